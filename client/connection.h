@@ -1,0 +1,37 @@
+/* gvctl's line to a daemon: requests and subscriptions, with the same address, keys and time-out.
+ * A connection, and each socket made from it, is used by one thread at a time. */
+#pragma once
+
+#include "base/error.h"
+
+#include <cjson/cJSON.h>
+
+/* Which daemon, and how to reach it. Read-only once gvctl has parsed its options. */
+typedef struct {
+    char *endpoint;   /* the control endpoint */
+    char *name;       /* of the instance, or NULL */
+    double timeout;   /* seconds to wait for a reply */
+    char *server_key; /* the three CURVE keys as Z85 text, or all NULL */
+    char *public_key, *secret_key;
+} gv_target;
+
+typedef struct gv_connection gv_connection;
+
+/* The target must outlive the connection. */
+gv_connection *gv_connection_new(const gv_target *target);
+void gv_connection_free(gv_connection *connection);
+
+/* A new {"cmd": command}. */
+cJSON *gv_request_new(const char *command);
+
+/* Sends a request, which it frees, and returns the reply, which the caller frees. A refusal becomes an error
+ * with the daemon's code and message; silence becomes GV_ERROR_UNAVAILABLE with advice. */
+cJSON *gv_connection_ask(gv_connection *connection, cJSON *request, GError **error);
+
+/* A ZeroMQ socket of this type, connected with the target's keys to an endpoint that the daemon named.
+ * The caller closes it with zmq_close. */
+void *gv_connection_open_socket(gv_connection *connection, int type, const char *endpoint, GError **error);
+
+/* A SUB socket for these topics, which end with NULL, on the endpoint that suits them. Read it with the
+ * wire format's receiver, and close it with zmq_close. */
+void *gv_connection_subscribe(gv_connection *connection, const char *const *topics, GError **error);
