@@ -1,0 +1,75 @@
+#include "cpu/cpu_backend.h"
+
+#include "compute/backend_impl.h"
+
+#include <omp.h>
+#include <string.h>
+
+extern const gv_kernels gv_cpu_kernels_generic, gv_cpu_kernels_avx2, gv_cpu_kernels_avx512;
+
+static gv_queue *queue_new(gv_backend *backend, G_GNUC_UNUSED bool urgent, G_GNUC_UNUSED GError **error) {
+    gv_queue *queue = g_new(gv_queue, 1);
+    queue->backend = backend;
+    return queue;
+}
+
+static void queue_free(gv_queue *queue) {
+    g_free(queue);
+}
+
+static void copy_rows(G_GNUC_UNUSED gv_queue *queue, void *to, size_t to_pitch, const void *from,
+                      size_t from_pitch, size_t row_bytes, size_t rows) {
+    for (size_t row = 0; row < rows; row++)
+        memcpy((char *)to + row * to_pitch, (const char *)from + row * from_pitch, row_bytes);
+}
+
+static void fill(G_GNUC_UNUSED gv_queue *queue, void *to, int byte, size_t bytes) {
+    memset(to, byte, bytes);
+}
+
+static bool wait_for(G_GNUC_UNUSED gv_queue *queue, G_GNUC_UNUSED GError **error) {
+    return true;
+}
+
+static const gv_backend_ops ops = {
+    .queue_new = queue_new, .queue_free = queue_free, .copy_rows = copy_rows, .fill = fill, .wait = wait_for};
+
+#ifdef __x86_64__
+static bool has_avx2(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+}
+
+static bool has_avx512(void) {
+    return has_avx2() && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512vl");
+}
+#endif
+
+gv_backend *gv_cpu_backend_new(int threads, GError **error) {
+    const struct {
+        const char *name;
+        const gv_kernels *kernels;
+        bool present;
+    } widest_first[] = {
+#ifdef __x86_64__
+        {"avx512", &gv_cpu_kernels_avx512, has_avx512()},
+        {"avx2", &gv_cpu_kernels_avx2, has_avx2()},
+#endif
+        {"generic", &gv_cpu_kernels_generic, true}, /* SSE2 or NEON */
+    };
+    const char *wanted = g_getenv("GPUVISION_ISA");
+    for (size_t i = 0; i < G_N_ELEMENTS(widest_first); i++) {
+        if (!widest_first[i].present || (wanted && strcmp(wanted, widest_first[i].name) != 0))
+            continue;
+        gv_backend *backend = g_new(gv_backend, 1);
+        *backend = (gv_backend){.ops = &ops,
+                                .kernels = widest_first[i].kernels,
+                                .name = "cpu",
+                                .workers = threads > 0 ? threads : omp_get_num_procs()};
+        g_snprintf(backend->device, sizeof backend->device, "%s, %d thread%s", widest_first[i].name,
+                   backend->workers, backend->workers == 1 ? "" : "s");
+        return backend;
+    }
+    gv_error_set(error, GV_ERROR_UNAVAILABLE, "GPUVISION_ISA: this processor has no \"%s\"", wanted);
+    return NULL;
+}
