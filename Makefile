@@ -1,69 +1,74 @@
-BUILD ?= build
+# `make help` lists the targets. This file builds; everything else is in config/make/.
+VERSION := 0.1.0
+SANITIZE ?=
+BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
-CUDA ?= $(if $(NVCC),1,0)
-CUDA_ARCHS ?= 75 80 90
+CUDA ?= $(if $(SANITIZE),0,$(if $(NVCC),1,0))
 LAUNCHER ?= $(shell command -v ccache)
+# Debian's Python packages belong to this interpreter, whatever comes first on the PATH.
+PYTHON ?= /usr/bin/python3
 
-PACKAGES := glib-2.0 gio-2.0 aravis-0.8 libzmq libcjson libsystemd GraphicsMagick hdf5
-CPPFLAGS += -D_GNU_SOURCE -Idaemon -Icuda -Iclient -Itests \
-    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(PACKAGES)))
-CFLAGS ?= -O2 -g
-BASE_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -fopenmp -pthread -fno-math-errno
-LDLIBS += -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lcivetweb -fopenmp -pthread -lm
-NVCCFLAGS := -O3 -std=c++17 -lineinfo $(foreach a,$(CUDA_ARCHS),-gencode arch=compute_$a,code=sm_$a) \
-    -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all test-programs clean help
+all: $(BUILD)/gpuvisiond $(BUILD)/gvctl ## build the daemon and gvctl
 
-# A *.simd.c file is compiled once for each instruction set.
-ISAS := generic $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512)
-ISA_FLAGS_avx2 := -march=x86-64-v3
-ISA_FLAGS_avx512 := -march=x86-64-v4
+include config/make/packages.mk config/make/toolchain.mk
 
 find = $(sort $(shell find $1 -name '$2' 2>/dev/null))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(filter-out %.simd.c,$1)) \
     $(foreach isa,$(ISAS),$(patsubst %,$(BUILD)/obj/%.$(isa).o,$(filter %.simd.c,$1)))
+# $(call stamp,NAME,TEXT) is a file that is rewritten when TEXT changes, for rules that depend on a variable.
+stamp = $(BUILD)/stamps/$1$(shell mkdir -p $(BUILD)/stamps; f=$(BUILD)/stamps/$1; t='$(subst ','\'',$2)'; \
+    [ -e $$f ] && [ "$$(cat $$f)" = "$$t" ] || printf '%s' "$$t" >$$f)
 
-ifeq ($(CUDA),1)
-CUDA_SOURCES := $(call find,cuda,*.cu)
-LDLIBS += -L$(dir $(realpath $(NVCC)))../lib64 -lcudart_static -lstdc++ -ldl -lrt
-else
-CUDA_SOURCES := cuda/absent.c
-endif
-
+CUDA_SOURCES := $(if $(filter 1,$(CUDA)),$(call find,cuda,*.cu),cuda/absent.c)
 LIBRARY_OBJECTS := $(call objects,$(filter-out daemon/main.c,$(call find,daemon,*.c)) $(CUDA_SOURCES))
+CLIENT_OBJECTS := $(call objects,$(call find,client,*.c))
 SUPPORT_OBJECTS := $(call objects,$(call find,tests/support,*.c))
-# Every tests/*/{test,bench,tool}_*.c is a program.
-TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c tests/*/bench_*.c tests/*/tool_*.c))
+# Every tests/*/{test,bench,tool}_*.c is a program, and so is every such .cu file in a CUDA build.
+PROGRAM_SOURCES := $(wildcard $(foreach kind,test bench tool, \
+    tests/*/$(kind)_*.c $(if $(filter 1,$(CUDA)),tests/*/$(kind)_*.cu)))
+TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(filter-out tests/support/%,$(PROGRAM_SOURCES))))
+TEST_LIBRARIES := $(BUILD)/libsupport.a $(BUILD)/libgpuvision.a
 
-.PHONY: all test-programs
-.SECONDARY:
-all: $(BUILD)/gpuvisiond $(BUILD)/gvctl
 test-programs: $(TEST_PROGRAMS)
 
-$(BUILD)/libgpuvision.a: $(LIBRARY_OBJECTS)
-$(BUILD)/libsupport.a: $(SUPPORT_OBJECTS)
+$(BUILD)/libgpuvision.a: $(LIBRARY_OBJECTS) $(call stamp,library,$(LIBRARY_OBJECTS))
+$(BUILD)/libsupport.a: $(SUPPORT_OBJECTS) $(call stamp,support,$(SUPPORT_OBJECTS))
 $(BUILD)/%.a:
-	@mkdir -p $(@D) && rm -f $@ && $(AR) rcsTP $@ $^
+	$(call say,AR)rm -f $@ && $(AR) rcsTP $@ $(filter %.o,$^)
 
+LINK = $(call say,LINK)$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(ALL_LDLIBS)
 $(BUILD)/gpuvisiond: $(call objects,daemon/main.c) $(BUILD)/libgpuvision.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
-$(BUILD)/gvctl: $(call objects,$(call find,client,*.c)) $(BUILD)/libgpuvision.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
-$(BUILD)/tests/%: $(BUILD)/obj/tests/%.c.o $(BUILD)/libsupport.a $(BUILD)/libgpuvision.a
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	$(LINK)
+$(BUILD)/gvctl: $(CLIENT_OBJECTS) $(BUILD)/libgpuvision.a $(call stamp,client,$(CLIENT_OBJECTS))
+	$(LINK)
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.c.o $(TEST_LIBRARIES)
+	$(LINK)
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.cu.o $(TEST_LIBRARIES)
+	$(LINK)
 
-$(BUILD)/obj/%.c.o: %.c
-	@mkdir -p $(@D)
-	$(LAUNCHER) $(CC) $(CPPFLAGS) $(BASE_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
-$(BUILD)/obj/%.cu.o: %.cu
-	@mkdir -p $(@D)
-	$(LAUNCHER) $(NVCC) $(CPPFLAGS) $(NVCCFLAGS) -MMD -MP -MF $(@:.o=.d) -c -o $@ $<
+C_STAMP := $(call stamp,cc,$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS))
+COMPILE = $(call say,CC)$(LAUNCHER) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+$(BUILD)/obj/%.c.o: %.c $(C_STAMP)
+	$(COMPILE)
 define isa_rule
-$$(BUILD)/obj/%.c.$1.o: %.c
-	@mkdir -p $$(@D)
-	$$(LAUNCHER) $$(CC) $$(CPPFLAGS) $$(BASE_CFLAGS) $$(CFLAGS) -O3 -Wno-psabi -DGV_ISA=$1 $$(ISA_FLAGS_$1) -MMD -MP -c -o $$@ $$<
+$$(BUILD)/obj/%.c.$1.o: %.c $$(C_STAMP)
+	$$(COMPILE) $$(SIMD_CFLAGS) -DGV_ISA=$1 $$(ISA_FLAGS_$1)
 endef
 $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+ifeq ($(CUDA),1)
+$(BUILD)/obj/%.cu.o: %.cu $(call stamp,nvcc,$(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS))
+	$(call say,NVCC)$(LAUNCHER) $(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS) -MMD -MP -MF $(@:.o=.d) -c -o $@ $<
+endif
 
-MAKEFLAGS += --no-builtin-rules
+include $(addprefix config/make/,check.mk bundle.mk) $(call find,client,*.mk)
 -include $(call find,$(BUILD)/obj,*.d)
+
+clean: ## remove everything that was built
+	rm -rf $(BUILD)
+
+help:
+	@sed -n 's/^\([a-z-]*\):.* ## /\1|/p' Makefile config/make/*.mk | awk -F'|' '{printf "  %-14s%s\n", $$1, $$2}'
