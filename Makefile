@@ -59,12 +59,15 @@ $$(BUILD)/obj/%.c.$1.o: %.c $$(C_STAMP)
 	$$(COMPILE) $$(SIMD_CFLAGS) -DGV_ISA=$1 $$(ISA_FLAGS_$1)
 endef
 $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+# The assembler embeds the page, unseen by the compiler's dependency list and by ccache.
+$(BUILD)/obj/client/view/assets.c.o: $(wildcard client/view/page/*)
+$(BUILD)/obj/client/view/assets.c.o: LAUNCHER :=
 ifeq ($(CUDA),1)
 $(BUILD)/obj/%.cu.o: %.cu $(call stamp,nvcc,$(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS))
 	$(call say,NVCC)$(LAUNCHER) $(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS) -MMD -MP -MF $(@:.o=.d) -c -o $@ $<
 endif
 
-include $(addprefix config/make/,check.mk bundle.mk) $(call find,client,*.mk)
+include $(addprefix config/make/,check.mk bundle.mk)
 -include $(call find,$(BUILD)/obj,*.d)
 
 clean: ## remove everything that was built

@@ -35,7 +35,9 @@ class Job:
 
     @property
     def name(self):
-        return f"{self.path.parent.name}/{self.path.name}" + (f" [{self.sanitizer}]" if self.sanitizer else "")
+        return f"{self.path.parent.name}/{self.path.name}" + (
+            f" [{self.sanitizer}]" if self.sanitizer else ""
+        )
 
 
 def find_jobs(build, sanitizer=""):
