@@ -1,0 +1,20 @@
+/* What a replayed frame tells the engine, so that it repeats what it did when the frame was live.
+ * The source owns a hint and all that it points to, until the frame's buffer is handed back. */
+#pragma once
+
+#include <cjson/cJSON.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct gv_replay_hint {
+    int64_t seq;           /* when it was recorded */
+    bool is_reference;     /* this frame becomes the reference */
+    bool reference_only;   /* it precedes the frames to replay, so it has no results of its own */
+    bool skip_field;       /* the field was not solved on this frame */
+    bool skip_gauges;      /* nor were the gauges */
+    GBytes *field_state;   /* NULL, or to be restored just before the solve */
+    GBytes *gauge_state;   /* likewise */
+    const cJSON *settings; /* NULL, or a patch to apply before this frame */
+    const cJSON *channels; /* NULL, or the channels' values at this frame, by name */
+} gv_replay_hint;
