@@ -1,0 +1,65 @@
+/* What the engine tells its sinks. A message borrows everything, and holds only during the call it is given
+ * to. */
+#pragma once
+
+#include "compute/dic/correlator.h"
+#include "schema/settings.h"
+
+typedef enum {
+    GV_TOPIC_STATUS, /* json, once a second, from the control thread */
+    GV_TOPIC_EVENT,  /* json: {type, level, message, ...}, from any thread */
+    GV_TOPIC_FRAME,  /* arrays: image, unpacked and unpadded */
+    GV_TOPIC_SOBEL,
+    GV_TOPIC_FIELD, /* arrays: the points' and then the sectors'; and field */
+    GV_TOPIC_GAUGES,
+    GV_TOPIC_MATCHES,
+    GV_TOPIC_CHANNELS,
+    GV_PUBLISHED_TOPICS,
+    /* These never leave the process. */
+    GV_TOPIC_RAW = GV_PUBLISHED_TOPICS, /* image, as the source gave it, before all else of its frame */
+    GV_TOPIC_REFERENCE,                 /* image, whenever one is taken, after that frame's RAW */
+    GV_TOPIC_FIELD_STATE,               /* state, saved just before this frame is solved */
+    GV_TOPIC_GAUGE_STATE,
+    GV_TOPIC_COUNT
+} gv_topic;
+
+extern const char *const gv_topic_names[GV_TOPIC_COUNT];
+
+typedef struct {
+    char run[37];       /* a UUID, new at each start */
+    const char *source; /* static text */
+    int64_t seq, generation;
+    uint64_t frame_id;
+    int64_t time_ns, camera_ns;
+    int64_t arrival_ns; /* gv_clock_steady() when the frame was complete */
+    bool is_reference;  /* its results are those of the reference against itself */
+    char name[256];     /* files: a stem that no other frame of the run has; else empty */
+} gv_frame_info;
+
+typedef struct {
+    gv_topic topic;
+    const gv_frame_info *frame;  /* never NULL: the latest frame's for status and events */
+    const gv_array_list *arrays; /* the rest are NULL where the topic has none */
+    const char *members;         /* the topic's own header members as JSON text, each after a comma */
+    const gv_image *image;
+    const gv_field *field;
+    const cJSON *json;
+    GBytes *state;
+} gv_message;
+
+/* Replaces the text with the message's header on the wire. */
+void gv_message_header(const gv_message *message, GString *text);
+
+/* The settings in force, or proposed, and the shapes of what they produce. Array data is not to be read. */
+typedef struct {
+    gv_settings *settings; /* a sink may take a reference */
+    int64_t generation;
+    const char *backend, *device;
+    bool lossless;                 /* nothing may be dropped: a sink that is behind waits inside `take` */
+    int64_t frames;                /* that a run will deliver; -1 if open-ended */
+    const gv_image_layout *layout; /* NULL until the source has shown it; then the next three are NULL too */
+    const gv_field *field;         /* these two are NULL when not in the pipeline */
+    const gv_array_list *gauges;
+    const char *field_members, *gauge_members; /* the header members that hold for every frame, or "" */
+    size_t largest_message;                    /* bytes */
+} gv_outline;

@@ -1,0 +1,44 @@
+"""Fixtures that run the real programs, each test in a folder and on endpoints of its own."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import ROOT, Daemon
+
+
+@pytest.fixture
+def runtime():
+    """A runtime folder with a short name, since an ipc path holds only 107 bytes."""
+    folder = Path(tempfile.mkdtemp(prefix="gv"))
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def start_daemon(runtime):
+    """start_daemon(settings) gives a Daemon that answers. After the test it must end cleanly on SIGTERM."""
+    daemons = []
+
+    def start(settings=None, *, wait=True, **options):
+        folder = runtime / str(len(daemons))
+        folder.mkdir()
+        daemon = Daemon(folder, settings or {}, **options)
+        daemons.append(daemon)
+        if wait:
+            daemon.wait_ready()
+        return daemon
+
+    yield start
+    endings = [(daemon.close(), daemon.log()) for daemon in daemons]
+    for clean, log in endings:
+        assert clean, log
+
+
+@pytest.fixture
+def shared_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public test images (../shared/data) are absent")
+    return folder
