@@ -24,6 +24,6 @@ endif
 $(BUILD)/venv-%/ready: config/requirements-%.txt
 	@$(call need,venv)
 	@echo "Installing the Python packages of $< into $(@D)" >&2
-	@$(PYTHON) -m venv --without-pip $(VENV_FLAGS) $(@D)
+	@$(PYTHON) -m venv --without-pip $(@D)
 	@$(PYTHON) -m pip --python $(@D)/bin/python install --quiet --no-compile --disable-pip-version-check -r $<
 	@touch $@

@@ -1,0 +1,7 @@
+# Benchmarks. The peers go into a virtual environment, unless BENCH_PYTHON names a Python that has them.
+BENCH_PYTHON ?= $(BUILD)/venv-bench/bin/python
+
+.PHONY: bench
+bench: $(if $(filter $(BUILD)/%,$(BENCH_PYTHON)),$(BUILD)/venv-bench/ready) ## measure speed (ARGS="--quick solver/" picks rows)
+	@$(MAKE) $(PARALLEL) all $(filter $(BUILD)/tests/bench/%,$(TEST_PROGRAMS))
+	@$(BENCH_PYTHON) tests/bench/run.py --build $(BUILD) $(ARGS)
