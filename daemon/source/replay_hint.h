@@ -8,13 +8,25 @@
 #include <stdint.h>
 
 typedef struct gv_replay_hint {
-    int64_t seq;           /* when it was recorded */
-    bool is_reference;     /* this frame becomes the reference */
-    bool reference_only;   /* it precedes the frames to replay, so it has no results of its own */
-    bool skip_field;       /* the field was not solved on this frame */
-    bool skip_gauges;      /* nor were the gauges */
-    GBytes *field_state;   /* NULL, or to be restored just before the solve */
-    GBytes *gauge_state;   /* likewise */
-    const cJSON *settings; /* NULL, or a patch to apply before this frame */
-    const cJSON *channels; /* NULL, or the channels' values at this frame, by name */
+    int64_t seq;         /* when it was recorded */
+    bool is_reference;   /* this frame becomes the reference */
+    bool reference_only; /* it precedes the frames to replay, so it has no results of its own */
+    bool skip_field;     /* the field was not solved on this frame */
+    bool skip_gauges;    /* nor were the gauges */
+    GBytes *field_state; /* NULL, or to be restored just before the solve */
+    GBytes *gauge_state; /* likewise */
+    GBytes *cycle_state; /* likewise, for the fatigue counts */
+    cJSON *settings;     /* NULL, or a patch to apply before this frame */
+    cJSON *channels;     /* NULL, or the channels' values at this frame, by name */
 } gv_replay_hint;
+
+static inline void gv_replay_hint_free(gv_replay_hint *hint) {
+    if (!hint)
+        return;
+    g_bytes_unref(hint->field_state);
+    g_bytes_unref(hint->gauge_state);
+    g_bytes_unref(hint->cycle_state);
+    cJSON_Delete(hint->settings);
+    cJSON_Delete(hint->channels);
+    g_free(hint);
+}
