@@ -62,12 +62,14 @@ $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
 # The assembler embeds the page, unseen by the compiler's dependency list and by ccache.
 $(BUILD)/obj/client/view/assets.c.o: $(wildcard client/view/page/*)
 $(BUILD)/obj/client/view/assets.c.o: LAUNCHER :=
+$(BUILD)/obj/client/doctor/driver.c.o: $(call stamp,toolkit,$(TOOLKIT_FLAG))
+$(BUILD)/obj/client/doctor/driver.c.o: ALL_CPPFLAGS += $(TOOLKIT_FLAG)
 ifeq ($(CUDA),1)
 $(BUILD)/obj/%.cu.o: %.cu $(call stamp,nvcc,$(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS))
 	$(call say,NVCC)$(LAUNCHER) $(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS) -MMD -MP -MF $(@:.o=.d) -c -o $@ $<
 endif
 
-include $(addprefix config/make/,check.mk bench.mk bundle.mk)
+include $(addprefix config/make/,install.mk check.mk bench.mk bundle.mk)
 -include $(call find,$(BUILD)/obj,*.d)
 
 clean: ## remove everything that was built

@@ -19,6 +19,9 @@ LANGUAGE_FLAGS := -std=gnu11 -Wall -Wextra -Wshadow -fopenmp -pthread -fno-math-
 ALL_CFLAGS = $(LANGUAGE_FLAGS) -fstack-protector-strong $(CFLAGS)
 ALL_LDLIBS = -Wl,--as-needed,-z,relro,-z,now $(LIBRARY_LDLIBS) $(CUDA_LDLIBS) -lm $(LDLIBS)
 
+# For `gvctl doctor`, which holds the driver's version against it.
+TOOLKIT_FLAG = -DGV_CUDA_TOOLKIT=$(or $(CUDA_TOOLKIT),0)
+
 # A *.simd.c file is compiled once for each instruction set.
 ISAS := generic $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 ISA_FLAGS_avx2 := -march=x86-64-v3
@@ -32,6 +35,7 @@ ifndef CUDA_ARCHS
 CUDA_ARCHS := $(or $(filter $(patsubst compute_%,%,$(shell $(NVCC) --list-gpu-arch)),75 80 90), \
     $(error no usable nvcc: CUDA 11.2 or later is needed; CUDA=0 builds without it))
 endif
+CUDA_TOOLKIT := $(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\)\..*/\1000/p')
 CUDA_ROOT := $(realpath $(dir $(realpath $(shell command -v $(NVCC))))..)
 ALL_NVCCFLAGS = -O3 -std=c++17 -lineinfo $(foreach a,$(CUDA_ARCHS),-gencode arch=compute_$a,code=sm_$a) \
     -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) $(NVCCFLAGS)
