@@ -62,9 +62,10 @@ static void check_card(const driver_api *api, int ordinal, cJSON *findings) {
     api->name(name, sizeof name, device);
     api->attribute(&major, CAPABILITY_MAJOR, device);
     api->attribute(&minor, CAPABILITY_MINOR, device);
-    gv_finding_add(findings, "gpu", major * 10 + minor < OLDEST_CAPABILITY ? GV_FINDING_ADVICE : GV_FINDING_OK,
-                   "this card is older than Turing (7.5): choose another with cuda.device, or set backend=cpu",
-                   "cuda.device=%d is %s, compute capability %d.%d", ordinal, name, major, minor);
+    gv_finding_add(
+        findings, "gpu", major * 10 + minor < OLDEST_CAPABILITY ? GV_FINDING_ADVICE : GV_FINDING_OK,
+        "this card is older than Turing (7.5): choose another with cuda.device, or set backend=cpu",
+        "cuda.device=%d is %s, compute capability %d.%d", ordinal, name, major, minor);
 }
 
 static const char *fix_for(int status) {

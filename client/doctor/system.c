@@ -68,12 +68,14 @@ void gv_doctor_check_mtu(cJSON *findings) {
         connected++;
         g_autofree char *name = g_path_get_basename(*port);
         g_autofree char *quoted = g_shell_quote(name);
-        g_autofree char *fix = g_strdup_printf(
-            "if a GigE camera is on this port, jumbo frames cut CPU load and packet loss: sudo ip link set %s "
-            "mtu 9000 (and the same in your network settings, and on any switch between)",
-            quoted);
+        g_autofree char *fix =
+            g_strdup_printf("if a GigE camera is on this port, jumbo frames cut CPU load and packet loss: "
+                            "sudo ip link set %s "
+                            "mtu 9000 (and the same in your network settings, and on any switch between)",
+                            quoted);
         long long mtu = gv_doctor_read_number(*port, "mtu", 10);
-        gv_finding_add(findings, "MTU", advise_unless(mtu >= JUMBO_MTU), fix, "%s has an MTU of %lld", name, mtu);
+        gv_finding_add(findings, "MTU", advise_unless(mtu >= JUMBO_MTU), fix, "%s has an MTU of %lld", name,
+                       mtu);
     }
     if (!connected)
         gv_finding_add(findings, "MTU", GV_FINDING_OK, NULL, "no Ethernet port is connected");
@@ -106,11 +108,12 @@ void gv_doctor_check_usb(cJSON *findings) {
     }
     long long mib = gv_doctor_read_number("/sys/module/usbcore/parameters", "usbfs_memory_mb", 10);
     if (cameras && mib > 0) /* 0 means no limit */
-        gv_finding_add(findings, "USB buffer", advise_unless(mib >= USB_BUFFER_MIB),
-                       "large frames need more: echo 1000 | sudo tee "
-                       "/sys/module/usbcore/parameters/usbfs_memory_mb, and add usbcore.usbfs_memory_mb=1000 to "
-                       "the kernel's command line",
-                       "USB transfers may hold %lld MiB", mib);
+        gv_finding_add(
+            findings, "USB buffer", advise_unless(mib >= USB_BUFFER_MIB),
+            "large frames need more: echo 1000 | sudo tee "
+            "/sys/module/usbcore/parameters/usbfs_memory_mb, and add usbcore.usbfs_memory_mb=1000 to "
+            "the kernel's command line",
+            "USB transfers may hold %lld MiB", mib);
 }
 
 void gv_doctor_check_permissions(cJSON *findings) {
@@ -119,6 +122,7 @@ void gv_doctor_check_permissions(cJSON *findings) {
         check_access(findings, *folder, X_OK, "the service's control socket", JOIN_GROUP);
     if (!*services)
         gv_finding_add(findings, "permissions", GV_FINDING_OK, NULL, "no system service is running");
-    check_access(findings, "/dev/nvidiactl", R_OK | W_OK, "the GPU",
-                 "join the group that owns that file, usually: sudo usermod -aG video $USER, then log in again");
+    check_access(
+        findings, "/dev/nvidiactl", R_OK | W_OK, "the GPU",
+        "join the group that owns that file, usually: sudo usermod -aG video $USER, then log in again");
 }
