@@ -24,3 +24,15 @@ bool gv_endpoint_is_local(const char *endpoint);
 /* How a client that used `control` reaches an endpoint named in `status`: a wildcard host becomes control's.
  */
 char *gv_endpoint_reach(const char *endpoint, const char *control);
+
+/* Refuses anything but ipc://PATH and tcp://HOST:PORT, where the host and the port may be `*`. */
+bool gv_endpoint_check(const char *endpoint, GError **error);
+
+/* A tcp endpoint with another host. */
+char *gv_endpoint_with_host(const char *endpoint, const char *host);
+
+/* The host of a tcp endpoint, or NULL for any other. */
+char *gv_endpoint_host(const char *endpoint);
+
+/* Whether a process is listening on this ipc socket file. */
+bool gv_ipc_is_live(const char *path);

@@ -26,6 +26,9 @@ typedef enum {
     GV_NEEDS_RESTART = 1 << 6, /* refused by `set`: use it for every endpoint, key and folder written to */
 } gv_cost;
 
+/* One for each bit, ending with NULL. */
+extern const char *const gv_cost_names[];
+
 typedef enum {
     GV_ROW_NULLABLE = 1 << 0, /* null is allowed too, and stands for "not set" */
     GV_ROW_PATH = 1 << 1,     /* a path that the daemon reads: `set` confines it to the configured folders */

@@ -22,8 +22,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_settings, gv_settings_unref)
 /* New settings: `base` with a patch, an object whose keys are dotted, nested or both. */
 gv_settings *gv_settings_patch(const gv_settings *base, const cJSON *patch, GError **error);
 
-/* The same with a file as the patch. Errors name the file and the line. */
-gv_settings *gv_settings_load(const gv_settings *base, const char *path, GError **error);
+/* The same with a configuration file and then a list of "KEY=VALUE" texts; either may be NULL. Errors in the
+ * file name it and the line. */
+gv_settings *gv_settings_gather(const gv_settings *base, const char *path, char *const *assignments,
+                                GError **error);
 
 /* Adds "KEY=VALUE" to a patch. VALUE is JSON, or a bare word for a string. */
 bool gv_settings_parse_assignment(cJSON *patch, const char *assignment, GError **error);
@@ -47,3 +49,12 @@ double gv_settings_number(const gv_settings *settings, const char *key);      /*
 const char *gv_settings_string(const gv_settings *settings, const char *key); /* "" for null */
 int gv_settings_choice(const gv_settings *settings, const char *key);         /* the index in `choices` */
 unsigned gv_settings_choices(const gv_settings *settings, const char *key);   /* bit i for choices[i] */
+
+/* The bits of gv_settings_choices(settings, "pipeline"). */
+enum {
+    GV_STAGE_SOBEL = 1 << 0,
+    GV_STAGE_CORRELATION = 1 << 1,
+    GV_STAGE_STRAIN = 1 << 2,
+    GV_STAGE_GAUGES = 1 << 3,
+    GV_STAGE_MATCH = 1 << 4,
+};

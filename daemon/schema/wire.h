@@ -21,7 +21,7 @@ void gv_wire_message_free(gv_wire_message *message);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_wire_message, gv_wire_message_free)
 
 /* All parts of the next message, as GBytes. `flags` are zmq_msg_recv's. With no message in time it fails with
- * GV_ERROR_UNAVAILABLE; a message with far too many parts is consumed and refused with GV_ERROR_LIMIT. */
+ * GV_ERROR_UNAVAILABLE. Of a message with far too many parts, enough are kept to refuse it. */
 GPtrArray *gv_wire_receive_parts(void *socket, int flags, GError **error);
 
 /* Reads parts from index `first` on, and keeps a reference to them. Refuses a header that is not strict JSON
@@ -35,6 +35,9 @@ gv_wire_message *gv_wire_receive(void *socket, int flags, bool has_topic, GError
  * may be NULL. */
 bool gv_wire_send(void *socket, const char *topic, const cJSON *header, const gv_array_list *arrays,
                   GError **error);
+
+/* The header's text as gv_wire_send sends it. */
+GString *gv_wire_header(const cJSON *header, const gv_array_list *arrays);
 
 /* Appends `,"arrays":[...]` to a header's text. */
 void gv_wire_append_arrays(GString *header, const gv_array_list *arrays);
