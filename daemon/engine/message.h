@@ -4,26 +4,7 @@
 
 #include "compute/dic/correlator.h"
 #include "schema/settings.h"
-
-typedef enum {
-    GV_TOPIC_STATUS, /* json, once a second, from the control thread */
-    GV_TOPIC_EVENT,  /* json: {type, level, message, ...}, from any thread */
-    GV_TOPIC_FRAME,  /* arrays: image, unpacked and unpadded */
-    GV_TOPIC_SOBEL,
-    GV_TOPIC_FIELD, /* arrays: the points' and then the sectors'; and field */
-    GV_TOPIC_GAUGES,
-    GV_TOPIC_MATCHES,
-    GV_TOPIC_CHANNELS,
-    GV_PUBLISHED_TOPICS,
-    /* These never leave the process. */
-    GV_TOPIC_RAW = GV_PUBLISHED_TOPICS, /* image, as the source gave it, before all else of its frame */
-    GV_TOPIC_REFERENCE,                 /* image, whenever one is taken, after that frame's RAW */
-    GV_TOPIC_FIELD_STATE,               /* state, saved just before this frame is solved */
-    GV_TOPIC_GAUGE_STATE,
-    GV_TOPIC_COUNT
-} gv_topic;
-
-extern const char *const gv_topic_names[GV_TOPIC_COUNT];
+#include "schema/topics.h"
 
 typedef struct {
     char run[37];       /* a UUID, new at each start */
@@ -31,9 +12,10 @@ typedef struct {
     int64_t seq, generation;
     uint64_t frame_id;
     int64_t time_ns, camera_ns;
-    int64_t arrival_ns; /* gv_clock_steady() when the frame was complete */
-    bool is_reference;  /* its results are those of the reference against itself */
-    char name[256];     /* files: a stem that no other frame of the run has; else empty */
+    int64_t arrival_ns;                  /* gv_clock_steady() when the frame was complete */
+    bool is_reference;                   /* its results are those of the reference against itself */
+    char name[256];                      /* files: a stem that no other frame of the run has; else empty */
+    const struct gv_replay_hint *replay; /* of a recorded frame, in the frame lane's calls only; else NULL */
 } gv_frame_info;
 
 typedef struct {
@@ -61,5 +43,6 @@ typedef struct {
     const gv_field *field;         /* these two are NULL when not in the pipeline */
     const gv_array_list *gauges;
     const char *field_members, *gauge_members; /* the header members that hold for every frame, or "" */
+    const gv_image *mask;                      /* in force, or NULL */
     size_t largest_message;                    /* bytes */
 } gv_outline;

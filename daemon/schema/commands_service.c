@@ -40,7 +40,7 @@ const gv_command gv_service_commands[] = {
      "setting.",
      .takes_arrays = true},
     {"tare", GV_ARGUMENTS({"name", GV_TYPE_STRING, .help = "The gauge; all of them if left out."}),
-     "Makes the gauges' last reading their zero."},
+     .help = "Makes the gauges' last reading their zero."},
     {"snap",
      GV_ARGUMENTS(
          {"slot", GV_TYPE_INT, .max = 65535, .help = "When stopped, the ring buffer to capture into."}, CROP,
