@@ -1,0 +1,24 @@
+"""Drive gpuvisiond, receive its results as NumPy arrays, and read its recordings."""
+
+from .client import Client
+from .errors import Error, GapWarning, Refused, Timeout
+from .recording import Column, Recording, Table, open_recording
+from .slices import reprocess
+from .subscription import Subscription
+from .wire import STATUS_NAMES, Message
+
+__all__ = [
+    "STATUS_NAMES",
+    "Client",
+    "Column",
+    "Error",
+    "GapWarning",
+    "Message",
+    "Recording",
+    "Refused",
+    "Subscription",
+    "Table",
+    "Timeout",
+    "open_recording",
+    "reprocess",
+]

@@ -1,0 +1,71 @@
+"""A stream of results."""
+
+import warnings
+from collections.abc import Iterator
+
+from .closing import Closing
+from .control import milliseconds
+from .errors import GapWarning, Timeout
+from .target import Socket
+from .wire import Message
+
+# Topics whose messages do not follow the frames, and so have no gaps.
+UNSEQUENCED = ("status", "event")
+
+
+class Subscription(Closing, Iterator[Message]):
+    """Iterates over messages in order. `Client.subscribe` makes one; use it from one thread at a time."""
+
+    def __init__(self, socket: Socket, timeout: float | None) -> None:
+        self._socket = socket
+        self._timeout = timeout
+        self._last: dict[str, tuple[str, int]] = {}
+        self.missed = 0
+        """The sum of `Message.missed` so far."""
+
+    def __next__(self) -> Message:
+        return self.receive()
+
+    def receive(self, timeout: float | None = None) -> Message:
+        """The next message. The first gap gives a GapWarning. `timeout` overrides the subscription's own."""
+        complete = self.missed == 0
+        message = self._take(timeout)
+        if complete and message.missed:
+            warnings.warn(
+                f"no {message.topic} message came for {message.missed} frames before seq {message['seq']}; "
+                "Message.missed counts this gap and later ones",
+                GapWarning,
+                stacklevel=2,
+            )
+        return message
+
+    def latest(self, timeout: float | None = None) -> Message:
+        """The newest message, passing over those that wait before it: for displays and control loops."""
+        message = self._take(timeout)
+        while self._socket.poll(0):
+            message = self._take(timeout)
+        return message
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def __del__(self) -> None:
+        self.close()
+
+    def _take(self, timeout: float | None) -> Message:
+        timeout = self._timeout if timeout is None else timeout
+        if not self._socket.poll(milliseconds(timeout)):
+            raise Timeout(f"no message came within {timeout:g} s")
+        topic, *parts = self._socket.recv_multipart(copy=False)
+        message = Message(parts, topic.bytes.decode())
+        if message.topic not in UNSEQUENCED:
+            self._count_gap(message)
+        return message
+
+    def _count_gap(self, message: Message) -> None:
+        run, seq = message.header["run"], message.header["seq"]
+        if message.topic in self._last:
+            last_run, last_seq = self._last[message.topic]
+            message.missed = max(0, seq - last_seq - 1) if run == last_run else seq
+            self.missed += message.missed
+        self._last[message.topic] = (run, seq)
