@@ -21,7 +21,9 @@ def own_cgroup():
     """The folder of this process in the version 2 hierarchy, or None."""
     mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
     places = [mount[1] for mount in mounts if mount[2] == "cgroup2"]
-    groups = [line[3:] for line in Path("/proc/self/cgroup").read_text().splitlines() if line.startswith("0::")]
+    groups = [
+        line[3:] for line in Path("/proc/self/cgroup").read_text().splitlines() if line.startswith("0::")
+    ]
     return Path(places[0] + groups[0]) if places and groups else None
 
 
@@ -43,7 +45,14 @@ def bootstrap(packages):
     if not (root / ".ready").exists():
         shutil.rmtree(root.parent, ignore_errors=True)
         release = platform.freedesktop_os_release()["VERSION_CODENAME"]
-        query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", f"Codename: {release}", "Component: main"]
+        query = [
+            "apt-get",
+            "indextargets",
+            "--format",
+            "$(REPO_URI)",
+            f"Codename: {release}",
+            "Component: main",
+        ]
         mirror = output_of(*query, f"Origin: {platform.freedesktop_os_release()['ID'].title()}").split()[0]
         components = "main,universe" if platform.freedesktop_os_release()["ID"] == "ubuntu" else "main"
         options = ["--variant=minbase", f"--components={components}", f"--include={include}"]
@@ -66,14 +75,24 @@ class Machine:
     def wait_booted(self):
         def init():
             assert self.parent.poll() is None, "the machine did not boot"
-            child = subprocess.run(["pgrep", "-P", str(self.parent.pid), "-x", "systemd"], capture_output=True)
+            child = subprocess.run(
+                ["pgrep", "-P", str(self.parent.pid), "-x", "systemd"], capture_output=True
+            )
             return int(child.stdout or 0)
 
         self.pid = wait_for(init, "systemd")
         wait_for(lambda: self.run("systemctl is-system-running").stdout.strip() in ("running", "degraded"))
 
     def run(self, script, stdin=None, user="root"):
-        enter = ["nsenter", "--all", "--target", str(self.pid), "env", "-i", "PATH=/usr/local/bin:/usr/sbin:/usr/bin"]
+        enter = [
+            "nsenter",
+            "--all",
+            "--target",
+            str(self.pid),
+            "env",
+            "-i",
+            "PATH=/usr/local/bin:/usr/sbin:/usr/bin",
+        ]
         login = ["setpriv", f"--reuid={user}", "--regid=nogroup", "--init-groups"] if user != "root" else []
         return subprocess.run(
             [*enter, *login, "sh", "-ec", script],
@@ -99,6 +118,8 @@ class Machine:
             self.parent.wait(DEADLINE)
         finally:
             self.parent.kill()
-            wait_for(lambda: "populated 0" in (self.cgroup / "cgroup.events").read_text(), "the machine's end")
+            wait_for(
+                lambda: "populated 0" in (self.cgroup / "cgroup.events").read_text(), "the machine's end"
+            )
             for folder, _, _ in os.walk(self.cgroup, topdown=False):
                 os.rmdir(folder)

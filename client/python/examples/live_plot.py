@@ -3,9 +3,8 @@
 import itertools
 import sys
 
-import matplotlib.pyplot as plt
-
 import gpuvision
+import matplotlib.pyplot as plt
 
 frames = int(sys.argv[1]) if len(sys.argv) > 1 else None
 

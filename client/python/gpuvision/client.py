@@ -55,7 +55,9 @@ class Client(Closing):
         """Subscriptions are closed apart."""
         self._control.close()
 
-    def request(self, cmd: str, arrays: Mapping[str, ArrayLike] | None = None, /, **arguments: Any) -> Message:
+    def request(
+        self, cmd: str, arrays: Mapping[str, ArrayLike] | None = None, /, **arguments: Any
+    ) -> Message:
         """Sends any command that `describe` lists. Arguments that are None are left out."""
         header = {"cmd": cmd} | {key: value for key, value in arguments.items() if value is not None}
         return self._control.exchange(wire.encode(header, arrays or {}), self.timeout)
@@ -95,7 +97,7 @@ class Client(Closing):
         return self.request("reference", None if image is None else {"image": image}).header
 
     def mask(self, image: ArrayLike | None) -> Reply:
-        """Correlates only where the image, of any type, is not zero. None removes the mask."""
+        """Correlates only where the image, of any type, is not zero. None goes back to correlation.mask."""
         arrays = None if image is None else {"image": (np.asarray(image) != 0).astype(np.uint8)}
         return self.request("mask", arrays).header
 
@@ -103,13 +105,15 @@ class Client(Closing):
         """Zeroes one gauge, or all."""
         return self.request("tare", name=name).header
 
-    def snap(self, *, crop: Sequence[int] | None = None, slot: int | None = None) -> Array:
-        """One frame, running or stopped. `crop` is (x, y, width, height)."""
-        return self.request("snap", crop=crop, slot=slot).arrays["image"]
+    def snap(
+        self, crop: Sequence[int] | None = None, *, slot: int | None = None, wait: float | None = None
+    ) -> Array:
+        """One frame, running or stopped. `crop` is (x, y, width, height); `wait` is seconds for a frame."""
+        return self.request("snap", crop=crop, slot=slot, timeout=wait).arrays["image"]
 
-    def burst(self, n: int, crop: Sequence[int] | None = None) -> Array:
+    def burst(self, n: int, crop: Sequence[int] | None = None, *, wait: float | None = None) -> Array:
         """`n` consecutive frames as [n, height, width]. The daemon crops to (x, y, width, height)."""
-        return self.request("burst", count=n, crop=crop).arrays["images"]
+        return self.request("burst", count=n, crop=crop, timeout=wait).arrays["images"]
 
     def record(self, name: str, **options: Any) -> Reply:
         """Begins <record.directory>/<name>.h5. Options are record.* settings for this recording alone."""
@@ -158,7 +162,10 @@ class Client(Closing):
         """
         first_id = random.SystemRandom().getrandbits(48)
         waiting: deque[int] = deque()
-        with self._connect_stream(topic) as socket, self.subscribe(topic, "event", timeout=self.timeout) as results:
+        with (
+            self._connect_stream(topic) as socket,
+            self.subscribe(topic, "event", timeout=self.timeout) as results,
+        ):
             for frame_id, image in enumerate(images, first_id):
                 header = {"version": wire.VERSION, "frame_id": frame_id}
                 if not socket.poll(milliseconds(self.timeout), zmq.POLLOUT):

@@ -11,7 +11,9 @@ from .target import Socket, Target, probe
 from .wire import Message
 
 HANDSHAKE_FAILURES = (
-    zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL | zmq.EVENT_HANDSHAKE_FAILED_AUTH
+    zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
+    | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+    | zmq.EVENT_HANDSHAKE_FAILED_AUTH
 )
 
 
@@ -75,6 +77,10 @@ class Control:
             return Refused(f"the daemon at {endpoint} does not list your key in security.clients", "denied")
         if failure:
             return Refused(f"the handshake with {endpoint} failed: server_key is wrong or missing", "denied")
-        if endpoint.startswith("ipc://") and isinstance(probe(endpoint.removeprefix("ipc://")), PermissionError):
-            return Refused(f"you may not open {endpoint}: join the group gpuvision and log in again", "denied")
+        if endpoint.startswith("ipc://") and isinstance(
+            probe(endpoint.removeprefix("ipc://")), PermissionError
+        ):
+            return Refused(
+                f"you may not open {endpoint}: join the group gpuvision and log in again", "denied"
+            )
         return Timeout(f"no daemon answers at {endpoint} within {self._connect_timeout:g} s")

@@ -27,15 +27,22 @@ def probe(path: str | Path) -> OSError | None:
     return None
 
 
+def _is_ours(folder: str) -> bool:
+    return os.path.isdir(folder) and os.lstat(folder).st_uid == os.geteuid()
+
+
 def find_control(name: str | None) -> str:
     """The user's own running daemon comes before the system's."""
-    if not hasattr(os, "getuid"):
+    if not hasattr(os, "geteuid"):
         raise Error("no daemon runs on this system: give a control endpoint, as in tcp://rig:5555")
-    runtime = os.environ.get("GPUVISION_RUNTIME_DIR") or os.environ.get("XDG_RUNTIME_DIR")
-    folder = f"gpuvision-{name}" if name else "gpuvision"
-    own = Path(runtime or f"/tmp/gpuvision-{os.getuid()}", folder, "control.sock")
-    system = Path("/run", folder, "control.sock")
-    return f"ipc://{system if probe(own) and system.parent.exists() else own}"
+    tail = Path(f"gpuvision-{name}" if name else "gpuvision", "control.sock")
+    if chosen := os.environ.get("GPUVISION_RUNTIME_DIR"):
+        return f"ipc://{chosen / tail}"
+    # Anyone can make a folder in /tmp, and another user's would let them stand in for the daemon.
+    own = [os.environ.get("XDG_RUNTIME_DIR"), f"/tmp/gpuvision-{os.geteuid()}"]
+    paths = [folder / tail for folder in own if folder and _is_ours(folder)] + ["/run" / tail]
+    live = [path for path in paths if not isinstance(probe(path), FileNotFoundError | ConnectionRefusedError)]
+    return f"ipc://{(live or paths)[0]}"
 
 
 def is_local(endpoint: str) -> bool:
