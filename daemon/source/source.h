@@ -57,7 +57,8 @@ typedef struct {
     int64_t camera_ns;  /* the camera's own clock; 0 if there is none */
     bool simulated;     /* `pose` holds the truth */
     gv_pose pose;
-    char name[GV_SOURCE_NAME_MAX]; /* files: a stem that no other frame of the run has; else empty */
+    char name[GV_SOURCE_NAME_MAX];       /* files: a stem that no other frame of the run has; else empty */
+    const struct gv_replay_hint *replay; /* recordings: valid until the slot is released; else NULL */
 
     uint64_t dropped; /* these two for GV_SOURCE_DROPPED */
     gv_drop_cause cause;

@@ -13,6 +13,7 @@ typedef struct gv_stack gv_stack;
 typedef struct {
     uint64_t frame_id;
     int64_t time_ns, camera_ns;
+    GBytes *replay; /* a struct gv_replay_hint for the engine, or NULL; the source takes this reference */
 } gv_stamp;
 
 struct gv_stack {

@@ -1,0 +1,23 @@
+/* Images as arrays: [height, width], or [height, width, 3] for RGB. Any thread. */
+#pragma once
+
+#include "base/error.h"
+#include "base/image.h"
+
+#include <stdint.h>
+
+G_BEGIN_DECLS
+
+/* Refuses an empty image and one past the limits. */
+bool gv_image_check_size(uint64_t width, uint64_t height, GError **error);
+
+/* The samples that make one pixel: 3 for RGB and BGR, else 1. */
+int gv_layout_samples(const gv_image_layout *layout);
+
+/* A plain, unpadded layout of 1 or 3 (RGB) samples a pixel. */
+gv_image_layout gv_layout_plain(int width, int height, gv_dtype dtype, int samples);
+
+/* Refuses an array that is no image. */
+bool gv_layout_from_array(const gv_array *array, gv_image_layout *layout, GError **error);
+
+G_END_DECLS
