@@ -1,7 +1,8 @@
 /* What a source is opened with. The parameters borrow their strings and JSON from the caller. */
 #pragma once
 
-#include <cjson/cJSON.h>
+#include "schema/settings.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -24,7 +25,8 @@ typedef struct {
 } gv_simulator_params;
 
 typedef struct {
-    const char *const *inputs; /* images, folders and recordings, ending in NULL */
+    const char *const *inputs; /* images, folders and recordings, ending in NULL; or NULL for `path` */
+    const char *path;
     bool loop;
     bool watch;          /* wait for new images in the one folder given */
     int64_t first, last; /* with last > 0: deliver the reference (frame 0), then only frames first..last-1 */
@@ -32,6 +34,7 @@ typedef struct {
 
 typedef struct {
     const char *name;         /* serial number, Aravis id or IP address; empty for the first camera found */
+    int64_t serial;           /* in place of the name, if that was given as a number */
     const char *pixel_format; /* empty leaves the camera's own, as do NULL and 0 below */
     const char *trigger;      /* "off", "software" or an input line such as "Line1" */
     double exposure_us;
@@ -48,6 +51,7 @@ typedef struct {
     const char *endpoint;     /* where programs push frames to */
     const char *upstream;     /* if not empty: another daemon's publish endpoint to subscribe to instead */
     const char *upstream_key; /* that daemon's public key, if it encrypts */
+    gv_settings *settings;    /* for the security of those sockets */
 } gv_stream_params;
 
 typedef struct {
@@ -58,3 +62,7 @@ typedef struct {
     gv_camera_params camera;
     gv_stream_params stream;
 } gv_source_params;
+
+/* The parameters that these settings ask for; they borrow from the settings. `inputs` is NULL for the
+ * service. For `analyze` it lists the files, ending with NULL, which are then read once with none dropped. */
+gv_source_params gv_source_params_from_settings(gv_settings *settings, const char *const *inputs);

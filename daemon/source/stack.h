@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/image.h"
+#include "source/replay_hint.h"
 
 #include <stdint.h>
 
@@ -13,13 +14,17 @@ typedef struct gv_stack gv_stack;
 typedef struct {
     uint64_t frame_id;
     int64_t time_ns, camera_ns;
-    GBytes *replay; /* a struct gv_replay_hint for the engine, or NULL; the source takes this reference */
+    gv_replay_hint *replay; /* NULL, or a hint that the source takes */
 } gv_stamp;
 
 struct gv_stack {
     int64_t count;
+    bool lossless; /* its frames depend on each other, so a paced replay waits and never drops one */
 
     /* The caller frees image->data with g_free. Called from several threads at once. */
     bool (*read)(gv_stack *stack, int64_t index, gv_image *image, gv_stamp *stamp, GError **error);
     void (*free)(gv_stack *stack);
 };
+
+/* The stack for any input file. NULL if it is unreadable; the error names it. */
+gv_stack *gv_stack_open(const char *path, GError **error);

@@ -1,0 +1,52 @@
+/* What the kinds of source share, for the files of this folder alone. A kind embeds gv_source as its first
+ * member. */
+#pragma once
+
+#include "source/source.h"
+
+#include <pthread.h>
+
+typedef struct {
+    /* These run without the lock. The ring is in place during start and until stop has returned. */
+    void (*start)(gv_source *source);
+    void (*stop)(gv_source *source);
+    void (*free)(gv_source *source); /* ends the kind's threads and frees its members */
+
+    /* These run with it held and never wait. `poll` may bring forward the time at which it is asked again. */
+    gv_source_event (*poll)(gv_source *source, gv_capture *capture, int64_t *again_at, GError **error);
+    void (*release)(gv_source *source, int slot);
+    void (*rewind)(gv_source *source); /* may be NULL */
+    void (*status)(gv_source *source, cJSON *status);
+} gv_source_ops;
+
+struct gv_source {
+    const gv_source_ops *ops;
+    gv_source_type type;
+
+    pthread_mutex_t lock;   /* guards what follows, and the kind's own state */
+    pthread_cond_t pending; /* signalled when `poll` may have something new */
+    bool woken;
+    bool known; /* whether `info` holds anything */
+    gv_source_info info;
+    gv_source_info ring_info; /* as last described, which is what the ring was made for */
+    void **slots;             /* NULL while stopped */
+    int slot_count;
+    bool owns_slots;
+};
+
+/* A zeroed source of `bytes`, the size of the kind's struct. */
+void *gv_source_alloc(size_t bytes, const gv_source_ops *ops, gv_source_type type);
+
+/* With the lock held: waits until `condition` is signalled or gv_clock_steady() reaches the deadline. */
+void gv_source_wait(gv_source *source, pthread_cond_t *condition, int64_t deadline);
+
+/* The description of frames that fill their slots exactly. */
+gv_source_info gv_source_info_of(const gv_image_layout *layout, bool lossless, int64_t frames);
+
+/* Whether a ring made for one description serves the other. */
+bool gv_source_info_fits(const gv_source_info *ring, const gv_source_info *frames);
+
+gv_source *gv_simulator_open(const gv_source_params *params, GError **error);
+gv_source *gv_files_open(const gv_source_params *params, GError **error);
+gv_source *gv_camera_open(const gv_source_params *params, GError **error);
+gv_source *gv_stream_open(const gv_source_params *params, GError **error);

@@ -1,0 +1,26 @@
+/* The input files of a run as one list of frames, each with a name of its own. Any thread. */
+#pragma once
+
+#include "source/source.h"
+#include "source/stack.h"
+
+typedef struct gv_playlist gv_playlist;
+
+gv_playlist *gv_playlist_new(void);
+void gv_playlist_free(gv_playlist *playlist);
+
+/* Appends a file's frames. An unreadable file counts as one frame, whose reading fails. */
+void gv_playlist_add(gv_playlist *playlist, const char *path);
+
+int64_t gv_playlist_frames(gv_playlist *playlist);
+
+/* Whether any file's frames must never be dropped. */
+bool gv_playlist_lossless(gv_playlist *playlist);
+
+/* The caller frees image->data with g_free. */
+bool gv_playlist_read(gv_playlist *playlist, int64_t frame, gv_image *image, gv_stamp *stamp, GError **error);
+
+/* The file that holds the frame. */
+const char *gv_playlist_path(gv_playlist *playlist, int64_t frame);
+
+void gv_playlist_name(gv_playlist *playlist, int64_t frame, char name[GV_SOURCE_NAME_MAX]);

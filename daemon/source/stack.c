@@ -1,0 +1,27 @@
+#include "source/stack.h"
+
+#include "base/image_file.h"
+
+typedef struct {
+    gv_stack stack;
+    gv_image_file *file;
+} image_stack;
+
+static bool read_page(gv_stack *stack, int64_t index, gv_image *image, gv_stamp *stamp G_GNUC_UNUSED,
+                      GError **error) {
+    return gv_image_file_read_page(((image_stack *)stack)->file, (int)index, image, error);
+}
+
+static void free_pages(gv_stack *stack) {
+    gv_image_file_free(((image_stack *)stack)->file);
+    g_free(stack);
+}
+
+gv_stack *gv_stack_open(const char *path, GError **error) {
+    gv_image_file *file = gv_image_file_open(path, error);
+    if (!file)
+        return NULL;
+    image_stack *pages = g_new(image_stack, 1);
+    *pages = (image_stack){{.count = gv_image_file_pages(file), .read = read_page, .free = free_pages}, file};
+    return &pages->stack;
+}
