@@ -69,7 +69,7 @@ $(BUILD)/obj/%.cu.o: %.cu $(call stamp,nvcc,$(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFL
 	$(call say,NVCC)$(LAUNCHER) $(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS) -MMD -MP -MF $(@:.o=.d) -c -o $@ $<
 endif
 
-include $(addprefix config/make/,install.mk check.mk bench.mk bundle.mk)
+include $(addprefix config/make/,install.mk check.mk fuzz.mk bench.mk bundle.mk)
 -include $(call find,$(BUILD)/obj,*.d)
 
 clean: ## remove everything that was built

@@ -3,5 +3,6 @@ BENCH_PYTHON ?= $(BUILD)/venv-bench/bin/python
 
 .PHONY: bench
 bench: $(if $(filter $(BUILD)/%,$(BENCH_PYTHON)),$(BUILD)/venv-bench/ready) ## measure speed (ARGS="--quick solver/" picks rows)
+	@$(call need,bench)
 	@$(MAKE) $(PARALLEL) all $(filter $(BUILD)/tests/bench/%,$(TEST_PROGRAMS))
 	@$(BENCH_PYTHON) tests/bench/run.py --build $(BUILD) $(ARGS)

@@ -27,7 +27,7 @@ tidy = $(if $1,printf '%s\n' $1 | xargs -P $(JOBS) -I{} $(CLANG_TIDY) --quiet {}
 
 lint: ## check format, static analysis and types (FILES="a.c folder" checks only those)
 	@$(call need,lint)
-	@$(MAKE) --keep-going lint-format lint-python lint-shell lint-tidy
+	@$(MAKE) --silent --keep-going lint-format lint-python lint-shell lint-tidy
 	@echo "Lint passed."
 
 lint-format:

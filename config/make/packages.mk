@@ -1,7 +1,7 @@
 # Each target installs the groups of config/packages.txt that it needs, and no others. DEPS=0 installs nothing.
 DEPS ?= 1
 need = $(if $(filter 1,$(DEPS)),config/scripts/install-packages $1,true)
-LIBRARIES := glib-2.0 gio-2.0 aravis-0.8 libzmq libcjson libsystemd GraphicsMagick libtiff-4 libpng \
+LIBRARIES := glib-2.0 gio-2.0 aravis-0.8 libzmq libcjson libsystemd libjpeg libtiff-4 libpng \
     hdf5 libdeflate cairo
 
 .PHONY: deps

@@ -1,4 +1,4 @@
-"""Runs every tests/bench/bench_* program and prints one table: ours, the best peer, the limit, the targets."""
+"""Runs every tests/bench/bench_* program and prints one table: ours, best peer, limit and targets."""
 
 import argparse
 import json

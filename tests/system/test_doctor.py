@@ -17,7 +17,7 @@ int cuDriverGetVersion(int *version) { *version = VERSION; return 0; }
 int cuDeviceGetCount(int *count) { *count = 2; return 0; }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
 int cuDeviceGetName(char *name, int size, int device) { strcpy(name, device ? "Old" : "New"); return 0; }
-int cuDeviceGetAttribute(int *value, int which, int device) { *value = which == 75 ? 9 - 3 * device : 0; return 0; }
+int cuDeviceGetAttribute(int *out, int key, int device) { *out = key == 75 ? 9 - 3 * device : 0; return 0; }
 """
 
 

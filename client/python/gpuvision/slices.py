@@ -132,7 +132,7 @@ def reprocess(
     slice_frames: int | None = None,
     program: str | Path = "gpuvisiond",
 ) -> Recording:
-    """Solves every frame against the recording's first reference, and returns the merged `field` and `gauges`.
+    """Solves every frame against the first reference, and returns the merged `field` and `gauges`.
 
     `settings` change those of the recording. Every worker needs `program`, this package, and the recording at
     the same path. The result is held in memory, or else written to the new file `out`.
