@@ -2,24 +2,15 @@
  * A connection, and each socket made from it, is used by one thread at a time. */
 #pragma once
 
-#include "base/error.h"
-
-#include <cjson/cJSON.h>
-
-/* Which daemon, and how to reach it. Read-only once gvctl has parsed its options. */
-typedef struct {
-    char *endpoint;   /* the control endpoint */
-    char *name;       /* of the instance, or NULL */
-    double timeout;   /* seconds to wait for a reply */
-    char *server_key; /* the three CURVE keys as Z85 text, or all NULL */
-    char *public_key, *secret_key;
-} gv_target;
+#include "schema/wire.h"
+#include "target.h"
 
 typedef struct gv_connection gv_connection;
 
 /* The target must outlive the connection. */
 gv_connection *gv_connection_new(const gv_target *target);
 void gv_connection_free(gv_connection *connection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_connection, gv_connection_free)
 
 /* A new {"cmd": command}. */
 cJSON *gv_request_new(const char *command);
@@ -27,6 +18,10 @@ cJSON *gv_request_new(const char *command);
 /* Sends a request, which it frees, and returns the reply, which the caller frees. A refusal becomes an error
  * with the daemon's code and message; silence becomes GV_ERROR_UNAVAILABLE with advice. */
 cJSON *gv_connection_ask(gv_connection *connection, cJSON *request, GError **error);
+
+/* The same for requests and replies with arrays. The request's may be NULL. */
+gv_wire_message *gv_connection_exchange(gv_connection *connection, cJSON *request, const gv_array_list *arrays,
+                                        GError **error);
 
 /* A ZeroMQ socket of this type, connected with the target's keys to an endpoint that the daemon named.
  * The caller closes it with zmq_close. */

@@ -1,0 +1,106 @@
+/* gvctl snap: one frame and its Sobel image, saved as files. */
+#include "base/image_file.h"
+#include "options.h"
+#include "print.h"
+
+#include <stdio.h>
+
+static char *slot;
+static gboolean force;
+
+static bool write_array(const char *path, const gv_array *array, GError **error) {
+    bool colour = array->rank == 3 && array->shape[2] == 3;
+    if (array->rank != 2 && !colour)
+        return gv_fail(error, GV_ERROR_IO, "the daemon's array \"%s\" is not an image", array->name);
+    gv_image image = {gv_layout_mono((int)array->shape[1], (int)array->shape[0], array->dtype),
+                      (void *)array->data};
+    if (colour) {
+        image.layout.colour = GV_COLOUR_RGB;
+        image.layout.stride *= 3;
+    }
+    return gv_image_file_write(path, &image, error);
+}
+
+static char *sobel_path(const char *path) {
+    const char *ending = strrchr(path, '.');
+    return g_strdup_printf("%.*s-sobel%s", (int)(ending - path), path, ending);
+}
+
+static char *timed_path(const gv_array *image) {
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *stem = g_date_time_format(now, "snap-%Y%m%d-%H%M%S");
+    return g_strdup_printf("%s-%03d.%s", stem, g_date_time_get_microsecond(now) / 1000,
+                           image->dtype == GV_U8 || image->dtype == GV_U16 ? "png" : "tif");
+}
+
+static bool check_path(const char *path, GError **error) {
+    if (!g_regex_match_simple("\\.(png|tiff?|pgm|npy)$", path, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return gv_fail(error, GV_ERROR_INVALID, "%s must end in .png, .tif, .tiff, .pgm or .npy", path);
+    g_autofree char *beside = sobel_path(path);
+    const char *taken = g_file_test(path, G_FILE_TEST_EXISTS) ? path : beside;
+    if (!force && g_file_test(taken, G_FILE_TEST_EXISTS))
+        return gv_fail(error, GV_ERROR_STATE, "%s exists. Choose another name, or give --force.", taken);
+    return true;
+}
+
+static gv_wire_message *take_frame(gv_connection *daemon, GError **error) {
+    int64_t index;
+    if (slot && !gv_option_integer("slot", slot, 0, G_MAXINT, &index, error))
+        return NULL;
+    cJSON *request = gv_request_new("snap");
+    if (slot)
+        cJSON_AddNumberToObject(request, "slot", (double)index);
+    return gv_connection_exchange(daemon, request, NULL, error);
+}
+
+static void show_snap(const cJSON *reply, const gv_array *image) {
+    gv_print_row("image", "%s (%zu x %zu)", gv_json_string(reply, "files.image", ""), image->shape[1],
+                 image->shape[0]);
+    gv_print_row("sobel", "%s", gv_json_string(reply, "files.sobel", ""));
+    if (gv_json_at(reply, "mean_gradient"))
+        gv_print_row("focus", "mean gradient %.4g, %.2f%% saturated", gv_json_number(reply, "mean_gradient", 0),
+                     100 * gv_json_number(reply, "saturated_fraction", 0));
+    if (gv_json_at(reply, "slot"))
+        gv_print_row("buffer", "%.0f", gv_json_number(reply, "slot", 0));
+}
+
+static bool run_snap(const gv_invocation *call, GError **error) {
+    if (call->count && !check_path(call->arguments[0], error))
+        return false;
+    g_autoptr(gv_wire_message) reply = take_frame(call->daemon, error);
+    if (!reply)
+        return false;
+    const gv_array *image = gv_array_list_find(&reply->arrays, "image");
+    const gv_array *magnitude = gv_array_list_find(&reply->arrays, "magnitude");
+    if (!image || !magnitude)
+        return gv_fail(error, GV_ERROR_IO, "the daemon's reply lacks the frame or its Sobel image");
+    g_autofree char *path = call->count ? g_strdup(call->arguments[0]) : timed_path(image);
+    g_autofree char *beside = sobel_path(path);
+    if (!check_path(path, error) || !write_array(path, image, error) || !write_array(beside, magnitude, error))
+        return false;
+    gv_json_put(reply->header, "files.image", cJSON_CreateString(path));
+    gv_json_put(reply->header, "files.sobel", cJSON_CreateString(beside));
+    if (call->json)
+        gv_print_json(reply->header);
+    else
+        show_snap(reply->header, image);
+    return true;
+}
+
+static const GOptionEntry options[] = {
+    {"slot", 0, 0, G_OPTION_ARG_STRING, &slot, "When stopped, capture into this buffer of the ring", "N"},
+    {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace files that exist", NULL},
+    {0}};
+
+const gv_subcommand gv_snap_subcommands[] = {
+    {.name = "snap",
+     .arguments = "[FILE]",
+     .max_arguments = 1,
+     .summary = "Save one frame and its Sobel image",
+     .details = "Takes one frame, whether running or stopped, and saves it at full depth as PNG or TIFF, by the "
+                "ending of FILE. Its Sobel image goes beside it, with -sobel in the name. Without FILE the name "
+                "is made from the time.",
+     .options = options,
+     .completion = GV_COMPLETE_FILES,
+     .run = run_snap},
+    {0}};

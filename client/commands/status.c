@@ -1,0 +1,110 @@
+/* gvctl status: the daemon's state, arranged for people. */
+#include "print.h"
+
+#include <math.h>
+
+typedef struct {
+    GString *text;
+    bool bytes;
+} listing;
+
+static void list_nonzero(const char *key, const cJSON *value, void *context) {
+    const listing *list = context;
+    if (!cJSON_IsNumber(value) || value->valuedouble == 0)
+        return;
+    g_autofree char *amount = list->bytes ? g_format_size((guint64)value->valuedouble) : gv_format_value(value);
+    g_string_append_printf(list->text, "%s%s %s", list->text->len ? ", " : "", key, amount);
+}
+
+/* A row of an object's numbers, as in "ring 40.1 MB, field 2.3 MB". None if all are zero. */
+static void print_amounts(const char *label, const cJSON *object, bool bytes) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    gv_visit_leaves(object, list_nonzero, &(listing){text, bytes});
+    if (text->len)
+        gv_print_row(label, "%s", text->str);
+}
+
+static void list_member(const char *key, const cJSON *value, void *context) {
+    GString *text = context;
+    g_autofree char *shown =
+        cJSON_IsNumber(value) && value->valuedouble != floor(value->valuedouble)
+            ? g_strdup_printf("%.4g", value->valuedouble)
+            : gv_format_value(value);
+    if (!cJSON_IsNull(value) && !g_str_equal(key, "type"))
+        g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", key, shown);
+}
+
+static void print_members(const char *label, const cJSON *object) {
+    g_autoptr(GString) text = g_string_new(gv_json_string(object, "type", ""));
+    gv_visit_leaves(object, list_member, text);
+    if (text->len)
+        gv_print_row(label, "%s", text->str);
+}
+
+static void print_setup(const cJSON *status) {
+    const char *message = gv_json_string(status, "message", "");
+    gv_print_row("state", "%s%s%s", gv_json_string(status, "state", "?"), *message ? ": " : "", message);
+    if (*gv_json_string(status, "instance", ""))
+        gv_print_row("name", "%s", gv_json_string(status, "instance", ""));
+    gv_print_row("back end", "%s (%s)", gv_json_string(status, "backend", "?"),
+                 gv_json_string(status, "device", "?"));
+    print_members("source", gv_json_at(status, "source"));
+    gv_dtype dtype;
+    if (gv_dtype_parse(gv_json_string(status, "image.dtype", ""), &dtype))
+        gv_print_row("image", "%.0f x %.0f, %zu-bit samples", gv_json_number(status, "image.width", 0),
+                     gv_json_number(status, "image.height", 0), 8 * gv_dtype_size(dtype));
+    g_autofree char *stages = gv_format_list(gv_json_at(status, "pipeline"));
+    gv_print_row("pipeline", "%s", *stages ? stages : "empty");
+}
+
+static void print_progress(const cJSON *status) {
+    gv_print_row("frames", "%.0f acquired, %.0f processed, %.0f dropped; %.1f a second",
+                 gv_json_number(status, "frames.acquired", 0), gv_json_number(status, "frames.processed", 0),
+                 gv_json_number(status, "frames.dropped", 0), gv_json_number(status, "fps", 0));
+    print_amounts("dropped by", gv_json_at(status, "frames.dropped_by"), false);
+    if (gv_json_number(status, "field.solved", 0) > 0) {
+        double every = gv_json_number(status, "field.every", 1);
+        g_autofree char *pace = every > 1 ? g_strdup_printf(", one frame in %.3g", every) : g_strdup("");
+        gv_print_row("field", "%.0f of %.0f points measured; %.1f a second%s",
+                     gv_json_number(status, "field.ok", 0), gv_json_number(status, "field.measurable", 0),
+                     gv_json_number(status, "field.fps", 0), pace);
+    }
+    const char *label = "latency";
+    const cJSON *lane;
+    cJSON_ArrayForEach(lane, gv_json_at(status, "latency_ms")) {
+        if (gv_json_number(lane, "p50", 0) <= 0)
+            continue;
+        gv_print_row(label, "%s: median %.3g ms, p99 %.3g ms", lane->string, gv_json_number(lane, "p50", NAN),
+                     gv_json_number(lane, "p99", NAN));
+        label = "";
+    }
+    if (!g_str_equal(gv_json_string(status, "record.state", "idle"), "idle"))
+        print_members("record", gv_json_at(status, "record"));
+}
+
+static void print_memory(const cJSON *memory) {
+    g_autofree char *ring = g_format_size((guint64)gv_json_number(memory, "ring_bytes", 0));
+    gv_print_row("memory", "%s, %.0f buffers, %s", gv_json_string(memory, "mode", "?"),
+                 gv_json_number(memory, "buffers", 0), ring);
+    print_amounts("  host", gv_json_at(memory, "host"), true);
+    print_amounts("  GPU", gv_json_at(memory, "device"), true);
+    g_autofree char *spare = g_format_size((guint64)gv_json_number(memory, "device_free", 0));
+    if (gv_json_number(memory, "device_free", 0) > 0)
+        gv_print_row("  GPU free", "%s", spare);
+}
+
+static void show_status(const cJSON *status) {
+    print_setup(status);
+    print_progress(status);
+    print_memory(gv_json_at(status, "memory"));
+    const char *sealed = cJSON_IsTrue(gv_json_at(status, "publish.encrypted")) ? " (encrypted)" : "";
+    gv_print_row("results", "%s%s", gv_json_string(status, "publish.endpoint", "?"), sealed);
+    gv_print_row("gauges", "%s%s", gv_json_string(status, "publish.gauges_endpoint", "?"), sealed);
+}
+
+static bool run_status(const gv_invocation *call, GError **error) {
+    return gv_print_reply(call, gv_request_new("status"), show_status, error);
+}
+
+const gv_subcommand gv_status_subcommands[] = {
+    {.name = "status", .summary = "Show the state, counters, latency and memory", .run = run_status}, {0}};
