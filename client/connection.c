@@ -78,10 +78,11 @@ static unsigned handshake_failures(void *monitor) {
 
 static bool fail_to_connect(const gv_target *target, unsigned failures, GError **error) {
     if (failures & ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)
-        return gv_fail(error, GV_ERROR_DENIED,
-                       "the daemon at %s does not admit your key.\nAdd the public key that `gvctl keygen%s` prints "
-                       "to its security.clients.",
-                       target->endpoint, target->key_file ? " --show" : "");
+        return gv_fail(
+            error, GV_ERROR_DENIED,
+            "the daemon at %s does not admit your key.\nAdd the public key that `gvctl keygen%s` prints "
+            "to its security.clients.",
+            target->endpoint, target->key_file ? " --show" : "");
     if (failures)
         return gv_fail(error, GV_ERROR_DENIED, "the handshake with %s failed.\n%s", target->endpoint,
                        target->server_key
@@ -117,8 +118,8 @@ static bool open_control(gv_connection *connection, GError **error) {
     return open;
 }
 
-gv_wire_message *gv_connection_exchange(gv_connection *connection, cJSON *request, const gv_array_list *arrays,
-                                        GError **error) {
+gv_wire_message *gv_connection_exchange(gv_connection *connection, cJSON *request,
+                                        const gv_array_list *arrays, GError **error) {
     g_autoptr(cJSON) owned = request;
     const gv_target *target = connection->target;
     if (connection->control && zmq_poll(&(zmq_pollitem_t){connection->control, 0, ZMQ_POLLOUT, 0}, 1, 0) <= 0)

@@ -20,8 +20,8 @@ cJSON *gv_request_new(const char *command);
 cJSON *gv_connection_ask(gv_connection *connection, cJSON *request, GError **error);
 
 /* The same for requests and replies with arrays. The request's may be NULL. */
-gv_wire_message *gv_connection_exchange(gv_connection *connection, cJSON *request, const gv_array_list *arrays,
-                                        GError **error);
+gv_wire_message *gv_connection_exchange(gv_connection *connection, cJSON *request,
+                                        const gv_array_list *arrays, GError **error);
 
 /* A ZeroMQ socket of this type, connected with the target's keys to an endpoint that the daemon named.
  * The caller closes it with zmq_close. */

@@ -56,9 +56,10 @@ static bool subscribe(gv_feed *feed, GError **error) {
     if (feed->silences < 3)
         return true;
     feed->silences = 0;
-    return gv_fail(error, GV_ERROR_UNAVAILABLE,
-                   "the daemon answers requests, but none of its results arrive.\nCheck that no firewall blocks "
-                   "its publish ports, and that its security.clients lists your key.");
+    return gv_fail(
+        error, GV_ERROR_UNAVAILABLE,
+        "the daemon answers requests, but none of its results arrive.\nCheck that no firewall blocks "
+        "its publish ports, and that its security.clients lists your key.");
 }
 
 bool gv_feed_next(gv_feed *feed, gv_wire_message **message, GError **error) {

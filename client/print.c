@@ -61,9 +61,9 @@ char *gv_format_range(const cJSON *row) {
 char *gv_format_setting(const cJSON *row) {
     g_autofree char *range = gv_format_range(row);
     g_autofree char *initial = gv_format_value(gv_json_at(row, "default"));
-    const char *change = gv_json_string(row, "change", "");
-    return g_strdup_printf("%s%s%s; default %s%s%s", gv_json_string(row, "type", "?"), *range ? ": " : "", range,
-                           initial, *change ? "; change: " : "", change);
+    g_autofree char *change = gv_format_list(gv_json_at(row, "change"));
+    return g_strdup_printf("%s%s%s; default %s%s%s", gv_json_string(row, "type", "?"), *range ? ": " : "",
+                           range, initial, *change ? "; change: " : "", change);
 }
 
 char *gv_format_wrapped(const char *text, int indent) {

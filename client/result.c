@@ -43,8 +43,8 @@ static void append_summary(GString *line, const gv_wire_message *message, const 
     const gv_array *array = gv_array_list_find(&message->arrays, name);
     gv_array_summary summary = array ? gv_array_summarise(array) : (gv_array_summary){0};
     if (summary.count)
-        g_string_append_printf(line, "  %s %.4g [%.4g, %.4g]%s%s", name, summary.mean, summary.min, summary.max,
-                               *array->unit ? " " : "", array->unit);
+        g_string_append_printf(line, "  %s %.4g [%.4g, %.4g]%s%s", name, summary.mean, summary.min,
+                               summary.max, *array->unit ? " " : "", array->unit);
 }
 
 static void append_field(GString *line, const gv_wire_message *message) {
@@ -66,10 +66,12 @@ static void append_gauges(GString *line, const gv_wire_message *message) {
         g_autofree char *shown = gv_format_value(name);
         double status = gv_result_value(message, "status", index);
         if (status == GV_STATUS_OK)
-            g_string_append_printf(line, "  %s %+.6f (%.3f px)", shown, gv_result_value(message, "strain", index),
+            g_string_append_printf(line, "  %s %+.6f (%.3f px)", shown,
+                                   gv_result_value(message, "strain", index),
                                    gv_result_value(message, "length", index));
         else
-            g_string_append_printf(line, "  %s LOST (%s)", shown, gv_status_name(status > 0 ? (int)status : -1));
+            g_string_append_printf(line, "  %s LOST (%s)", shown,
+                                   gv_status_name(status > 0 ? (int)status : -1));
         index++;
     }
 }
@@ -79,7 +81,8 @@ static void append_channels(GString *line, const gv_wire_message *message) {
     const cJSON *name;
     cJSON_ArrayForEach(name, gv_json_at(message->header, "names")) {
         g_autofree char *shown = gv_format_value(name);
-        const char *unit = cJSON_GetStringValue(cJSON_GetArrayItem(gv_json_at(message->header, "units"), (int)index));
+        const char *unit =
+            cJSON_GetStringValue(cJSON_GetArrayItem(gv_json_at(message->header, "units"), (int)index));
         g_string_append_printf(line, "  %s %.6g %s", shown, gv_result_value(message, "values", index++),
                                unit ? unit : "");
     }
@@ -129,9 +132,9 @@ char *gv_result_line(const gv_wire_message *message) {
     static const struct {
         const char *topic;
         void (*append)(GString *line, const gv_wire_message *message);
-    } kinds[] = {{"field", append_field},     {"gauges", append_gauges}, {"channels", append_channels},
-                 {"frame", append_image},     {"sobel", append_image},   {"matches", append_matches},
-                 {"event", append_event},     {"status", append_status}};
+    } kinds[] = {{"field", append_field}, {"gauges", append_gauges}, {"channels", append_channels},
+                 {"frame", append_image}, {"sobel", append_image},   {"matches", append_matches},
+                 {"event", append_event}, {"status", append_status}};
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "%s %.0f", message->topic, gv_json_number(message->header, "seq", 0));
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)

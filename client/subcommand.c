@@ -27,10 +27,10 @@
 #pragma weak gv_manual_subcommands
 
 static const gv_subcommand *const lists[] = {
-    gv_status_subcommands, gv_run_subcommands,     gv_settings_subcommands, gv_watch_subcommands,
-    gv_live_subcommands,   gv_view_subcommands,    gv_snap_subcommands,     gv_camera_subcommands,
-    gv_check_subcommands,  gv_scale_subcommands,   gv_channel_subcommands,  gv_record_subcommands,
-    gv_export_subcommands, gv_report_subcommands,  gv_metrics_subcommands,  gv_keygen_subcommands,
+    gv_status_subcommands, gv_run_subcommands,    gv_settings_subcommands,   gv_watch_subcommands,
+    gv_live_subcommands,   gv_view_subcommands,   gv_snap_subcommands,       gv_camera_subcommands,
+    gv_check_subcommands,  gv_scale_subcommands,  gv_channel_subcommands,    gv_record_subcommands,
+    gv_export_subcommands, gv_report_subcommands, gv_metrics_subcommands,    gv_keygen_subcommands,
     gv_doctor_subcommands, gv_manual_subcommands, gv_completion_subcommands,
 };
 

@@ -102,13 +102,16 @@ bool gv_target_encrypt(const gv_target *target, void *socket, const char *key, G
 
 char *gv_target_advice(const gv_target *target) {
     if (g_str_has_prefix(target->endpoint, "tcp://"))
-        return g_strdup("Check that gpuvisiond runs there with this control.endpoint, and that no firewall is in "
-                        "the way.");
+        return g_strdup(
+            "Check that gpuvisiond runs there with this control.endpoint, and that no firewall is in "
+            "the way.");
     if (access(target->endpoint + strlen("ipc://"), W_OK) != 0 && errno == EACCES)
-        return g_strdup("You may not open its socket. Join the service's group with `sudo usermod -aG gpuvision "
-                        "$USER`, and log in again.");
-    return g_strdup_printf("Start one with `gpuvisiond%s%s` or `sudo systemctl start gpuvisiond%s%s`, or choose "
-                           "another with --name or --control.",
-                           target->name ? " --set instance=" : "", target->name ? target->name : "",
-                           target->name ? "@" : "", target->name ? target->name : "");
+        return g_strdup(
+            "You may not open its socket. Join the service's group with `sudo usermod -aG gpuvision "
+            "$USER`, and log in again.");
+    return g_strdup_printf(
+        "Start one with `gpuvisiond%s%s` or `sudo systemctl start gpuvisiond%s%s`, or choose "
+        "another with --name or --control.",
+        target->name ? " --set instance=" : "", target->name ? target->name : "", target->name ? "@" : "",
+        target->name ? target->name : "");
 }

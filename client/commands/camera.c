@@ -67,7 +67,8 @@ static bool run_get(const gv_invocation *call, GError **error) {
 
 /* The value travels as text: only the camera knows whether "1" is a number, a string or an entry's name. */
 static bool run_set(const gv_invocation *call, GError **error) {
-    g_auto(GStrv) pair = call->count == 2 ? g_strdupv(call->arguments) : g_strsplit(call->arguments[0], "=", 2);
+    g_auto(GStrv) pair =
+        call->count == 2 ? g_strdupv(call->arguments) : g_strsplit(call->arguments[0], "=", 2);
     if (g_strv_length(pair) != 2)
         return gv_fail(error, GV_ERROR_INVALID, "no value was given. Usage: gvctl camera set FEATURE VALUE");
     cJSON *request = camera_request("set", pair[0]);
@@ -89,8 +90,9 @@ const gv_subcommand gv_camera_subcommands[] = {
      .arguments = "[WORD]",
      .max_arguments = 1,
      .summary = "List the camera's features with values and ranges",
-     .details = "Lists the GenICam features of the open camera with their values and ranges; with WORD, those whose "
-                "name or category holds it.",
+     .details =
+         "Lists the GenICam features of the open camera with their values and ranges; with WORD, those whose "
+         "name or category holds it.",
      .run = run_features},
     {.name = "camera get",
      .arguments = "FEATURE",

@@ -38,7 +38,8 @@ static bool run_completion(const gv_invocation *call, GError **error) {
          "    # Bash splits an option's value at = and :, so look for the first word that begins a command.\n"
          "    for ((i = 1; i < COMP_CWORD; i++)); do\n"
          "        [[ $valued' = ' == *\" ${COMP_WORDS[i - 1]} \"* && ! $typed ]] && continue\n"
-         "        [[ $typed || \" ${names[*]} \" == *\" ${COMP_WORDS[i]} \"* ]] && typed+=\"${COMP_WORDS[i]} \"\n"
+         "        [[ $typed || \" ${names[*]} \" == *\" ${COMP_WORDS[i]} \"* ]] && typed+=\"${COMP_WORDS[i]} "
+         "\"\n"
          "    done\n"
          "    case $typed in");
     for (int i = 0; gv_subcommand_at(i); i++)

@@ -8,8 +8,8 @@ static gboolean show;
 
 static bool create(gv_keys *keys, const char *path, GError **error) {
     if (g_file_test(path, G_FILE_TEST_EXISTS))
-        return gv_fail(error, GV_ERROR_STATE, "%s exists, and is never replaced. --show prints its public key.",
-                       path);
+        return gv_fail(error, GV_ERROR_STATE,
+                       "%s exists, and is never replaced. --show prints its public key.", path);
     g_autofree char *folder = g_path_get_dirname(path);
     if (g_mkdir_with_parents(folder, 0700) != 0)
         return gv_fail(error, GV_ERROR_IO, "%s could not be made: %s", folder, g_strerror(errno));
@@ -47,9 +47,10 @@ const gv_subcommand gv_keygen_subcommands[] = {
      .arguments = "[FILE]",
      .max_arguments = 1,
      .summary = "Make a key pair for a client or a daemon",
-     .details = "Writes a new CURVE key pair that only you can read, and prints its public key. Without FILE it is "
-                "your own client key, which gvctl finds by itself. A daemon's file is named in its "
-                "security.key_file.",
+     .details =
+         "Writes a new CURVE key pair that only you can read, and prints its public key. Without FILE it is "
+         "your own client key, which gvctl finds by itself. A daemon's file is named in its "
+         "security.key_file.",
      .options = options,
      .completion = GV_COMPLETE_FILES,
      .run = run_keygen},

@@ -29,10 +29,13 @@ static void add_reading(cJSON *display, const char *name, const char *unit, doub
     cJSON_AddItemToArray(cJSON_GetObjectItemCaseSensitive(display, "readings"), reading);
 }
 
-/* How much further than the truth's own point a point at (dx, dy) from it has truly moved. NaN without truth. */
+/* How much further than the truth's own point a point at (dx, dy) from it has truly moved. NaN without truth.
+ */
 static void true_offset(const cJSON *header, double dx, double dy, double offset[2]) {
-    offset[0] = gv_json_number(header, "truth.dudx", NAN) * dx + gv_json_number(header, "truth.dudy", NAN) * dy;
-    offset[1] = gv_json_number(header, "truth.dvdx", NAN) * dx + gv_json_number(header, "truth.dvdy", NAN) * dy;
+    offset[0] =
+        gv_json_number(header, "truth.dudx", NAN) * dx + gv_json_number(header, "truth.dudy", NAN) * dy;
+    offset[1] =
+        gv_json_number(header, "truth.dvdx", NAN) * dx + gv_json_number(header, "truth.dvdy", NAN) * dy;
 }
 
 /* Of the grid's points along one axis, the one nearest to the truth's point, or else the middle one. */
@@ -59,7 +62,8 @@ static void add_field(cJSON *display, const latest *seen) {
     double dx = x - gv_json_number(header, "truth.x", NAN);
     double dy = y - gv_json_number(header, "truth.y", NAN);
     /* A necking specimen's truth is known only near its own point. */
-    bool known = gv_json_number(seen->settings, "settings.simulator.necking", NAN) == 0 || hypot(dx, dy) <= step;
+    bool known =
+        gv_json_number(seen->settings, "settings.simulator.necking", NAN) == 0 || hypot(dx, dy) <= step;
     double offset[2];
     true_offset(header, known ? dx : NAN, dy, offset);
     add_reading(display, "u", "px", gv_result_value(seen->field, "u", index),
@@ -79,7 +83,8 @@ static double true_gauge_strain(const latest *seen, const cJSON *gauge) {
     double from[2];
     double to[2];
     if (gv_json_number(seen->settings, "settings.simulator.necking", NAN) != 0 ||
-        !gv_json_numbers(gv_json_at(gauge, "from"), 2, from) || !gv_json_numbers(gv_json_at(gauge, "to"), 2, to))
+        !gv_json_numbers(gv_json_at(gauge, "from"), 2, from) ||
+        !gv_json_numbers(gv_json_at(gauge, "to"), 2, to))
         return NAN;
     double dx = to[0] - from[0];
     double dy = to[1] - from[1];
@@ -99,8 +104,8 @@ static void add_gauges(cJSON *display, const latest *seen) {
 }
 
 static bool is_current(const gv_wire_message *message, const latest *seen) {
-    return message &&
-           gv_json_number(message->header, "generation", -1) == gv_json_number(seen->settings, "generation", -2);
+    return message && gv_json_number(message->header, "generation", -1) ==
+                          gv_json_number(seen->settings, "generation", -2);
 }
 
 static cJSON *display_new(const latest *seen) {
@@ -134,7 +139,8 @@ static void append_reading(GString *text, const cJSON *reading) {
 static void append_display(GString *text, const latest *seen, const cJSON *display) {
     const cJSON *status = seen->status;
     bool simulated = g_str_equal(gv_json_string(status, "source.type", ""), "simulator");
-    g_string_append_printf(text, "%s, %s, %s: %.1f frames/s, %.0f dropped\n", gv_json_string(status, "state", "?"),
+    g_string_append_printf(text, "%s, %s, %s: %.1f frames/s, %.0f dropped\n",
+                           gv_json_string(status, "state", "?"),
                            simulated ? "SIMULATED specimen" : gv_json_string(status, "source.type", "?"),
                            gv_json_string(status, "backend", "?"), gv_json_number(status, "fps", 0),
                            gv_json_number(status, "frames.dropped", 0));
@@ -249,14 +255,15 @@ static bool run_live(const gv_invocation *call, GError **error) {
     return true;
 }
 
-static const GOptionEntry options[] = {{"count", 0, 0, G_OPTION_ARG_STRING, &count, "End after N displays", "N"},
-                                       {0}};
+static const GOptionEntry options[] = {
+    {"count", 0, 0, G_OPTION_ARG_STRING, &count, "End after N displays", "N"}, {0}};
 
 const gv_subcommand gv_live_subcommands[] = {
     {.name = "live",
      .summary = "Show live values in the terminal",
-     .details = "Shows the displacement and strain at the middle of the grid, and every gauge, until Ctrl-C. With "
-                "the simulator, the true values stand beside them. It waits for a daemon that is absent.",
+     .details =
+         "Shows the displacement and strain at the middle of the grid, and every gauge, until Ctrl-C. With "
+         "the simulator, the true values stand beside them. It waits for a daemon that is absent.",
      .options = options,
      .run = run_live},
     {0}};

@@ -46,8 +46,8 @@ static void put_subcommand(const gv_subcommand *row) {
 }
 
 static void put_head(const char *program, int section, const char *purpose) {
-    printf(".TH %s %d \"\" \"gpuvision " GV_VERSION "\"\n.nh\n.ad l\n.SH NAME\n%s \\- %s\n.SH SYNOPSIS\n", program,
-           section, program, purpose);
+    printf(".TH %s %d \"\" \"gpuvision " GV_VERSION "\"\n.nh\n.ad l\n.SH NAME\n%s \\- %s\n.SH SYNOPSIS\n",
+           program, section, program, purpose);
 }
 
 static void put_tail(const char *other_page) {
@@ -58,7 +58,8 @@ static void put_tail(const char *other_page) {
 
 static void put_gvctl(void) {
     put_head("gvctl", 1, "drive the gpuvisiond image correlation service");
-    puts(".B gvctl\n[OPTION]... COMMAND [ARGUMENT]...\n.SH OPTIONS\nThese may stand before or after the command.");
+    puts(".B gvctl\n[OPTION]... COMMAND [ARGUMENT]...\n.SH OPTIONS\nThese may stand before or after the "
+         "command.");
     put_options(gv_output_options);
     put_options(gv_target_options);
     puts(".SH COMMANDS");
@@ -97,14 +98,19 @@ static void put_requests(void) {
 static void put_gpuvisiond(void) {
     put_head("gpuvisiond", 8, "live displacement and strain from a camera");
     puts(".B gpuvisiond\n[COMMAND ...] [\\-\\-config FILE] [\\-\\-set KEY=VALUE]...\n.SH DESCRIPTION");
-    put_line("", "Without a command, gpuvisiond is the service: it captures frames, measures each, publishes the "
-                 "results over ZeroMQ and takes control requests. With one, such as analyze, it works on files and "
-                 "exits; gpuvisiond --help lists those.");
+    put_line(
+        "",
+        "Without a command, gpuvisiond is the service: it captures frames, measures each, publishes the "
+        "results over ZeroMQ and takes control requests. With one, such as analyze, it works on files and "
+        "exits; gpuvisiond --help lists those.");
     puts(".SH SETTINGS");
-    put_line("", "The file is JSON, and a dotted key is a path into it. VALUE is JSON, or a bare word for a string.");
+    put_line(
+        "",
+        "The file is JSON, and a dotted key is a path into it. VALUE is JSON, or a bare word for a string.");
     put_settings();
     puts(".SH CONTROL REQUESTS");
-    put_line("", "Each is one JSON object from a ZeroMQ REQ socket, as in {\"cmd\": \"start\", \"count\": 4}.");
+    put_line("",
+             "Each is one JSON object from a ZeroMQ REQ socket, as in {\"cmd\": \"start\", \"count\": 4}.");
     put_requests();
     put_tail("gvctl (1)");
 }

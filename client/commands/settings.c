@@ -1,6 +1,6 @@
 /* The subcommands for settings: get, set, describe and config. */
-#include "print.h"
 #include "schema/settings.h"
+#include "print.h"
 
 #include <stdio.h>
 
@@ -102,8 +102,9 @@ const gv_subcommand gv_settings_subcommands[] = {
      .min_arguments = 1,
      .max_arguments = GV_ANY_COUNT,
      .summary = "Change settings, all together or not at all",
-     .details = "Changes settings of the running daemon, all together or not at all. VALUE is JSON, or a bare word "
-                "for a string. Changes last until the daemon ends; `gvctl config` keeps them.",
+     .details =
+         "Changes settings of the running daemon, all together or not at all. VALUE is JSON, or a bare word "
+         "for a string. Changes last until the daemon ends; `gvctl config` keeps them.",
      .completion = GV_COMPLETE_ASSIGNMENTS,
      .run = run_set},
     {.name = "describe",

@@ -58,7 +58,8 @@ static void show_snap(const cJSON *reply, const gv_array *image) {
                  image->shape[0]);
     gv_print_row("sobel", "%s", gv_json_string(reply, "files.sobel", ""));
     if (gv_json_at(reply, "mean_gradient"))
-        gv_print_row("focus", "mean gradient %.4g, %.2f%% saturated", gv_json_number(reply, "mean_gradient", 0),
+        gv_print_row("focus", "mean gradient %.4g, %.2f%% saturated",
+                     gv_json_number(reply, "mean_gradient", 0),
                      100 * gv_json_number(reply, "saturated_fraction", 0));
     if (gv_json_at(reply, "slot"))
         gv_print_row("buffer", "%.0f", gv_json_number(reply, "slot", 0));
@@ -76,7 +77,8 @@ static bool run_snap(const gv_invocation *call, GError **error) {
         return gv_fail(error, GV_ERROR_IO, "the daemon's reply lacks the frame or its Sobel image");
     g_autofree char *path = call->count ? g_strdup(call->arguments[0]) : timed_path(image);
     g_autofree char *beside = sobel_path(path);
-    if (!check_path(path, error) || !write_array(path, image, error) || !write_array(beside, magnitude, error))
+    if (!check_path(path, error) || !write_array(path, image, error) ||
+        !write_array(beside, magnitude, error))
         return false;
     gv_json_put(reply->header, "files.image", cJSON_CreateString(path));
     gv_json_put(reply->header, "files.sobel", cJSON_CreateString(beside));
@@ -97,9 +99,10 @@ const gv_subcommand gv_snap_subcommands[] = {
      .arguments = "[FILE]",
      .max_arguments = 1,
      .summary = "Save one frame and its Sobel image",
-     .details = "Takes one frame, whether running or stopped, and saves it at full depth as PNG or TIFF, by the "
-                "ending of FILE. Its Sobel image goes beside it, with -sobel in the name. Without FILE the name "
-                "is made from the time.",
+     .details =
+         "Takes one frame, whether running or stopped, and saves it at full depth as PNG or TIFF, by the "
+         "ending of FILE. Its Sobel image goes beside it, with -sobel in the name. Without FILE the name "
+         "is made from the time.",
      .options = options,
      .completion = GV_COMPLETE_FILES,
      .run = run_snap},

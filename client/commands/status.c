@@ -12,7 +12,8 @@ static void list_nonzero(const char *key, const cJSON *value, void *context) {
     const listing *list = context;
     if (!cJSON_IsNumber(value) || value->valuedouble == 0)
         return;
-    g_autofree char *amount = list->bytes ? g_format_size((guint64)value->valuedouble) : gv_format_value(value);
+    g_autofree char *amount =
+        list->bytes ? g_format_size((guint64)value->valuedouble) : gv_format_value(value);
     g_string_append_printf(list->text, "%s%s %s", list->text->len ? ", " : "", key, amount);
 }
 
@@ -26,10 +27,9 @@ static void print_amounts(const char *label, const cJSON *object, bool bytes) {
 
 static void list_member(const char *key, const cJSON *value, void *context) {
     GString *text = context;
-    g_autofree char *shown =
-        cJSON_IsNumber(value) && value->valuedouble != floor(value->valuedouble)
-            ? g_strdup_printf("%.4g", value->valuedouble)
-            : gv_format_value(value);
+    g_autofree char *shown = cJSON_IsNumber(value) && value->valuedouble != floor(value->valuedouble)
+                                 ? g_strdup_printf("%.4g", value->valuedouble)
+                                 : gv_format_value(value);
     if (!cJSON_IsNull(value) && !g_str_equal(key, "type"))
         g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", key, shown);
 }

@@ -88,9 +88,10 @@ const gv_subcommand gv_watch_subcommands[] = {
      .min_arguments = 1,
      .max_arguments = GV_ANY_COUNT,
      .summary = "Print a line for each result of these topics",
-     .details = "Prints a line for each message until Ctrl-C: its topic, the frame's seq, and its values, with a "
-                "large array as mean [min, max]. With --json each line is the header, whose arrays gain min, "
-                "mean and max, and for gauges and channels their values.",
+     .details =
+         "Prints a line for each message until Ctrl-C: its topic, the frame's seq, and its values, with a "
+         "large array as mean [min, max]. With --json each line is the header, whose arrays gain min, "
+         "mean and max, and for gauges and channels their values.",
      .options = options,
      .completion = GV_COMPLETE_TOPICS,
      .run = run_watch},
