@@ -1,6 +1,10 @@
 /* Every family's CUDA kernels. */
 #include "compute/backend.h"
 
+extern const struct gv_frame_kernels gv_cuda_frame_kernels;
+extern const struct gv_sobel_kernels gv_cuda_sobel_kernels;
+
 extern const gv_kernels gv_cuda_kernels = {
-    .frame = nullptr,
+    .frame = &gv_cuda_frame_kernels,
+    .sobel = &gv_cuda_sobel_kernels,
 };

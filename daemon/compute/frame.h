@@ -22,11 +22,14 @@ typedef struct {
     void *luminance; /* the image itself for a monochrome source */
     void *colour[3]; /* red, green and blue when channels is 3 */
     gv_arena *arena;
+    void *raw;     /* on a GPU, the source's bytes, where they need unpacking */
+    void *samples; /* a colour source's samples in the frame's type */
 } gv_frame;
 
 /* The shape that staging gives to images of this layout. */
 gv_frame_shape gv_frame_shape_of(const gv_image_layout *layout, bool keep_colour);
 
+/* Refuses a layout that contradicts itself or is past the limits of base/image.h. */
 gv_frame *gv_frame_new(gv_backend *backend, const gv_image_layout *layout, bool keep_colour, GError **error);
 void gv_frame_free(gv_frame *frame);
 

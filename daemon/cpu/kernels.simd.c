@@ -1,6 +1,10 @@
 /* Every family's kernels for one instruction set. */
 #include "cpu/cpu.h"
 
+extern const struct gv_frame_kernels GV_ISA_NAME(gv_cpu_frame_kernels);
+extern const struct gv_sobel_kernels GV_ISA_NAME(gv_cpu_sobel_kernels);
+
 const gv_kernels GV_ISA_NAME(gv_cpu_kernels) = {
-    .frame = NULL,
+    .frame = &GV_ISA_NAME(gv_cpu_frame_kernels),
+    .sobel = &GV_ISA_NAME(gv_cpu_sobel_kernels),
 };

@@ -23,7 +23,11 @@ typedef struct {
     gv_transform_model model;
 } gv_match_params;
 
-#define GV_MATCH_DEFAULTS ((gv_match_params){.keypoints = 5000, .ratio = 0.8, .tolerance = 3})
+#define GV_MATCH_KEYPOINTS 5000
+#define GV_MATCH_RATIO 0.8
+#define GV_MATCH_TOLERANCE 3
+#define GV_MATCH_DEFAULTS                                                                                    \
+    ((gv_match_params){GV_MATCH_KEYPOINTS, GV_MATCH_RATIO, GV_MATCH_TOLERANCE, GV_TRANSFORM_AFFINE})
 
 typedef struct {
     float x, y;

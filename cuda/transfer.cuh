@@ -1,0 +1,108 @@
+/* Moves a gv_transfer across the bus in units of 16 aligned bytes of the host's run, whatever its rows are:
+ * narrower or unaligned accesses get a tenth of the bus. */
+#pragma once
+
+#include "compute/frame_kernels.h"
+
+constexpr size_t GV_UNIT = sizeof(uint4);
+
+/* A warp's units start on a multiple of this, so that it touches whole lines of host memory. */
+constexpr size_t GV_WARP_UNITS = 32;
+
+__host__ __device__ inline size_t gv_transfer_units(const gv_transfer &transfer) {
+    return (transfer.stride * transfer.rows + GV_UNIT - 1) / GV_UNIT;
+}
+
+/* Where a byte of the host's run lies on the device. */
+struct gv_transfer_cursor {
+    size_t row, column;
+
+    __device__ gv_transfer_cursor(const gv_transfer &transfer, size_t unit)
+        : row(unit * GV_UNIT / transfer.stride), column(unit * GV_UNIT - row * transfer.stride) {}
+
+    __device__ bool at_whole_unit(const gv_transfer &transfer) const {
+        return column % GV_UNIT == 0 && column + GV_UNIT <= transfer.row_bytes;
+    }
+
+    __device__ bool at_pixel(const gv_transfer &transfer) const {
+        return column < transfer.row_bytes && row < transfer.rows;
+    }
+
+    __device__ uint8_t *address(const gv_transfer &transfer) const {
+        return transfer.device + row * transfer.pitch + column;
+    }
+
+    __device__ void advance(const gv_transfer &transfer) {
+        if (++column == transfer.stride) {
+            column = 0;
+            row++;
+        }
+    }
+};
+
+union gv_unit {
+    uint4 whole;
+    uint8_t bytes[GV_UNIT];
+};
+
+/* The last unit may be short, and nothing past the run is read. */
+__device__ inline gv_unit gv_unit_read(const gv_transfer &transfer, size_t unit) {
+    size_t left = transfer.stride * transfer.rows - unit * GV_UNIT;
+    gv_unit data = {};
+    if (left >= GV_UNIT) {
+        data.whole = __ldcs(reinterpret_cast<const uint4 *>(transfer.host) + unit);
+        return data;
+    }
+#pragma unroll
+    for (size_t i = 0; i < GV_UNIT; i++)
+        data.bytes[i] = i < left ? transfer.host[unit * GV_UNIT + i] : 0;
+    return data;
+}
+
+__device__ inline void gv_unit_scatter(const gv_transfer &transfer, size_t unit, gv_unit data) {
+    gv_transfer_cursor cursor(transfer, unit);
+    if (cursor.at_whole_unit(transfer)) {
+        *reinterpret_cast<uint4 *>(cursor.address(transfer)) = data.whole;
+        return;
+    }
+#pragma unroll
+    for (size_t i = 0; i < GV_UNIT; i++, cursor.advance(transfer))
+        if (cursor.at_pixel(transfer))
+            *cursor.address(transfer) = data.bytes[i];
+}
+
+__device__ inline gv_unit gv_unit_gather(const gv_transfer &transfer, size_t unit) {
+    gv_transfer_cursor cursor(transfer, unit);
+    gv_unit data = {};
+    if (cursor.at_whole_unit(transfer)) {
+        data.whole = *reinterpret_cast<const uint4 *>(cursor.address(transfer));
+        return data;
+    }
+#pragma unroll
+    for (size_t i = 0; i < GV_UNIT; i++, cursor.advance(transfer))
+        data.bytes[i] = cursor.at_pixel(transfer) ? *cursor.address(transfer) : 0;
+    return data;
+}
+
+/* The block fetches units [begin, end), each thread with several reads in flight. */
+template <int in_flight>
+__device__ void gv_transfer_fetch(const gv_transfer &transfer, size_t begin, size_t end) {
+    for (size_t first = begin + threadIdx.x; first < end; first += size_t{in_flight} * blockDim.x) {
+        gv_unit data[in_flight];
+#pragma unroll
+        for (size_t i = 0; i < in_flight; i++)
+            if (first + i * blockDim.x < end)
+                data[i] = gv_unit_read(transfer, first + i * blockDim.x);
+#pragma unroll
+        for (size_t i = 0; i < in_flight; i++)
+            if (first + i * blockDim.x < end)
+                gv_unit_scatter(transfer, first + i * blockDim.x, data[i]);
+    }
+}
+
+/* The block sends units [begin, end) to a run that has room for whole units. */
+__device__ inline void gv_transfer_send(const gv_transfer &transfer, size_t begin, size_t end) {
+    for (size_t unit = begin - begin % GV_WARP_UNITS + threadIdx.x; unit < end; unit += blockDim.x)
+        if (unit >= begin)
+            __stcs(reinterpret_cast<uint4 *>(transfer.host) + unit, gv_unit_gather(transfer, unit).whole);
+}
