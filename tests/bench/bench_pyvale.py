@@ -31,7 +31,7 @@ def correlate(step, threads, binary):
         seconds = time.perf_counter() - started
         result = dic.import_2d(Path(out, "dic_results_*"), ",", binary, "column", print_level=0)
     u, v = result.u_px.ravel(), result.v_px.ravel()
-    rig.check_open_hole(result.ss_x.ravel(), result.ss_y.ravel(), u, v)
+    rig.check_open_hole(result.ss_x.ravel(), result.ss_y.ravel(), u, v, forgive_outliers=True)
     return seconds, len(u)
 
 

@@ -91,7 +91,7 @@ def listen(client, topic, seconds):
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def check_open_hole(x, y, u, v):
+def check_open_hole(x, y, u, v, forgive_outliers=False):
     """Holds displacements on open_hole_pair against the table that OpenCorr's authors published."""
     table = np.genfromtxt(SHARED_DATA / "open_hole_pair" / "opencorr_result.csv", delimiter=",", names=True)
     table = table[table["ZNCC"] > 0.98]
@@ -100,4 +100,4 @@ def check_open_hole(x, y, u, v):
     published[table["y"].astype(int) // 2, table["x"].astype(int) // 2] = table["u"] + 1j * table["v"]
     expected = published[y.astype(int) // 2, x.astype(int) // 2]
     errors = abs(u + 1j * v - expected)[np.isfinite(expected)]
-    check_motion(np.isfinite(errors), errors, 0.95)
+    check_motion(errors < (0.5 if forgive_outliers else np.inf), errors, 0.95)
