@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 SANITIZERS ?= asan tsan
 
-.PHONY: test lint format lint-format lint-tidy lint-python lint-shell
+.PHONY: test lint format lint-format lint-c lint-simd lint-cuda lint-python lint-shell
 test: ## run the tests, plain and under sanitizers (ONLY=word picks files, SANITIZERS= leaves those out)
 	@$(call need,test)
 	@$(MAKE) $(PARALLEL) all test-programs
@@ -19,23 +19,38 @@ TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 SHELL_FILES = $(shell grep -lE '^.!/bin/(ba)?sh' /dev/null $(LINTED))
 CLANG_FORMAT ?= $(shell command -v clang-format-14 || echo clang-format)
 CLANG_TIDY ?= $(shell command -v clang-tidy-14 || echo clang-tidy)
+# Only a recent clang reads the headers of a recent CUDA.
+CUDA_TIDY ?= $(shell command -v clang-tidy-19 || echo clang-tidy)
 LINT_TOOLS := $(BUILD)/venv-lint
-TIDY_FLAGS = $(ALL_CPPFLAGS) $(TOOLKIT_FLAG) $(LANGUAGE_FLAGS) -Wno-psabi -Wno-missing-field-initializers \
-    -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
-WIDEST_ISA := $(lastword $(ISAS))
-tidy = $(if $1,printf '%s\n' $1 | xargs -P $(JOBS) -I{} $(CLANG_TIDY) --quiet {} -- $2)
+TIDY_FLAGS = $(ALL_CPPFLAGS) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
+C_TIDY_FLAGS = $(TOOLKIT_FLAG) $(LANGUAGE_FLAGS) -Wno-psabi -Wno-unknown-pragmas -Wno-missing-field-initializers
+SIMD_TIDY_FLAGS = $(C_TIDY_FLAGS) -DGV_ISA=$(lastword $(ISAS)) $(ISA_FLAGS_$(lastword $(ISAS)))
+CUDA_TIDY_FLAGS = -x cuda -std=c++17 --cuda-host-only --cuda-path=$(CUDA_ROOT) -nocudalib -w \
+    -isystem $(CUDA_ROOT)/include/cccl -idirafter $(BUILD)/absent-headers -include config/clang-cuda.h
+# $(call tidy,TOOL,FILES,FLAGS)
+tidy = $(if $2,printf '%s\n' $2 | xargs -P $(JOBS) -I{} $1 --quiet {} -- $(TIDY_FLAGS) $3)
 
 lint: ## check format, static analysis and types (FILES="a.c folder" checks only those)
 	@$(call need,lint)
-	@$(MAKE) --silent --keep-going lint-format lint-python lint-shell lint-tidy
+	@$(MAKE) --silent --keep-going lint-format lint-python lint-shell lint-c lint-simd \
+	    $(if $(filter 1,$(CUDA)),lint-cuda)
 	@echo "Lint passed."
 
 lint-format:
 	@$(if $(C_FILES),$(CLANG_FORMAT) --dry-run --Werror $(C_FILES))
 
-lint-tidy:
-	@$(call tidy,$(filter-out %.simd.c,$(filter %.c,$(LINTED))),$(TIDY_FLAGS))
-	@$(call tidy,$(filter %.simd.c,$(LINTED)),$(TIDY_FLAGS) -DGV_ISA=$(WIDEST_ISA) $(ISA_FLAGS_$(WIDEST_ISA)))
+lint-c:
+	@$(call tidy,$(CLANG_TIDY),$(filter-out %.simd.c,$(filter %.c,$(LINTED))),$(C_TIDY_FLAGS))
+
+lint-simd:
+	@$(call tidy,$(CLANG_TIDY),$(filter %.simd.c,$(LINTED)),$(SIMD_TIDY_FLAGS))
+
+# clang includes two headers that a toolkit may not have, and that we do not use.
+lint-cuda:
+	@$(call need,lint-cuda)
+	@mkdir -p $(BUILD)/absent-headers
+	@touch $(addprefix $(BUILD)/absent-headers/,texture_fetch_functions.h curand_mtgp32_kernel.h)
+	@$(call tidy,$(CUDA_TIDY),$(filter %.cu,$(LINTED)),$(CUDA_TIDY_FLAGS))
 
 lint-python: $(if $(PYTHON_FILES),$(LINT_TOOLS)/ready)
 	@$(if $(PYTHON_FILES),$(LINT_TOOLS)/bin/ruff check --quiet $(PYTHON_FILES))

@@ -16,7 +16,7 @@ bench = Bench()
 FOLDER = SHARED_DATA / "open_hole_pair"
 
 
-def correlate(step, threads, binary):
+def correlate(step, threads):
     """The seconds that the call took, and the number of subsets that it measured."""
     from pyvale import dic
 
@@ -25,11 +25,9 @@ def correlate(step, threads, binary):
     with tempfile.TemporaryDirectory() as out:
         options = {"subset_size": 31, "subset_step": step, "num_threads": threads, "print_level": 0}
         started = time.perf_counter()
-        dic.calculate_2d(
-            reference, deformed, region, [140, 200], output_basepath=out, output_binary=binary, **options
-        )
+        dic.calculate_2d(reference, deformed, region, [140, 200], output_basepath=out, **options)
         seconds = time.perf_counter() - started
-        result = dic.import_2d(Path(out, "dic_results_*"), ",", binary, "column", print_level=0)
+        result = dic.import_2d(Path(out, "dic_results_*"), ",", False, "column", print_level=0)
     u, v = result.u_px.ravel(), result.v_px.ravel()
     rig.check_open_hole(result.ss_x.ravel(), result.ss_y.ravel(), u, v, forgive_outliers=True)
     return seconds, len(u)
@@ -37,13 +35,13 @@ def correlate(step, threads, binary):
 
 def solver(name):
     """The difference of two grids, so that loading and preparing the images is not held against it."""
-    (few_seconds, few), (many_seconds, many) = (correlate(step, 1, True) for step in (12, 4))
+    (few_seconds, few), (many_seconds, many) = (correlate(step, 1) for step in (12, 4))
     bench.report(name, (many - few) / (many_seconds - few_seconds), "subsets/s", peer="pyvale")
 
 
 def whole_job(threads, name):
     """Files to CSV, as `analyze` does, but without the time that Python takes to start and import."""
-    bench.report(name, correlate(2, threads, False)[0], "s", peer="pyvale")
+    bench.report(name, correlate(2, threads)[0], "s", peer="pyvale")
 
 
 ROWS = {
