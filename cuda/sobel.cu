@@ -2,6 +2,7 @@
 #include "launch.cuh"
 #include "sobel_strip.cuh"
 #include "transfer.cuh"
+#include "warp.cuh"
 
 #include <cuda/atomic>
 
@@ -22,16 +23,10 @@ struct ledger {
     }
 };
 
-__device__ double warp_sum(double value) {
-    for (int offset = 16; offset > 0; offset /= 2)
-        value += __shfl_down_sync(~0U, value, offset);
-    return value;
-}
-
 __device__ void finish_block(const gv_sobel_job &job, gv_sobel_totals mine, int bands) {
     __shared__ gv_sobel_totals warps[STREAM_THREADS / 32];
     auto *shared = reinterpret_cast<ledger *>(job.scratch);
-    mine = {warp_sum(mine.gradient), warp_sum(mine.saturated)};
+    mine = {gv_warp_sum(mine.gradient), gv_warp_sum(mine.saturated)};
     if (threadIdx.x % 32 == 0)
         warps[threadIdx.x / 32] = mine;
     __syncthreads();

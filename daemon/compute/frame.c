@@ -32,10 +32,6 @@ gv_frame_shape gv_frame_shape_of(const gv_image_layout *layout, bool keep_colour
     };
 }
 
-static int row_samples(const gv_image_layout *layout) {
-    return layout->width * (gv_colour_is_interleaved(layout->colour) ? 3 : 1);
-}
-
 static bool packing_is_known(const gv_image_layout *layout) {
     bool unsigned_samples = layout->dtype == GV_U8 || layout->dtype == GV_U16;
     if (layout->bits < 0 || (size_t)layout->bits > 8 * gv_dtype_size(layout->dtype))
@@ -61,7 +57,7 @@ static bool check_layout(const gv_image_layout *layout, GError **error) {
     gv_image_layout one_row = *layout;
     one_row.height = 1;
     one_row.stride =
-        layout->packing == GV_PACKING_PLAIN ? row_samples(layout) * gv_dtype_size(layout->dtype) : 0;
+        layout->packing == GV_PACKING_PLAIN ? gv_row_samples(layout) * gv_dtype_size(layout->dtype) : 0;
     bool bit_stream = layout->stride == 0 && layout->packing != GV_PACKING_PLAIN;
     if (!bit_stream && layout->stride < gv_layout_bytes(&one_row))
         return gv_fail(error, GV_ERROR_INVALID, "rows of %zu bytes cannot hold %d pixels", layout->stride,
@@ -75,7 +71,7 @@ static bool is_decoded(const gv_image_layout *layout, gv_dtype dtype) {
 }
 
 static size_t samples_pitch(const gv_image_layout *layout, gv_dtype dtype) {
-    return gv_round_up(row_samples(layout) * gv_dtype_size(dtype), PITCH_ALIGNMENT);
+    return gv_round_up(gv_row_samples(layout) * gv_dtype_size(dtype), PITCH_ALIGNMENT);
 }
 
 gv_frame *gv_frame_new(gv_backend *backend, const gv_image_layout *layout, bool keep_colour, GError **error) {
@@ -117,7 +113,7 @@ static gv_transfer rows_transfer(const gv_image *image, void *device, size_t pit
                          .device = device,
                          .stride = layout->stride,
                          .pitch = pitch,
-                         .row_bytes = row_samples(layout) * gv_dtype_size(layout->dtype),
+                         .row_bytes = gv_row_samples(layout) * gv_dtype_size(layout->dtype),
                          .rows = layout->height};
 }
 
@@ -153,7 +149,7 @@ void gv_frame_stage(gv_queue *queue, gv_frame *frame, const gv_image *image, gv_
     const gv_image_layout *layout = &image->layout;
     gv_dtype dtype = frame->shape.dtype;
     gv_decode_job job = {.source = *image,
-                         .row_samples = row_samples(layout),
+                         .row_samples = gv_row_samples(layout),
                          .dtype = dtype,
                          .samples = frame->samples ? frame->samples : frame->luminance,
                          .pitch = samples_pitch(layout, dtype)};

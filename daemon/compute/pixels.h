@@ -94,6 +94,10 @@ GV_INLINE bool gv_colour_is_interleaved(gv_colour colour) {
     return colour == GV_COLOUR_RGB || colour == GV_COLOUR_BGR;
 }
 
+GV_INLINE int gv_row_samples(const gv_image_layout *layout) {
+    return layout->width * (gv_colour_is_interleaved(layout->colour) ? 3 : 1);
+}
+
 GV_INLINE gv_rgb gv_rgb_interleaved(const void *row, int x, gv_colour colour, gv_dtype dtype) {
     float first = gv_pixel_load(row, 3 * x, dtype), last = gv_pixel_load(row, 3 * x + 2, dtype);
     gv_rgb rgb = {colour == GV_COLOUR_RGB ? first : last, gv_pixel_load(row, 3 * x + 1, dtype),

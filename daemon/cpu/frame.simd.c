@@ -1,6 +1,6 @@
 /* Staging on the CPU. Each switch hands a loop its format as constants, so that the compiler vectorises it.
  */
-#include "compute/frame_kernels.h"
+#include "compute/packed_rows.h"
 #include "cpu/cpu.h"
 
 /* Fewer than this are not worth waking a thread for. */
@@ -27,43 +27,6 @@ static void decode_plain_row(const gv_decode_job *job, const uint8_t *bytes, voi
         convert_row(bytes, row, job->row_samples, dtype);
 }
 
-/* A group is the fewest samples that fill whole bytes. Returns how many samples it decoded. */
-GV_INLINE int unpack_groups(const uint8_t *restrict bytes, uint16_t *restrict row, int count,
-                            gv_packing packing, int bits, size_t group, size_t group_bytes) {
-    size_t groups = count / group;
-    for (size_t i = 0; i < groups; i++) {
-        GV_UNROLL
-        for (size_t j = 0; j < group; j++)
-            row[i * group + j] = (uint16_t)gv_sample_packed(bytes + i * group_bytes, j, packing, bits);
-    }
-    return (int)(groups * group);
-}
-
-/* The camera formats; `first` is a multiple of 4. */
-static int unpack_common(const gv_image_layout *layout, const uint8_t *bytes, size_t first, uint16_t *row,
-                         int count) {
-    if (layout->packing == GV_PACKING_GIGE)
-        return layout->bits == 10
-                   ? unpack_groups(bytes + first / 2 * 3, row, count, GV_PACKING_GIGE, 10, 2, 3)
-                   : unpack_groups(bytes + first / 2 * 3, row, count, GV_PACKING_GIGE, 12, 2, 3);
-    if (layout->bits == 10)
-        return unpack_groups(bytes + first / 4 * 5, row, count, GV_PACKING_LSB, 10, 4, 5);
-    if (layout->bits == 12)
-        return unpack_groups(bytes + first / 2 * 3, row, count, GV_PACKING_LSB, 12, 2, 3);
-    return 0;
-}
-
-static void decode_packed_row(const gv_decode_job *job, const uint8_t *bytes, size_t first, void *row) {
-    const gv_image_layout *layout = &job->source.layout;
-    for (int x = 0; x < job->row_samples; x++) {
-        if (x < 4 && (first + x) % 4 == 0)
-            x += unpack_common(layout, bytes, first + x, (uint16_t *)row + x, job->row_samples - x);
-        if (x < job->row_samples)
-            gv_pixel_store(row, x, job->dtype,
-                           (float)gv_sample_packed(bytes, first + x, layout->packing, layout->bits));
-    }
-}
-
 static void decode_rows(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {
     const gv_decode_job *job = context;
     for (int y = begin; y < end; y++) {
@@ -72,7 +35,7 @@ static void decode_rows(const void *context, int begin, int end, G_GNUC_UNUSED i
         if (job->source.layout.packing == GV_PACKING_PLAIN)
             decode_plain_row(job, bytes, job->samples + job->pitch * y);
         else
-            decode_packed_row(job, bytes, first, job->samples + job->pitch * y);
+            gv_decode_packed_row(job, bytes, first, job->samples + job->pitch * y);
     }
 }
 

@@ -77,3 +77,15 @@ GV_INLINE gv_lane gv_lane_gather(const float *base, gv_ilane index) {
     return (gv_lane){base[index[0]], base[index[1]], base[index[2]], base[index[3]]};
 #endif
 }
+
+/* Bit i is set where lane i of a is below that of b. */
+GV_INLINE unsigned gv_lanes_below(gv_lane a, gv_lane b) {
+#if GV_LANES == 16
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+#elif GV_LANES == 8
+    return _mm256_movemask_ps((__m256)(a < b));
+#else
+    gv_ilane bits = (a < b) & (gv_ilane){1, 2, 4, 8};
+    return bits[0] | bits[1] | bits[2] | bits[3];
+#endif
+}

@@ -1,4 +1,5 @@
 /* Staging against byte layouts written out by hand, and against a packer that works a bit at a time. */
+#include "compute/unpack.h"
 #include "support/backends.h"
 #include "support/elements.h"
 #include "support/staging.h"
@@ -184,6 +185,13 @@ static void assert_colour(gv_backend *backend, const gv_test_image *input, const
     assert_plane(backend, input->frame, input->frame->luminance, luminance);
 }
 
+static void assert_unpacks(const gv_image *image, const double *samples, int count) {
+    g_autofree void *rows = g_malloc(count * gv_dtype_size(image->layout.dtype));
+    gv_image_unpack(image, rows);
+    for (int i = 0; i < count; i++)
+        g_assert_cmpfloat((float)gv_test_element(rows, image->layout.dtype, i), ==, (float)samples[i]);
+}
+
 static void check_layout(gv_backend *backend, GRand *random, gv_image_layout layout) {
     gv_memory_kind kind = gv_test_memory_kind(backend, random);
     gv_test_image input = gv_test_image_new(backend, layout, kind, g_rand_boolean(random));
@@ -197,6 +205,7 @@ static void check_layout(gv_backend *backend, GRand *random, gv_image_layout lay
         samples[i] = random_sample(random, &layout);
         put_sample(&input.image, row_samples, i % row_samples, i / row_samples, samples[i]);
     }
+    assert_unpacks(&input.image, samples, row_samples * layout.height);
     stage(backend, &input);
     if (layout.colour == GV_COLOUR_MONO)
         assert_plane(backend, input.frame, input.frame->luminance, samples);

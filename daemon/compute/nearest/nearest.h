@@ -8,7 +8,7 @@
 
 G_BEGIN_DECLS
 
-enum { GV_NEAREST_MAX_K = 256 };
+enum { GV_NEAREST_MAX_K = 256, GV_NEAREST_MAX_COUNT = 1 << 30, GV_NEAREST_MAX_LENGTH = 1 << 28 };
 
 typedef struct gv_nearest gv_nearest;
 
@@ -40,7 +40,8 @@ void gv_nearest_free(gv_nearest *nearest);
 bool gv_nearest_run(gv_nearest *nearest, GError **error);
 
 /* index and distance, [queries, k], nearest first and ties to the lower index; on request matrix,
- * [queries, train]. */
+ * [queries, train]. Indices are int64. Distances are float64 for floating-point vectors and for SSD over
+ * 32-bit integers, else int64. */
 const gv_array_list *gv_nearest_result(const gv_nearest *nearest);
 
 G_END_DECLS

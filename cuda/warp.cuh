@@ -1,0 +1,16 @@
+/* Reductions over aligned groups of a warp's lanes. All 32 lanes call, and each gets its group's result. */
+#pragma once
+
+template <int lanes = 32, typename Value> __device__ Value gv_warp_sum(Value value) {
+#pragma unroll
+    for (int offset = lanes / 2; offset > 0; offset /= 2)
+        value += __shfl_xor_sync(~0U, value, offset);
+    return value;
+}
+
+template <int lanes = 32, typename Value> __device__ Value gv_warp_min(Value value) {
+#pragma unroll
+    for (int offset = lanes / 2; offset > 0; offset /= 2)
+        value = min(value, __shfl_xor_sync(~0U, value, offset));
+    return value;
+}

@@ -1,0 +1,121 @@
+#include "compute/nearest/vectors.h"
+
+/* With fewer vectors on either side, making sketches costs more than they save. */
+enum { FEWEST_TO_SKETCH = 8 };
+
+struct gv_nearest {
+    gv_arena *arena;
+    gv_queue *queue;
+    gv_search_job job;
+    gv_distance *matrix;
+    gv_array_list result;
+};
+
+/* Both sets as rows of the space, in host memory. */
+typedef struct {
+    uint8_t *query, *train;
+    size_t queries, trains;
+} host_rows;
+
+static bool choose_sketches(gv_nearest *nearest, const host_rows *rows, GError **error) {
+    gv_space *space = &nearest->job.space;
+    g_autofree double *centre = NULL;
+    double radius = 0;
+    if (space->metric != GV_METRIC_HAMMING) {
+        centre = gv_vectors_centre(space, rows->train, rows->trains);
+        if (!gv_vectors_measure(space, rows->query, rows->queries, centre, "query", &radius, error) ||
+            !gv_vectors_measure(space, rows->train, rows->trains, centre, "train", &radius, error))
+            return false;
+    }
+    if (MIN(rows->queries, rows->trains) >= FEWEST_TO_SKETCH)
+        gv_space_add_sketches(space, nearest->queue, nearest->arena, centre, radius);
+    return gv_queue_wait(nearest->queue, error);
+}
+
+static bool upload(gv_nearest *nearest, const host_rows *rows, GError **error) {
+    gv_search_job *job = &nearest->job;
+    job->query = gv_vector_set_new(&job->space, nearest->arena, (int)rows->queries);
+    job->train = gv_vector_set_new(&job->space, nearest->arena, (int)rows->trains);
+    if (!gv_arena_check(nearest->arena, error))
+        return false;
+    gv_queue_copy(nearest->queue, job->query.vectors, rows->query, job->space.pitch * rows->queries);
+    gv_queue_copy(nearest->queue, job->train.vectors, rows->train, job->space.pitch * rows->trains);
+    return gv_queue_wait(nearest->queue, error);
+}
+
+static bool load(gv_nearest *nearest, const gv_vectors *query, const gv_vectors *train, GError **error) {
+    const gv_space *space = &nearest->job.space;
+    gv_arena *arena = gv_arena_new(gv_queue_backend(nearest->queue), GV_PURPOSE_MATCH);
+    host_rows rows = {gv_arena_alloc(arena, GV_MEMORY_HOST, space->pitch * query->count),
+                      gv_arena_alloc(arena, GV_MEMORY_HOST, space->pitch * train->count), query->count,
+                      train->count};
+    bool loaded = gv_arena_check(arena, error);
+    if (loaded) {
+        gv_vectors_convert(query, space, rows.query);
+        gv_vectors_convert(train, space, rows.train);
+        loaded = choose_sketches(nearest, &rows, error) && upload(nearest, &rows, error);
+    }
+    gv_arena_free(arena);
+    return loaded;
+}
+
+static void *add_result(gv_nearest *nearest, const char *name, gv_dtype dtype, size_t columns) {
+    gv_array array = {name, "", dtype, 2, {nearest->job.query.count, columns}, NULL};
+    void *data = gv_arena_alloc(nearest->arena, GV_MEMORY_SHARED, gv_array_bytes(&array));
+    array.data = data;
+    gv_array_list_add(&nearest->result, array);
+    return data;
+}
+
+static bool allocate_results(gv_nearest *nearest, const gv_nearest_params *params, GError **error) {
+    gv_search_job *job = &nearest->job;
+    gv_dtype distance_type = gv_distance_is_real(job->space.metric, job->space.dtype) ? GV_F64 : GV_I64;
+    job->k = params->k;
+    job->index = add_result(nearest, "index", GV_I64, job->k);
+    job->distance = add_result(nearest, "distance", distance_type, job->k);
+    if (params->matrix)
+        nearest->matrix = add_result(nearest, "matrix", distance_type, job->train.count);
+    job->scratch_bytes = gv_queue_kernels(nearest->queue)
+                             ->nearest->scratch_bytes(gv_queue_backend(nearest->queue), job->query.count,
+                                                      job->train.count, job->k);
+    job->scratch = gv_arena_alloc(nearest->arena, GV_MEMORY_DEVICE, job->scratch_bytes);
+    return gv_arena_check(nearest->arena, error);
+}
+
+gv_nearest *gv_nearest_new(gv_backend *backend, const gv_nearest_params *params, const gv_vectors *query,
+                           const gv_vectors *train, GError **error) {
+    gv_nearest *nearest = g_new0(gv_nearest, 1);
+    nearest->arena = gv_arena_new(backend, GV_PURPOSE_MATCH);
+    if (gv_vectors_check(params, query, train, &nearest->job.space, error) &&
+        (nearest->queue = gv_queue_new(backend, false, error)) && load(nearest, query, train, error) &&
+        allocate_results(nearest, params, error))
+        return nearest;
+    gv_nearest_free(nearest);
+    return NULL;
+}
+
+void gv_nearest_free(gv_nearest *nearest) {
+    if (!nearest)
+        return;
+    gv_queue_free(nearest->queue);
+    gv_arena_free(nearest->arena);
+    g_free(nearest);
+}
+
+bool gv_nearest_run(gv_nearest *nearest, GError **error) {
+    gv_queue *queue = nearest->queue;
+    gv_search_job job = nearest->job;
+    gv_range_push(queue, "nearest");
+    gv_vector_set_sketch(queue, &job.space, &job.query);
+    gv_vector_set_sketch(queue, &job.space, &job.train);
+    gv_queue_kernels(queue)->nearest->search(queue, &job);
+    job.distance = nearest->matrix;
+    if (job.distance)
+        gv_queue_kernels(queue)->nearest->matrix(queue, &job);
+    gv_range_pop(queue);
+    return gv_queue_wait(queue, error);
+}
+
+const gv_array_list *gv_nearest_result(const gv_nearest *nearest) {
+    return &nearest->result;
+}
