@@ -26,7 +26,6 @@ typedef struct {
     gv_array_list sectors;
     int measurable;         /* points and sectors that are in the region and textured in the reference */
     int ok;                 /* those of them that were measured */
-    int64_t iterations;     /* summed over the points' last solves */
     float gauge_size;       /* of the virtual strain gauge, in pixels */
     bool reference_updated; /* this frame became the working reference; totals are unaffected */
     bool recovered;         /* the ordinary start failed for much of the field, and a search ran */

@@ -1,0 +1,55 @@
+/* The shared correlation items as CUDA kernels. */
+#include "dic/group.cuh"
+#include "launch.cuh"
+
+#include "compute/dic/items.h"
+
+void gv_cuda_prefilter(gv_queue *queue, const gv_prefilter_args *args);
+
+namespace {
+
+constexpr int lane_threads = 128;
+
+template <unsigned (*item)(const gv_track *, int)>
+__global__ void __launch_bounds__(GV_TALLY_SPAN) tally_kernel(const __grid_constant__ gv_track track, int count) {
+    int index = blockIdx.x * GV_TALLY_SPAN + threadIdx.x;
+    unsigned flags = index < count ? item(&track, index) : 0;
+    uint64_t counts = 0;
+#pragma unroll
+    for (int flag = 0; flag < GV_TALLY_FLAGS; flag++)
+        counts |= uint64_t(__syncthreads_count(flags >> flag & 1)) << 8 * flag;
+    if (threadIdx.x == 0)
+        reinterpret_cast<uint64_t *>(track.tallies)[blockIdx.x] = counts;
+}
+
+template <unsigned (*item)(const gv_track *, int)> void tally(gv_queue *queue, const gv_track *track, int count) {
+    gv_cuda_launch(queue, tally_kernel<item>, gv_div_up(count, GV_TALLY_SPAN), GV_TALLY_SPAN, 0, *track, count);
+}
+
+#ifndef BLOCKS
+#define BLOCKS 5
+#endif
+/* Blocks to fit on a multiprocessor, which sets how many registers a kernel may have. */
+template <auto item> constexpr int resident_blocks = 3;
+template <> constexpr int resident_blocks<gv_solve_plain_item> = BLOCKS;
+template <> constexpr int resident_blocks<gv_solve_affine_item> = 4;
+
+template <typename Args, void (*item)(const Args *, int)>
+__global__ void __launch_bounds__(lane_threads, resident_blocks<item>) lane_kernel(const __grid_constant__ Args args, int count) {
+    int index = blockIdx.x * (lane_threads / GV_LANES) + threadIdx.x / GV_LANES;
+    if (index < count)
+        item(&args, index);
+}
+
+template <typename Args, void (*item)(const Args *, int)> void lanes(gv_queue *queue, const Args *args, int count) {
+    gv_cuda_launch(queue, lane_kernel<Args, item>, gv_div_up(count, lane_threads / GV_LANES), lane_threads, 0, *args, count);
+}
+
+} // namespace
+
+#define POINT_KERNEL(name, arguments) gv_cuda_for_each<arguments, gv_##name##_item>,
+#define TALLY_KERNEL(name, arguments) tally<gv_##name##_item>,
+#define LANE_KERNEL(name, arguments, grain) lanes<arguments, gv_##name##_item>,
+
+extern const gv_dic_kernels gv_cuda_dic_kernels = {
+    gv_cuda_prefilter, GV_DIC_POINT_KERNELS(POINT_KERNEL) GV_DIC_TALLY_KERNELS(TALLY_KERNEL) GV_DIC_LANE_KERNELS(LANE_KERNEL)};

@@ -1,0 +1,50 @@
+/* Finding one's way on the grid of points. */
+#pragma once
+
+#include "compute/dic/kernels.h"
+
+enum { GV_DIRECTIONS = 8 };
+
+/* Directions are the cells of a 3×3 block, row by row, without the middle; 7 - d is opposite to d. */
+GV_INLINE int gv_direction_x(int direction) {
+    return (direction + direction / 4) % 3 - 1;
+}
+
+GV_INLINE int gv_direction_y(int direction) {
+    return (direction + direction / 4) / 3 - 1;
+}
+
+GV_INLINE int gv_direction_of(int dx, int dy) {
+    int cell = 3 * (dy + 1) + dx + 1;
+    return cell - cell / 5;
+}
+
+/* Negative off the grid. */
+GV_INLINE int gv_grid_index(const gv_grid *grid, int column, int row) {
+    return column >= 0 && column < grid->columns && row >= 0 && row < grid->rows ? row * grid->columns + column : -1;
+}
+
+GV_INLINE int gv_grid_nearest(const gv_grid *grid, float x, float y) {
+    float column = floorf((x - (float)grid->x0) / (float)grid->step + 0.5F);
+    float row = floorf((y - (float)grid->y0) / (float)grid->step + 0.5F);
+    return fabsf(column) < 1e6F && fabsf(row) < 1e6F ? gv_grid_index(grid, (int)column, (int)row) : -1;
+}
+
+/* `step` of `steps` along a line of this length, rounded half away from zero. */
+GV_INLINE int gv_line_step(int length, int step, int steps) {
+    return (2 * length * step + (length < 0 ? -steps : steps)) / (2 * steps);
+}
+
+/* Whether the straight way from a point to another on the grid stays on the specimen. */
+GV_INLINE bool gv_grid_joined(const gv_track *track, int index, int dx, int dy) {
+    int steps = gv_max(gv_max(dx, -dx), gv_max(dy, -dy));
+    if (!track->links || steps <= track->clearance[index])
+        return true;
+    for (int step = 1, x = 0, y = 0; step <= steps; step++) {
+        int next_x = gv_line_step(dx, step, steps), next_y = gv_line_step(dy, step, steps);
+        if (!(track->links[index + y * track->grid.columns + x] >> gv_direction_of(next_x - x, next_y - y) & 1))
+            return false;
+        x = next_x, y = next_y;
+    }
+    return true;
+}

@@ -1,0 +1,262 @@
+/* Work done once for a template: values and gradients at every pixel, then each patch's Hessian and the limits
+ * within which a match of it can be trusted. Needs the back end's lane operations. */
+#pragma once
+
+#include "compute/dic/attempt.h"
+#include "compute/dic/constants.h"
+#include "compute/dic/shape.h"
+
+/* A match must stand this many standard deviations above what unrelated texture gives. */
+#define GV_SIGNIFICANCE 6.0F
+/* The weaker direction's gradient energy must be this part of the stronger's, and this many times noise's. */
+#define GV_LEAST_ISOTROPY 0.01F
+#define GV_TEXTURE_OVER_NOISE 2.5F
+
+enum { GV_ROUGHNESS_ROW_STEP = 4 };
+
+/* An item is a row of a channel. */
+GV_GROUP void gv_template_row_item(const gv_template_args *args, int item) {
+    const gv_plane *from = &args->coefficients;
+    const float *row = gv_plane_at(from, item / from->height, 0, item % from->height);
+    for (int x = 0; x < from->width; x += GV_LANES) {
+        gv_lane value = gv_lane_all(0), slope_x = value, slope_y = value;
+        GV_UNROLL
+        for (int dy = -2; dy <= 2; dy++) {
+            const float *at = row + (ptrdiff_t)dy * from->pitch + x;
+            gv_lane level = args->value[0] * gv_lane_load(at), slope = gv_lane_all(0);
+            GV_UNROLL
+            for (int dx = 1; dx <= 2; dx++) {
+                level += args->value[dx] * (gv_lane_load(at + dx) + gv_lane_load(at - dx));
+                slope += args->slope[dx] * (gv_lane_load(at + dx) - gv_lane_load(at - dx));
+            }
+            value += args->value[dy < 0 ? -dy : dy] * level;
+            slope_x += args->value[dy < 0 ? -dy : dy] * slope;
+            slope_y += (dy < 0 ? -args->slope[-dy] : args->slope[dy]) * level;
+        }
+        gv_lane_store(args->values.data + (row - from->data) + x, value);
+        gv_lane_store(args->gradients + (row - from->data) + x, gv_gradient_pack(slope_x, slope_y));
+    }
+}
+
+GV_GROUP gv_lane gv_second_difference(const float *at) {
+    return gv_lane_load(at - 1) + gv_lane_load(at + 1) - 2.0F * gv_lane_load(at);
+}
+
+/* Adds sums by powers of y, times the powers of x that keep within `degree`, to every `stride`-th moment. */
+GV_GROUP void gv_moments_fold(gv_lane *moments, int stride, const gv_lane *by_y, gv_lane x, int degree) {
+    GV_UNROLL
+    for (int y_power = 0; y_power <= 4; y_power++) {
+        gv_lane sum = y_power <= degree ? by_y[y_power] : x;
+        GV_UNROLL
+        for (int x_power = 0; x_power <= 4; x_power++) {
+            if (x_power + y_power <= degree)
+                moments[(ptrdiff_t)stride * gv_monomial(x_power, y_power)] += sum;
+            sum *= x;
+        }
+    }
+}
+
+GV_GROUP void gv_moments_add(gv_lane *by_y, gv_lane value, float y, int degree) {
+    float weight = 1;
+    GV_UNROLL
+    for (int power = 0; power <= 4; power++) {
+        if (power <= degree)
+            by_y[power] += weight * value;
+        weight *= y;
+    }
+}
+
+GV_GROUP void gv_moments_of_columns(const gv_track *track, const gv_shape *shape, const gv_rectangle *part,
+                                    int channel, int left, gv_lane *moments, int degree) {
+    const float *centre = gv_plane_at(&track->values, channel, shape->x, shape->y);
+    const int pitch = track->values.pitch;
+    gv_lane x = gv_shape_columns(part, left), zero = gv_lane_all(0);
+    gv_lane slopes[4][5] = {{zero}}, products[3][5] = {{zero}};
+    for (int row = part->y; row < part->y + part->height; row++) {
+        const float *at = centre + (ptrdiff_t)row * pitch + left;
+        gv_ilane held = gv_shape_lanes_in_use(part, left);
+        if (shape->masked)
+            held &= gv_shape_holds(shape, x, (float)row);
+        gv_lane one = gv_lane_select(held, gv_lane_all(1), zero);
+        gv_lane f = gv_lane_select(held, gv_lane_load(at) - *centre, zero);
+        gv_lane packed = gv_lane_select(held, gv_lane_load(track->gradients + (at - track->values.data)), zero);
+        moments[GV_MOMENT_PIXELS] += one;
+        moments[GV_MOMENT_VALUE] += f;
+        moments[GV_MOMENT_SQUARE] += f * f;
+        GV_UNROLL
+        for (int axis = 0; axis < 2; axis++) {
+            gv_lane slope = gv_gradient_along(packed, axis);
+            gv_moments_add(slopes[axis], slope, (float)row, degree);
+            gv_moments_add(slopes[2 + axis], slope * f, (float)row, degree);
+            gv_moments_add(products[axis + axis], slope * slope, (float)row, 2 * degree);
+        }
+        gv_moments_add(products[1], gv_gradient_along(packed, 0) * gv_gradient_along(packed, 1), (float)row,
+                       2 * degree);
+        if (row % GV_ROUGHNESS_ROW_STEP == 0) {
+            gv_lane rough = gv_second_difference(at - pitch) + gv_second_difference(at + pitch) -
+                            2.0F * gv_second_difference(at);
+            moments[GV_MOMENT_ROUGH_PIXELS] += one;
+            moments[GV_MOMENT_ROUGHNESS] += gv_lane_select(held, rough * rough, zero);
+        }
+    }
+    GV_UNROLL
+    for (int k = 0; k < 4; k++)
+        gv_moments_fold(moments + (k < 2 ? GV_MOMENT_SLOPES : GV_MOMENT_VALUE_SLOPES) + k % 2, 2, slopes[k], x,
+                        degree);
+    GV_UNROLL
+    for (int k = 0; k < 3; k++)
+        gv_moments_fold(moments + GV_MOMENT_PRODUCTS + k, 3, products[k], x, 2 * degree);
+}
+
+GV_GROUP void gv_moments_of_degree(const gv_track *track, const gv_shape *shape, const gv_rectangle *part,
+                                   int channel, float *moments, int degree) {
+    gv_lane lanes[GV_MOMENT_COUNT];
+    GV_UNROLL_ALL
+    for (int k = 0; k < GV_MOMENT_COUNT; k++)
+        lanes[k] = gv_lane_all(0);
+    for (int left = part->x; left < part->x + part->width; left += GV_LANES)
+        gv_moments_of_columns(track, shape, part, channel, left, lanes, degree);
+    GV_UNROLL_ALL
+    for (int k = 0; k < GV_MOMENT_COUNT; k++) {
+        bool used = k < GV_MOMENT_SLOPES ||
+                    (k < GV_MOMENT_PRODUCTS
+                         ? (k - GV_MOMENT_SLOPES) % GV_MAX_PARAMETERS < 2 * gv_monomial(degree + 1, 0)
+                         : k - GV_MOMENT_PRODUCTS < 3 * gv_monomial(2 * degree + 1, 0));
+        moments[k] = used ? gv_lane_sum(lanes[k]) : 0;
+    }
+}
+
+GV_GROUP void gv_moments_of(const gv_track *track, const gv_shape *shape, const gv_rectangle *part, int channel,
+                            float *moments) {
+    if (track->terms == GV_AFFINE_TERMS)
+        gv_moments_of_degree(track, shape, part, channel, moments, 1);
+    else
+        gv_moments_of_degree(track, shape, part, channel, moments, 2);
+}
+
+/* Adds a channel, taken about its own mean, to the constants. Returns its roughness summed over all pixels. */
+GV_GROUP float gv_constants_add(float *constants, const float *moments, float pedestal, int channel, int channels,
+                                int terms) {
+    float pixels = moments[GV_MOMENT_PIXELS], mean = moments[GV_MOMENT_VALUE] / pixels;
+    float *own = constants + gv_constant_channel(terms, channel);
+    float *hessian = constants + gv_constant_hessian(terms, channels);
+    const float *slopes = moments + GV_MOMENT_SLOPES;
+    constants[GV_CONSTANT_PIXELS] = pixels;
+    constants[GV_CONSTANT_ENERGY] += moments[GV_MOMENT_SQUARE] - mean * moments[GV_MOMENT_VALUE];
+    own[0] = pedestal + mean;
+    GV_UNROLL
+    for (int i = 0; i < 2 * terms; i++) {
+        own[1 + i] = slopes[i];
+        constants[GV_CONSTANT_SLOPES + i] += moments[GV_MOMENT_VALUE_SLOPES + i] - mean * slopes[i];
+        GV_UNROLL
+        for (int j = 0; j <= i; j++) {
+            int monomial = gv_monomial(gv_term_x_power(i / 2) + gv_term_x_power(j / 2),
+                                       gv_term_y_power(i / 2) + gv_term_y_power(j / 2));
+            hessian[gv_packed(i, j)] +=
+                moments[GV_MOMENT_PRODUCTS + 3 * monomial + i % 2 + j % 2] - slopes[i] / pixels * slopes[j];
+        }
+    }
+    return moments[GV_MOMENT_ROUGHNESS] * pixels / fmaxf(moments[GV_MOMENT_ROUGH_PIXELS], 1);
+}
+
+/* Sets the limits of trust from the texture. False if there is none in some direction. */
+GV_GROUP bool gv_constants_assess(const gv_track *track, float *constants, float roughness, int terms) {
+    const float *hessian = constants + gv_constant_hessian(terms, track->channels);
+    const float *inverse = constants + gv_constant_inverse(terms);
+    float energy = constants[GV_CONSTANT_ENERGY], pixels = constants[GV_CONSTANT_PIXELS];
+    float samples = pixels * (float)track->channels, mean = constants[gv_constant_channel(terms, 0)];
+    /* The structure tensor's eigenvalues, over the energy: the squares of the texture's spatial frequencies. */
+    float xx = hessian[gv_packed(0, 0)] / energy, xy = hessian[gv_packed(1, 0)] / energy;
+    float yy = hessian[gv_packed(1, 1)] / energy, average = 0.5F * (xx + yy);
+    float spread = sqrtf(0.25F * (xx - yy) * (xx - yy) + xy * xy), weak = average - spread, strong = average + spread;
+    if (!(energy > 1e-10F * samples * mean * mean && weak > GV_LEAST_ISOTROPY * strong))
+        return false;
+
+    float speckles = pixels * sqrtf(weak * strong) / (float)M_PI;
+    float chance = tanhf(GV_SIGNIFICANCE / sqrtf(fmaxf(speckles - 4, 3)));
+    constants[GV_CONSTANT_MIN_ZNCC] = fmaxf(track->min_zncc, chance);
+
+    /* Smoothing hides noise from the residual but not from the result, whose share of it is `passed`. */
+    const gv_noise_gains *gain = &track->noise;
+    float passed = 1 / (1 + 2 * gain->smoothing * gain->smoothing * average);
+    float spread_uv = track->model == GV_MODEL_U ? inverse[0] : 0.5F * (inverse[0] + inverse[gv_packed(1, 1)]);
+    constants[GV_CONSTANT_VARIANCE] = spread_uv * passed * passed / gain->value;
+
+    /* Texture that noise could explain is believed only if the residual shows that the noise is not there. */
+    float bearable_noise = weak * energy / (GV_TEXTURE_OVER_NOISE * gain->gradient);
+    constants[GV_CONSTANT_RESIDUAL_LIMIT] =
+        roughness / gain->roughness < bearable_noise ? INFINITY : 2 * gain->value * bearable_noise / samples;
+    return true;
+}
+
+/* `moments` holds GV_MOMENT_COUNT for each channel. */
+GV_GROUP void gv_constants_make(const gv_track *track, int index, const gv_shape *shape, const float *moments,
+                                int terms) {
+    enum { MOST = GV_CONSTANT_SLOPES + 2 * GV_MAX_PACKED + (GV_MAX_CHANNELS + 1) * (GV_MAX_PARAMETERS + 2) };
+    float constants[MOST], roughness = 0;
+    int count = gv_constant_count(terms, track->channels);
+    for (int k = 0; k < count; k++)
+        constants[k] = 0;
+    for (int channel = 0; channel < track->channels; channel++)
+        roughness += gv_constants_add(constants, moments + (ptrdiff_t)channel * GV_MOMENT_COUNT,
+                                      *gv_plane_at(&track->values, channel, shape->x, shape->y), channel,
+                                      track->channels, terms);
+    /* Normalising the contrast takes away whatever a step does along the template itself. */
+    float *hessian = constants + gv_constant_hessian(terms, track->channels);
+    const float *slopes = constants + GV_CONSTANT_SLOPES;
+    for (int i = 0; i < 2 * terms; i++)
+        for (int j = 0; j <= i; j++)
+            hessian[gv_packed(i, j)] -= slopes[i] / constants[GV_CONSTANT_ENERGY] * slopes[j];
+    bool textured = gv_model_inverse(track->model, hessian, 0, constants + gv_constant_inverse(terms)) &&
+                    gv_constants_assess(track, constants, roughness, terms);
+    if (!textured)
+        constants[GV_CONSTANT_ENERGY] = 0;
+    if (!gv_lane_leads())
+        return;
+    for (int k = 0; k < count; k++)
+        track->constants[(size_t)index * count + k] = constants[k];
+    if (!track->working)
+        track->states[index].usable = textured;
+}
+
+GV_GROUP bool gv_needs_constants(const gv_track *track, int index) {
+    return track->working ? track->states[index].anchored : track->patches[index].box.width > 0;
+}
+
+GV_GROUP void gv_prepare_patch(const gv_track *track, int index, bool tiled) {
+    if (!gv_needs_constants(track, index))
+        return;
+    gv_shape shape = gv_shape_of(track, index);
+    float moments[GV_MAX_CHANNELS * GV_MOMENT_COUNT];
+    for (int channel = 0; channel < track->channels; channel++) {
+        float *own = moments + (ptrdiff_t)channel * GV_MOMENT_COUNT;
+        if (tiled)
+            gv_partials_total(track, index, channel, own, GV_MOMENT_COUNT);
+        else
+            gv_moments_of(track, &shape, &shape.box, channel, own);
+    }
+    if (track->terms == GV_AFFINE_TERMS)
+        gv_constants_make(track, index, &shape, moments, GV_AFFINE_TERMS);
+    else
+        gv_constants_make(track, index, &shape, moments, GV_QUADRATIC_TERMS);
+}
+
+GV_GROUP void gv_prepare_item(const gv_track *track, int index) {
+    gv_prepare_patch(track, index, false);
+}
+
+GV_GROUP void gv_prepare_tiled_item(const gv_track *track, int index) {
+    gv_prepare_patch(track, index, true);
+}
+
+GV_GROUP void gv_prepare_tile_item(const gv_track *track, int item) {
+    if (!gv_needs_constants(track, item / track->tiles))
+        return;
+    gv_shape shape = gv_shape_of(track, item / track->tiles);
+    gv_rectangle part = gv_shape_tile(&shape, item % track->tiles, track->tiles);
+    for (int channel = 0; channel < track->channels; channel++) {
+        float moments[GV_MOMENT_COUNT];
+        gv_moments_of(track, &shape, &part, channel, moments);
+        gv_partials_store(track, item, channel, moments, GV_MOMENT_COUNT);
+    }
+}

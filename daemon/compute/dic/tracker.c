@@ -1,0 +1,277 @@
+#include "compute/dic/tracker.h"
+
+#include "compute/dic/attempt.h"
+#include "compute/dic/constants.h"
+#include "compute/dic/recovery.h"
+
+#include <libdeflate.h>
+#include <string.h>
+
+enum {
+    TILE_PIXELS = 1024,
+    TILE_MULTIPLE = 32, /* the widest vector of lanes */
+    MOST_TILES = 1 << 17,
+    STEPS_BETWEEN_CHECKS = 4, /* of tiled patches, on a GPU */
+    MOST_ROUNDS = 60000,      /* what a point's `round` can count */
+};
+
+/* A nearest-neighbour interpolant jumps, so steps do not shrink below about this. */
+static const float nearest_tolerance = 0.15F;
+
+static void *upload(gv_tracker *tracker, const void *data, size_t bytes) {
+    void *copy = data ? gv_arena_alloc(tracker->scene->arena, GV_MEMORY_DEVICE, bytes) : NULL;
+    if (copy) {
+        gv_queue_copy(tracker->scene->queue, copy, data, bytes);
+        tracker->checksum = libdeflate_crc32(tracker->checksum, data, bytes);
+    }
+    return copy;
+}
+
+static void allocate_tiles(gv_tracker *tracker, const gv_patch *patches) {
+    gv_track *track = &tracker->track;
+    gv_arena *arena = tracker->scene->arena;
+    int tiles = 1;
+    for (int i = 0; i < track->count; i++)
+        tiles = gv_max(tiles, patches[i].box.width * patches[i].box.height / TILE_PIXELS);
+    track->tiles = (int)gv_round_up(gv_min(tiles, MOST_TILES / track->count), TILE_MULTIPLE);
+    track->attempts = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_attempt, track->count);
+    track->partials = gv_arena_array(arena, GV_MEMORY_DEVICE, float,
+                                     (size_t)track->count *track->channels *GV_MOMENT_COUNT *track->tiles);
+}
+
+static void allocate(gv_tracker *tracker) {
+    gv_track *track = &tracker->track;
+    gv_arena *arena = tracker->scene->arena;
+    size_t count = track->count, warps = count * 2 * track->terms;
+    size_t constants = count * gv_constant_count(track->terms, track->channels);
+    track->states = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_point_state, count);
+    track->samples = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_sample, count);
+    track->seeds = gv_arena_array(arena, GV_MEMORY_DEVICE, float, warps);
+    track->warps = gv_arena_array(arena, GV_MEMORY_DEVICE, float, warps);
+    track->history = gv_arena_array(arena, GV_MEMORY_DEVICE, float, warps);
+    track->velocities = gv_arena_array(arena, GV_MEMORY_DEVICE, float, warps);
+    track->tallies = gv_arena_alloc(arena, GV_MEMORY_SHARED, (count / GV_TALLY_SPAN + 1) * GV_TALLY_FLAGS);
+    tracker->hints = gv_arena_array(arena, GV_MEMORY_SHARED, gv_hint, MIN(count, GV_MOST_HINTS));
+    tracker->constants[0] = tracker->constants[1] = gv_arena_array(arena, GV_MEMORY_DEVICE, float, constants);
+    if (track->policy == GV_REFERENCE_FIRST)
+        return;
+    track->anchors = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_anchor, count);
+    track->bases = gv_arena_array(arena, GV_MEMORY_DEVICE, float, warps);
+    if (track->description != GV_EULERIAN)
+        tracker->constants[1] = gv_arena_array(arena, GV_MEMORY_DEVICE, float, constants);
+}
+
+void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *set) {
+    const gv_solver_params *params = &scene->params;
+    const gv_patch *patches = &g_array_index(set->patches, gv_patch, 0);
+    size_t count = set->patches->len;
+    *tracker = (gv_tracker){.scene = scene, .node_count = (int)set->nodes->len};
+    gv_track *track = &tracker->track;
+    *track = (gv_track){
+        .count = (int)count,
+        .terms = gv_model_terms(params->model),
+        .channels = scene->shape.channels,
+        .model = params->model,
+        .interpolation = params->interpolation,
+        .description = scene->description,
+        .policy = params->reference,
+        .max_iterations = params->max_iterations,
+        .half_subset = params->subset / 2,
+        .tolerance = fmaxf(params->tolerance, params->interpolation == GV_NEAREST ? nearest_tolerance : 0),
+        .min_zncc = params->min_zncc,
+        .noise = scene->filter.noise,
+        .lens = params->lens,
+        .grid = set->grid,
+        .given = params->start == GV_START_GIVEN ? params->given : (gv_point){0, 0},
+    };
+    track->patches = upload(tracker, patches, count * sizeof *patches);
+    track->masks = upload(tracker, set->masks->data, set->masks->len * sizeof(int));
+    track->links = upload(tracker, set->links.bytes, count);
+    track->clearance = upload(tracker, set->clearance.bytes, count);
+    tracker->nodes = upload(tracker, set->nodes->data, set->nodes->len * sizeof(int));
+    tracker->plain = track->terms == GV_AFFINE_TERMS && track->channels == 1 && set->masks->len == 0 &&
+                     track->interpolation == GV_BSPLINE3;
+    allocate(tracker);
+    if (set->tiled)
+        allocate_tiles(tracker, patches);
+    if (set->grid.columns == 0)
+        tracker->patches = gv_arena_array(scene->arena, GV_MEMORY_HOST, gv_patch, count);
+    if (tracker->patches)
+        memcpy(tracker->patches, patches, count * sizeof *patches);
+}
+
+static gv_track *aim(gv_tracker *tracker, bool working) {
+    gv_scene_aim(tracker->scene, working, &tracker->track);
+    tracker->track.constants = tracker->constants[working];
+    return &tracker->track;
+}
+
+static void prepare(gv_tracker *tracker, bool working) {
+    const gv_scene *scene = tracker->scene;
+    const gv_track *track = aim(tracker, working);
+    gv_range_push(scene->queue, "prepare reference");
+    if (track->tiles > 0) {
+        scene->kernels->prepare_tile(scene->queue, track, track->count * track->tiles);
+        scene->kernels->prepare_tiled(scene->queue, track, track->count);
+    } else {
+        scene->kernels->prepare(scene->queue, track, track->count);
+    }
+    gv_range_pop(scene->queue);
+}
+
+void gv_tracker_reset(gv_tracker *tracker) {
+    const gv_scene *scene = tracker->scene;
+    tracker->memory = (gv_tracker_memory){0};
+    scene->kernels->reset(scene->queue, &tracker->track, tracker->track.count);
+    if (scene->description != GV_EULERIAN)
+        prepare(tracker, false);
+}
+
+void gv_tracker_prepare_anchors(gv_tracker *tracker) {
+    if (tracker->scene->description != GV_EULERIAN)
+        prepare(tracker, true);
+}
+
+/* Waits for the queue, and adds up what the last tallying kernel counted. */
+static bool count_flags(const gv_tracker *tracker, int *tally, GError **error) {
+    if (!gv_queue_wait(tracker->scene->queue, error))
+        return false;
+    memset(tally, 0, GV_TALLY_FLAGS * sizeof *tally);
+    for (int span = 0; span < gv_div_up(tracker->track.count, GV_TALLY_SPAN); span++)
+        for (int flag = 0; flag < GV_TALLY_FLAGS; flag++)
+            tally[flag] += tracker->track.tallies[span * GV_TALLY_FLAGS + flag];
+    return true;
+}
+
+static bool on_gpu(const gv_tracker *tracker) {
+    return gv_backend_has_gpu(gv_queue_backend(tracker->scene->queue));
+}
+
+static bool solve_tiled(gv_tracker *tracker, const gv_track *track, GError **error) {
+    const gv_scene *scene = tracker->scene;
+    int tally[GV_TALLY_FLAGS];
+    scene->kernels->begin_tiled(scene->queue, track, track->count);
+    do {
+        for (int step = 0; step < (on_gpu(tracker) ? STEPS_BETWEEN_CHECKS : 1); step++) {
+            scene->kernels->sum_tile(scene->queue, track, track->count * track->tiles);
+            scene->kernels->step_tiled(scene->queue, track, track->count);
+        }
+        scene->kernels->unfinished(scene->queue, track, track->count);
+        if (!count_flags(tracker, tally, error))
+            return false;
+    } while (tally[GV_TALLY_PENDING] > 0);
+    return true;
+}
+
+static bool solve_pass(gv_tracker *tracker, bool working, GError **error) {
+    const gv_scene *scene = tracker->scene;
+    const gv_track *track = aim(tracker, working);
+    if (track->tiles > 0)
+        return solve_tiled(tracker, track, error);
+    if (tracker->plain && tracker->memory.anchored == 0)
+        scene->kernels->solve_plain(scene->queue, track, track->count);
+    else if (track->terms == GV_AFFINE_TERMS)
+        scene->kernels->solve_affine(scene->queue, track, track->count);
+    else
+        scene->kernels->solve_quadratic(scene->queue, track, track->count);
+    return true;
+}
+
+bool gv_tracker_attempt(gv_tracker *tracker, GError **error) {
+    gv_range_push(tracker->scene->queue, "solve");
+    bool done = (tracker->memory.anchored == 0 || solve_pass(tracker, true, error)) && solve_pass(tracker, false, error);
+    gv_range_pop(tracker->scene->queue);
+    tracker->track.judged = false;
+    tracker->track.round++;
+    return done;
+}
+
+static void report(gv_tracker *tracker) {
+    const gv_scene *scene = tracker->scene;
+    tracker->report.track = tracker->track;
+    gv_range_push(scene->queue, "strain and report");
+    scene->kernels->report(scene->queue, &tracker->report, tracker->track.count);
+    gv_range_pop(scene->queue);
+}
+
+bool gv_tracker_judge(gv_tracker *tracker, bool with_report, GError **error) {
+    const gv_scene *scene = tracker->scene;
+    gv_range_push(scene->queue, "judge");
+    scene->kernels->judge(scene->queue, &tracker->track, tracker->track.count);
+    gv_range_pop(scene->queue);
+    if (with_report)
+        report(tracker);
+    tracker->track.judged = true;
+    return count_flags(tracker, tracker->tally, error);
+}
+
+bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
+    const gv_scene *scene = tracker->scene;
+    gv_track *track = &tracker->track;
+    int tally[GV_TALLY_FLAGS] = {[GV_TALLY_PENDING] = track->grid.columns};
+    while (tally[GV_TALLY_PENDING] > 0 && track->round < MOST_ROUNDS) {
+        scene->kernels->spread(scene->queue, track, track->count);
+        if (!count_flags(tracker, tally, error) || (tally[GV_TALLY_PENDING] > 0 && !gv_tracker_attempt(tracker, error)))
+            return false;
+    }
+    return track->judged || gv_tracker_judge(tracker, false, error);
+}
+
+/* The ordinary start: everything up to the report is queued before the host waits. */
+static bool follow(gv_tracker *tracker, bool with_report, GError **error) {
+    const gv_scene *scene = tracker->scene;
+    gv_track *track = &tracker->track;
+    track->round = 1;
+    track->cold = tracker->memory.best_ok == 0;
+    track->seeding = scene->params.start != GV_START_PREDICTED ? GV_SEED_GIVEN
+                     : track->cold                             ? GV_SEED_NONE
+                                                               : GV_SEED_PREDICTED;
+    scene->kernels->predict(scene->queue, track, track->count);
+    return (track->seeding == GV_SEED_NONE || gv_tracker_attempt(tracker, error)) &&
+           gv_tracker_judge(tracker, with_report, error);
+}
+
+bool gv_tracker_solve(gv_tracker *tracker, GError **error) {
+    const int *tally = tracker->tally;
+    /* A GPU reports at once, and again if more is found; that is cheaper than waiting for it twice. */
+    bool early = on_gpu(tracker);
+    if (tracker->scene->description == GV_EULERIAN)
+        prepare(tracker, false);
+    if (!follow(tracker, early, error))
+        return false;
+    if (tracker->scene->partial && tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE]) {
+        gv_scene_complete(tracker->scene);
+        if (!follow(tracker, early, error))
+            return false;
+    }
+    int reported_round = early ? tracker->track.round : 0;
+    bool changed = tally[GV_TALLY_LOST] + tally[GV_TALLY_GAINED] > 0 && tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE];
+    if ((changed && !gv_tracker_grow(tracker, error)) || !gv_tracker_recover(tracker, error))
+        return false;
+    if (tracker->track.round == reported_round)
+        return true;
+    report(tracker);
+    return gv_queue_wait(tracker->scene->queue, error);
+}
+
+bool gv_tracker_wants_update(const gv_tracker *tracker) {
+    enum { DECAYED_ONE_IN = 200 };
+    int ok = tracker->tally[GV_TALLY_OK], decayed = tracker->tally[GV_TALLY_DECAYED];
+    /* Patches that are lost at an update lose their anchors, so a bad frame is passed over. */
+    if (tracker->track.policy == GV_REFERENCE_FIRST || ok == 0 || 2 * ok <= tracker->memory.last_ok)
+        return false;
+    return tracker->track.policy == GV_REFERENCE_PREVIOUS || decayed > ok / DECAYED_ONE_IN;
+}
+
+void gv_tracker_commit(gv_tracker *tracker, bool updated) {
+    const gv_scene *scene = tracker->scene;
+    gv_tracker_memory *memory = &tracker->memory;
+    memory->last_ok = tracker->tally[GV_TALLY_OK];
+    memory->best_ok = gv_max(memory->best_ok, memory->last_ok);
+    memory->anchored = updated ? memory->last_ok : tracker->tally[GV_TALLY_ANCHORED];
+    scene->kernels->commit(scene->queue, &tracker->track, tracker->track.count);
+    if (!updated)
+        return;
+    scene->kernels->anchor(scene->queue, aim(tracker, true), tracker->track.count);
+    gv_tracker_prepare_anchors(tracker);
+}
