@@ -5,12 +5,14 @@
 #include "source/source.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 typedef struct {
     /* These run without the lock. The ring is in place during start and until stop has returned. */
     void (*start)(gv_source *source);
     void (*stop)(gv_source *source);
-    void (*free)(gv_source *source); /* ends the kind's threads and frees its members */
+    void (*free)(gv_source *source);  /* ends the kind's threads */
+    void (*clear)(gv_source *source); /* frees its members; NULL if `free` does */
 
     /* These run with it held and never wait. `poll` may bring forward the time at which it is asked again. */
     gv_source_event (*poll)(gv_source *source, gv_capture *capture, int64_t *again_at, GError **error);
@@ -22,6 +24,7 @@ typedef struct {
 struct gv_source {
     const gv_source_ops *ops;
     gv_source_type type;
+    atomic_int references;
 
     pthread_mutex_t lock;   /* guards what follows, and the kind's own state */
     pthread_cond_t pending; /* signalled when `poll` may have something new */
@@ -32,10 +35,24 @@ struct gv_source {
     void **slots;             /* NULL while stopped */
     int slot_count;
     bool owns_slots;
+
+    char *wait_reason; /* NULL unless waiting */
+    bool wait_told, layout_told;
+    bool consumer_waits; /* it was told to wait, and not yet that the wait is over */
 };
 
 /* A zeroed source of `bytes`, the size of the kind's struct. */
 void *gv_source_alloc(size_t bytes, const gv_source_ops *ops, gv_source_type type);
+
+/* For a thread that may outlive gv_source_free. `clear` runs before the last reference goes. */
+void gv_source_ref(gv_source *source);
+void gv_source_unref(gv_source *source);
+
+/* With the lock held: the frames to come are like this. The consumer is told if its ring does not serve. */
+void gv_source_announce(gv_source *source, const gv_source_info *info);
+
+/* With the lock held: says why no frames can come, or with NULL that they can again. */
+void gv_source_await(gv_source *source, const char *reason);
 
 /* With the lock held: waits until `condition` is signalled or gv_clock_steady() reaches the deadline. */
 void gv_source_wait(gv_source *source, pthread_cond_t *condition, int64_t deadline);
@@ -43,8 +60,8 @@ void gv_source_wait(gv_source *source, pthread_cond_t *condition, int64_t deadli
 /* The description of frames that fill their slots exactly. */
 gv_source_info gv_source_info_of(const gv_image_layout *layout, bool lossless, int64_t frames);
 
-/* Whether a ring made for one description serves the other. */
-bool gv_source_info_fits(const gv_source_info *ring, const gv_source_info *frames);
+/* With the lock held: whether the ring last described serves the frames last announced. */
+bool gv_source_ring_fits(const gv_source *source);
 
 gv_source *gv_simulator_open(const gv_source_params *params, GError **error);
 gv_source *gv_files_open(const gv_source_params *params, GError **error);

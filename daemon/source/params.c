@@ -50,6 +50,7 @@ gv_source_params gv_source_params_from_settings(gv_settings *settings, const cha
     if (inputs)
         return (gv_source_params){.type = GV_SOURCE_FILES, .files.inputs = inputs};
     gv_source_params params = {
+        .settings = settings,
         .type = (gv_source_type)gv_settings_choice(settings, "source.type"),
         .fps = gv_settings_number(settings, "source.fps"),
         .simulator = simulator_params(settings),
@@ -59,8 +60,7 @@ gv_source_params gv_source_params_from_settings(gv_settings *settings, const cha
         .camera = camera_params(settings),
         .stream = {.endpoint = gv_settings_string(settings, "source.endpoint"),
                    .upstream = gv_settings_string(settings, "source.upstream"),
-                   .upstream_key = gv_settings_string(settings, "source.upstream_key"),
-                   .settings = settings},
+                   .upstream_key = gv_settings_string(settings, "source.upstream_key")},
     };
     if (isnan(params.fps))
         params.fps = params.type == GV_SOURCE_CAMERA ? 0 : DEFAULT_PLAYBACK_FPS;

@@ -33,9 +33,9 @@ typedef struct {
 } gv_files_params;
 
 typedef struct {
-    const char *name;         /* serial number, Aravis id or IP address; empty for the first camera found */
+    const char *name;         /* serial number, Aravis id or IP address; empty for the only camera */
     int64_t serial;           /* in place of the name, if that was given as a number */
-    const char *pixel_format; /* empty leaves the camera's own, as do NULL and 0 below */
+    const char *pixel_format; /* empty leaves the camera's own, as do "" and 0 below */
     const char *trigger;      /* "off", "software" or an input line such as "Line1" */
     double exposure_us;
     double gain_db; /* NaN leaves the camera's own */
@@ -51,10 +51,10 @@ typedef struct {
     const char *endpoint;     /* where programs push frames to */
     const char *upstream;     /* if not empty: another daemon's publish endpoint to subscribe to instead */
     const char *upstream_key; /* that daemon's public key, if it encrypts */
-    gv_settings *settings;    /* for the security of those sockets */
 } gv_stream_params;
 
 typedef struct {
+    gv_settings *settings; /* what they borrow from; a camera or a stream keeps a reference */
     gv_source_type type;
     double fps; /* 0: files and the simulator wait for the pipeline, and a camera keeps its own rate */
     gv_simulator_params simulator;

@@ -28,7 +28,6 @@ typedef struct {
     double interval_ns; /* 0 if unpaced */
     gv_extent extent;
     int64_t position; /* the next frame to hand out or report as dropped */
-    bool announced_wait;
 
     /* From start to stop. */
     bool running;
@@ -169,26 +168,11 @@ static void refresh_extent(playback *self) {
     gv_extent *extent = &self->extent;
     *extent = self->sequence->extent(self->sequence);
     bool open_ended = extent->growing || extent->frames == INT64_MAX;
-    self->source.known = extent->frames > 0;
-    if (self->source.known)
-        self->source.info =
-            gv_source_info_of(&extent->layout, self->interval_ns == 0 || self->sequence->lossless,
-                              open_ended ? -1 : extent->frames);
-}
-
-static gv_source_event poll_growth(playback *self, int64_t *again_at, GError **error) {
-    bool was_known = self->source.known;
-    refresh_extent(self);
-    *again_at = gv_clock_steady() + growth_poll_ns;
-    if (self->running)
-        plan_jobs(self);
-    if (self->source.known)
-        return was_known ? GV_SOURCE_IDLE : GV_SOURCE_LAYOUT;
-    if (self->announced_wait)
-        return GV_SOURCE_IDLE;
-    self->announced_wait = true;
-    gv_error_set(error, GV_ERROR_UNAVAILABLE, "the watched folder holds no image yet");
-    return GV_SOURCE_WAITING;
+    bool lossless = self->interval_ns == 0 || self->sequence->lossless;
+    gv_source_info info = gv_source_info_of(&extent->layout, lossless, open_ended ? -1 : extent->frames);
+    if (extent->frames > 0)
+        gv_source_announce(&self->source, &info);
+    gv_source_await(&self->source, extent->frames > 0 ? NULL : "the watched folder holds no image yet");
 }
 
 static gv_source_event hand_out(playback *self, int64_t now, gv_capture *capture, GError **error) {
@@ -221,9 +205,13 @@ static gv_source_event hand_out(playback *self, int64_t now, gv_capture *capture
 static gv_source_event playback_poll(gv_source *source, gv_capture *capture, int64_t *again_at,
                                      GError **error) {
     playback *self = (playback *)source;
-    gv_source_event event = self->extent.growing ? poll_growth(self, again_at, error) : GV_SOURCE_IDLE;
-    if (event != GV_SOURCE_IDLE || !self->running)
-        return event;
+    if (self->extent.growing) {
+        refresh_extent(self);
+        *again_at = gv_clock_steady() + growth_poll_ns;
+    }
+    if (!self->running)
+        return GV_SOURCE_IDLE;
+    plan_jobs(self);
 
     const fill_job *job = self->handed < self->queued ? job_at(self, self->handed) : NULL;
     int64_t next = job ? job->index : self->planned;

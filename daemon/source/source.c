@@ -21,6 +21,7 @@ static const struct {
 
 void *gv_source_alloc(size_t bytes, const gv_source_ops *ops, gv_source_type type) {
     gv_source *source = g_malloc0(bytes);
+    source->references = 1;
     source->ops = ops;
     source->type = type;
     pthread_mutex_init(&source->lock, NULL);
@@ -41,8 +42,47 @@ gv_source_info gv_source_info_of(const gv_image_layout *layout, bool lossless, i
                             .frames = frames};
 }
 
-bool gv_source_info_fits(const gv_source_info *ring, const gv_source_info *frames) {
-    return gv_layout_equal(&ring->layout, &frames->layout) && ring->slot_bytes >= frames->slot_bytes;
+bool gv_source_ring_fits(const gv_source *source) {
+    return gv_layout_equal(&source->ring_info.layout, &source->info.layout) &&
+           source->ring_info.slot_bytes >= source->info.slot_bytes;
+}
+
+void gv_source_announce(gv_source *source, const gv_source_info *info) {
+    if (!gv_layout_equal(&source->info.layout, &info->layout) ||
+        source->info.slot_bytes != info->slot_bytes) {
+        source->layout_told = false;
+        pthread_cond_signal(&source->pending);
+    }
+    source->info = *info;
+    source->known = true;
+}
+
+void gv_source_await(gv_source *source, const char *reason) {
+    if (g_strcmp0(reason, source->wait_reason) == 0)
+        return;
+    g_free(source->wait_reason);
+    source->wait_reason = g_strdup(reason);
+    source->wait_told = false;
+    pthread_cond_signal(&source->pending);
+}
+
+static void clear_source(gv_source *source) {
+    if (source->ops->clear)
+        source->ops->clear(source);
+    g_free(source->wait_reason);
+    pthread_cond_destroy(&source->pending);
+    pthread_mutex_destroy(&source->lock);
+}
+
+void gv_source_ref(gv_source *source) {
+    atomic_fetch_add(&source->references, 1);
+}
+
+void gv_source_unref(gv_source *source) {
+    if (atomic_fetch_sub(&source->references, 1) > 1)
+        return;
+    clear_source(source);
+    g_free(source);
 }
 
 gv_source *gv_source_open(const gv_source_params *params, GError **error) {
@@ -54,9 +94,7 @@ void gv_source_free(gv_source *source) {
         return;
     gv_source_stop(source);
     source->ops->free(source);
-    pthread_cond_destroy(&source->pending);
-    pthread_mutex_destroy(&source->lock);
-    g_free(source);
+    gv_source_unref(source);
 }
 
 bool gv_source_describe(gv_source *source, gv_source_info *info) {
@@ -127,13 +165,34 @@ void gv_source_rewind(gv_source *source) {
     pthread_mutex_unlock(&source->lock);
 }
 
+static gv_source_event poll_source(gv_source *source, gv_capture *capture, int64_t *again_at,
+                                   GError **error) {
+    if (source->consumer_waits && !source->wait_reason && gv_source_ring_fits(source)) {
+        source->consumer_waits = false;
+        return GV_SOURCE_RESUMED;
+    }
+    gv_source_event event = source->ops->poll(source, capture, again_at, error);
+    if (event != GV_SOURCE_IDLE)
+        return event;
+    if (!source->layout_told && !gv_source_ring_fits(source)) {
+        source->layout_told = true;
+        source->consumer_waits = source->wait_told = false;
+        return GV_SOURCE_LAYOUT;
+    }
+    if (!source->wait_reason || source->wait_told)
+        return GV_SOURCE_IDLE;
+    source->consumer_waits = source->wait_told = true;
+    gv_error_set(error, GV_ERROR_UNAVAILABLE, "%s", source->wait_reason);
+    return GV_SOURCE_WAITING;
+}
+
 gv_source_event gv_source_next(gv_source *source, int64_t timeout_ns, gv_capture *capture, GError **error) {
     int64_t deadline = gv_clock_steady() + MIN(timeout_ns, INT64_MAX / 2);
     gv_source_event event = GV_SOURCE_IDLE;
     pthread_mutex_lock(&source->lock);
     while (!source->woken) {
         int64_t again_at = deadline;
-        event = source->ops->poll(source, capture, &again_at, error);
+        event = poll_source(source, capture, &again_at, error);
         if (event != GV_SOURCE_IDLE || gv_clock_steady() >= deadline)
             break;
         gv_source_wait(source, &source->pending, MIN(again_at, deadline));
@@ -166,6 +225,8 @@ cJSON *gv_source_status(gv_source *source) {
         cJSON_AddNumberToObject(status, "height", source->info.layout.height);
         cJSON_AddStringToObject(status, "dtype", gv_dtype_name(source->info.layout.dtype));
     }
+    if (source->wait_reason)
+        cJSON_AddStringToObject(status, "waiting", source->wait_reason);
     source->ops->status(source, status);
     pthread_mutex_unlock(&source->lock);
     return status;

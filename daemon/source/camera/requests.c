@@ -1,0 +1,175 @@
+#include "source/camera/requests.h"
+
+#include "source/camera/discovery.h"
+#include "source/camera/features.h"
+#include "source/camera/pixel_format.h"
+#include "source/camera/setup.h"
+#include "source/camera/state.h"
+
+#include <string.h>
+#include <time.h>
+
+enum { WAIT_FOR_TURN_S = 3, MAX_CHANGES = 1000 };
+
+static bool is_connected(gv_camera *camera, GError **error) {
+    pthread_mutex_lock(&camera->source.lock);
+    const char *reason = camera->source.wait_reason;
+    bool connected =
+        camera->connected || gv_fail(error, GV_ERROR_UNAVAILABLE, "the camera is not connected: %s",
+                                     reason ? reason : "it is being opened");
+    pthread_mutex_unlock(&camera->source.lock);
+    return connected;
+}
+
+/* Takes device_lock if the source is a camera that is there. */
+static gv_camera *lock_camera(gv_source *source, GError **error) {
+    gv_camera *camera = (gv_camera *)source;
+    if (!source || source->type != GV_SOURCE_CAMERA) {
+        gv_error_set(error, GV_ERROR_STATE, "no camera is in use: set source.type to camera");
+        return NULL;
+    }
+    if (!is_connected(camera, error))
+        return NULL;
+    if (pthread_mutex_timedlock(&camera->device_lock,
+                                &(struct timespec){.tv_sec = time(NULL) + WAIT_FOR_TURN_S})) {
+        gv_error_set(error, GV_ERROR_UNAVAILABLE, "the camera is busy or does not answer");
+        return NULL;
+    }
+    if (is_connected(camera, error))
+        return camera;
+    pthread_mutex_unlock(&camera->device_lock);
+    return NULL;
+}
+
+/* A camera that has just died is found out by one call, not by each of many. */
+static bool answers(gv_camera *camera) {
+    g_autoptr(GError) error = NULL;
+    arv_camera_get_payload(camera->device, &error);
+    return !error;
+}
+
+bool gv_camera_vet(gv_camera *camera, const gv_source_params *params, GError **error) {
+    if (!lock_camera(&camera->source, NULL))
+        return true;
+    bool fit = !answers(camera) || gv_camera_check(camera->device, params, error);
+    pthread_mutex_unlock(&camera->device_lock);
+    return fit;
+}
+
+/* An earlier value is forgotten, unless a selector has changed what the name refers to since. */
+static void remember(gv_camera *camera, const char *name, const cJSON *value) {
+    cJSON *superseded = NULL;
+    cJSON *change = NULL;
+    cJSON_ArrayForEach(change, camera->changes) {
+        const char *earlier = gv_json_string(change, "name", "");
+        if (strcmp(earlier, name) == 0)
+            superseded = change;
+        else if (g_str_has_suffix(earlier, "Selector") || g_str_has_suffix(name, "Selector"))
+            superseded = NULL;
+    }
+    if (!superseded && cJSON_GetArraySize(camera->changes) >= MAX_CHANGES)
+        superseded = camera->changes->child;
+    if (superseded)
+        cJSON_Delete(cJSON_DetachItemViaPointer(camera->changes, superseded));
+    change = cJSON_CreateObject();
+    cJSON_AddStringToObject(change, "name", name);
+    cJSON_AddItemToObject(change, "value", cJSON_Duplicate(value, true));
+    cJSON_AddItemToArray(camera->changes, change);
+}
+
+static bool set_feature(gv_camera *camera, const char *name, const cJSON *value, GError **error) {
+    if (!value)
+        return gv_fail(error, GV_ERROR_INVALID, "value: set needs one");
+    if (!gv_feature_check(camera->device, name, value, error) ||
+        (strcmp(name, "PixelFormat") == 0 && cJSON_IsString(value) &&
+         !gv_pixel_format_check(value->valuestring, error)))
+        return false;
+    g_autoptr(cJSON) before = gv_feature_describe(camera->device, name, error);
+    if (!before)
+        return false;
+    if (!gv_feature_is_live(camera->device, name))
+        gv_acquisition_end(camera);
+    GError *cause = NULL;
+    if (gv_feature_apply(camera->device, name, value, &cause) && gv_camera_refresh(camera, &cause)) {
+        remember(camera, name, value);
+        return true;
+    }
+    if (gv_json_at(before, "value") && !gv_camera_error_is_silence(cause))
+        gv_feature_apply(camera->device, name, gv_json_at(before, "value"), NULL);
+    g_propagate_error(error, cause);
+    return false;
+}
+
+/* A command may change anything, as loading a user set does, so the layout is read again after it. */
+static bool execute_feature(gv_camera *camera, const char *name, GError **error) {
+    if (strcmp(name, "AcquisitionStart") == 0 || strcmp(name, "AcquisitionStop") == 0)
+        return gv_fail(error, GV_ERROR_INVALID, "%s: use the start and stop commands", name);
+    if (!gv_feature_check(camera->device, name, NULL, error))
+        return false;
+    bool loads = g_str_has_suffix(name, "Load");
+    if (loads)
+        gv_acquisition_end(camera);
+    else if (!gv_camera_follow_ring(camera, error))
+        return false;
+    return gv_feature_apply(camera->device, name, NULL, error) &&
+           (!loads || gv_camera_refresh(camera, error));
+}
+
+static bool add_member(cJSON *reply, const char *key, cJSON *value) {
+    return value && cJSON_AddItemToObject(reply, key, value);
+}
+
+static bool answer(gv_camera *camera, const char *action, const cJSON *request, cJSON *reply,
+                   GError **error) {
+    const char *name = gv_json_string(request, "name", NULL);
+    if (strcmp(action, "features") == 0)
+        return add_member(reply, "features", gv_features_describe(camera->device, error));
+    if (!name)
+        return gv_fail(error, GV_ERROR_INVALID, "name: %s needs the name of a feature", action);
+    if ((strcmp(action, "set") == 0 && !set_feature(camera, name, gv_json_at(request, "value"), error)) ||
+        (strcmp(action, "execute") == 0 && !execute_feature(camera, name, error)))
+        return false;
+    return add_member(reply, "feature", gv_feature_describe(camera->device, name, error));
+}
+
+/* The keeper takes up acquisition again where a request has ended it. */
+static void unlock_camera(gv_camera *camera) {
+    pthread_mutex_unlock(&camera->device_lock);
+    pthread_mutex_lock(&camera->source.lock);
+    pthread_cond_broadcast(&camera->changed);
+    pthread_mutex_unlock(&camera->source.lock);
+}
+
+bool gv_camera_request(gv_source *source, const cJSON *request, cJSON *reply, GError **error) {
+    const char *action = gv_json_string(request, "action", "");
+    if (strcmp(action, "list") == 0)
+        return add_member(reply, "cameras", gv_cameras_list());
+    gv_camera *camera = lock_camera(source, error);
+    if (!camera)
+        return false;
+    bool answered = answer(camera, action, request, reply, error);
+    unlock_camera(camera);
+    return answered;
+}
+
+static bool fire(gv_camera *camera, GError **error) {
+    if (!gv_camera_follow_ring(camera, error))
+        return false;
+    if (!camera->stream)
+        return gv_fail(error, GV_ERROR_STATE, "the camera is not capturing: start it first");
+    pthread_mutex_lock(&camera->source.lock);
+    bool triggered = camera->patience_ns == INT64_MAX;
+    pthread_mutex_unlock(&camera->source.lock);
+    if (!triggered)
+        return gv_fail(error, GV_ERROR_STATE, "the camera runs freely: set camera.trigger to software");
+    return gv_feature_apply(camera->device, "TriggerSoftware", NULL, error);
+}
+
+bool gv_camera_trigger(gv_source *source, GError **error) {
+    gv_camera *camera = lock_camera(source, error);
+    if (!camera)
+        return false;
+    bool fired = fire(camera, error);
+    unlock_camera(camera);
+    return fired;
+}
