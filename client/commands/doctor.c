@@ -38,9 +38,10 @@ static bool run_doctor(const gv_invocation *call, GError **error) {
 
 const gv_subcommand gv_doctor_subcommands[] = {
     {.name = "doctor",
-     .summary = "Check this machine's driver, limits, network and permissions, and say how to fix them",
+     .summary = "Check this machine's set-up, and say how to fix it",
      .details =
-         "It needs no daemon and changes nothing. A problem, which makes the exit status 1, is hardware "
+         "It looks at the GPU driver, limits, network ports and permissions. It needs no daemon and changes "
+         "nothing. A problem, which makes the exit status 1, is hardware "
          "or a service that is here and cannot be used. Advice matters for some set-ups, or for speed.",
      .run = run_doctor},
     {0},
