@@ -3,12 +3,11 @@
  *     tool_network                      makes one, prints "ready", and keeps it until its input ends
  *     tool_network PID PROGRAM ...      runs a program in the one that process PID keeps
  */
+#include "support/network.h"
+
 #include <fcntl.h>
-#include <net/if.h>
 #include <sched.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 static int fail(const char *what) {
@@ -17,11 +16,8 @@ static int fail(const char *what) {
 }
 
 static int keep_network(void) {
-    struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
-    if (unshare(CLONE_NEWNET) != 0)
-        return fail("unshare");
-    if (ioctl(socket(AF_INET, SOCK_DGRAM, 0), SIOCSIFFLAGS, &loopback) != 0)
-        return fail("loopback");
+    if (!gv_test_isolate_network())
+        return fail("no private network");
     puts("ready");
     fflush(stdout);
     while (getchar() != EOF)

@@ -198,6 +198,7 @@ void gv_acquisition_end(gv_camera *camera) {
         return;
     gv_acquisition_detach(camera);
     arv_camera_stop_acquisition(camera->device, NULL);
+    arv_stream_set_emit_signals(stream, false);
 
     pthread_mutex_lock(&camera->stream_lock);
     forget_buffers(camera);
