@@ -11,7 +11,8 @@ namespace {
 constexpr int lane_threads = 128;
 
 template <unsigned (*item)(const gv_track *, int)>
-__global__ void __launch_bounds__(GV_TALLY_SPAN) tally_kernel(const __grid_constant__ gv_track track, int count) {
+__global__ void __launch_bounds__(GV_TALLY_SPAN)
+    tally_kernel(const __grid_constant__ gv_track track, int count) {
     int index = blockIdx.x * GV_TALLY_SPAN + threadIdx.x;
     unsigned flags = index < count ? item(&track, index) : 0;
     uint64_t counts = 0;
@@ -22,8 +23,10 @@ __global__ void __launch_bounds__(GV_TALLY_SPAN) tally_kernel(const __grid_const
         reinterpret_cast<uint64_t *>(track.tallies)[blockIdx.x] = counts;
 }
 
-template <unsigned (*item)(const gv_track *, int)> void tally(gv_queue *queue, const gv_track *track, int count) {
-    gv_cuda_launch(queue, tally_kernel<item>, gv_div_up(count, GV_TALLY_SPAN), GV_TALLY_SPAN, 0, *track, count);
+template <unsigned (*item)(const gv_track *, int)>
+void tally(gv_queue *queue, const gv_track *track, int count) {
+    gv_cuda_launch(queue, tally_kernel<item>, gv_div_up(count, GV_TALLY_SPAN), GV_TALLY_SPAN, 0, *track,
+                   count);
 }
 
 #ifndef BLOCKS
@@ -35,14 +38,17 @@ template <> constexpr int resident_blocks<gv_solve_plain_item> = BLOCKS;
 template <> constexpr int resident_blocks<gv_solve_affine_item> = 4;
 
 template <typename Args, void (*item)(const Args *, int)>
-__global__ void __launch_bounds__(lane_threads, resident_blocks<item>) lane_kernel(const __grid_constant__ Args args, int count) {
+__global__ void __launch_bounds__(lane_threads, resident_blocks<item>)
+    lane_kernel(const __grid_constant__ Args args, int count) {
     int index = blockIdx.x * (lane_threads / GV_LANES) + threadIdx.x / GV_LANES;
     if (index < count)
         item(&args, index);
 }
 
-template <typename Args, void (*item)(const Args *, int)> void lanes(gv_queue *queue, const Args *args, int count) {
-    gv_cuda_launch(queue, lane_kernel<Args, item>, gv_div_up(count, lane_threads / GV_LANES), lane_threads, 0, *args, count);
+template <typename Args, void (*item)(const Args *, int)>
+void lanes(gv_queue *queue, const Args *args, int count) {
+    gv_cuda_launch(queue, lane_kernel<Args, item>, gv_div_up(count, lane_threads / GV_LANES), lane_threads, 0,
+                   *args, count);
 }
 
 } // namespace
@@ -52,4 +58,5 @@ template <typename Args, void (*item)(const Args *, int)> void lanes(gv_queue *q
 #define LANE_KERNEL(name, arguments, grain) lanes<arguments, gv_##name##_item>,
 
 extern const gv_dic_kernels gv_cuda_dic_kernels = {
-    gv_cuda_prefilter, GV_DIC_POINT_KERNELS(POINT_KERNEL) GV_DIC_TALLY_KERNELS(TALLY_KERNEL) GV_DIC_LANE_KERNELS(LANE_KERNEL)};
+    gv_cuda_prefilter,
+    GV_DIC_POINT_KERNELS(POINT_KERNEL) GV_DIC_TALLY_KERNELS(TALLY_KERNEL) GV_DIC_LANE_KERNELS(LANE_KERNEL)};

@@ -16,8 +16,12 @@
 typedef int gv_ilane;
 typedef int gv_lane_offsets;
 
-GV_GROUP unsigned gv_lane_number() { return threadIdx.x % GV_LANES; }
-GV_GROUP unsigned gv_lane_members() { return ~0U >> (32 - GV_LANES) << (threadIdx.x % 32 / GV_LANES * GV_LANES); }
+GV_GROUP unsigned gv_lane_number() {
+    return threadIdx.x % GV_LANES;
+}
+GV_GROUP unsigned gv_lane_members() {
+    return ~0U >> (32 - GV_LANES) << (threadIdx.x % 32 / GV_LANES * GV_LANES);
+}
 
 /* The others have read whatever the leader is about to overwrite. */
 GV_GROUP bool gv_lane_leads() {
@@ -25,24 +29,48 @@ GV_GROUP bool gv_lane_leads() {
     return gv_lane_number() == 0;
 }
 
-GV_GROUP float gv_quotient(float dividend, float divisor) { return __fdividef(dividend, divisor); }
+GV_GROUP float gv_quotient(float dividend, float divisor) {
+    return __fdividef(dividend, divisor);
+}
 
 GV_GROUP float gv_root(float value) {
     asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
     return value;
 }
 
-GV_GROUP float gv_lane_all(float value) { return value; }
-GV_GROUP float gv_lane_ramp() { return (float)gv_lane_number(); }
-GV_GROUP float gv_lane_select(int mask, float yes, float no) { return mask ? yes : no; }
-GV_GROUP float gv_lane_floor(float value) { return floorf(value); }
-GV_GROUP float gv_lane_min(float a, float b) { return fminf(a, b); }
-GV_GROUP float gv_lane_max(float a, float b) { return fmaxf(a, b); }
-GV_GROUP int gv_lane_to_int(float value) { return (int)value; }
-GV_GROUP int gv_lane_to_bits(float value) { return __float_as_int(value); }
-GV_GROUP float gv_lane_from_bits(int bits) { return __int_as_float(bits); }
-GV_GROUP float gv_lane_low_half(float value) { return __uint_as_float(__byte_perm(__float_as_uint(value), 0, 0x1044)); }
-GV_GROUP bool gv_lane_any(int mask) { return __any_sync(gv_lane_members(), mask); }
+GV_GROUP float gv_lane_all(float value) {
+    return value;
+}
+GV_GROUP float gv_lane_ramp() {
+    return (float)gv_lane_number();
+}
+GV_GROUP float gv_lane_select(int mask, float yes, float no) {
+    return mask ? yes : no;
+}
+GV_GROUP float gv_lane_floor(float value) {
+    return floorf(value);
+}
+GV_GROUP float gv_lane_min(float a, float b) {
+    return fminf(a, b);
+}
+GV_GROUP float gv_lane_max(float a, float b) {
+    return fmaxf(a, b);
+}
+GV_GROUP int gv_lane_to_int(float value) {
+    return (int)value;
+}
+GV_GROUP int gv_lane_to_bits(float value) {
+    return __float_as_int(value);
+}
+GV_GROUP float gv_lane_from_bits(int bits) {
+    return __int_as_float(bits);
+}
+GV_GROUP float gv_lane_low_half(float value) {
+    return __uint_as_float(__byte_perm(__float_as_uint(value), 0, 0x1044));
+}
+GV_GROUP bool gv_lane_any(int mask) {
+    return __any_sync(gv_lane_members(), mask);
+}
 
 GV_GROUP float gv_lane_sum(float value) {
     GV_UNROLL
@@ -58,14 +86,30 @@ GV_GROUP float gv_lane_highest(float value) {
     return value;
 }
 
-GV_GROUP float gv_lane_cell(float position, float) { return floorf(position); }
-GV_GROUP const float *gv_lane_address(const float *base, int offset) { return base + offset; }
-GV_GROUP const float *gv_lane_start(const float *first) { return first + gv_lane_number(); }
-GV_GROUP float gv_lane_read(const float *address) { return __ldg(address); }
-GV_GROUP float gv_lane_load(const float *first) { return gv_lane_read(gv_lane_start(first)); }
-GV_GROUP void gv_lane_store(float *first, float value) { first[gv_lane_number()] = value; }
-GV_GROUP float gv_lane_gather(const float *base, int index) { return gv_lane_read(base + index); }
-GV_GROUP int gv_lane_offsets_of(int offset) { return offset; }
+GV_GROUP float gv_lane_cell(float position, float) {
+    return floorf(position);
+}
+GV_GROUP const float *gv_lane_address(const float *base, int offset) {
+    return base + offset;
+}
+GV_GROUP const float *gv_lane_start(const float *first) {
+    return first + gv_lane_number();
+}
+GV_GROUP float gv_lane_read(const float *address) {
+    return __ldg(address);
+}
+GV_GROUP float gv_lane_load(const float *first) {
+    return gv_lane_read(gv_lane_start(first));
+}
+GV_GROUP void gv_lane_store(float *first, float value) {
+    first[gv_lane_number()] = value;
+}
+GV_GROUP float gv_lane_gather(const float *base, int index) {
+    return gv_lane_read(base + index);
+}
+GV_GROUP int gv_lane_offsets_of(int offset) {
+    return offset;
+}
 
 GV_GROUP void gv_lane_taps(const float *base, const int *offset, int count, float *taps) {
     GV_UNROLL

@@ -15,13 +15,15 @@ __global__ void __launch_bounds__(threads) prefilter_kernel(const __grid_constan
     if (left >= window.width || top >= window.height)
         return;
     int column = left + threadIdx.x - radius, y = window.y + top;
-    const char *source = static_cast<const char *>(args.source) + sizeof(Pixel) * gv_mirror(window.x + column, args.plane.width);
+    const char *source = static_cast<const char *>(args.source) +
+                         sizeof(Pixel) * gv_mirror(window.x + column, args.plane.width);
     float pixels[tile_rows + 2 * radius];
     bool inside = y >= radius && y + tile_rows + radius <= args.plane.height;
     auto load = [&](auto row_of) {
 #pragma unroll
         for (int i = 0; i < tile_rows + 2 * radius; i++)
-            pixels[i] = __ldg(reinterpret_cast<const Pixel *>(source + row_of(y + i - radius) * args.source_pitch));
+            pixels[i] =
+                __ldg(reinterpret_cast<const Pixel *>(source + row_of(y + i - radius) * args.source_pitch));
     };
     if (inside)
         load([](int row) { return row; });

@@ -1,8 +1,9 @@
-/* Working references. A patch whose match with the original reference has decayed is anchored in a later frame,
- * and its warp against that frame is chained to the one that led there, so that totals keep their meaning.
+/* Working references. A patch whose match with the original reference has decayed is anchored in a later
+ * frame, and its warp against that frame is chained to the one that led there, so that totals keep their
+ * meaning.
  *
- * A Lagrangian patch takes its template from the anchor. An Eulerian patch stays put with the present frame as
- * its template; its warps lead back in time, through the anchor of whichever point it lands nearest. */
+ * A Lagrangian patch takes its template from the anchor. An Eulerian patch stays put with the present frame
+ * as its template; its warps lead back in time, through the anchor of whichever point it lands nearest. */
 #pragma once
 
 #include "compute/dic/grid.h"
@@ -12,12 +13,14 @@ GV_INLINE gv_point gv_patch_offset(const gv_patch *from, const gv_patch *to) {
     return offset;
 }
 
-/* The warp to solve for against the working reference, given a total. `via` is the anchor to chain through. */
+/* The warp to solve for against the working reference, given a total. `via` is the anchor to chain through.
+ */
 GV_INLINE gv_warp gv_anchor_part(const gv_track *track, int index, int via, gv_warp total, int terms) {
     gv_warp base = gv_warp_load(track->bases, via, terms);
     gv_point offset = gv_patch_offset(&track->patches[index], &track->anchors[via].patch);
     if (track->description != GV_EULERIAN)
-        return gv_warp_compose(gv_warp_moved(total, -offset.x, -offset.y), gv_warp_invert(base, terms), terms);
+        return gv_warp_compose(gv_warp_moved(total, -offset.x, -offset.y), gv_warp_invert(base, terms),
+                               terms);
     gv_warp landing = gv_warp_moved(total, -offset.x - base.p[GV_U], -offset.y - base.p[GV_V]);
     gv_warp back = gv_warp_moved(gv_warp_reverse(base, terms), base.p[GV_U], base.p[GV_V]);
     return gv_warp_moved(gv_warp_compose(back, landing, terms), offset.x, offset.y);
@@ -66,7 +69,8 @@ GV_INLINE gv_rectangle gv_carried_box(const gv_rectangle *box, const gv_warp *ba
 
 /* Moves a Lagrangian patch to where its material now lies. False if that is off the image. */
 GV_INLINE bool gv_anchor_place(const gv_track *track, gv_patch *patch, gv_warp *base) {
-    int u = (int)floorf(base->p[GV_U] + 0.5F), v = (int)floorf(base->p[GV_V] + 0.5F), half = track->half_subset;
+    int u = (int)floorf(base->p[GV_U] + 0.5F), v = (int)floorf(base->p[GV_V] + 0.5F),
+        half = track->half_subset;
     gv_rectangle square = {-half, -half, 2 * half + 1, 2 * half + 1};
     *base = gv_warp_moved(*base, (float)-u, (float)-v);
     patch->x += u;

@@ -17,11 +17,13 @@ static bool build(gv_correlator *correlator, gv_backend *backend, const gv_field
     g_auto(gv_patch_set) set = gv_patch_set_new();
     if (!gv_region_draw(&params->region, shape->width, shape->height, &specimen, error) ||
         !gv_patch_set_lay_grid(&set, &specimen, params, shape, error) ||
-        !gv_scene_init(&series->scene, backend, GV_PURPOSE_CORRELATION, &params->solver, params->description, shape, error) ||
+        !gv_scene_init(&series->scene, backend, GV_PURPOSE_CORRELATION, &params->solver, params->description,
+                       shape, error) ||
         !gv_series_add(series, &set, error))
         return false;
     field->grid = set.grid;
-    field->gauge_size = params->strain ? (float)((params->strain_window - 1) * params->step + params->solver.subset) : 0;
+    field->gauge_size =
+        params->strain ? (float)((params->strain_window - 1) * params->step + params->solver.subset) : 0;
     gv_outputs_for_field(&series->trackers[0], params, &field->points);
     if (params->sector_group_count > 0) {
         correlator->sectors = gv_sectors_new(series, params, &specimen, &field->sectors, error);
@@ -31,8 +33,8 @@ static bool build(gv_correlator *correlator, gv_backend *backend, const gv_field
     return gv_arena_check(series->scene.arena, error);
 }
 
-gv_correlator *gv_correlator_new(gv_backend *backend, const gv_field_params *params, const gv_frame_shape *shape,
-                                 GError **error) {
+gv_correlator *gv_correlator_new(gv_backend *backend, const gv_field_params *params,
+                                 const gv_frame_shape *shape, GError **error) {
     gv_correlator *correlator = g_new0(gv_correlator, 1);
     if (!build(correlator, backend, params, shape, error))
         g_clear_pointer(&correlator, gv_correlator_free);

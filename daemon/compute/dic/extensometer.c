@@ -38,20 +38,26 @@ static gv_point end_of(const gv_gauge *gauge, int end) {
 static bool lay_ends(gv_patch_set *set, const gv_solver_params *solver, const gv_region *region,
                      const gv_gauge *gauges, int count, const gv_frame_shape *shape, GError **error) {
     g_auto(gv_bitmap) specimen = {0};
-    if (!gv_region_draw(&(gv_region){.holes = region->holes, .hole_count = region->hole_count, .mask = region->mask},
-                        shape->width, shape->height, &specimen, error))
+    if (!gv_region_draw(
+            &(gv_region){.holes = region->holes, .hole_count = region->hole_count, .mask = region->mask},
+            shape->width, shape->height, &specimen, error))
         return false;
     for (int i = 0; i < 2 * count; i++) {
         const gv_gauge *gauge = &gauges[i / 2];
         gv_point end = end_of(gauge, i % 2);
         if (gauge->from.x == gauge->to.x && gauge->from.y == gauge->to.y)
             return gv_fail(error, GV_ERROR_INVALID, "gauges: \"%s\" has no length", gauge->name);
-        if (!(end.x >= 1 && end.y >= 1 && end.x <= (float)(shape->width - 2) && end.y <= (float)(shape->height - 2)))
-            return gv_fail(error, GV_ERROR_INVALID, "gauges: the end [%g, %g] of \"%s\" is not inside the %d×%d frame",
-                           end.x, end.y, gauge->name, shape->width, shape->height);
-        if (!gv_patch_set_add_subset(set, &specimen, (int)lroundf(end.x), (int)lroundf(end.y), solver->subset))
-            return gv_fail(error, GV_ERROR_INVALID, "gauges: the end [%g, %g] of \"%s\" is off the specimen, or has too little of it around",
-                           end.x, end.y, gauge->name);
+        if (!(end.x >= 1 && end.y >= 1 && end.x <= (float)(shape->width - 2) &&
+              end.y <= (float)(shape->height - 2)))
+            return gv_fail(error, GV_ERROR_INVALID,
+                           "gauges: the end [%g, %g] of \"%s\" is not inside the %d×%d frame", end.x, end.y,
+                           gauge->name, shape->width, shape->height);
+        if (!gv_patch_set_add_subset(set, &specimen, (int)lroundf(end.x), (int)lroundf(end.y),
+                                     solver->subset))
+            return gv_fail(
+                error, GV_ERROR_INVALID,
+                "gauges: the end [%g, %g] of \"%s\" is off the specimen, or has too little of it around",
+                end.x, end.y, gauge->name);
     }
     gv_patch_set_scatter(set);
     return true;
@@ -85,10 +91,12 @@ static bool build(gv_extensometer *meter, gv_backend *backend, const gv_solver_p
     return gv_arena_check(series->scene.arena, error);
 }
 
-gv_extensometer *gv_extensometer_new(gv_backend *backend, const gv_solver_params *solver, const gv_region *region,
-                                     const gv_gauge *gauges, int count, const gv_frame_shape *shape, GError **error) {
+gv_extensometer *gv_extensometer_new(gv_backend *backend, const gv_solver_params *solver,
+                                     const gv_region *region, const gv_gauge *gauges, int count,
+                                     const gv_frame_shape *shape, GError **error) {
     if (count < 1 || count > GV_MAX_GAUGES) {
-        gv_error_set(error, GV_ERROR_INVALID, "gauges: there must be from 1 to %d, not %d", GV_MAX_GAUGES, count);
+        gv_error_set(error, GV_ERROR_INVALID, "gauges: there must be from 1 to %d, not %d", GV_MAX_GAUGES,
+                     count);
         return NULL;
     }
     gv_extensometer *meter = g_new0(gv_extensometer, 1);
@@ -124,18 +132,21 @@ bool gv_extensometer_set_reference(gv_extensometer *meter, const gv_frame *frame
         return false;
     for (int i = 0; i < meter->count; i++) {
         const gv_gauge *gauge = &meter->gauges[i];
-        vector span = span_between(meter, (vector){gauge->from.x, gauge->from.y}, (vector){gauge->to.x, gauge->to.y});
+        vector span =
+            span_between(meter, (vector){gauge->from.x, gauge->from.y}, (vector){gauge->to.x, gauge->to.y});
         meter->states[i] = (gauge_state){.zero = span, .span = span, .places = {{NAN, NAN}, {NAN, NAN}}};
     }
     return true;
 }
 
 /* Around the subset, if the end keeps its speed. Empty if that is not known. */
-static gv_rectangle next_window(const gv_scene *scene, const gv_warp *warp, gv_point place, gv_point last_place) {
+static gv_rectangle next_window(const gv_scene *scene, const gv_warp *warp, gv_point place,
+                                gv_point last_place) {
     float x = 2 * place.x - last_place.x, y = 2 * place.y - last_place.y;
     if (isnan(x))
         return (gv_rectangle){0};
-    float stretch = fmaxf(fabsf(1 + warp->p[GV_UX]) + fabsf(warp->p[GV_UY]), fabsf(warp->p[GV_VX]) + fabsf(1 + warp->p[GV_VY]));
+    float stretch = fmaxf(fabsf(1 + warp->p[GV_UX]) + fabsf(warp->p[GV_UY]),
+                          fabsf(warp->p[GV_VX]) + fabsf(1 + warp->p[GV_VY]));
     int reach = (int)(0.5F * (float)scene->params.subset * fmaxf(stretch, 1)) + WINDOW_SLACK;
     return gv_rectangle_meet((gv_rectangle){(int)x - reach, (int)y - reach, 2 * reach + 1, 2 * reach + 1},
                              (gv_rectangle){1, 1, scene->shape.width - 2, scene->shape.height - 2});
@@ -173,7 +184,8 @@ static void read_gauge(gv_extensometer *meter, int i) {
     meter->strain[i] = (float)(length / zero - 1);
     meter->opening[i] = (float)(state->span.x * cos(axis) + state->span.y * sin(axis) - zero);
     meter->sliding[i] = (float)(state->span.y * cos(axis) - state->span.x * sin(axis));
-    meter->uncertainty[i] = lost ? NAN : hypotf(report->uncertainty[first], report->uncertainty[first + 1]) / (float)zero;
+    meter->uncertainty[i] =
+        lost ? NAN : hypotf(report->uncertainty[first], report->uncertainty[first + 1]) / (float)zero;
     for (int end = 0; end < 2; end++)
         meter->ends[first + end] = lost ? (gv_point){NAN, NAN} : state->places[end];
 }
@@ -189,7 +201,8 @@ bool gv_extensometer_solve(gv_extensometer *meter, const gv_frame *frame, GError
     if (!gv_series_solve(&meter->series, frame, windows, window_count, error))
         return false;
     for (int i = 0; i < meter->count; i++) {
-        vector heading = {0, 0}, from = follow_end(meter, i, 0, &heading), to = follow_end(meter, i, 1, &heading);
+        vector heading = {0, 0}, from = follow_end(meter, i, 0, &heading),
+               to = follow_end(meter, i, 1, &heading);
         meter->states[i].span = span_between(meter, from, to);
         meter->states[i].turn = atan2(heading.y, heading.x);
         read_gauge(meter, i);
@@ -209,7 +222,9 @@ bool gv_extensometer_tare(gv_extensometer *meter, int index, GError **error) {
         return gv_fail(error, GV_ERROR_STATE, "the gauges have no reference yet");
     for (int i = first; i < end; i++)
         if (isnan(meter->states[i].span.x))
-            return gv_fail(error, GV_ERROR_STATE, "gauge \"%s\" is lost, so it has no reading to take as zero", meter->gauges[i].name);
+            return gv_fail(error, GV_ERROR_STATE,
+                           "gauge \"%s\" is lost, so it has no reading to take as zero",
+                           meter->gauges[i].name);
     for (int i = first; i < end; i++) {
         meter->states[i].zero = meter->states[i].span;
         meter->states[i].zero_turn = meter->states[i].turn;
@@ -222,5 +237,6 @@ GBytes *gv_extensometer_save(gv_extensometer *meter, GError **error) {
 }
 
 bool gv_extensometer_restore(gv_extensometer *meter, GBytes *state, GError **error) {
-    return gv_series_restore(&meter->series, state, meter->states, meter->count * sizeof *meter->states, error);
+    return gv_series_restore(&meter->series, state, meter->states, meter->count * sizeof *meter->states,
+                             error);
 }

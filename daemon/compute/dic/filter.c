@@ -41,10 +41,12 @@ static gv_noise_gains noise_gains(const gv_filter *filter, float smoothing) {
         double omega = frequency(i), passed = even_response(filter->taps, filter->radius, omega);
         double level = passed * even_response(filter->value, 2, omega);
         value += pow(level, 2) / FREQUENCIES;
-        slope += pow(2 * passed * (filter->slope[1] * sin(omega) + filter->slope[2] * sin(2 * omega)), 2) / FREQUENCIES;
+        slope += pow(2 * passed * (filter->slope[1] * sin(omega) + filter->slope[2] * sin(2 * omega)), 2) /
+                 FREQUENCIES;
         rough += pow(level * (2 - 2 * cos(omega)), 2) / FREQUENCIES;
     }
-    return (gv_noise_gains){(float)(value * value), (float)(value * slope), (float)(rough * rough), smoothing};
+    return (gv_noise_gains){(float)(value * value), (float)(value * slope), (float)(rough * rough),
+                            smoothing};
 }
 
 gv_filter gv_filter_design(gv_interpolation interpolation, float smoothing) {
@@ -56,7 +58,8 @@ gv_filter gv_filter_design(gv_interpolation interpolation, float smoothing) {
         gaussian[k] = expf(-0.5F * powf((float)k / smoothing, 2));
     for (int i = 0; i < FREQUENCIES; i++) {
         double omega = frequency(i);
-        double wanted = even_response(gaussian, GV_MAX_FILTER_RADIUS, omega) / even_response(filter.value, 2, omega);
+        double wanted =
+            even_response(gaussian, GV_MAX_FILTER_RADIUS, omega) / even_response(filter.value, 2, omega);
         for (int k = 0; k <= GV_MAX_FILTER_RADIUS; k++)
             filter.taps[k] += (float)(wanted * cos(k * omega));
     }

@@ -1,4 +1,5 @@
-/* The design of the prefilter, which smooths an image and turns it into interpolation coefficients at once. */
+/* The design of the prefilter, which smooths an image and turns it into interpolation coefficients at once.
+ */
 #pragma once
 
 #include "compute/dic/kernels.h"

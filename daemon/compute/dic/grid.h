@@ -21,7 +21,9 @@ GV_INLINE int gv_direction_of(int dx, int dy) {
 
 /* Negative off the grid. */
 GV_INLINE int gv_grid_index(const gv_grid *grid, int column, int row) {
-    return column >= 0 && column < grid->columns && row >= 0 && row < grid->rows ? row * grid->columns + column : -1;
+    return column >= 0 && column < grid->columns && row >= 0 && row < grid->rows
+               ? row * grid->columns + column
+               : -1;
 }
 
 GV_INLINE int gv_grid_nearest(const gv_grid *grid, float x, float y) {
@@ -42,7 +44,8 @@ GV_INLINE bool gv_grid_joined(const gv_track *track, int index, int dx, int dy) 
         return true;
     for (int step = 1, x = 0, y = 0; step <= steps; step++) {
         int next_x = gv_line_step(dx, step, steps), next_y = gv_line_step(dy, step, steps);
-        if (!(track->links[index + y * track->grid.columns + x] >> gv_direction_of(next_x - x, next_y - y) & 1))
+        if (!(track->links[index + y * track->grid.columns + x] >> gv_direction_of(next_x - x, next_y - y) &
+              1))
             return false;
         x = next_x, y = next_y;
     }

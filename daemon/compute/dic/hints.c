@@ -45,7 +45,9 @@ static bool turn_from_partner(const gv_matches *matches, int pair, gv_warp *warp
 static bool motion_of(const gv_matches *matches, int pair, gv_description description, local_motion *motion) {
     gv_match_point from = matches->from[pair], to = matches->to[pair];
     const double *t = matches->transform;
-    *motion = (local_motion){{from.x, from.y}, {{to.x - from.x, to.y - from.y, (float)t[0] - 1, (float)t[3], (float)t[1], (float)t[4] - 1}}};
+    *motion = (local_motion){
+        {from.x, from.y},
+        {{to.x - from.x, to.y - from.y, (float)t[0] - 1, (float)t[3], (float)t[1], (float)t[4] - 1}}};
     if (!matches->inlier[pair] && !turn_from_partner(matches, pair, &motion->warp))
         return false;
     if (description == GV_EULERIAN)
@@ -55,8 +57,9 @@ static bool motion_of(const gv_matches *matches, int pair, gv_description descri
 
 static gv_hint hint_at(const local_motion *motion, int patch, int x, int y) {
     gv_hint hint = {.patch = patch};
-    gv_warp_store(hint.warp, 0, GV_AFFINE_TERMS,
-                  gv_warp_recentre(motion->warp, (float)x - motion->at.x, (float)y - motion->at.y, GV_AFFINE_TERMS));
+    gv_warp_store(
+        hint.warp, 0, GV_AFFINE_TERMS,
+        gv_warp_recentre(motion->warp, (float)x - motion->at.x, (float)y - motion->at.y, GV_AFFINE_TERMS));
     return hint;
 }
 
@@ -84,8 +87,8 @@ static gv_hint hint_from_nearest(const local_motion *motions, int count, const g
     return hint_at(&motions[best], patch, x, y);
 }
 
-int gv_hints_from_matches(const gv_matches *matches, const gv_track *track, const gv_patch *patches, gv_hint *hints,
-                          int most) {
+int gv_hints_from_matches(const gv_matches *matches, const gv_track *track, const gv_patch *patches,
+                          gv_hint *hints, int most) {
     g_autofree local_motion *motions = g_new(local_motion, MOST_PAIRS);
     int count = 0;
     for (int pair = 0; pair < matches->count; pair += gv_div_up(matches->count, gv_min(most, MOST_PAIRS)))

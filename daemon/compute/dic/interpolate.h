@@ -15,7 +15,8 @@ GV_INLINE int gv_taps_before(gv_interpolation kind) {
     return (gv_taps(kind) - 1) / 2;
 }
 
-/* The polynomial is this many times the interpolant. Correlation ignores scale, and 2 saves multiplications. */
+/* The polynomial is this many times the interpolant. Correlation ignores scale, and 2 saves multiplications.
+ */
 GV_INLINE float gv_interpolation_gain(gv_interpolation kind) {
     return kind == GV_BSPLINE3 ? 2.0F : 1.0F;
 }

@@ -68,7 +68,8 @@ GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
     return agreeing >= gv_min(able, 2) && 2 * agreeing >= matched;
 }
 
-/* The point and its displacement as users get them. An Eulerian warp leads from the point back to its origin. */
+/* The point and its displacement as users get them. An Eulerian warp leads from the point back to its origin.
+ */
 GV_INLINE gv_sample gv_sample_of(const gv_track *track, int index) {
     const float *warp = track->warps + (size_t)index * 2 * track->terms;
     const gv_patch *patch = &track->patches[index];
@@ -77,7 +78,8 @@ GV_INLINE gv_sample gv_sample_of(const gv_track *track, int index) {
         double x = patch->x, y = patch->y, far_x = x + warp[GV_U], far_y = y + warp[GV_V];
         gv_lens_undistort(&track->lens, &x, &y);
         gv_lens_undistort(&track->lens, &far_x, &far_y);
-        sample.x = (float)x, sample.y = (float)y, sample.u = (float)(far_x - x), sample.v = (float)(far_y - y);
+        sample.x = (float)x, sample.y = (float)y, sample.u = (float)(far_x - x),
+        sample.v = (float)(far_y - y);
     }
     if (track->description == GV_EULERIAN)
         sample.u = -sample.u, sample.v = -sample.v;

@@ -39,8 +39,8 @@ typedef struct {
 
 typedef struct {
     gv_plane coefficients, values;
-    float *gradients;          /* laid out like the values; two 16-bit floats in each */
-    float value[3], slope[3];  /* the interpolant and its derivative at a pixel, from the centre tap out */
+    float *gradients;         /* laid out like the values; two 16-bit floats in each */
+    float value[3], slope[3]; /* the interpolant and its derivative at a pixel, from the centre tap out */
 } gv_template_args;
 
 typedef struct {
@@ -193,34 +193,34 @@ typedef struct {
 /* X(name, arguments): the kernel calls gv_<name>_item(arguments, index) for each index below its count. */
 
 /* An item is one thread's work. */
-#define GV_DIC_POINT_KERNELS(X) \
-    X(reset, gv_track) \
-    X(predict, gv_track) \
-    X(hint, gv_hint_args) \
-    X(guide, gv_guide_args) \
-    X(anchor, gv_track) \
-    X(commit, gv_track) \
+#define GV_DIC_POINT_KERNELS(X)                                                                              \
+    X(reset, gv_track)                                                                                       \
+    X(predict, gv_track)                                                                                     \
+    X(hint, gv_hint_args)                                                                                    \
+    X(guide, gv_guide_args)                                                                                  \
+    X(anchor, gv_track)                                                                                      \
+    X(commit, gv_track)                                                                                      \
     X(report, gv_report_args)
 
 /* The same, and the item returns flags that are counted into the track's tallies. */
-#define GV_DIC_TALLY_KERNELS(X) \
-    X(spread, gv_track) \
-    X(judge, gv_track) \
+#define GV_DIC_TALLY_KERNELS(X)                                                                              \
+    X(spread, gv_track)                                                                                      \
+    X(judge, gv_track)                                                                                       \
     X(unfinished, gv_track)
 
 /* An item is the work of one vector of lanes. The number is how many a CPU thread takes at a time. */
-#define GV_DIC_LANE_KERNELS(X) \
-    X(template_row, gv_template_args, 16) \
-    X(halve_row, gv_halve_args, 16) \
-    X(search, gv_search_args, 8) \
-    X(prepare, gv_track, 64) \
-    X(prepare_tile, gv_track, 16) \
-    X(prepare_tiled, gv_track, 16) \
-    X(solve_plain, gv_track, 64) \
-    X(solve_affine, gv_track, 64) \
-    X(solve_quadratic, gv_track, 64) \
-    X(begin_tiled, gv_track, 256) \
-    X(sum_tile, gv_track, 16) \
+#define GV_DIC_LANE_KERNELS(X)                                                                               \
+    X(template_row, gv_template_args, 16)                                                                    \
+    X(halve_row, gv_halve_args, 16)                                                                          \
+    X(search, gv_search_args, 8)                                                                             \
+    X(prepare, gv_track, 64)                                                                                 \
+    X(prepare_tile, gv_track, 16)                                                                            \
+    X(prepare_tiled, gv_track, 16)                                                                           \
+    X(solve_plain, gv_track, 64)                                                                             \
+    X(solve_affine, gv_track, 64)                                                                            \
+    X(solve_quadratic, gv_track, 64)                                                                         \
+    X(begin_tiled, gv_track, 256)                                                                            \
+    X(sum_tile, gv_track, 16)                                                                                \
     X(step_tiled, gv_track, 64)
 
 #define GV_DIC_KERNEL_MEMBER(name, arguments, ...) void (*name)(gv_queue *, const arguments *, int count);

@@ -3,16 +3,19 @@
 static const struct {
     const char *name, *unit;
 } warp_arrays[GV_MAX_PARAMETERS] = {
-    [GV_UX] = {"ux", ""},       [GV_VX] = {"vx", ""},       [GV_UY] = {"uy", ""},       [GV_VY] = {"vy", ""},
-    [GV_UXX] = {"uxx", "1/px"}, [GV_VXX] = {"vxx", "1/px"}, [GV_UXY] = {"uxy", "1/px"}, [GV_VXY] = {"vxy", "1/px"},
-    [GV_UYY] = {"uyy", "1/px"}, [GV_VYY] = {"vyy", "1/px"},
+    [GV_UX] = {"ux", ""},       [GV_VX] = {"vx", ""},       [GV_UY] = {"uy", ""},
+    [GV_VY] = {"vy", ""},       [GV_UXX] = {"uxx", "1/px"}, [GV_VXX] = {"vxx", "1/px"},
+    [GV_UXY] = {"uxy", "1/px"}, [GV_VXY] = {"vxy", "1/px"}, [GV_UYY] = {"uyy", "1/px"},
+    [GV_VYY] = {"vyy", "1/px"},
 };
 
-static void *add(const gv_tracker *tracker, gv_array_list *list, const char *name, const char *unit, gv_dtype dtype) {
+static void *add(const gv_tracker *tracker, gv_array_list *list, const char *name, const char *unit,
+                 gv_dtype dtype) {
     const gv_track *track = &tracker->track;
     void *data = gv_arena_alloc(tracker->scene->arena, GV_MEMORY_SHARED, gv_dtype_size(dtype) * track->count);
     if (list)
-        gv_array_list_add(list, (gv_array){name, unit, dtype, 2, {track->grid.rows, track->grid.columns}, data});
+        gv_array_list_add(list,
+                          (gv_array){name, unit, dtype, 2, {track->grid.rows, track->grid.columns}, data});
     return data;
 }
 

@@ -1,4 +1,5 @@
-/* The arrays that a tracker reports into, in memory that the host can read. They belong to the scene's arena. */
+/* The arrays that a tracker reports into, in memory that the host can read. They belong to the scene's arena.
+ */
 #pragma once
 
 #include "compute/dic/tracker.h"

@@ -68,7 +68,8 @@ static void look_at(gv_bitmap *seen, const gv_bitmap *specimen, int x, int y, in
     if (!gv_bitmap_holds(specimen, x + dx, y + dy))
         return;
     /* This is gv_line_step(d, ring - 1, ring) without the division. */
-    int from_x = x + dx - (2 * dx > ring) + (2 * dx < -ring), from_y = y + dy - (2 * dy > ring) + (2 * dy < -ring);
+    int from_x = x + dx - (2 * dx > ring) + (2 * dx < -ring),
+        from_y = y + dy - (2 * dy > ring) + (2 * dy < -ring);
     *gv_bitmap_at(seen, x + dx, y + dy) =
         *gv_bitmap_at(seen, from_x, from_y) && gv_bitmap_passable(specimen, from_x, from_y, x + dx, y + dy);
 }
@@ -152,20 +153,21 @@ static bool place_grid(gv_grid *grid, const gv_bitmap *specimen, const gv_field_
     int subset = params->solver.subset, step = params->step, margin = subset / 2 + EDGE_MARGIN;
     gv_rectangle inner = {margin, margin, shape->width - 2 * margin, shape->height - 2 * margin};
     if (inner.width <= 0 || inner.height <= 0)
-        return gv_fail(error, GV_ERROR_INVALID, "correlation.subset: %d pixels do not fit in a %d×%d frame", subset,
-                       shape->width, shape->height);
+        return gv_fail(error, GV_ERROR_INVALID, "correlation.subset: %d pixels do not fit in a %d×%d frame",
+                       subset, shape->width, shape->height);
     gv_rectangle room = gv_rectangle_meet(inner, specimen->box);
     *grid = (gv_grid){gv_div_up(room.x, step) * step, gv_div_up(room.y, step) * step, step, 0, 0};
     if (!gv_rectangle_holds(&room, grid->x0, grid->y0))
-        return gv_fail(error, GV_ERROR_INVALID,
-                       "%s: no multiple of the step, %d, lies in the region and %d pixels inside the %d×%d frame",
-                       params->region.rectangle.width > 0 ? "correlation.region" : "correlation.step", step, margin,
-                       shape->width, shape->height);
+        return gv_fail(
+            error, GV_ERROR_INVALID,
+            "%s: no multiple of the step, %d, lies in the region and %d pixels inside the %d×%d frame",
+            params->region.rectangle.width > 0 ? "correlation.region" : "correlation.step", step, margin,
+            shape->width, shape->height);
     grid->columns = gv_div_up(room.x + room.width - grid->x0, step);
     grid->rows = gv_div_up(room.y + room.height - grid->y0, step);
     if (grid->columns * grid->rows > GV_MAX_POINTS)
-        return gv_fail(error, GV_ERROR_LIMIT, "correlation.step: %d gives %d points, and the limit is %d", step,
-                       grid->columns * grid->rows, GV_MAX_POINTS);
+        return gv_fail(error, GV_ERROR_LIMIT, "correlation.step: %d gives %d points, and the limit is %d",
+                       step, grid->columns * grid->rows, GV_MAX_POINTS);
     double cut = 0;
     for (int i = 0; specimen->bytes && i < grid->columns * grid->rows; i++) {
         int x = grid->x0 + i % grid->columns * step, y = grid->y0 + i / grid->columns * step;
@@ -173,7 +175,8 @@ static bool place_grid(gv_grid *grid, const gv_bitmap *specimen, const gv_field_
     }
     return cut * subset * subset <= most_cut_pixels ||
            gv_fail(error, GV_ERROR_LIMIT,
-                   "correlation.step: %.0f subsets of %d pixels would be cut by the region's edges, and the limit "
+                   "correlation.step: %.0f subsets of %d pixels would be cut by the region's edges, and the "
+                   "limit "
                    "is %.0f pixels in all; take a larger step or a smaller subset",
                    cut, subset * subset, most_cut_pixels);
 }
@@ -185,13 +188,13 @@ bool gv_patch_set_lay_grid(gv_patch_set *set, const gv_bitmap *specimen, const g
         return false;
     for (int row = 0; row < grid->rows; row++)
         for (int column = 0; column < grid->columns; column++)
-            gv_patch_set_add_subset(set, specimen, grid->x0 + column * grid->step, grid->y0 + row * grid->step,
-                                    params->solver.subset);
+            gv_patch_set_add_subset(set, specimen, grid->x0 + column * grid->step,
+                                    grid->y0 + row * grid->step, params->solver.subset);
     if (specimen->bytes)
         link_points(set, specimen);
     choose_nodes(set);
-    return set->nodes->len > 0 ||
-           gv_fail(error, GV_ERROR_INVALID,
-                   "correlation.subset: nowhere on the grid does the region hold %d%% of a subset of %d pixels across",
-                   LEAST_PERCENT_OF_SUBSET, params->solver.subset);
+    return set->nodes->len > 0 || gv_fail(error, GV_ERROR_INVALID,
+                                          "correlation.subset: nowhere on the grid does the region hold %d%% "
+                                          "of a subset of %d pixels across",
+                                          LEAST_PERCENT_OF_SUBSET, params->solver.subset);
 }

@@ -5,10 +5,10 @@
 #include "compute/dic/region.h"
 
 typedef struct {
-    GArray *patches; /* gv_patch */
-    GArray *masks;   /* the words that they refer to */
-    GArray *nodes;   /* int: the patches that a cold start tries */
-    gv_grid grid;    /* no columns for scattered patches */
+    GArray *patches;            /* gv_patch */
+    GArray *masks;              /* the words that they refer to */
+    GArray *nodes;              /* int: the patches that a cold start tries */
+    gv_grid grid;               /* no columns for scattered patches */
     gv_bitmap links, clearance; /* as in gv_track; no bytes where the region has no gaps */
     bool tiled;                 /* they may be too large for one group of lanes each */
 } gv_patch_set;
@@ -20,8 +20,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gv_patch_set, gv_patch_set_clear)
 /* Adds the pixels of a bitmap as a patch about a centre. With fewer than `least` it is masked out. */
 void gv_patch_set_add_pixels(gv_patch_set *set, int x, int y, const gv_bitmap *pixels, int least);
 
-/* Adds the part of a square subset that can be seen from its centre without leaving the specimen. Returns false
- * if that is too little, and the patch is masked out. */
+/* Adds the part of a square subset that can be seen from its centre without leaving the specimen. Returns
+ * false if that is too little, and the patch is masked out. */
 bool gv_patch_set_add_subset(gv_patch_set *set, const gv_bitmap *specimen, int x, int y, int subset);
 
 /* Makes every patch a node. */

@@ -1,5 +1,5 @@
-/* Work done once for a template: values and gradients at every pixel, then each patch's Hessian and the limits
- * within which a match of it can be trusted. Needs the back end's lane operations. */
+/* Work done once for a template: values and gradients at every pixel, then each patch's Hessian and the
+ * limits within which a match of it can be trusted. Needs the back end's lane operations. */
 #pragma once
 
 #include "compute/dic/attempt.h"
@@ -79,7 +79,8 @@ GV_GROUP void gv_moments_of_columns(const gv_track *track, const gv_shape *shape
             held &= gv_shape_holds(shape, x, (float)row);
         gv_lane one = gv_lane_select(held, gv_lane_all(1), zero);
         gv_lane f = gv_lane_select(held, gv_lane_load(at) - *centre, zero);
-        gv_lane packed = gv_lane_select(held, gv_lane_load(track->gradients + (at - track->values.data)), zero);
+        gv_lane packed =
+            gv_lane_select(held, gv_lane_load(track->gradients + (at - track->values.data)), zero);
         moments[GV_MOMENT_PIXELS] += one;
         moments[GV_MOMENT_VALUE] += f;
         moments[GV_MOMENT_SQUARE] += f * f;
@@ -101,8 +102,8 @@ GV_GROUP void gv_moments_of_columns(const gv_track *track, const gv_shape *shape
     }
     GV_UNROLL
     for (int k = 0; k < 4; k++)
-        gv_moments_fold(moments + (k < 2 ? GV_MOMENT_SLOPES : GV_MOMENT_VALUE_SLOPES) + k % 2, 2, slopes[k], x,
-                        degree);
+        gv_moments_fold(moments + (k < 2 ? GV_MOMENT_SLOPES : GV_MOMENT_VALUE_SLOPES) + k % 2, 2, slopes[k],
+                        x, degree);
     GV_UNROLL
     for (int k = 0; k < 3; k++)
         gv_moments_fold(moments + GV_MOMENT_PRODUCTS + k, 3, products[k], x, 2 * degree);
@@ -126,17 +127,18 @@ GV_GROUP void gv_moments_of_degree(const gv_track *track, const gv_shape *shape,
     }
 }
 
-GV_GROUP void gv_moments_of(const gv_track *track, const gv_shape *shape, const gv_rectangle *part, int channel,
-                            float *moments) {
+GV_GROUP void gv_moments_of(const gv_track *track, const gv_shape *shape, const gv_rectangle *part,
+                            int channel, float *moments) {
     if (track->terms == GV_AFFINE_TERMS)
         gv_moments_of_degree(track, shape, part, channel, moments, 1);
     else
         gv_moments_of_degree(track, shape, part, channel, moments, 2);
 }
 
-/* Adds a channel, taken about its own mean, to the constants. Returns its roughness summed over all pixels. */
-GV_GROUP float gv_constants_add(float *constants, const float *moments, float pedestal, int channel, int channels,
-                                int terms) {
+/* Adds a channel, taken about its own mean, to the constants. Returns its roughness summed over all pixels.
+ */
+GV_GROUP float gv_constants_add(float *constants, const float *moments, float pedestal, int channel,
+                                int channels, int terms) {
     float pixels = moments[GV_MOMENT_PIXELS], mean = moments[GV_MOMENT_VALUE] / pixels;
     float *own = constants + gv_constant_channel(terms, channel);
     float *hessian = constants + gv_constant_hessian(terms, channels);
@@ -165,10 +167,12 @@ GV_GROUP bool gv_constants_assess(const gv_track *track, float *constants, float
     const float *inverse = constants + gv_constant_inverse(terms);
     float energy = constants[GV_CONSTANT_ENERGY], pixels = constants[GV_CONSTANT_PIXELS];
     float samples = pixels * (float)track->channels, mean = constants[gv_constant_channel(terms, 0)];
-    /* The structure tensor's eigenvalues, over the energy: the squares of the texture's spatial frequencies. */
+    /* The structure tensor's eigenvalues, over the energy: the squares of the texture's spatial frequencies.
+     */
     float xx = hessian[gv_packed(0, 0)] / energy, xy = hessian[gv_packed(1, 0)] / energy;
     float yy = hessian[gv_packed(1, 1)] / energy, average = 0.5F * (xx + yy);
-    float spread = sqrtf(0.25F * (xx - yy) * (xx - yy) + xy * xy), weak = average - spread, strong = average + spread;
+    float spread = sqrtf(0.25F * (xx - yy) * (xx - yy) + xy * xy), weak = average - spread,
+          strong = average + spread;
     if (!(energy > 1e-10F * samples * mean * mean && weak > GV_LEAST_ISOTROPY * strong))
         return false;
 
@@ -179,7 +183,8 @@ GV_GROUP bool gv_constants_assess(const gv_track *track, float *constants, float
     /* Smoothing hides noise from the residual but not from the result, whose share of it is `passed`. */
     const gv_noise_gains *gain = &track->noise;
     float passed = 1 / (1 + 2 * gain->smoothing * gain->smoothing * average);
-    float spread_uv = track->model == GV_MODEL_U ? inverse[0] : 0.5F * (inverse[0] + inverse[gv_packed(1, 1)]);
+    float spread_uv =
+        track->model == GV_MODEL_U ? inverse[0] : 0.5F * (inverse[0] + inverse[gv_packed(1, 1)]);
     constants[GV_CONSTANT_VARIANCE] = spread_uv * passed * passed / gain->value;
 
     /* Texture that noise could explain is believed only if the residual shows that the noise is not there. */

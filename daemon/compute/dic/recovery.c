@@ -3,10 +3,10 @@
 #include "compute/dic/hints.h"
 
 enum {
-    MISSING_ONE_IN = 20,  /* of a grid's points may be missing before a search is made */
+    MISSING_ONE_IN = 20, /* of a grid's points may be missing before a search is made */
     COLLAPSED_ONE_IN = 10,
-    EAGER_FRAMES = 3,     /* at the start of trouble, each searched */
-    PATIENT_FRAMES = 16,  /* between searches after that */
+    EAGER_FRAMES = 3,    /* at the start of trouble, each searched */
+    PATIENT_FRAMES = 16, /* between searches after that */
 };
 
 /* From the cheapest way to the dearest. */
@@ -24,7 +24,8 @@ static bool in_trouble(const gv_tracker *tracker) {
     const int *tally = tracker->tally;
     if (scattered(tracker))
         return tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE];
-    return tally[GV_TALLY_MISSING] > expected(tracker) / MISSING_ONE_IN || 2 * tally[GV_TALLY_OK] < expected(tracker);
+    return tally[GV_TALLY_MISSING] > expected(tracker) / MISSING_ONE_IN ||
+           2 * tally[GV_TALLY_OK] < expected(tracker);
 }
 
 /* Seeds patches one way. *seeded is false if that way has nothing to offer. */
@@ -35,9 +36,10 @@ static bool seed(gv_tracker *tracker, way how, bool *seeded, GError **error) {
     if (how == BY_GUIDE) {
         *seeded = guide != NULL;
         if (guide)
-            scene->kernels->guide(scene->queue,
-                                  &(gv_guide_args){*track, guide->track.grid, guide->track.states, guide->track.warps},
-                                  track->count);
+            scene->kernels->guide(
+                scene->queue,
+                &(gv_guide_args){*track, guide->track.grid, guide->track.states, guide->track.warps},
+                track->count);
     } else if (how == BY_FEATURES) {
         const gv_matches *matches = gv_scene_matches(scene, error);
         if (!matches)
@@ -47,7 +49,9 @@ static bool seed(gv_tracker *tracker, way how, bool *seeded, GError **error) {
         scene->kernels->hint(scene->queue, &(gv_hint_args){*track, tracker->hints}, count);
     } else {
         gv_search_args args = {.track = *track, .nodes = tracker->nodes};
-        args.restart = how == BY_LAST ? GV_RESTART_LAST : how == BY_GIVEN ? GV_RESTART_GIVEN : GV_RESTART_SEARCH;
+        args.restart = how == BY_LAST    ? GV_RESTART_LAST
+                       : how == BY_GIVEN ? GV_RESTART_GIVEN
+                                         : GV_RESTART_SEARCH;
         *seeded = how != BY_LAST || !track->cold;
         if (how == BY_SEARCH)
             gv_scene_pyramids(scene, &args);

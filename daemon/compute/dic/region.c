@@ -94,10 +94,12 @@ static bool anything_left(const gv_bitmap *specimen, const char *key, GError **e
 }
 
 bool gv_region_draw(const gv_region *region, int width, int height, gv_bitmap *specimen, GError **error) {
-    gv_rectangle asked = region->rectangle.width > 0 ? region->rectangle : (gv_rectangle){0, 0, width, height};
+    gv_rectangle asked =
+        region->rectangle.width > 0 ? region->rectangle : (gv_rectangle){0, 0, width, height};
     if (asked.x < 0 || asked.y < 0 || asked.width > width - asked.x || asked.height > height - asked.y)
-        return gv_fail(error, GV_ERROR_INVALID, "correlation.region: [%d, %d, %d, %d] reaches off the %d×%d frame",
-                       asked.x, asked.y, asked.width, asked.height, width, height);
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "correlation.region: [%d, %d, %d, %d] reaches off the %d×%d frame", asked.x, asked.y,
+                       asked.width, asked.height, width, height);
     const gv_image *mask = region->mask;
     if (mask && (mask->layout.width != width || mask->layout.height != height))
         return gv_fail(error, GV_ERROR_INVALID, "correlation.mask: it is %d×%d, and the frames are %d×%d",

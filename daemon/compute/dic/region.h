@@ -29,13 +29,15 @@ static inline bool gv_bitmap_holds(const gv_bitmap *bitmap, int x, int y) {
 /* Whether one may step from a pixel to one of its eight neighbours. A diagonal step needs both pixels beside
  * it too, or it would slip through a slanting slit. */
 static inline bool gv_bitmap_passable(const gv_bitmap *bitmap, int x, int y, int to_x, int to_y) {
-    return gv_bitmap_holds(bitmap, to_x, to_y) && gv_bitmap_holds(bitmap, x, to_y) && gv_bitmap_holds(bitmap, to_x, y);
+    return gv_bitmap_holds(bitmap, to_x, to_y) && gv_bitmap_holds(bitmap, x, to_y) &&
+           gv_bitmap_holds(bitmap, to_x, y);
 }
 
 /* Sets the pixels inside a polygon, and those that its edges pass through, so that a hairline still cuts. */
 void gv_bitmap_paint(gv_bitmap *bitmap, const gv_polygon *polygon, uint8_t value);
 
-/* Replaces each byte that is not 0 by its distance in king's moves, up to 255, from the nearest one that is. */
+/* Replaces each byte that is not 0 by its distance in king's moves, up to 255, from the nearest one that is.
+ */
 void gv_bitmap_measure_clearance(gv_bitmap *bitmap);
 
 /* The region within a frame, as clearances. Refuses one that does not fit the frame or leaves nothing. */

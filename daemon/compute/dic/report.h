@@ -4,14 +4,15 @@
 #include "compute/dic/grid.h"
 #include "compute/dic/strain.h"
 
-/* The motion about a point from a plane through the ok points of its window, without those across a masked gap
- * or, where the point's own warp shows one, across a crack. */
+/* The motion about a point from a plane through the ok points of its window, without those across a masked
+ * gap or, where the point's own warp shows one, across a crack. */
 GV_INLINE bool gv_local_motion(const gv_track *track, int index, int window, gv_warp *motion) {
     const gv_grid *grid = &track->grid;
     const gv_sample centre = track->samples[index];
     int column = index % grid->columns, row = index / grid->columns, half = window / 2;
     float sense = track->description == GV_EULERIAN ? -1.0F : 1.0F;
-    gv_warp own = gv_warp_add(gv_warp_translation(0, 0), sense, gv_warp_load(track->warps, index, track->terms));
+    gv_warp own =
+        gv_warp_add(gv_warp_translation(0, 0), sense, gv_warp_load(track->warps, index, track->terms));
     own.p[GV_U] = own.p[GV_V] = 0;
     float slack = gv_model_strains(track->model) ? 2 : INFINITY;
     gv_plane_fit fit = {{0}, {0}, {0}};
@@ -22,7 +23,8 @@ GV_INLINE bool gv_local_motion(const gv_track *track, int index, int window, gv_
             /* Fitting only what the point's own warp leaves over keeps the sums small. */
             float u = other.u - centre.u - gv_warp_at(&own, 0, x, y, GV_AFFINE_TERMS);
             float v = other.v - centre.v - gv_warp_at(&own, 1, x, y, GV_AFFINE_TERMS);
-            if (fabsf(u) + fabsf(v) < slack + 0.2F * (fabsf(x) + fabsf(y)) && gv_grid_joined(track, index, dx, dy))
+            if (fabsf(u) + fabsf(v) < slack + 0.2F * (fabsf(x) + fabsf(y)) &&
+                gv_grid_joined(track, index, dx, dy))
                 gv_plane_fit_add(&fit, x, y, u, v);
         }
     }

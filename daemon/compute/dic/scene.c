@@ -35,17 +35,20 @@ static bool choose_levels(gv_scene *scene, GError **error) {
     const gv_solver_params *params = &scene->params;
     int side = gv_min(scene->shape.width, scene->shape.height), possible = 0;
     if (side < SMALLEST_IMAGE)
-        return gv_fail(error, GV_ERROR_INVALID, "correlation needs frames of at least %d×%d pixels, not %d×%d",
-                       SMALLEST_IMAGE, SMALLEST_IMAGE, scene->shape.width, scene->shape.height);
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "correlation needs frames of at least %d×%d pixels, not %d×%d", SMALLEST_IMAGE,
+                       SMALLEST_IMAGE, scene->shape.width, scene->shape.height);
     while (possible < GV_MAX_PYRAMID_LEVEL && side >> (possible + 1) >= SMALLEST_LEVEL)
         possible++;
     int automatic = gv_max(gv_min(possible, side >= 2000 ? 4 : 3), params->pyramid_last);
     scene->levels = params->pyramid_first < 0 ? automatic : params->pyramid_first;
     if (scene->levels < params->pyramid_last)
-        return gv_fail(error, GV_ERROR_INVALID, "correlation.pyramid.last: %d is coarser than the first level, %d",
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "correlation.pyramid.last: %d is coarser than the first level, %d",
                        params->pyramid_last, scene->levels);
     if (side >> scene->levels < SMALLEST_IMAGE)
-        return gv_fail(error, GV_ERROR_INVALID, "correlation.pyramid.%s: level %d leaves too little of a %d×%d frame",
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "correlation.pyramid.%s: level %d leaves too little of a %d×%d frame",
                        params->pyramid_first < 0 ? "last" : "first", scene->levels, scene->shape.width,
                        scene->shape.height);
     return true;
@@ -77,8 +80,10 @@ bool gv_scene_init(gv_scene *scene, gv_backend *backend, gv_purpose purpose, con
     scene->present_pyramid[0] = scene->present.coefficients;
     scene->original_pyramid[0] = eulerian ? scene->original.coefficients : scene->original.values;
     for (int level = 1; level <= scene->levels; level++) {
-        scene->present_pyramid[level] = plane_new(scene->arena, shape->width >> level, shape->height >> level, 1);
-        scene->original_pyramid[level] = plane_new(scene->arena, shape->width >> level, shape->height >> level, 1);
+        scene->present_pyramid[level] =
+            plane_new(scene->arena, shape->width >> level, shape->height >> level, 1);
+        scene->original_pyramid[level] =
+            plane_new(scene->arena, shape->width >> level, shape->height >> level, 1);
     }
     return true;
 }
@@ -92,7 +97,8 @@ void gv_scene_clear(gv_scene *scene) {
 }
 
 static void make_template(gv_scene *scene, const gv_view *view) {
-    gv_template_args args = {.coefficients = scene->present.coefficients, .values = view->values, .gradients = view->gradients};
+    gv_template_args args = {
+        .coefficients = scene->present.coefficients, .values = view->values, .gradients = view->gradients};
     for (int k = 0; k < 3; k++) {
         args.value[k] = scene->filter.value[k];
         args.slope[k] = scene->filter.slope[k];
@@ -102,13 +108,18 @@ static void make_template(gv_scene *scene, const gv_view *view) {
 
 static void filter_windows(gv_scene *scene, const gv_rectangle *windows, int count) {
     const gv_frame *frame = scene->frame;
-    gv_prefilter_args args = {.source_pitch = frame->pitch, .dtype = frame->shape.dtype, .plane = scene->present.coefficients,
-                              .radius = scene->filter.radius, .gain = scene->grey_level, .window_count = count};
+    gv_prefilter_args args = {.source_pitch = frame->pitch,
+                              .dtype = frame->shape.dtype,
+                              .plane = scene->present.coefficients,
+                              .radius = scene->filter.radius,
+                              .gain = scene->grey_level,
+                              .window_count = count};
     for (int k = 0; k <= args.radius; k++)
         args.taps[k] = scene->filter.taps[k];
     for (int i = 0; i < count; i++)
-        args.windows[i] = (gv_rectangle){windows[i].x - TAPS_AROUND, windows[i].y - TAPS_AROUND,
-                                         windows[i].width + 2 * TAPS_AROUND, windows[i].height + 2 * TAPS_AROUND};
+        args.windows[i] =
+            (gv_rectangle){windows[i].x - TAPS_AROUND, windows[i].y - TAPS_AROUND,
+                           windows[i].width + 2 * TAPS_AROUND, windows[i].height + 2 * TAPS_AROUND};
     gv_range_push(scene->queue, "prefilter");
     for (int channel = 0; channel < scene->shape.channels; channel++) {
         args.source = scene->shape.channels == 1 ? frame->luminance : frame->colour[channel];
@@ -132,8 +143,9 @@ bool gv_scene_show(gv_scene *scene, const gv_frame *frame, const gv_rectangle *w
     const gv_frame_shape *given = &frame->shape, *own = &scene->shape;
     if (given->width != own->width || given->height != own->height || given->dtype != own->dtype ||
         given->channels < own->channels)
-        return gv_fail(error, GV_ERROR_INVALID, "a %d×%d frame of %s cannot be correlated with a %d×%d one of %s",
-                       given->width, given->height, gv_dtype_name(given->dtype), own->width, own->height,
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "a %d×%d frame of %s cannot be correlated with a %d×%d one of %s", given->width,
+                       given->height, gv_dtype_name(given->dtype), own->width, own->height,
                        gv_dtype_name(own->dtype));
     scene->frame = frame;
     scene->partial = true;
@@ -166,7 +178,8 @@ void gv_scene_keep_original(gv_scene *scene) {
     keep(scene, &scene->original);
     make_pyramid(scene, scene->original_pyramid);
     gv_queue_copy_rows(scene->queue, scene->reference->luminance, scene->reference->pitch, frame->luminance,
-                       frame->pitch, frame->shape.width * gv_dtype_size(frame->shape.dtype), frame->shape.height);
+                       frame->pitch, frame->shape.width * gv_dtype_size(frame->shape.dtype),
+                       frame->shape.height);
     scene->matcher_has_reference = false;
 }
 
@@ -202,7 +215,8 @@ void gv_scene_pyramids(gv_scene *scene, gv_search_args *args) {
 
 const gv_matches *gv_scene_matches(gv_scene *scene, GError **error) {
     if (!scene->matcher)
-        scene->matcher = gv_matcher_new(gv_queue_backend(scene->queue), &GV_MATCH_DEFAULTS, &scene->reference->shape, error);
+        scene->matcher = gv_matcher_new(gv_queue_backend(scene->queue), &GV_MATCH_DEFAULTS,
+                                        &scene->reference->shape, error);
     if (!scene->matcher)
         return NULL;
     if (!scene->matcher_has_reference)

@@ -5,7 +5,8 @@
 #include "compute/dic/filter.h"
 #include "compute/match/matcher.h"
 
-/* An image as the solver reads it: coefficients if it is a target, values and gradients if it is a template. */
+/* An image as the solver reads it: coefficients if it is a target, values and gradients if it is a template.
+ */
 typedef struct {
     gv_plane coefficients, values;
     float *gradients;
@@ -19,7 +20,7 @@ typedef struct {
     gv_description description;
     gv_frame_shape shape;
     gv_filter filter;
-    float grey_level; /* of the source, in the planes' units */
+    float grey_level;   /* of the source, in the planes' units */
     size_t plane_bytes; /* of all channels, from gv_plane_start */
 
     gv_view present, original, working;
@@ -41,7 +42,8 @@ bool gv_scene_init(gv_scene *scene, gv_backend *backend, gv_purpose purpose, con
                    gv_description description, const gv_frame_shape *shape, GError **error);
 void gv_scene_clear(gv_scene *scene);
 
-/* Makes a frame the present one. With windows, only what the solver needs to sample within them is filtered. */
+/* Makes a frame the present one. With windows, only what the solver needs to sample within them is filtered.
+ */
 bool gv_scene_show(gv_scene *scene, const gv_frame *frame, const gv_rectangle *windows, int window_count,
                    GError **error);
 

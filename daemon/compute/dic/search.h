@@ -10,7 +10,8 @@ enum { GV_SEARCH_WINDOW = 16, GV_SEARCH_REACH = 8 };
 GV_GROUP void gv_halve_row_item(const gv_halve_args *args, int row) {
     const float weights[] = {1.0F / 8, 3.0F / 8, 3.0F / 8, 1.0F / 8};
     for (int x = 0; x < args->to.width; x += GV_LANES) {
-        gv_lane first = gv_lane_min(2.0F * (gv_lane_ramp() + (float)x) - 1.0F, gv_lane_all((float)(args->from.width - 4)));
+        gv_lane first = gv_lane_min(2.0F * (gv_lane_ramp() + (float)x) - 1.0F,
+                                    gv_lane_all((float)(args->from.width - 4)));
         gv_lane_offsets offsets = gv_lane_offsets_of(gv_lane_to_int(gv_lane_max(first, gv_lane_all(0))));
         gv_lane sum = gv_lane_all(0), taps[4];
         GV_UNROLL
@@ -32,14 +33,15 @@ GV_GROUP float gv_plane_sample(const gv_plane *plane, float x, float y) {
 }
 
 /* The template as the target would show it at (left, top) if the warp were right, less its mean. */
-GV_GROUP void gv_search_window(const gv_plane *plane, gv_point centre, const gv_warp *warp, float scale, int left,
-                               int top, float *window) {
+GV_GROUP void gv_search_window(const gv_plane *plane, gv_point centre, const gv_warp *warp, float scale,
+                               int left, int top, float *window) {
     gv_warp back = gv_warp_reverse(*warp, GV_AFFINE_TERMS);
     back.p[GV_U] = back.p[GV_V] = 0;
     float mean = 0;
     for (int k = 0; k < GV_SEARCH_WINDOW * GV_SEARCH_WINDOW; k++) {
         int column = left + k % GV_SEARCH_WINDOW, row = top + k / GV_SEARCH_WINDOW;
-        float x = (float)column - (centre.x + warp->p[GV_U] * scale), y = (float)row - (centre.y + warp->p[GV_V] * scale);
+        float x = (float)column - (centre.x + warp->p[GV_U] * scale),
+              y = (float)row - (centre.y + warp->p[GV_V] * scale);
         window[k] = gv_plane_sample(plane, centre.x + x + gv_warp_at(&back, 0, x, y, GV_AFFINE_TERMS),
                                     centre.y + y + gv_warp_at(&back, 1, x, y, GV_AFFINE_TERMS));
         mean += window[k] / (GV_SEARCH_WINDOW * GV_SEARCH_WINDOW);
@@ -72,7 +74,8 @@ GV_GROUP gv_warp gv_search_level(const gv_search_args *args, const gv_patch *pat
     gv_point centre = {((float)patch->x + 0.5F) * scale - 0.5F, ((float)patch->y + 0.5F) * scale - 0.5F};
     float x = centre.x + warp.p[GV_U] * scale, y = centre.y + warp.p[GV_V] * scale;
     int left = (int)fminf(fmaxf(x - 0.5F * GV_SEARCH_WINDOW + 1, 0), (float)last_left);
-    int top = (int)fminf(fmaxf(y - 0.5F * GV_SEARCH_WINDOW + 1, 0), (float)last_top), best_left = left, best_top = top;
+    int top = (int)fminf(fmaxf(y - 0.5F * GV_SEARCH_WINDOW + 1, 0), (float)last_top), best_left = left,
+        best_top = top;
     gv_search_window(&args->templates[level], centre, &warp, scale, left, top, window);
     int end = gv_min(left + reach, last_left + 1);
     for (int row = gv_max(top - reach, 0); row < gv_min(top + reach, last_top + 1); row++) {
@@ -83,7 +86,8 @@ GV_GROUP gv_warp gv_search_level(const gv_search_args *args, const gv_patch *pat
             if (highest > best) {
                 best = highest;
                 best_top = row;
-                best_left = column - (int)gv_lane_highest(gv_lane_select(scores == highest, -gv_lane_ramp(), gv_lane_all(-GV_LANES)));
+                best_left = column - (int)gv_lane_highest(gv_lane_select(scores == highest, -gv_lane_ramp(),
+                                                                         gv_lane_all(-GV_LANES)));
             }
         }
     }

@@ -25,19 +25,23 @@ static int sectors_in(const gv_sector_group *group) {
 }
 
 static int vertices_of(const gv_sector_group *group) {
-    return group->shape == GV_SECTORS_OUTLINE ? group->outline.count : group->shape == GV_SECTORS_ANNULUS ? 2 * ARC_VERTICES : 4;
+    return group->shape == GV_SECTORS_OUTLINE   ? group->outline.count
+           : group->shape == GV_SECTORS_ANNULUS ? 2 * ARC_VERTICES
+                                                : 4;
 }
 
 static gv_rectangle cell_of(sector which) {
     const gv_rectangle *whole = &which.group->rectangle;
-    int64_t across = which.group->split[0], down = which.group->split[1], column = which.part[0], row = which.part[1];
+    int64_t across = which.group->split[0], down = which.group->split[1], column = which.part[0],
+            row = which.part[1];
     int left = (int)(whole->width * column / across), top = (int)(whole->height * row / down);
     return (gv_rectangle){whole->x + left, whole->y + top, (int)(whole->width * (column + 1) / across) - left,
                           (int)(whole->height * (row + 1) / down) - top};
 }
 
 static float ring_radius(const gv_sector_group *group, int ring) {
-    return group->inner_radius + (group->outer_radius - group->inner_radius) * (float)ring / (float)group->split[0];
+    return group->inner_radius +
+           (group->outer_radius - group->inner_radius) * (float)ring / (float)group->split[0];
 }
 
 static gv_point vertex_of(sector which, int k) {
@@ -47,7 +51,8 @@ static gv_point vertex_of(sector which, int k) {
         return group->outline.vertices[k];
     if (group->shape == GV_SECTORS_RECTANGLE) {
         gv_rectangle cell = cell_of(which);
-        return (gv_point){(float)(cell.x + (k == 1 || k == 2) * cell.width) - 0.5F, (float)(cell.y + (k >= 2) * cell.height) - 0.5F};
+        return (gv_point){(float)(cell.x + (k == 1 || k == 2) * cell.width) - 0.5F,
+                          (float)(cell.y + (k >= 2) * cell.height) - 0.5F};
     }
     bool outer = k < ARC_VERTICES;
     float along = (float)(outer ? k : 2 * ARC_VERTICES - 1 - k) / (ARC_VERTICES - 1);
@@ -58,11 +63,13 @@ static gv_point vertex_of(sector which, int k) {
 
 static bool in_wedge(sector which, int column, int row) {
     const gv_sector_group *group = which.group;
-    float x = (float)column - group->centre.x, y = (float)row - group->centre.y, radius = sqrtf(x * x + y * y);
+    float x = (float)column - group->centre.x, y = (float)row - group->centre.y,
+          radius = sqrtf(x * x + y * y);
     if (radius < ring_radius(group, which.part[0]) || radius >= ring_radius(group, which.part[0] + 1))
         return false;
     float turns = atan2f(y, x) / (2 * (float)M_PI);
-    return gv_min((int)((turns < 0 ? turns + 1 : turns) * (float)group->split[1]), group->split[1] - 1) == which.part[1];
+    return gv_min((int)((turns < 0 ? turns + 1 : turns) * (float)group->split[1]), group->split[1] - 1) ==
+           which.part[1];
 }
 
 /* A box that holds the sector. False if its outline leaves the frame. */
@@ -76,8 +83,11 @@ static bool bound(sector which, const gv_frame_shape *shape, gv_rectangle *box) 
     if (!(low.x >= -1 && low.y >= -1 && high.x <= (float)shape->width && high.y <= (float)shape->height))
         return false;
     /* An arc bulges past its chords by under a fiftieth of its radius. */
-    int spare = 1 + (which.group->shape == GV_SECTORS_ANNULUS ? (int)(fmaxf(high.x - low.x, high.y - low.y) / 50) : 0);
-    *box = (gv_rectangle){(int)low.x - spare, (int)low.y - spare, (int)(high.x - low.x) + 2 * spare + 2, (int)(high.y - low.y) + 2 * spare + 2};
+    int spare =
+        1 +
+        (which.group->shape == GV_SECTORS_ANNULUS ? (int)(fmaxf(high.x - low.x, high.y - low.y) / 50) : 0);
+    *box = (gv_rectangle){(int)low.x - spare, (int)low.y - spare, (int)(high.x - low.x) + 2 * spare + 2,
+                          (int)(high.y - low.y) + 2 * spare + 2};
     if (which.group->shape == GV_SECTORS_RECTANGLE)
         *box = cell_of(which);
     return true;
@@ -94,13 +104,15 @@ static void add_patch(gv_patch_set *set, sector which, gv_rectangle box, const g
         for (int x = pixels.box.x; x < pixels.box.x + pixels.box.width; x++) {
             uint8_t *held = gv_bitmap_at(&pixels, x, y);
             *held = gv_bitmap_holds(specimen, x, y) &&
-                    (*held || group->shape == GV_SECTORS_RECTANGLE || (group->shape == GV_SECTORS_ANNULUS && in_wedge(which, x, y)));
+                    (*held || group->shape == GV_SECTORS_RECTANGLE ||
+                     (group->shape == GV_SECTORS_ANNULUS && in_wedge(which, x, y)));
             if (*held)
                 count++, x_sum += x, y_sum += y;
         }
     }
     gv_patch_set_add_pixels(set, count > 0 ? (int)((x_sum + count / 2) / count) : box.x + box.width / 2,
-                            count > 0 ? (int)((y_sum + count / 2) / count) : box.y + box.height / 2, &pixels, LEAST_PIXELS);
+                            count > 0 ? (int)((y_sum + count / 2) / count) : box.y + box.height / 2, &pixels,
+                            LEAST_PIXELS);
 }
 
 static bool lay_out(gv_sectors *sectors, const gv_field_params *params, const gv_frame_shape *shape,
@@ -114,13 +126,15 @@ static bool lay_out(gv_sectors *sectors, const gv_field_params *params, const gv
         for (int k = 0, across = gv_max(group->split[0], 1); k < sectors_in(group); k++, count++) {
             all[count] = (sector){group, {k % across, k / across}};
             if (!bound(all[count], shape, &boxes[count]))
-                return gv_fail(error, GV_ERROR_INVALID, "correlation.sectors: entry %d reaches off the %d×%d frame",
-                               number + 1, shape->width, shape->height);
+                return gv_fail(error, GV_ERROR_INVALID,
+                               "correlation.sectors: entry %d reaches off the %d×%d frame", number + 1,
+                               shape->width, shape->height);
             box_pixels += (double)boxes[count].width * boxes[count].height;
         }
     }
     if (box_pixels > most_box_pixels)
-        return gv_fail(error, GV_ERROR_LIMIT, "correlation.sectors: the boxes around them hold %.0f pixels, and the limit is %.0f",
+        return gv_fail(error, GV_ERROR_LIMIT,
+                       "correlation.sectors: the boxes around them hold %.0f pixels, and the limit is %.0f",
                        box_pixels, most_box_pixels);
     for (int i = 0; i < count; i++) {
         add_patch(set, all[i], boxes[i], specimen);
@@ -169,7 +183,8 @@ gv_sectors *gv_sectors_new(gv_series *series, const gv_field_params *params, con
     sectors->centres = gv_arena_array(arena, GV_MEMORY_HOST, gv_point, 2 * count);
     sectors->warps = gv_arena_array(arena, GV_MEMORY_HOST, float, GV_MAX_PARAMETERS *count);
     g_auto(gv_patch_set) set = gv_patch_set_new();
-    if (!gv_arena_check(arena, error) || !lay_out(sectors, params, &series->scene.shape, specimen, &set, error))
+    if (!gv_arena_check(arena, error) ||
+        !lay_out(sectors, params, &series->scene.shape, specimen, &set, error))
         return NULL;
     gv_tracker *tracker = gv_series_add(series, &set, error);
     if (!tracker)
@@ -187,7 +202,8 @@ void gv_sectors_free(gv_sectors *sectors) {
 
 static gv_point carried(gv_point point, const gv_patch *patch, const gv_warp *warp) {
     float x = point.x - (float)patch->x, y = point.y - (float)patch->y;
-    return (gv_point){point.x + gv_warp_at(warp, 0, x, y, GV_QUADRATIC_TERMS), point.y + gv_warp_at(warp, 1, x, y, GV_QUADRATIC_TERMS)};
+    return (gv_point){point.x + gv_warp_at(warp, 0, x, y, GV_QUADRATIC_TERMS),
+                      point.y + gv_warp_at(warp, 1, x, y, GV_QUADRATIC_TERMS)};
 }
 
 void gv_sectors_update(gv_sectors *sectors) {
@@ -198,14 +214,16 @@ void gv_sectors_update(gv_sectors *sectors) {
         const gv_patch *patch = &tracker->patches[i];
         gv_warp warp = gv_outputs_warp(tracker, (int)i);
         for (int k = 0; k < GV_MAX_PARAMETERS; k++)
-            sectors->warps[i * GV_MAX_PARAMETERS + k] = isnan(warp.p[GV_U]) ? NAN : warp.p[k] * gv_derivative_factor(k);
+            sectors->warps[i * GV_MAX_PARAMETERS + k] =
+                isnan(warp.p[GV_U]) ? NAN : warp.p[k] * gv_derivative_factor(k);
         if (laid)
             warp = gv_warp_reverse(warp, GV_QUADRATIC_TERMS);
         sectors->centres[2 * i + laid] = (gv_point){(float)patch->x, (float)patch->y};
         sectors->centres[2 * i + moved] = carried(sectors->centres[2 * i + laid], patch, &warp);
         for (size_t k = 0; k < vertices; k++) {
             sectors->outlines[(2 * i + laid) * vertices + k] = sectors->laid[i * vertices + k];
-            sectors->outlines[(2 * i + moved) * vertices + k] = carried(sectors->laid[i * vertices + k], patch, &warp);
+            sectors->outlines[(2 * i + moved) * vertices + k] =
+                carried(sectors->laid[i * vertices + k], patch, &warp);
         }
     }
 }

@@ -28,11 +28,13 @@ GV_INLINE gv_warp gv_given_warp(const gv_track *track) {
 
 /* A neighbour's motion, (dx, dy) points away, carried over. Its curvature is too uncertain to carry. */
 GV_INLINE gv_warp gv_borrowed_warp(const gv_track *track, gv_warp warp, int dx, int dy) {
-    return gv_warp_recentre(warp, (float)(-dx * track->grid.step), (float)(-dy * track->grid.step), GV_AFFINE_TERMS);
+    return gv_warp_recentre(warp, (float)(-dx * track->grid.step), (float)(-dy * track->grid.step),
+                            GV_AFFINE_TERMS);
 }
 
 GV_INLINE void gv_reset_item(const gv_track *track, int index) {
-    gv_point_state state = {0, 0, 0, GV_FIRST_DECAY_LIMIT, 0, 0, 0, 0, 0, 0, 0, false, false, false, false, false, false};
+    gv_point_state state = {
+        0, 0, 0, GV_FIRST_DECAY_LIMIT, 0, 0, 0, 0, 0, 0, 0, false, false, false, false, false, false};
     track->states[index] = state;
     gv_warp_store(track->history, index, track->terms, gv_warp_translation(0, 0));
     gv_warp_store(track->velocities, index, track->terms, gv_warp_translation(0, 0));
@@ -71,8 +73,9 @@ GV_INLINE void gv_predict_item(const gv_track *track, int index) {
         state->fit = GV_STATUS_LOW_CORRELATION;
     if (track->seeding == GV_SEED_GIVEN)
         gv_seed(track, index, gv_given_warp(track));
-    else if (track->seeding == GV_SEED_PREDICTED && (state->age == 0 || !gv_seed_from_last_frame(track, index)) &&
-             state->seen && (state->age != GV_NEVER || track->grid.columns == 0))
+    else if (track->seeding == GV_SEED_PREDICTED &&
+             (state->age == 0 || !gv_seed_from_last_frame(track, index)) && state->seen &&
+             (state->age != GV_NEVER || track->grid.columns == 0))
         gv_seed(track, index, gv_predicted_warp(track, index));
 }
 
@@ -85,13 +88,16 @@ GV_INLINE unsigned gv_spread_item(const gv_track *track, int index) {
     if (!(gv_wants_seed(state) || (first && state->status == GV_STATUS_OUTLIER)))
         return 0;
     int column = index % grid->columns, row = index / grid->columns;
-    for (int distance = 1; distance == 1 || (!first && distance * grid->step <= GV_SPREAD_PIXELS); distance *= 2) {
+    for (int distance = 1; distance == 1 || (!first && distance * grid->step <= GV_SPREAD_PIXELS);
+         distance *= 2) {
         int best = -1;
         for (int direction = 0; direction < GV_DIRECTIONS; direction++) {
             int other = gv_grid_index(grid, column + distance * gv_direction_x(direction),
                                       row + distance * gv_direction_y(direction));
             const gv_point_state *giver = &track->states[gv_max(other, 0)];
-            if (other >= 0 && (first ? giver->status == GV_STATUS_OK : giver->fit == GV_STATUS_OK && giver->round == track->round - 1) &&
+            if (other >= 0 &&
+                (first ? giver->status == GV_STATUS_OK
+                       : giver->fit == GV_STATUS_OK && giver->round == track->round - 1) &&
                 (best < 0 || giver->zncc > track->states[best].zncc))
                 best = other;
         }
@@ -120,8 +126,10 @@ GV_INLINE void gv_guide_item(const gv_guide_args *args, int index) {
     const gv_grid *grid = &args->grid;
     if (!gv_wants_seed(&track->states[index]))
         return;
-    int left = (patch->x + patch->box.x - grid->x0) / grid->step - 1, columns = patch->box.width / grid->step + 3;
-    int top = (patch->y + patch->box.y - grid->y0) / grid->step - 1, rows = patch->box.height / grid->step + 3;
+    int left = (patch->x + patch->box.x - grid->x0) / grid->step - 1,
+        columns = patch->box.width / grid->step + 3;
+    int top = (patch->y + patch->box.y - grid->y0) / grid->step - 1,
+        rows = patch->box.height / grid->step + 3;
     gv_plane_fit fit = {{0}, {0}, {0}};
     for (int row = top; row <= top + rows; row += gv_div_up(rows, MOST_ACROSS)) {
         for (int column = left; column <= left + columns; column += gv_div_up(columns, MOST_ACROSS)) {
@@ -148,7 +156,8 @@ GV_INLINE void gv_commit_item(const gv_track *track, int index) {
     gv_warp warp = gv_warp_load(track->warps, index, track->terms);
     gv_warp change = gv_warp_add(warp, -1, gv_warp_load(track->history, index, track->terms));
     float share = state->age <= GV_COASTING_FRAMES ? 1.0F / (float)(state->age + 1) : 0;
-    gv_warp_store(track->velocities, index, track->terms, gv_warp_add(gv_warp_translation(0, 0), share, change));
+    gv_warp_store(track->velocities, index, track->terms,
+                  gv_warp_add(gv_warp_translation(0, 0), share, change));
     gv_warp_store(track->history, index, track->terms, warp);
     state->age = 0;
     state->seen = true;

@@ -3,7 +3,8 @@
 gv_tracker *gv_series_add(gv_series *series, const gv_patch_set *set, GError **error) {
     gv_tracker *tracker = &series->trackers[series->tracker_count++];
     gv_tracker_init(tracker, &series->scene, set);
-    return gv_queue_wait(series->scene.queue, error) && gv_arena_check(series->scene.arena, error) ? tracker : NULL;
+    return gv_queue_wait(series->scene.queue, error) && gv_arena_check(series->scene.arena, error) ? tracker
+                                                                                                   : NULL;
 }
 
 bool gv_series_set_reference(gv_series *series, const gv_frame *frame, GError **error) {

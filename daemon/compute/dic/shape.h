@@ -42,7 +42,8 @@ GV_GROUP gv_ilane gv_shape_lanes_in_use(const gv_rectangle *part, int left) {
 
 GV_GROUP gv_ilane gv_shape_holds(const gv_shape *shape, gv_lane x, float y) {
     const float *p = shape->to_origin.p;
-    gv_lane column = gv_lane_floor(x + p[GV_UX] * x + (p[GV_U] + p[GV_UY] * y + 0.5F - (float)shape->origin.x));
+    gv_lane column =
+        gv_lane_floor(x + p[GV_UX] * x + (p[GV_U] + p[GV_UY] * y + 0.5F - (float)shape->origin.x));
     gv_lane row = gv_lane_floor(p[GV_VX] * x + (y + p[GV_V] + p[GV_VY] * y + 0.5F - (float)shape->origin.y));
     gv_ilane inside = (column >= 0.0F) & (row >= 0.0F) & (column < (float)shape->origin.width) &
                       (row < (float)shape->origin.height);
@@ -78,7 +79,8 @@ GV_GROUP gv_lane gv_gradient_along(gv_lane packed, int axis) {
     return axis == 0 ? gv_lane_from_bits(bits & ~0xffff) : gv_lane_low_half(packed);
 }
 
-/* The partial sums of a tiled patch lie [patch][channel][value][tile], and whole vectors of tiles are read. */
+/* The partial sums of a tiled patch lie [patch][channel][value][tile], and whole vectors of tiles are read.
+ */
 GV_GROUP float *gv_partials(const gv_track *track, int index, int channel, int value, int values) {
     return track->partials + (((size_t)index * track->channels + channel) * values + value) * track->tiles;
 }

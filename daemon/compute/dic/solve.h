@@ -1,8 +1,8 @@
-/* Zero-normalised inverse-compositional Gauss-Newton, with Levenberg-Marquardt damping after a step that makes
- * the fit worse. Needs the back end's lane operations.
+/* Zero-normalised inverse-compositional Gauss-Newton, with Levenberg-Marquardt damping after a step that
+ * makes the fit worse. Needs the back end's lane operations.
  *
- * An attempt begins, takes steps and finishes. A subset does all three in one item; a tiled patch spreads them
- * over kernels. `plain` promises one channel, cubic B-splines, no mask and no working reference. */
+ * An attempt begins, takes steps and finishes. A subset does all three in one item; a tiled patch spreads
+ * them over kernels. `plain` promises one channel, cubic B-splines, no mask and no working reference. */
 #pragma once
 
 #include "compute/dic/anchor.h"
@@ -21,7 +21,8 @@ typedef struct {
 } gv_match_sums;
 
 GV_GROUP const float *gv_constants_of(const gv_track *track, int index, int terms, bool plain) {
-    const float *constants = track->constants + (size_t)index * gv_constant_count(terms, plain ? 1 : track->channels);
+    const float *constants =
+        track->constants + (size_t)index * gv_constant_count(terms, plain ? 1 : track->channels);
     return (const float *)__builtin_assume_aligned(constants, 16);
 }
 
@@ -138,14 +139,16 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
         attempt->status = match->outside ? GV_STATUS_OUT_OF_VIEW : GV_STATUS_LOW_CORRELATION;
         return;
     }
-    gv_warp step = attempt->damping > 0
-                       ? gv_damped_step(track->model, constants + gv_constant_hessian(terms, track->channels),
-                                        attempt->damping, attempt->best_gradient)
-                       : gv_packed_descent(constants + gv_constant_inverse(terms), &attempt->best_gradient, terms);
+    gv_warp step =
+        attempt->damping > 0
+            ? gv_damped_step(track->model, constants + gv_constant_hessian(terms, track->channels),
+                             attempt->damping, attempt->best_gradient)
+            : gv_packed_descent(constants + gv_constant_inverse(terms), &attempt->best_gradient, terms);
     gv_point reach = gv_rectangle_reach(&shape->box);
     attempt->step = gv_root(gv_step_square(&step, reach, terms));
     attempt->warp = gv_warp_constrain(gv_warp_compose(attempt->best, step, terms), track->model);
-    float travel = fmaxf(fabsf(attempt->warp.p[GV_U] - attempt->start.x), fabsf(attempt->warp.p[GV_V] - attempt->start.y));
+    float travel = fmaxf(fabsf(attempt->warp.p[GV_U] - attempt->start.x),
+                         fabsf(attempt->warp.p[GV_V] - attempt->start.y));
     if (attempt->step < track->tolerance && attempt->damping == 0)
         attempt->status = GV_STATUS_OK;
     else if (attempt->iterations >= track->max_iterations || !(travel < fmaxf(reach.x, reach.y) + 4))
@@ -193,7 +196,8 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
         return;
     }
     float chained = working ? track->anchors[attempt->via].sigma : 0;
-    gv_warp total = working ? gv_anchor_total(track, index, attempt->via, attempt->warp, terms) : attempt->warp;
+    gv_warp total =
+        working ? gv_anchor_total(track, index, attempt->via, attempt->warp, terms) : attempt->warp;
     gv_warp_store(track->warps, index, terms, total);
     state->zncc = zncc;
     state->sigma = gv_root(variance * area + chained * chained);

@@ -21,9 +21,10 @@ typedef struct {
 static uint32_t fingerprint(const gv_series *series) {
     const gv_scene *scene = &series->scene;
     const gv_solver_params *params = &scene->params;
-    const double facts[] = {scene->shape.width, scene->shape.height, scene->shape.channels, scene->description,
-                            params->model, params->interpolation, params->smoothing, params->reference,
-                            series->trackers[0].checksum, series->trackers[1].checksum};
+    const double facts[] = {scene->shape.width,          scene->shape.height, scene->shape.channels,
+                            scene->description,          params->model,       params->interpolation,
+                            params->smoothing,           params->reference,   series->trackers[0].checksum,
+                            series->trackers[1].checksum};
     return libdeflate_crc32(0, facts, sizeof facts);
 }
 
@@ -43,10 +44,12 @@ static size_t list_parts(const gv_series *series, const header *head, part *part
             *next++ = (part){track->bases, warps};
         }
     }
-    float *planes[] = {scene->working.coefficients.data, scene->working.values.data, scene->working.gradients};
+    float *planes[] = {scene->working.coefficients.data, scene->working.values.data,
+                       scene->working.gradients};
     for (size_t i = 0; anchored && i < G_N_ELEMENTS(planes); i++)
         if (planes[i])
-            *next++ = (part){gv_plane_start(planes[i], scene->present.coefficients.pitch), scene->plane_bytes};
+            *next++ =
+                (part){gv_plane_start(planes[i], scene->present.coefficients.pitch), scene->plane_bytes};
     *next = (part){0};
     size_t bytes = 0;
     for (next = parts; next->data; next++)
@@ -59,7 +62,8 @@ static uint32_t checksum(const uint8_t *state, size_t bytes) {
 }
 
 GBytes *gv_series_save(gv_series *series, const void *extra, size_t extra_bytes, GError **error) {
-    header head = {0, STATE_VERSION, fingerprint(series), {series->trackers[0].memory, series->trackers[1].memory}};
+    header head = {
+        0, STATE_VERSION, fingerprint(series), {series->trackers[0].memory, series->trackers[1].memory}};
     part parts[MOST_PARTS];
     size_t at = sizeof head + extra_bytes, bytes = at + list_parts(series, &head, parts);
     g_autofree uint8_t *state = g_try_malloc(bytes);
@@ -91,10 +95,12 @@ bool gv_series_restore(gv_series *series, GBytes *saved, void *extra, size_t ext
     if (bytes < sizeof head || head.checksum != checksum(state, bytes))
         return gv_fail(error, GV_ERROR_INVALID, "the solver state is damaged");
     if (head.version != STATE_VERSION)
-        return gv_fail(error, GV_ERROR_INVALID, "the solver state has version %u, and this program reads version %d",
-                       head.version, STATE_VERSION);
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "the solver state has version %u, and this program reads version %d", head.version,
+                       STATE_VERSION);
     if (head.fingerprint != fingerprint(series) || bytes != at + list_parts(series, &head, parts))
-        return gv_fail(error, GV_ERROR_INVALID, "the solver state was saved with other settings or another frame size");
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "the solver state was saved with other settings or another frame size");
     if (extra)
         memcpy(extra, state + sizeof head, extra_bytes);
     for (const part *next = parts; next->data; at += next++->bytes)

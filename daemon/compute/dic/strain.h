@@ -59,12 +59,15 @@ GV_INLINE float gv_principal_strain(gv_strain_measure measure, float excess) {
 GV_INLINE gv_strain gv_strain_of(const gv_warp *motion, gv_strain_measure measure) {
     bool spatial = measure == GV_STRAIN_ALMANSI;
     float ux = motion->p[GV_UX], vy = motion->p[GV_VY];
-    float uy = spatial ? motion->p[GV_VX] : motion->p[GV_UY], vx = spatial ? motion->p[GV_UY] : motion->p[GV_VX];
+    float uy = spatial ? motion->p[GV_VX] : motion->p[GV_UY],
+          vx = spatial ? motion->p[GV_UY] : motion->p[GV_VX];
     float xx = 2 * ux + ux * ux + vx * vx, yy = 2 * vy + uy * uy + vy * vy, xy = uy + vx + ux * uy + vx * vy;
     float mean = 0.5F * (xx + yy), half_difference = 0.5F * (xx - yy);
     float radius = sqrtf(half_difference * half_difference + xy * xy);
-    float major = gv_principal_strain(measure, mean + radius), minor = gv_principal_strain(measure, mean - radius);
+    float major = gv_principal_strain(measure, mean + radius),
+          minor = gv_principal_strain(measure, mean - radius);
     float centre = 0.5F * (major + minor), gain = radius > 0 ? 0.5F * (major - minor) / radius : 0;
-    gv_strain strain = {centre + gain * half_difference, centre - gain * half_difference, gain * xy, major, minor};
+    gv_strain strain = {centre + gain * half_difference, centre - gain * half_difference, gain * xy, major,
+                        minor};
     return strain;
 }

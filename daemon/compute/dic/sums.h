@@ -1,5 +1,5 @@
-/* The inner loop: one pass over a patch's pixels gives every sum that a Gauss-Newton step needs. A lane takes a
- * column. Needs the back end's lane operations. */
+/* The inner loop: one pass over a patch's pixels gives every sum that a Gauss-Newton step needs. A lane takes
+ * a column. Needs the back end's lane operations. */
 #pragma once
 
 #include "compute/dic/attempt.h"
@@ -16,7 +16,7 @@ typedef struct {
     const float *values, *gradients; /* at the patch's centre */
     const float *target;             /* at the whole pixel under the warped centre */
     int pitch;
-    gv_warp warp;      /* less the whole pixels of its displacement, so that floats keep their precision */
+    gv_warp warp;       /* less the whole pixels of its displacement, so that floats keep their precision */
     gv_point low, high; /* the view, relative to `target` */
     float pedestal;     /* near the target's level; taken off so that faint texture survives the sums */
     float contrast;
@@ -48,7 +48,8 @@ GV_GROUP gv_column_path gv_column_path_of(const gv_warp *warp, gv_lane x, int te
 }
 
 GV_GROUP gv_lane gv_column_path_at(const gv_column_path *path, int axis, float row, int terms) {
-    gv_lane drift = terms == GV_QUADRATIC_TERMS ? path->drift[axis] + row * path->bend[axis] : path->drift[axis];
+    gv_lane drift =
+        terms == GV_QUADRATIC_TERMS ? path->drift[axis] + row * path->bend[axis] : path->drift[axis];
     return path->start[axis] + row * drift;
 }
 
@@ -67,8 +68,8 @@ GV_GROUP void gv_column_add(gv_column_sums *sums, gv_lane g, gv_lane f, gv_lane 
 }
 
 /* Turns the running sums of the rows before `end` into moments about the centre. */
-GV_GROUP void gv_column_fold(gv_lane *totals, const gv_column_sums *sums, gv_ilane in_use, gv_lane x, float end,
-                             int terms) {
+GV_GROUP void gv_column_fold(gv_lane *totals, const gv_column_sums *sums, gv_ilane in_use, gv_lane x,
+                             float end, int terms) {
     gv_lane zero = gv_lane_all(0);
     totals[GV_SUM_G] += gv_lane_select(in_use, sums->g, zero);
     totals[GV_SUM_GG] += gv_lane_select(in_use, sums->gg, zero);
@@ -115,8 +116,9 @@ GV_GROUP void gv_sum_run(const gv_sampler *sampler, const gv_column_path *path, 
         if (terms == GV_QUADRATIC_TERMS)
             advance[axis] += (float)(2 * top + 1) * path->bend[axis];
     }
-    const float *target = gv_lane_address(
-        sampler->target, (gv_lane_to_int(cell[1]) + (top - before)) * pitch + (gv_lane_to_int(cell[0]) - before));
+    const float *target =
+        gv_lane_address(sampler->target, (gv_lane_to_int(cell[1]) + (top - before)) * pitch +
+                                             (gv_lane_to_int(cell[0]) - before));
     const float *values = gv_lane_start(sampler->values + (ptrdiff_t)top * pitch + left);
     const float *gradients = gv_lane_start(sampler->gradients + (ptrdiff_t)top * pitch + left);
     GV_UNROLL
@@ -156,7 +158,8 @@ GV_GROUP gv_lane gv_sample_target(const gv_sampler *sampler, gv_lane x, gv_lane 
                                   gv_interpolation kind) {
     const float rounding = kind == GV_NEAREST ? 0.5F : -0.0F;
     gv_lane cell_x = gv_lane_floor(x + rounding), cell_y = gv_lane_floor(y + rounding), column[GV_MAX_TAPS];
-    gv_lane_offsets offsets = gv_lane_offsets_of(gv_lane_to_int(cell_y) * sampler->pitch + gv_lane_to_int(cell_x));
+    gv_lane_offsets offsets =
+        gv_lane_offsets_of(gv_lane_to_int(cell_y) * sampler->pitch + gv_lane_to_int(cell_x));
     GV_UNROLL
     for (int j = 0; j < GV_MAX_TAPS; j++) {
         if (j < gv_taps(kind)) {
@@ -191,8 +194,8 @@ GV_GROUP gv_ilane gv_sum_pixels(const gv_sampler *sampler, const gv_shape *shape
         gv_lane y = gv_column_path_at(path, 1, (float)row, terms) + (float)row;
         gv_ilane held = outside;
         if (shape->masked) {
-            gv_ilane seen =
-                (x >= sampler->low.x) & (x <= sampler->high.x) & (y >= sampler->low.y) & (y <= sampler->high.y);
+            gv_ilane seen = (x >= sampler->low.x) & (x <= sampler->high.x) & (y >= sampler->low.y) &
+                            (y <= sampler->high.y);
             held = gv_shape_holds(shape, columns, (float)row);
             outside |= held & (seen == 0);
             x = gv_lane_select(seen, x, gv_lane_all(sampler->low.x));
@@ -251,8 +254,8 @@ GV_GROUP bool gv_part_in_view(const gv_sampler *sampler, const gv_rectangle *par
 }
 
 /* Fills sums[GV_SUM_COUNT] for one rectangle of a shape. */
-GV_GROUP void gv_sum_part(const gv_sampler *sampler, const gv_shape *shape, const gv_rectangle *part, float *sums,
-                          gv_interpolation kind, int terms) {
+GV_GROUP void gv_sum_part(const gv_sampler *sampler, const gv_shape *shape, const gv_rectangle *part,
+                          float *sums, gv_interpolation kind, int terms) {
     gv_lane totals[GV_SUM_COUNT];
     GV_UNROLL
     for (int k = 0; k < GV_SUM_COUNT; k++)
@@ -277,7 +280,9 @@ GV_GROUP void gv_sum_part(const gv_sampler *sampler, const gv_shape *shape, cons
     }
     GV_UNROLL
     for (int k = 0; k < GV_SUM_COUNT; k++)
-        sums[k] = k == GV_SUM_OUTSIDE ? (float)outside : k < GV_SUM_SLOPES + 2 * terms ? gv_lane_sum(totals[k]) : 0;
+        sums[k] = k == GV_SUM_OUTSIDE             ? (float)outside
+                  : k < GV_SUM_SLOPES + 2 * terms ? gv_lane_sum(totals[k])
+                                                  : 0;
 }
 
 /* Gives each interpolation a loop of its own. */

@@ -1,5 +1,5 @@
-/* The solver for patches of any size: every iteration sums all tiles side by side, then takes one step for each
- * patch. Needs the back end's lane operations. */
+/* The solver for patches of any size: every iteration sums all tiles side by side, then takes one step for
+ * each patch. Needs the back end's lane operations. */
 #pragma once
 
 #include "compute/dic/solve.h"

@@ -36,7 +36,7 @@ static void allocate_tiles(gv_tracker *tracker, const gv_patch *patches) {
     track->tiles = (int)gv_round_up(gv_min(tiles, MOST_TILES / track->count), TILE_MULTIPLE);
     track->attempts = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_attempt, track->count);
     track->partials = gv_arena_array(arena, GV_MEMORY_DEVICE, float,
-                                     (size_t)track->count *track->channels *GV_MOMENT_COUNT *track->tiles);
+                                     (size_t)track->count * track->channels * GV_MOMENT_COUNT * track->tiles);
 }
 
 static void allocate(gv_tracker *tracker) {
@@ -179,7 +179,8 @@ static bool solve_pass(gv_tracker *tracker, bool working, GError **error) {
 
 bool gv_tracker_attempt(gv_tracker *tracker, GError **error) {
     gv_range_push(tracker->scene->queue, "solve");
-    bool done = (tracker->memory.anchored == 0 || solve_pass(tracker, true, error)) && solve_pass(tracker, false, error);
+    bool done = (tracker->memory.anchored == 0 || solve_pass(tracker, true, error)) &&
+                solve_pass(tracker, false, error);
     gv_range_pop(tracker->scene->queue);
     tracker->track.judged = false;
     tracker->track.round++;
@@ -211,7 +212,8 @@ bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
     int tally[GV_TALLY_FLAGS] = {[GV_TALLY_PENDING] = track->grid.columns};
     while (tally[GV_TALLY_PENDING] > 0 && track->round < MOST_ROUNDS) {
         scene->kernels->spread(scene->queue, track, track->count);
-        if (!count_flags(tracker, tally, error) || (tally[GV_TALLY_PENDING] > 0 && !gv_tracker_attempt(tracker, error)))
+        if (!count_flags(tracker, tally, error) ||
+            (tally[GV_TALLY_PENDING] > 0 && !gv_tracker_attempt(tracker, error)))
             return false;
     }
     return track->judged || gv_tracker_judge(tracker, false, error);
@@ -245,7 +247,8 @@ bool gv_tracker_solve(gv_tracker *tracker, GError **error) {
             return false;
     }
     int reported_round = early ? tracker->track.round : 0;
-    bool changed = tally[GV_TALLY_LOST] + tally[GV_TALLY_GAINED] > 0 && tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE];
+    bool changed =
+        tally[GV_TALLY_LOST] + tally[GV_TALLY_GAINED] > 0 && tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE];
     if ((changed && !gv_tracker_grow(tracker, error)) || !gv_tracker_recover(tracker, error))
         return false;
     if (tracker->track.round == reported_round)

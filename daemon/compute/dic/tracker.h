@@ -7,7 +7,7 @@
 
 /* What the host knows of earlier frames. */
 typedef struct {
-    int best_ok;  /* the most patches that have been ok at once */
+    int best_ok; /* the most patches that have been ok at once */
     int last_ok;
     int troubled; /* frames in a row with many patches missing */
     int anchored; /* patches that are matched against the working reference */
@@ -25,7 +25,7 @@ typedef struct gv_tracker {
     gv_patch *patches; /* the host's copy, for scattered patches */
     const int *nodes;
     int node_count;
-    gv_hint *hints; /* shared with the kernels */
+    gv_hint *hints;      /* shared with the kernels */
     float *constants[2]; /* of the original and the working reference */
     bool plain;
     uint32_t checksum; /* of the patches */

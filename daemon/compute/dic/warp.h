@@ -79,7 +79,8 @@ GV_INLINE gv_warp gv_warp_moved(gv_warp warp, float u, float v) {
 GV_INLINE float gv_warp_at(const gv_warp *warp, int axis, float x, float y, int terms) {
     const float *p = warp->p + axis;
     float value = p[GV_U] + p[GV_UX] * x + p[GV_UY] * y;
-    return terms == GV_AFFINE_TERMS ? value : value + p[GV_UXX] * x * x + p[GV_UXY] * x * y + p[GV_UYY] * y * y;
+    return terms == GV_AFFINE_TERMS ? value
+                                    : value + p[GV_UXX] * x * x + p[GV_UXY] * x * y + p[GV_UYY] * y * y;
 }
 
 /* The most that the second-order terms add along one axis, within these distances of the centre. */

@@ -1,5 +1,5 @@
-/* The lane operations that the shared correlation code is written in, for SIMD vectors. cuda/dic/group.cuh has
- * the same for the threads of a warp. */
+/* The lane operations that the shared correlation code is written in, for SIMD vectors. cuda/dic/group.cuh
+ * has the same for the threads of a warp. */
 #pragma once
 
 #include "cpu/lanes.h"
@@ -106,17 +106,19 @@ GV_GROUP gv_lane gv_lane_quads(const float *base, const gv_lane_offsets *offsets
 }
 
 #if GV_LANES == 16
-#define GV_QUAD_PICKS(a, b, c, d) a, b, c, d, a + 4, b + 4, c + 4, d + 4, a + 8, b + 8, c + 8, d + 8, a + 12, b + 12, c + 12, d + 12
+#define GV_QUAD_PICKS(a, b, c, d)                                                                            \
+    a, b, c, d, a + 4, b + 4, c + 4, d + 4, a + 8, b + 8, c + 8, d + 8, a + 12, b + 12, c + 12, d + 12
 #elif GV_LANES == 8
 #define GV_QUAD_PICKS(a, b, c, d) a, b, c, d, a + 4, b + 4, c + 4, d + 4
 #else
 #define GV_QUAD_PICKS(a, b, c, d) a, b, c, d
 #endif
 /* Within each group of four lanes: elements i and j of x, then the same of y. */
-#define GV_QUAD_SHUFFLE(x, y, i, j) __builtin_shufflevector(x, y, GV_QUAD_PICKS(i, j, GV_LANES + (i), GV_LANES + (j)))
+#define GV_QUAD_SHUFFLE(x, y, i, j)                                                                          \
+    __builtin_shufflevector(x, y, GV_QUAD_PICKS(i, j, GV_LANES + (i), GV_LANES + (j)))
 
-/* `count` consecutive floats from each lane's offset. Short loads and a transpose are several times faster than
- * gather instructions. Up to three floats past the last are read. */
+/* `count` consecutive floats from each lane's offset. Short loads and a transpose are several times faster
+ * than gather instructions. Up to three floats past the last are read. */
 GV_GROUP void gv_lane_taps(const float *base, const gv_lane_offsets *offsets, int count, gv_lane *taps) {
     GV_UNROLL
     for (int first = 0; first < count; first += 4) {
@@ -125,7 +127,8 @@ GV_GROUP void gv_lane_taps(const float *base, const gv_lane_offsets *offsets, in
         gv_lane low_ab = GV_QUAD_SHUFFLE(a, b, 0, 1), low_cd = GV_QUAD_SHUFFLE(c, d, 0, 1);
         gv_lane high_ab = GV_QUAD_SHUFFLE(a, b, 2, 3), high_cd = GV_QUAD_SHUFFLE(c, d, 2, 3);
         const gv_lane four[] = {GV_QUAD_SHUFFLE(low_ab, low_cd, 0, 2), GV_QUAD_SHUFFLE(low_ab, low_cd, 1, 3),
-                                GV_QUAD_SHUFFLE(high_ab, high_cd, 0, 2), GV_QUAD_SHUFFLE(high_ab, high_cd, 1, 3)};
+                                GV_QUAD_SHUFFLE(high_ab, high_cd, 0, 2),
+                                GV_QUAD_SHUFFLE(high_ab, high_cd, 1, 3)};
         GV_UNROLL
         for (int tap = 0; tap < 4; tap++)
             if (first + tap < count)

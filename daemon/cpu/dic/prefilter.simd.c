@@ -17,10 +17,16 @@ typedef struct {
     gv_rectangle window;
 } job;
 
-GV_INLINE void widen(const gv_prefilter_args *args, int y, int left, int count, float *restrict line, gv_dtype dtype) {
-    const void *row = (const char *)args->source + (size_t)gv_mirror(y, args->plane.height) * args->source_pitch;
-    int width = args->plane.width, begin = gv_clamp(-left, 0, count), end = gv_clamp(width - left, begin, count);
-#define PIXEL(x) (dtype == GV_U8 ? (float)((const uint8_t *)row)[x] : dtype == GV_U16 ? (float)((const uint16_t *)row)[x] : ((const float *)row)[x])
+GV_INLINE void widen(const gv_prefilter_args *args, int y, int left, int count, float *restrict line,
+                     gv_dtype dtype) {
+    const void *row =
+        (const char *)args->source + (size_t)gv_mirror(y, args->plane.height) * args->source_pitch;
+    int width = args->plane.width, begin = gv_clamp(-left, 0, count),
+        end = gv_clamp(width - left, begin, count);
+#define PIXEL(x)                                                                                             \
+    (dtype == GV_U8    ? (float)((const uint8_t *)row)[x]                                                    \
+     : dtype == GV_U16 ? (float)((const uint16_t *)row)[x]                                                   \
+                       : ((const float *)row)[x])
     for (int i = 0; i < begin; i++)
         line[i] = PIXEL(gv_mirror(left + i, width));
     for (int i = begin; i < end; i++)
@@ -31,7 +37,8 @@ GV_INLINE void widen(const gv_prefilter_args *args, int y, int left, int count, 
 }
 
 /* rows[k] is the input shifted by k taps, for k from -radius to radius. Whole blocks are read. */
-GV_INLINE void convolve(const gv_prefilter_args *args, const float *const *rows, int width, float gain, float *out) {
+GV_INLINE void convolve(const gv_prefilter_args *args, const float *const *rows, int width, float gain,
+                        float *out) {
     for (int x = 0; x < width; x += BLOCK) {
         gv_lane sums[VECTORS];
         GV_UNROLL
@@ -76,8 +83,8 @@ static void filter_tiles(const void *context, int begin, int end, G_GNUC_UNUSED 
     const job *work = context;
     int across = gv_div_up(work->window.width, TILE_WIDTH);
     for (int i = begin; i < end; i++) {
-        gv_rectangle tile = {work->window.x + i % across * TILE_WIDTH, work->window.y + i / across * TILE_HEIGHT,
-                             TILE_WIDTH, TILE_HEIGHT};
+        gv_rectangle tile = {work->window.x + i % across * TILE_WIDTH,
+                             work->window.y + i / across * TILE_HEIGHT, TILE_WIDTH, TILE_HEIGHT};
         filter_tile(work->args, gv_rectangle_meet(tile, work->window));
     }
 }
@@ -89,7 +96,8 @@ void GV_ISA_NAME(gv_cpu_prefilter)(gv_queue *queue, const gv_prefilter_args *arg
         int spare = work.window.x & (GV_LANES - 1);
         work.window.x -= spare;
         work.window.width += spare;
-        gv_cpu_parallel(queue, gv_div_up(work.window.width, TILE_WIDTH) * gv_div_up(work.window.height, TILE_HEIGHT), 2,
-                        filter_tiles, &work);
+        gv_cpu_parallel(queue,
+                        gv_div_up(work.window.width, TILE_WIDTH) * gv_div_up(work.window.height, TILE_HEIGHT),
+                        2, filter_tiles, &work);
     }
 }
