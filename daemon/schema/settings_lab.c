@@ -12,8 +12,9 @@ static bool check_camera_matrix(const cJSON *value, GError **error) {
     if (ok && m[0][0] > 0 && m[1][1] > 0 && m[0][1] == 0 && m[1][0] == 0 && m[2][0] == 0 && m[2][1] == 0 &&
         m[2][2] == 1)
         return true;
-    return gv_fail(error, GV_ERROR_INVALID,
-                   "must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with fx and fy above 0, as OpenCV gives it");
+    return gv_fail(
+        error, GV_ERROR_INVALID,
+        "must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with fx and fy above 0, as OpenCV gives it");
 }
 
 static bool check_distortion(const cJSON *value, GError **error) {
@@ -62,8 +63,9 @@ const gv_row gv_lab_rows[] = {
      .type = GV_TYPE_STRING,
      .initial = "\"\"",
      .cost = GV_NEEDS_RESTART,
-     .help = "Where recordings go; made if missing. Empty means the service's state folder under systemd, and "
-             "else the working directory."},
+     .help =
+         "Where recordings go; made if missing. Empty means the service's state folder under systemd, and "
+         "else the working directory."},
     {.key = "record.frames",
      .type = GV_TYPE_BOOL,
      .initial = "true",
@@ -199,10 +201,11 @@ const gv_row gv_lab_rows[] = {
              "times the gauge's uncertainty, and at least 0.0001."},
     {.key = "export.formats",
      .type = GV_TYPE_CHOICES,
-     .initial = "[]",
-     .choices = GV_CHOICES("hdf5", "vtk", "png"),
+     .initial = "[\"csv\"]",
+     .choices = GV_CHOICES("csv", "hdf5", "vtk", "png"),
      .cost = GV_NEEDS_RESTART,
-     .help = "What `analyze` and `export` write beside the CSV tables."},
+     .help = "What `analyze` and `export` write: CSV tables, one HDF5 file, a time series for ParaView, and "
+             "pictures of the field over the specimen."},
     {.key = "export.quantity",
      .type = GV_TYPE_STRING,
      .initial = "\"\"",

@@ -13,30 +13,40 @@ typedef enum {
     GV_TABLE_CHANNELS,
     GV_TABLE_SAMPLES,
     GV_TABLE_REFERENCE,
+    GV_TABLE_MASKS,
     GV_TABLE_GAPS,
     GV_TABLE_SETTINGS, /* this and the rest hold documents */
     GV_TABLE_LOG,
-    GV_TABLE_MASKS,
     GV_TABLE_FIELD_STATE,
     GV_TABLE_GAUGE_STATE,
+    GV_TABLE_CYCLE_STATE,
     GV_TABLE_COUNT
 } gv_table_id;
 
 static inline const char *gv_table_path(gv_table_id table) {
-    static const char *const paths[GV_TABLE_COUNT] = {"/entry/instrument/detector",
-                                                      "/entry/gauges",
-                                                      "/entry/field",
-                                                      "/entry/channels",
-                                                      "/entry/samples",
-                                                      "/entry/reference",
-                                                      "/entry/gaps",
-                                                      "/entry/settings",
-                                                      "/entry/log",
-                                                      "/entry/masks",
-                                                      "/entry/state/field",
-                                                      "/entry/state/gauges"};
+    static const char *const paths[GV_TABLE_COUNT] = {
+        [GV_TABLE_FRAMES] = "/entry/instrument/detector",
+        [GV_TABLE_GAUGES] = "/entry/gauges",
+        [GV_TABLE_FIELD] = "/entry/field",
+        [GV_TABLE_CHANNELS] = "/entry/channels",
+        [GV_TABLE_SAMPLES] = "/entry/samples",
+        [GV_TABLE_REFERENCE] = "/entry/reference",
+        [GV_TABLE_MASKS] = "/entry/masks",
+        [GV_TABLE_GAPS] = "/entry/gaps",
+        [GV_TABLE_SETTINGS] = "/entry/settings",
+        [GV_TABLE_LOG] = "/entry/log",
+        [GV_TABLE_FIELD_STATE] = "/entry/state/field",
+        [GV_TABLE_GAUGE_STATE] = "/entry/state/gauges",
+        [GV_TABLE_CYCLE_STATE] = "/entry/state/cycles",
+    };
     return paths[table];
 }
+
+/* The `colour` attribute of a table of images, in the order of gv_colour. */
+#define GV_COLOUR_NAMES                                                                                      \
+    { "mono", "rgb", "bgr", "bayer_rg", "bayer_gr", "bayer_gb", "bayer_bg", NULL }
+
+#define GV_AXES_CONVENTION "x points right and y points down; (0, 0) is the centre of the top-left pixel"
 
 /* The columns that every table has. */
 typedef struct {
@@ -57,16 +67,15 @@ enum { GV_GAP_OTHER = GV_TABLE_SAMPLES + 1, GV_GAP_STREAM_COUNT };
 
 typedef struct {
     gv_row_key first;
-    int64_t last_seq, count;
-    uint8_t stream, cause;
+    int64_t last_seq, count, stream, cause; /* the columns, in their order */
 } gv_gap;
 
-static inline const char *gv_gap_cause_name(int cause) {
+static inline const char *gv_gap_cause_name(int64_t cause) {
     static const char *const names[] = {"dropped before analysis", "slow disk", "full disk"};
     return cause >= 0 && cause < GV_GAP_CAUSE_COUNT ? names[cause] : "unknown";
 }
 
-static inline const char *gv_gap_stream_name(int stream) {
+static inline const char *gv_gap_stream_name(int64_t stream) {
     static const char *const names[] = {"frames", "gauges", "field", "channels", "samples", "other"};
     return names[stream >= 0 && stream < GV_GAP_OTHER ? stream : GV_GAP_OTHER];
 }

@@ -1,0 +1,31 @@
+/* A recording opened for reading: finished, still growing or left by a crash. Its tables are as long as they
+ * were when it was opened. Used by one thread at a time. */
+#pragma once
+
+#include "base/image.h"
+#include "store/table_reader.h"
+
+typedef struct gv_recording gv_recording;
+
+/* Errors name the file. */
+gv_recording *gv_recording_open(const char *path, GError **error);
+void gv_recording_free(gv_recording *recording);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_recording, gv_recording_free)
+
+/* NULL if the recording has no such table. */
+gv_table_reader *gv_recording_table(const gv_recording *recording, gv_table_id table);
+int64_t gv_recording_rows(const gv_recording *recording, gv_table_id table);
+
+/* A table's attribute that holds a JSON list, as a new list: empty where there is none. */
+cJSON *gv_recording_list(const gv_recording *recording, gv_table_id table, const char *attribute);
+
+/* Of the frames, the references or the masks. */
+bool gv_recording_layout(const gv_recording *recording, gv_table_id table, gv_image_layout *layout,
+                         GError **error);
+
+/* The caller frees image->data with g_free. */
+bool gv_recording_image(const gv_recording *recording, gv_table_id table, int64_t row, gv_image *image,
+                        GError **error);
+
+/* Every gap as a gv_gap, with those that adjoin joined. The caller frees the array. */
+GArray *gv_recording_gaps(const gv_recording *recording, GError **error);
