@@ -1,0 +1,214 @@
+#include "sink/load/bank.h"
+
+#include "base/clock.h"
+#include "sink/load/history.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The year 2200: later times are in the wrong unit, and differences of earlier ones cannot overflow. */
+static const int64_t LATEST_NS = 7258118400000000000;
+
+typedef struct {
+    const char *name, *unit;
+    int64_t delay_ns, samples, out_of_order;
+    gv_history *history;
+} channel;
+
+struct gv_bank {
+    gv_settings *settings;
+    int count, force;
+    double mpa_per_unit;
+    int64_t max_gap_ns;
+    channel channels[GV_MAX_CHANNELS];
+};
+
+static double newtons_in(const char *unit) {
+    static const struct {
+        const char *unit;
+        double newtons;
+    } units[] = {{"N", 1}, {"kN", 1e3}, {"MN", 1e6}, {"lbf", 4.4482216152605}, {"kip", 4448.2216152605}};
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (strcmp(unit, units[i].unit) == 0)
+            return units[i].newtons;
+    return NAN;
+}
+
+static int force_index(const gv_settings *settings) {
+    return gv_list_index(settings, "load.channels", gv_settings_string(settings, "load.force"));
+}
+
+bool gv_bank_check(const gv_settings *settings, GError **error) {
+    int force = force_index(settings);
+    if (force < 0 || isnan(gv_settings_number(settings, "specimen.area")))
+        return true;
+    const cJSON *declared = cJSON_GetArrayItem(gv_settings_json(settings, "load.channels"), force);
+    const char *unit = gv_json_string(declared, "unit", "");
+    return !isnan(newtons_in(unit)) ||
+           gv_fail(error, GV_ERROR_INVALID,
+                   "load.channels: for stress, the unit of \"%s\" must be N, kN, MN, lbf or kip, not \"%s\"",
+                   gv_settings_string(settings, "load.force"), unit);
+}
+
+static int find(const gv_bank *bank, const char *name) {
+    for (int i = 0; bank && i < bank->count; i++)
+        if (strcmp(bank->channels[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+gv_bank *gv_bank_new(gv_settings *settings, gv_bank *previous) {
+    gv_bank *bank = g_new0(gv_bank, 1);
+    bank->settings = gv_settings_ref(settings);
+    bank->max_gap_ns = llround(gv_settings_number(settings, "load.max_gap") * 1e9);
+    for (const cJSON *item = gv_settings_json(settings, "load.channels")->child; item; item = item->next) {
+        channel *next = &bank->channels[bank->count++];
+        const char *name = gv_json_string(item, "name", ""), *unit = gv_json_string(item, "unit", "");
+        int old = find(previous, name);
+        if (old >= 0 && strcmp(previous->channels[old].unit, unit) == 0) {
+            *next = previous->channels[old];
+            previous->channels[old].history = NULL;
+        } else {
+            next->history = gv_history_new();
+        }
+        next->name = name;
+        next->unit = unit;
+        next->delay_ns = llround(gv_json_number(item, "delay", 0) * 1e9);
+    }
+    bank->force = force_index(settings);
+    if (bank->force >= 0)
+        bank->mpa_per_unit =
+            newtons_in(bank->channels[bank->force].unit) / gv_settings_number(settings, "specimen.area");
+    gv_bank_free(previous);
+    return bank;
+}
+
+void gv_bank_free(gv_bank *bank) {
+    if (!bank)
+        return;
+    for (int i = 0; i < bank->count; i++)
+        gv_history_free(bank->channels[i].history);
+    gv_settings_unref(bank->settings);
+    g_free(bank);
+}
+
+bool gv_bank_suits(const gv_bank *bank, const gv_settings *settings) {
+    static const char *const keys[] = {"load.channels", "load.max_gap", "load.force", "specimen.area"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (gv_settings_differ(bank->settings, settings, keys[i]))
+            return false;
+    return true;
+}
+
+int gv_bank_count(const gv_bank *bank) {
+    return bank->count;
+}
+
+int64_t gv_bank_max_gap(const gv_bank *bank) {
+    return bank->max_gap_ns;
+}
+
+static bool parse_time(const cJSON *member, int64_t *time_ns, GError **error) {
+    bool seconds = strcmp(member->string, "time") == 0;
+    double number = member->valuedouble * (seconds ? 1e9 : 1);
+    gint64 exact = 0;
+    if (cJSON_IsNumber(member) && number >= 0 && number <= (double)LATEST_NS)
+        *time_ns = llround(number);
+    else if (!seconds && cJSON_IsString(member) &&
+             g_ascii_string_to_signed(member->valuestring, 10, 0, LATEST_NS, &exact, NULL))
+        *time_ns = exact;
+    else
+        return gv_fail(error, GV_ERROR_INVALID, "a sample's %s must be %s since 1970", member->string,
+                       seconds ? "seconds" : "nanoseconds");
+    return true;
+}
+
+static bool parse_values(const gv_bank *bank, const cJSON *values, int64_t time_ns, GArray *samples,
+                         GError **error) {
+    for (const cJSON *value = values->child; value; value = value->next) {
+        gv_sample sample = {find(bank, value->string), time_ns,
+                            cJSON_IsNull(value) ? NAN : value->valuedouble};
+        if (sample.channel < 0)
+            return gv_fail(error, GV_ERROR_INVALID, "there is no channel \"%s\": declare it in load.channels",
+                           value->string);
+        if (!cJSON_IsNumber(value) && !cJSON_IsNull(value))
+            return gv_fail(error, GV_ERROR_INVALID, "a sample of \"%s\" must be a number or null",
+                           value->string);
+        g_array_append_val(samples, sample);
+    }
+    return true;
+}
+
+static bool parse_sample(const gv_bank *bank, const cJSON *json, GArray *samples, GError **error) {
+    const cJSON *values = gv_json_at(json, "values");
+    if (!cJSON_IsObject(values))
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "a sample is {\"time_ns\": \"...\", \"values\": {\"NAME\": NUMBER, ...}}");
+    int64_t time_ns = gv_clock_wall();
+    for (const cJSON *member = json->child; member; member = member->next) {
+        if (member == values)
+            continue;
+        if (strcmp(member->string, "time_ns") != 0 && strcmp(member->string, "time") != 0)
+            return gv_fail_unknown(error, "member of a sample", member->string,
+                                   GV_CHOICES("time_ns", "time", "values"));
+        if (!parse_time(member, &time_ns, error))
+            return false;
+    }
+    return parse_values(bank, values, time_ns, samples, error);
+}
+
+bool gv_bank_parse(const gv_bank *bank, const cJSON *json, GArray *samples, GError **error) {
+    if (!cJSON_IsArray(json))
+        return parse_sample(bank, json, samples, error);
+    for (const cJSON *item = json->child; item; item = item->next)
+        if (!parse_sample(bank, item, samples, error))
+            return false;
+    return true;
+}
+
+void gv_bank_add(gv_bank *bank, const gv_sample *sample) {
+    channel *to = &bank->channels[sample->channel];
+    to->samples++;
+    to->out_of_order += !gv_history_add(to->history, sample->time_ns, sample->value);
+}
+
+bool gv_bank_reaches(const gv_bank *bank, int64_t time_ns) {
+    for (int i = 0; i < bank->count; i++)
+        if (!gv_history_reaches(bank->channels[i].history, time_ns + bank->channels[i].delay_ns))
+            return false;
+    return true;
+}
+
+void gv_bank_interpolate(const gv_bank *bank, int64_t time_ns, double *values) {
+    for (int i = 0; i < bank->count; i++)
+        values[i] =
+            gv_history_at(bank->channels[i].history, time_ns + bank->channels[i].delay_ns, bank->max_gap_ns);
+}
+
+void gv_bank_look_up(const gv_bank *bank, const cJSON *by_name, double *values) {
+    for (int i = 0; i < bank->count; i++)
+        values[i] = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(by_name, bank->channels[i].name));
+}
+
+double gv_bank_stress(const gv_bank *bank, const double *values) {
+    return bank->force < 0 ? NAN : values[bank->force] * bank->mpa_per_unit;
+}
+
+cJSON *gv_bank_status(const gv_bank *bank) {
+    cJSON *list = cJSON_CreateArray();
+    for (const channel *each = bank->channels; each < bank->channels + bank->count; each++) {
+        cJSON *entry = cJSON_CreateObject();
+        cJSON_AddItemToArray(list, entry);
+        cJSON_AddStringToObject(entry, "name", each->name);
+        cJSON_AddStringToObject(entry, "unit", each->unit);
+        cJSON_AddNumberToObject(entry, "samples", (double)each->samples);
+        cJSON_AddNumberToObject(entry, "out_of_order", (double)each->out_of_order);
+        int64_t time_ns = 0;
+        double value = NAN;
+        if (gv_history_latest(each->history, &time_ns, &value)) {
+            cJSON_AddNumberToObject(entry, "value", value);
+            cJSON_AddNumberToObject(entry, "age_s", round((double)(gv_clock_wall() - time_ns) * 1e-6) / 1e3);
+        }
+    }
+    return list;
+}

@@ -1,0 +1,310 @@
+#include "sink/load/channels.h"
+
+#include "base/array_values.h"
+#include "base/wait.h"
+#include "sink/load/bank.h"
+#include "sink/load/fatigue.h"
+#include "sink/load/inlet.h"
+#include "source/replay_hint.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* Two seconds of frames at 8 kHz can wait. Once half as many do, the oldest goes out with what there is. */
+enum { MOST_WAITING = 1 << 15 };
+static const int64_t COMPLAINT_INTERVAL_NS = 10000000000;
+
+typedef struct {
+    gv_frame_info frame;
+    int64_t deadline;
+    float strain[];
+} waiting_frame;
+
+struct gv_channels {
+    gv_engine *engine;
+    bool listen;
+    gv_inlet *_Atomic inlet;
+    pthread_t thread;
+    _Atomic gv_topic cue; /* the message that tells of a frame; GV_TOPIC_COUNT with no channels */
+
+    pthread_mutex_t tap_lock;
+    gv_sample_tap *tap;
+    void *tap_data;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed, drained;
+    gv_bank *bank;
+    GString *members;
+    size_t gauges, frame_bytes;
+    uint8_t *waiting;
+    uint64_t first, end;
+    bool hurry, ending;
+    int64_t refused, next_complaint;
+    int64_t unmatched; /* frames that lack a value */
+};
+
+static void add_arrays(size_t count, size_t gauges, const double *values, const double *stress,
+                       const float *strain, gv_array_list *arrays) {
+    gv_array_list_add(arrays, (gv_array){"values", "", GV_F64, 1, {count}, values});
+    gv_array_list_add(arrays, (gv_array){"stress", "MPa", GV_F64, 1, {1}, stress});
+    if (gauges > 0)
+        gv_array_list_add(arrays, (gv_array){"strain", "", GV_F32, 1, {gauges}, strain});
+}
+
+void gv_channels_describe(const gv_outline *outline, gv_array_list *arrays) {
+    size_t count = cJSON_GetArraySize(gv_settings_json(outline->settings, "load.channels"));
+    if (count > 0)
+        add_arrays(count, gv_gauge_count(outline), NULL, NULL, NULL, arrays);
+}
+
+/* The bank is replaced only while no frame waits and the lanes are idle, so this needs no lock. */
+static void emit(gv_channels *channels, const gv_frame_info *frame, const double *values,
+                 const float *strain) {
+    double stress = gv_bank_stress(channels->bank, values);
+    gv_array_list arrays = {0};
+    add_arrays(gv_bank_count(channels->bank), channels->gauges, values, &stress, strain, &arrays);
+    gv_engine_emit(channels->engine, &(gv_message){.topic = GV_TOPIC_CHANNELS,
+                                                   .frame = frame,
+                                                   .arrays = &arrays,
+                                                   .members = channels->members->str});
+}
+
+static waiting_frame *slot(const gv_channels *channels, uint64_t index) {
+    return (waiting_frame *)(channels->waiting + index % MOST_WAITING * channels->frame_bytes);
+}
+
+static void release_oldest(gv_channels *channels) {
+    waiting_frame *oldest = slot(channels, channels->first);
+    double values[GV_MAX_CHANNELS];
+    gv_bank_interpolate(channels->bank, oldest->frame.time_ns, values);
+    bool complete = true;
+    for (int i = 0; i < gv_bank_count(channels->bank); i++)
+        complete &= !isnan(values[i]);
+    channels->unmatched += !complete;
+    pthread_mutex_unlock(&channels->lock);
+    emit(channels, &oldest->frame, values, oldest->strain);
+    pthread_mutex_lock(&channels->lock);
+    if (++channels->first == channels->end)
+        channels->first = channels->end = 0;
+    pthread_cond_broadcast(&channels->drained);
+}
+
+static void *keep_releasing(void *data) {
+    gv_channels *channels = data;
+    pthread_setname_np(pthread_self(), "gv-channels");
+    pthread_mutex_lock(&channels->lock);
+    while (!channels->ending) {
+        const waiting_frame *oldest = channels->end > 0 ? slot(channels, channels->first) : NULL;
+        if (!oldest)
+            pthread_cond_wait(&channels->changed, &channels->lock);
+        else if (channels->hurry || channels->end - channels->first > MOST_WAITING / 2 ||
+                 gv_bank_reaches(channels->bank, oldest->frame.time_ns) ||
+                 !gv_wait_until(&channels->changed, &channels->lock, oldest->deadline))
+            release_oldest(channels);
+    }
+    pthread_mutex_unlock(&channels->lock);
+    return NULL;
+}
+
+static bool wants(void *self, gv_topic topic, const gv_frame_info *frame) {
+    (void)frame;
+    return topic == ((gv_channels *)self)->cue;
+}
+
+static void copy_strain(const gv_channels *channels, const gv_message *message, float *strain) {
+    const gv_array *readings = channels->gauges ? gv_array_list_find(message->arrays, "strain") : NULL;
+    for (size_t gauge = 0; gauge < channels->gauges; gauge++)
+        strain[gauge] = (float)gv_array_value(readings, gauge);
+}
+
+static void repeat_recorded(gv_channels *channels, const gv_message *message) {
+    double values[GV_MAX_CHANNELS];
+    float strain[GV_MAX_GAUGES];
+    gv_bank_look_up(channels->bank, message->frame->replay->channels, values);
+    copy_strain(channels, message, strain);
+    emit(channels, message->frame, values, strain);
+}
+
+static void take(void *self, const gv_message *message) {
+    gv_channels *channels = self;
+    if (message->topic != channels->cue)
+        return;
+    if (message->frame->replay) {
+        if (!message->frame->replay->reference_only)
+            repeat_recorded(channels, message);
+        return;
+    }
+    pthread_mutex_lock(&channels->lock);
+    /* Only a sink that holds a lossless run up can keep the queue full. */
+    while (channels->end - channels->first == MOST_WAITING)
+        pthread_cond_wait(&channels->drained, &channels->lock);
+    waiting_frame *next = slot(channels, channels->end++);
+    next->frame = *message->frame;
+    next->deadline = gv_clock_steady() + (channels->listen ? gv_bank_max_gap(channels->bank) : 0);
+    copy_strain(channels, message, next->strain);
+    if (channels->end - channels->first == 1 || channels->end - channels->first > MOST_WAITING / 2)
+        pthread_cond_signal(&channels->changed);
+    pthread_mutex_unlock(&channels->lock);
+}
+
+/* With the lock held. */
+static void drain(gv_channels *channels, bool hurry) {
+    channels->hurry = hurry;
+    pthread_cond_signal(&channels->changed);
+    while (channels->end > 0)
+        pthread_cond_wait(&channels->drained, &channels->lock);
+    channels->hurry = false;
+}
+
+static bool flush(void *self, GError **error) {
+    (void)error;
+    gv_channels *channels = self;
+    pthread_mutex_lock(&channels->lock);
+    drain(channels, false);
+    pthread_mutex_unlock(&channels->lock);
+    return true;
+}
+
+bool gv_channels_feed(gv_channels *channels, const cJSON *samples, GError **error) {
+    g_autoptr(GArray) parsed = g_array_new(false, false, sizeof(gv_sample));
+    pthread_mutex_lock(&channels->tap_lock);
+    pthread_mutex_lock(&channels->lock);
+    bool ok = gv_bank_parse(channels->bank, samples, parsed, error);
+    const gv_sample *first = (const gv_sample *)parsed->data;
+    for (guint i = 0; ok && i < parsed->len; i++)
+        gv_bank_add(channels->bank, &first[i]);
+    pthread_mutex_unlock(&channels->lock);
+    for (guint i = 0; ok && channels->tap && i < parsed->len; i++)
+        channels->tap(channels->tap_data, first[i].channel, first[i].time_ns, first[i].value);
+    pthread_mutex_unlock(&channels->tap_lock);
+    pthread_cond_signal(&channels->changed);
+    return ok;
+}
+
+void gv_channels_tap(gv_channels *channels, gv_sample_tap *tap, void *data) {
+    pthread_mutex_lock(&channels->tap_lock);
+    channels->tap = tap;
+    channels->tap_data = data;
+    pthread_mutex_unlock(&channels->tap_lock);
+}
+
+/* A pushing program hears no answer, so refusals are counted and now and then announced. */
+static void receive(void *data, const cJSON *message, const GError *unreadable) {
+    gv_channels *channels = data;
+    g_autoptr(GError) refusal = NULL;
+    if (message && gv_channels_feed(channels, message, &refusal))
+        return;
+    pthread_mutex_lock(&channels->lock);
+    channels->refused++;
+    bool due = gv_clock_steady() >= channels->next_complaint;
+    if (due)
+        channels->next_complaint = gv_clock_steady() + COMPLAINT_INTERVAL_NS;
+    pthread_mutex_unlock(&channels->lock);
+    if (due)
+        gv_engine_event(channels->engine, GV_EVENT_WARNING, "samples_refused", NULL, "refused samples: %s",
+                        (refusal ? refusal : unreadable)->message);
+}
+
+static bool accepts(void *self, const gv_outline *next, GError **error) {
+    gv_channels *channels = self;
+    if (!gv_bank_check(next->settings, error))
+        return false;
+    if (channels->inlet || !channels->listen || !gv_settings_json(next->settings, "load.channels")->child)
+        return true;
+    channels->inlet = gv_inlet_new(next->settings, receive, channels, error);
+    return channels->inlet != NULL;
+}
+
+static void write_members(GString *members, const gv_outline *outline) {
+    g_autoptr(cJSON) names = gv_list_members(outline->settings, "load.channels", "name");
+    g_autoptr(cJSON) units = gv_list_members(outline->settings, "load.channels", "unit");
+    g_autoptr(cJSON) gauges =
+        outline->gauges ? gv_list_members(outline->settings, "gauges", "name") : cJSON_CreateArray();
+    g_string_truncate(members, 0);
+    gv_json_member(members, "names", names);
+    gv_json_member(members, "units", units);
+    gv_json_member(members, "gauges", gauges);
+}
+
+static void configure(void *self, const gv_outline *outline) {
+    gv_channels *channels = self;
+    g_autoptr(GString) members = g_string_new(NULL);
+    write_members(members, outline);
+    pthread_mutex_lock(&channels->lock);
+    /* Frames that wait keep their place through a change that does not concern them. */
+    if (!g_string_equal(members, channels->members) || !gv_bank_suits(channels->bank, outline->settings)) {
+        drain(channels, true);
+        g_string_assign(channels->members, members->str);
+        channels->bank = gv_bank_new(outline->settings, channels->bank);
+        channels->gauges = gv_gauge_count(outline);
+        channels->frame_bytes = sizeof(waiting_frame) + (channels->gauges + 1) / 2 * 2 * sizeof(float);
+        bool any = gv_bank_count(channels->bank) > 0;
+        g_free(channels->waiting);
+        channels->waiting = any ? g_malloc_n(MOST_WAITING, channels->frame_bytes) : NULL;
+        channels->cue = !any ? GV_TOPIC_COUNT : channels->gauges ? GV_TOPIC_GAUGES : GV_TOPIC_RAW;
+    }
+    pthread_mutex_unlock(&channels->lock);
+}
+
+static void status(void *self, cJSON *reply) {
+    gv_channels *channels = self;
+    gv_inlet *inlet = channels->inlet;
+    if (!inlet)
+        return;
+    cJSON *load = cJSON_AddObjectToObject(reply, "load");
+    cJSON_AddStringToObject(load, "endpoint", gv_inlet_endpoint(inlet));
+    pthread_mutex_lock(&channels->lock);
+    cJSON_AddItemToObject(load, "channels", gv_bank_status(channels->bank));
+    cJSON_AddNumberToObject(load, "refused", (double)channels->refused);
+    cJSON_AddNumberToObject(load, "unmatched", (double)channels->unmatched);
+    pthread_mutex_unlock(&channels->lock);
+}
+
+static void destroy(gv_channels *channels) {
+    gv_bank_free(channels->bank);
+    g_string_free(channels->members, true);
+    g_free(channels->waiting);
+    g_free(channels);
+}
+
+static void free_channels(void *self) {
+    gv_channels *channels = self;
+    gv_inlet_free(channels->inlet);
+    pthread_mutex_lock(&channels->lock);
+    channels->ending = true;
+    pthread_cond_signal(&channels->changed);
+    pthread_mutex_unlock(&channels->lock);
+    pthread_join(channels->thread, NULL);
+    destroy(channels);
+}
+
+const gv_sink_ops gv_channels_ops = {.name = "channels",
+                                     .wants = wants,
+                                     .take = take,
+                                     .accepts = accepts,
+                                     .configure = configure,
+                                     .flush = flush,
+                                     .status = status,
+                                     .free = free_channels};
+
+gv_channels *gv_channels_attach(gv_engine *engine, bool listen, GError **error) {
+    g_autoptr(gv_settings) settings = gv_engine_settings(engine);
+    gv_channels *channels = g_new(gv_channels, 1);
+    *channels = (gv_channels){.engine = engine,
+                              .listen = listen,
+                              .cue = GV_TOPIC_COUNT,
+                              .tap_lock = PTHREAD_MUTEX_INITIALIZER,
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .changed = PTHREAD_COND_INITIALIZER,
+                              .drained = PTHREAD_COND_INITIALIZER,
+                              .bank = gv_bank_new(settings, NULL),
+                              .members = g_string_new(NULL)};
+    if (pthread_create(&channels->thread, NULL, keep_releasing, channels) != 0) {
+        gv_error_set(error, GV_ERROR_MEMORY, "cannot start the channels' thread");
+        destroy(channels);
+        return NULL;
+    }
+    gv_engine_add_sink(engine, &gv_channels_ops, channels);
+    return channels;
+}

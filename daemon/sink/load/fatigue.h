@@ -1,0 +1,18 @@
+/* The sink that adds a cycle count, and the last peak and valley, to each gauge's readings. Frame lane. */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct gv_fatigue gv_fatigue;
+
+/* The engine, which is not open yet, owns the result. */
+gv_fatigue *gv_fatigue_attach(gv_engine *engine);
+
+/* Adds the names and shapes of its arrays, where the list lacks them. */
+void gv_fatigue_describe(size_t gauges, gv_array_list *arrays);
+
+/* The counters as bytes, which a replay hint can bring back. They hold until the next frame. */
+const void *gv_fatigue_state(const gv_fatigue *fatigue, size_t *size);
+
+/* 0 when the gauges are not in the pipeline. */
+size_t gv_gauge_count(const gv_outline *outline);
