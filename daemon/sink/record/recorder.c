@@ -1,0 +1,195 @@
+#include "sink/record/recorder.h"
+
+#include "sink/record/session.h"
+
+#include <pthread.h>
+
+static const int64_t REPLY_WITHIN_NS = 4000000000;
+
+struct gv_recorder {
+    gv_engine *engine;
+    const gv_fatigue *fatigue;
+    gv_channels *channels;
+    /* Readers nest, since taking a message may raise an event; the default kind of lock allows that. */
+    pthread_rwlock_t lock;
+    gv_session *session; /* the present or the last; only commands change it */
+    bool open;           /* no command has ended that session yet */
+    cJSON *source;       /* the source's facts when the recording began */
+};
+
+static gv_session *borrow(gv_recorder *recorder) {
+    pthread_rwlock_rdlock(&recorder->lock);
+    return recorder->session;
+}
+
+static void give_back(gv_recorder *recorder) {
+    pthread_rwlock_unlock(&recorder->lock);
+}
+
+static bool wants(void *self, gv_topic topic, const gv_frame_info *frame) {
+    gv_session *session = borrow(self);
+    bool wanted = session && gv_session_wants(session, topic, frame);
+    give_back(self);
+    return wanted;
+}
+
+static void take(void *self, const gv_message *message) {
+    gv_session *session = borrow(self);
+    if (session)
+        gv_session_take(session, message);
+    give_back(self);
+}
+
+static void take_sample(void *self, int channel, int64_t time_ns, double value) {
+    gv_session *session = borrow(self);
+    if (session)
+        gv_session_take_sample(session, channel, time_ns, value);
+    give_back(self);
+}
+
+static bool accepts(void *self, const gv_outline *next, GError **error) {
+    gv_session *session = borrow(self);
+    bool ok = !session || gv_session_accepts(session, next, error);
+    give_back(self);
+    return ok;
+}
+
+static void configure(void *self, const gv_outline *outline) {
+    gv_recorder *recorder = self;
+    gv_session *session = borrow(self);
+    if (session && !gv_session_closed(session))
+        gv_session_configure(session, outline, recorder->source, NULL);
+    give_back(self);
+}
+
+static bool flush(void *self, GError **error) {
+    (void)error;
+    gv_session *session = borrow(self);
+    if (session)
+        gv_session_run_ended(session);
+    give_back(self);
+    return true;
+}
+
+static void status(void *self, cJSON *reply) {
+    cJSON *record = cJSON_AddObjectToObject(reply, "record");
+    gv_session *session = borrow(self);
+    if (session)
+        gv_session_status(session, record);
+    else
+        cJSON_AddStringToObject(record, "state", "idle");
+    give_back(self);
+}
+
+static gv_session *replace_session(gv_recorder *recorder, gv_session *session) {
+    pthread_rwlock_wrlock(&recorder->lock);
+    gv_session *previous = recorder->session;
+    recorder->session = session;
+    pthread_rwlock_unlock(&recorder->lock);
+    return previous;
+}
+
+static void free_recorder(void *self) {
+    gv_recorder *recorder = self;
+    gv_channels_tap(recorder->channels, NULL, NULL);
+    gv_session_free(replace_session(recorder, NULL));
+    cJSON_Delete(recorder->source);
+    g_free(recorder);
+}
+
+const gv_sink_ops gv_recorder_ops = {.name = "record",
+                                     .wants = wants,
+                                     .take = take,
+                                     .accepts = accepts,
+                                     .configure = configure,
+                                     .flush = flush,
+                                     .status = status,
+                                     .free = free_recorder};
+
+void gv_recorder_attach(gv_engine *engine, const gv_fatigue *fatigue, gv_channels *channels) {
+    gv_recorder *recorder = g_new(gv_recorder, 1);
+    *recorder = (gv_recorder){
+        .engine = engine, .fatigue = fatigue, .channels = channels, .lock = PTHREAD_RWLOCK_INITIALIZER};
+    gv_channels_tap(channels, take_sample, recorder);
+    gv_engine_add_sink(engine, &gv_recorder_ops, recorder);
+}
+
+typedef struct {
+    gv_recorder *recorder;
+    gv_session *session; /* the new one, and afterwards whichever is left over */
+    cJSON *source;
+} handover;
+
+static bool install(void *data, const gv_outline *outline, const gv_image *reference,
+                    const gv_frame_info *info, GError **error) {
+    handover *change = data;
+    if (!gv_session_configure(change->session, outline, change->source, error))
+        return false;
+    if (reference)
+        gv_session_inherit_reference(change->session, reference, info);
+    cJSON_Delete(change->recorder->source);
+    change->recorder->source = g_steal_pointer(&change->source);
+    change->session = replace_session(change->recorder, change->session);
+    return true;
+}
+
+static gv_settings *settings_with(gv_engine *engine, const cJSON *options, GError **error) {
+    g_autoptr(gv_settings) settings = gv_engine_settings(engine);
+    if (!options)
+        return g_steal_pointer(&settings);
+    g_autoptr(cJSON) patch = cJSON_CreateObject();
+    cJSON_AddItemToObject(patch, "record", cJSON_Duplicate(options, true));
+    g_autoptr(gv_settings) patched = gv_settings_patch(settings, patch, error);
+    if (patched && gv_settings_differ(settings, patched, "record.directory")) {
+        gv_error_set(error, GV_ERROR_DENIED, "record.directory is set in the daemon's configuration alone");
+        return NULL;
+    }
+    return g_steal_pointer(&patched);
+}
+
+static cJSON *source_facts(gv_engine *engine) {
+    gv_source *source = gv_engine_borrow_source(engine);
+    cJSON *facts = source ? gv_source_status(source) : NULL;
+    gv_engine_return_source(engine, source);
+    return facts;
+}
+
+bool gv_recorder_begin(gv_recorder *recorder, const char *name, const cJSON *options, GError **error) {
+    if (recorder->session && !gv_session_closed(recorder->session))
+        return gv_fail(error, GV_ERROR_STATE, "a recording is under way: stop it first");
+    gv_record_options chosen;
+    g_autoptr(gv_settings) settings = settings_with(recorder->engine, options, error);
+    if (!settings || !gv_record_options_read(settings, &chosen, error))
+        return false;
+    g_autofree char *path = gv_record_path(settings, name, error);
+    gv_session *session =
+        path ? gv_session_new(path, &chosen, recorder->engine, recorder->fatigue, error) : NULL;
+    if (!session)
+        return false;
+
+    handover change = {recorder, session, source_facts(recorder->engine)};
+    bool ok = gv_engine_while_paused(recorder->engine, install, &change, error);
+    gv_session_free(change.session);
+    cJSON_Delete(change.source);
+    recorder->open |= ok;
+    if (!ok || !gv_session_await_open(session, REPLY_WITHIN_NS, error))
+        return false;
+    cJSON *details = cJSON_CreateObject();
+    cJSON_AddStringToObject(details, "name", name);
+    gv_engine_event(recorder->engine, GV_EVENT_INFO, "record_start", details, "%s %s",
+                    chosen.trigger == GV_TRIGGER_NONE ? "recording" : "armed the recording", name);
+    return true;
+}
+
+bool gv_recorder_trigger(gv_recorder *recorder, GError **error) {
+    return (recorder->session && gv_session_trigger(recorder->session, "a command")) ||
+           gv_fail(error, GV_ERROR_STATE, "no recording is armed");
+}
+
+bool gv_recorder_end(gv_recorder *recorder, GError **error) {
+    if (!recorder->open)
+        return gv_fail(error, GV_ERROR_STATE, "nothing is being recorded");
+    recorder->open = false;
+    gv_session_end(recorder->session);
+    return gv_session_await_close(recorder->session, REPLY_WITHIN_NS, error);
+}

@@ -1,0 +1,36 @@
+/* What the two halves of a session share: its life (session.c) and its messages (session_rows.c). */
+#pragma once
+
+#include "sink/record/intake.h"
+#include "sink/record/session.h"
+#include "sink/record/timeline.h"
+#include "sink/record/trigger.h"
+
+#include <pthread.h>
+
+struct gv_session {
+    char *path, *title;
+    gv_engine *engine;
+    const gv_fatigue *fatigue;
+
+    /* Held only for bookkeeping: never while a row is copied or an event raised. */
+    pthread_mutex_t lock;
+    gv_disk *disk;     /* until the intake has it */
+    gv_intake *intake; /* NULL until the layout is known */
+    GPtrArray *early_events;
+    GError *failure;
+    gv_timeline timeline;
+    gv_trigger trigger;
+    bool lossless, running;
+    int64_t linger_ns; /* how long results can trail their frame */
+    int64_t masks;     /* rows of that table */
+    char *mask_digest; /* of the last of them */
+};
+
+/* With the lock held: tells the scribe what to keep, and when the last results have come. */
+void gv_session_steer(gv_session *session);
+
+/* Records the settings in force, and a mask that is new. */
+void gv_session_note_settings(gv_session *session, const gv_outline *outline, const cJSON *source);
+
+void gv_session_note_event(gv_session *session, const char *text, int64_t time_ns);
