@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 typedef struct gv_replay_hint {
-    int64_t seq;         /* when it was recorded */
+    int64_t run, seq;    /* when it was recorded */
     bool is_reference;   /* this frame becomes the reference */
     bool reference_only; /* it precedes the frames to replay, so it has no results of its own */
     bool skip_field;     /* the field was not solved on this frame */
