@@ -1,0 +1,35 @@
+#include "sink/export/export.h"
+
+#include "base/whole_file.h"
+#include "schema/lab.h"
+
+GArray *gv_export_sinks(const gv_settings *settings, const char *folder) {
+    static const struct {
+        gv_export_format format;
+        gv_sink (*make)(const char *folder);
+    } makers[] = {{GV_EXPORT_CSV, gv_series_new},
+                  {GV_EXPORT_HDF5, gv_archive_new},
+                  {GV_EXPORT_VTK, gv_paraview_new},
+                  {GV_EXPORT_PNG, gv_pictures_new}};
+    GArray *sinks = g_array_new(false, false, sizeof(gv_sink));
+    for (size_t i = 0; i < G_N_ELEMENTS(makers); i++) {
+        if (gv_settings_choices(settings, "export.formats") & makers[i].format) {
+            gv_sink sink = makers[i].make(folder);
+            g_array_append_val(sinks, sink);
+        }
+    }
+    return sinks;
+}
+
+bool gv_export_wants_csv(const gv_settings *settings) {
+    return gv_settings_choices(settings, "export.formats") & GV_EXPORT_CSV;
+}
+
+char *gv_export_path(const char *folder, const char *subfolder, const char *stem, const char *ending,
+                     GError **error) {
+    g_autofree char *parent = g_build_filename(folder, subfolder, NULL);
+    if (g_mkdir_with_parents(parent, 0777) == 0)
+        return g_strconcat(parent, G_DIR_SEPARATOR_S, stem, ending, NULL);
+    gv_file_fail(parent, error);
+    return NULL;
+}

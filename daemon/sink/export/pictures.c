@@ -1,0 +1,152 @@
+/* Each field as a PNG picture: over its own frame where there is one, and else over the reference. */
+#include "sink/export/export.h"
+
+#include "base/whole_file.h"
+#include "sink/export/overlay.h"
+#include "sink/load/scale.h"
+#include "source/replay_hint.h"
+
+#include <math.h>
+#include <pthread.h>
+
+typedef struct {
+    int64_t seq;
+    bool is_reference;
+    gv_backdrop *backdrop;
+} kept_frame;
+
+typedef struct {
+    char *folder;
+    gv_settings *settings;
+    bool has_field;
+    pthread_mutex_t lock;
+    GQueue waiting;         /* of kept_frame: the field lane is behind the frame lane */
+    gv_backdrop *reference; /* this and the next are the field lane's */
+    GError *failure;
+} pictures;
+
+static void free_kept(void *data) {
+    kept_frame *kept = data;
+    g_free(kept->backdrop);
+    g_free(kept);
+}
+
+static void keep(pictures *self, const gv_message *message) {
+    kept_frame *kept = g_new(kept_frame, 1);
+    *kept = (kept_frame){message->frame->seq, message->topic == GV_TOPIC_REFERENCE,
+                         gv_backdrop_new(message->image)};
+    pthread_mutex_lock(&self->lock);
+    g_queue_push_tail(&self->waiting, kept);
+    pthread_mutex_unlock(&self->lock);
+}
+
+/* This frame's backdrop, which the caller frees, or NULL. Earlier ones are done with. */
+static gv_backdrop *claim(pictures *self, int64_t seq) {
+    gv_backdrop *own = NULL;
+    pthread_mutex_lock(&self->lock);
+    while (self->waiting.head && ((kept_frame *)self->waiting.head->data)->seq <= seq) {
+        kept_frame *kept = g_queue_pop_head(&self->waiting);
+        gv_backdrop **home = kept->is_reference ? &self->reference : kept->seq == seq ? &own : NULL;
+        if (home) {
+            g_free(*home);
+            *home = g_steal_pointer(&kept->backdrop);
+        }
+        free_kept(kept);
+    }
+    pthread_mutex_unlock(&self->lock);
+    return own;
+}
+
+static const gv_array *choose_array(const pictures *self, const gv_array_list *arrays, GError **error) {
+    const char *name = gv_settings_string(self->settings, "export.quantity");
+    if (!*name)
+        name = gv_array_list_find(arrays, "exx") ? "exx" : "u";
+    const char *known[GV_ARRAY_LIST_MAX + 1] = {0};
+    for (int i = 0, count = 0; i < arrays->count; i++)
+        if (arrays->items[i].rank == 2 && !g_str_has_prefix(arrays->items[i].name, "sector_"))
+            known[count++] = arrays->items[i].name;
+    if (gv_choice_index(known, name) >= 0)
+        return gv_array_list_find(arrays, name);
+    gv_fail_unknown(error, "export.quantity", name, known);
+    return NULL;
+}
+
+static bool write_bytes(FILE *file, const void *subject, GError **error G_GNUC_UNUSED) {
+    fwrite(g_bytes_get_data((GBytes *)subject, NULL), 1, g_bytes_get_size((GBytes *)subject), file);
+    return true;
+}
+
+static bool draw(const pictures *self, const gv_message *message, const gv_backdrop *own, GError **error) {
+    double range[2] = {NAN, NAN};
+    gv_json_numbers(gv_settings_json(self->settings, "export.range"), 2, range);
+    gv_overlay overlay = {.backdrop = own ? own : self->reference,
+                          .deformed = own != NULL,
+                          .grid = &message->field->grid,
+                          .u = gv_array_list_find(message->arrays, "u"),
+                          .v = gv_array_list_find(message->arrays, "v"),
+                          .values = choose_array(self, message->arrays, error),
+                          .low = range[0],
+                          .high = range[1],
+                          .mm_per_px = gv_scale_of(self->settings),
+                          .caption = message->frame->name};
+    if (!overlay.values)
+        return false;
+    if (!overlay.backdrop)
+        return gv_fail(error, GV_ERROR_IO, "there is no image to draw %s on", message->frame->name);
+    g_autoptr(GBytes) png = gv_overlay_draw(&overlay, error);
+    g_autofree char *path =
+        png ? gv_export_path(self->folder, "png", message->frame->name, ".png", error) : NULL;
+    return path && gv_file_replace(path, write_bytes, png, error);
+}
+
+static bool wants(void *data, gv_topic topic, const gv_frame_info *frame) {
+    if (!((pictures *)data)->has_field)
+        return false;
+    if (topic == GV_TOPIC_RAW)
+        return !frame->replay || !frame->replay->skip_field;
+    return topic == GV_TOPIC_REFERENCE || topic == GV_TOPIC_FIELD;
+}
+
+static void take(void *data, const gv_message *message) {
+    pictures *self = data;
+    if (message->topic != GV_TOPIC_FIELD) {
+        keep(self, message);
+        return;
+    }
+    g_autofree gv_backdrop *own = claim(self, message->frame->seq);
+    if (gv_export_takes_field(message) && !self->failure)
+        draw(self, message, own, &self->failure);
+}
+
+static void configure(void *data, const gv_outline *outline) {
+    pictures *self = data;
+    g_clear_pointer(&self->settings, gv_settings_unref);
+    self->settings = gv_settings_ref(outline->settings);
+    self->has_field = outline->field != NULL;
+}
+
+static bool flush(void *data, GError **error) {
+    return gv_export_check(((pictures *)data)->failure, error);
+}
+
+static void free_pictures(void *data) {
+    pictures *self = data;
+    g_queue_clear_full(&self->waiting, free_kept);
+    g_clear_pointer(&self->settings, gv_settings_unref);
+    g_clear_error(&self->failure);
+    g_free(self->reference);
+    g_free(self->folder);
+    g_free(self);
+}
+
+gv_sink gv_pictures_new(const char *folder) {
+    static const gv_sink_ops ops = {.name = "pictures",
+                                    .wants = wants,
+                                    .take = take,
+                                    .configure = configure,
+                                    .flush = flush,
+                                    .free = free_pictures};
+    pictures *self = g_new(pictures, 1);
+    *self = (pictures){.folder = g_strdup(folder), .lock = PTHREAD_MUTEX_INITIALIZER};
+    return (gv_sink){&ops, self};
+}

@@ -1,0 +1,236 @@
+#include "sink/export/player.h"
+
+#include "base/array_values.h"
+#include "sink/export/export.h"
+#include "sink/export/results.h"
+#include "sink/load/bank.h"
+#include "source/replay_hint.h"
+
+#include <math.h>
+
+/* In the order of one frame's messages. */
+static const struct {
+    gv_table_id table;
+    gv_topic topic;
+} streams[] = {{GV_TABLE_FRAMES, GV_TOPIC_RAW},
+               {GV_TABLE_REFERENCE, GV_TOPIC_REFERENCE},
+               {GV_TABLE_GAUGES, GV_TOPIC_GAUGES},
+               {GV_TABLE_CHANNELS, GV_TOPIC_CHANNELS},
+               {GV_TABLE_FIELD, GV_TOPIC_FIELD}};
+enum { STREAMS = G_N_ELEMENTS(streams), REFERENCES = 1 };
+
+typedef struct {
+    const gv_programme *programme;
+    const gv_recording *recording;
+    gv_bank *bank;
+    GString *members;
+    int64_t next[STREAMS]; /* rows */
+    bool due[STREAMS];     /* the stream's next row is of the present frame */
+    gv_replay_hint origin;
+    gv_frame_info frame;
+} player;
+
+#define EACH_SINK(sink, self)                                                                                \
+    for (const gv_sink *sink = (const gv_sink *)(self)->programme->sinks->data,                              \
+                       *end = sink + (self)->programme->sinks->len;                                          \
+         sink < end; sink++)
+
+static bool sink_wants(const player *self, const gv_sink *sink, gv_topic topic) {
+    return sink->ops->take && (!sink->ops->wants || sink->ops->wants(sink->self, topic, &self->frame));
+}
+
+static bool wanted(const player *self, gv_topic topic) {
+    bool any = false;
+    EACH_SINK(sink, self) {
+        any |= sink_wants(self, sink, topic);
+    }
+    return any;
+}
+
+static void deliver(player *self, gv_message message) {
+    message.frame = &self->frame;
+    message.members = self->members->str;
+    EACH_SINK(sink, self) {
+        if (sink_wants(self, sink, message.topic))
+            sink->ops->take(sink->self, &message);
+    }
+    g_string_truncate(self->members, 0);
+}
+
+static bool play_image(player *self, gv_table_id table, gv_topic topic, int64_t row, GError **error) {
+    gv_image image;
+    if (!gv_recording_image(self->recording, table, row, &image, error))
+        return false;
+    deliver(self, (gv_message){.topic = topic, .image = &image});
+    g_free(image.data);
+    return true;
+}
+
+/* Stress is worked out again, since the cross-section may have been given since. */
+static bool play_channels(player *self, int64_t row, GError **error) {
+    gv_array_list arrays;
+    if (!gv_results_arrays(self->recording, GV_TABLE_CHANNELS, row, &arrays, error))
+        return false;
+    const gv_array *stored = gv_array_list_find(&arrays, "values");
+    gv_array *stress = (gv_array *)gv_array_list_find(&arrays, "stress");
+    if (!stored || !stress || gv_array_elements(stored) != (size_t)gv_bank_count(self->bank))
+        return gv_fail(error, GV_ERROR_IO,
+                       "the recording is damaged: its channels are not those of its settings");
+    double values[GV_MAX_CHANNELS];
+    gv_array_read(stored, 0, gv_array_elements(stored), values);
+    double mpa = gv_bank_stress(self->bank, values);
+    *stress = (gv_array){"stress", "MPa", GV_F64, 1, {1}, &mpa};
+    deliver(self, (gv_message){.topic = GV_TOPIC_CHANNELS, .arrays = &arrays});
+    return true;
+}
+
+static bool play_result(player *self, gv_table_id table, gv_topic topic, int64_t row, GError **error) {
+    gv_array_list arrays;
+    gv_field field;
+    if (!gv_results_arrays(self->recording, table, row, &arrays, error) ||
+        (table == GV_TABLE_FIELD && !gv_results_field(self->recording, row, &field, error)))
+        return false;
+    EACH_SINK(sink, self) {
+        if (sink->ops->annotate)
+            sink->ops->annotate(sink->self, topic, &self->frame, &arrays, self->members);
+    }
+    deliver(self, (gv_message){
+                      .topic = topic, .arrays = &arrays, .field = table == GV_TABLE_FIELD ? &field : NULL});
+    return true;
+}
+
+static bool play_row(player *self, int stream, GError **error) {
+    gv_table_id table = streams[stream].table;
+    gv_topic topic = streams[stream].topic;
+    int64_t row = self->next[stream]++;
+    if (!wanted(self, topic))
+        return true;
+    if (table == GV_TABLE_FRAMES || table == GV_TABLE_REFERENCE)
+        return play_image(self, table, topic, row, error);
+    return table == GV_TABLE_CHANNELS ? play_channels(self, row, error)
+                                      : play_result(self, table, topic, row, error);
+}
+
+/* Finds the earliest frame that any stream still has. Sets *first to one such stream, or to -1 at the end. */
+static bool find_due(player *self, int *first, gv_row_key *earliest, GError **error) {
+    gv_row_key keys[STREAMS];
+    *first = -1;
+    for (int i = 0; i < STREAMS; i++) {
+        gv_table_reader *table = gv_recording_table(self->recording, streams[i].table);
+        self->due[i] = self->next[i] < gv_table_rows(table);
+        if (self->due[i] && !gv_table_key(table, self->next[i], &keys[i], error))
+            return false;
+        if (self->due[i] && (*first < 0 || gv_row_key_compare(keys[i], *earliest) < 0)) {
+            *first = i;
+            *earliest = keys[i];
+        }
+    }
+    for (int i = 0; i < STREAMS; i++)
+        self->due[i] = self->due[i] && gv_row_key_compare(keys[i], *earliest) == 0;
+    return true;
+}
+
+static bool describe_frame(player *self, int stream, gv_row_key key, GError **error) {
+    gv_table_reader *table = gv_recording_table(self->recording, streams[stream].table);
+    gv_table_reader *references = gv_recording_table(self->recording, GV_TABLE_REFERENCE);
+    gv_frame_info *frame = &self->frame;
+    int64_t row = self->next[stream], frame_id = 0, reference_id = 0;
+    if (!gv_table_integer(table, row, "frame_id", &frame_id, error) ||
+        !gv_table_integer(table, row, "camera_time_ns", &frame->camera_ns, error) ||
+        !gv_table_integer(table, row, "generation", &frame->generation, error) ||
+        (self->due[REFERENCES] &&
+         !gv_table_integer(references, self->next[REFERENCES], "frame_id", &reference_id, error)))
+        return false;
+    frame->frame_id = (uint64_t)frame_id;
+    frame->time_ns = key.time_ns;
+    frame->is_reference = reference_id != 0;
+    self->origin = (gv_replay_hint){.run = key.run, .seq = key.seq, .skip_field = !self->due[STREAMS - 1]};
+    g_snprintf(frame->name, sizeof frame->name, "%.200s_%06" G_GINT64_FORMAT, self->programme->stem,
+               frame->seq);
+    return true;
+}
+
+static bool play_frames(player *self, GError **error) {
+    for (;;) {
+        int first = 0;
+        gv_row_key key = {0};
+        if (!find_due(self, &first, &key, error))
+            return false;
+        if (first < 0)
+            return true;
+        if (!describe_frame(self, first, key, error))
+            return false;
+        bool is_frame = false;
+        for (int stream = 0; stream < STREAMS; stream++) {
+            if (self->due[stream] && !play_row(self, stream, error))
+                return false;
+            is_frame |= self->due[stream] && stream != REFERENCES;
+        }
+        self->frame.seq += is_frame;
+    }
+}
+
+static bool play_log(player *self, GError **error) {
+    gv_table_reader *log = gv_recording_table(self->recording, GV_TABLE_LOG);
+    for (int64_t row = 0; row < gv_table_rows(log); row++) {
+        g_autoptr(cJSON) event = gv_table_json(log, row, error);
+        if (!event || !gv_table_integer(log, row, "time_ns", &self->frame.time_ns, error))
+            return false;
+        deliver(self, (gv_message){.topic = GV_TOPIC_EVENT, .json = event});
+    }
+    g_autoptr(GArray) gaps = gv_recording_gaps(self->recording, error);
+    for (guint i = 0; gaps && i < gaps->len; i++) {
+        EACH_SINK(sink, self) {
+            gv_archive_inherit_gap(*sink, &g_array_index(gaps, gv_gap, i));
+        }
+    }
+    return gaps != NULL;
+}
+
+static bool configure_sinks(const player *self, GError **error) {
+    const gv_programme *programme = self->programme;
+    gv_image_layout layout;
+    gv_field field;
+    gv_array_list gauges;
+    bool has_field = gv_recording_table(self->recording, GV_TABLE_FIELD);
+    bool has_gauges = gv_recording_table(self->recording, GV_TABLE_GAUGES);
+    if (!gv_recording_layout(self->recording, GV_TABLE_REFERENCE, &layout, error) ||
+        (has_field && !gv_results_field(self->recording, -1, &field, error)) ||
+        (has_gauges && !gv_results_arrays(self->recording, GV_TABLE_GAUGES, -1, &gauges, error)))
+        return false;
+    gv_outline outline = {.settings = programme->settings,
+                          .generation = (int64_t)gv_json_number(programme->document, "generation", 0),
+                          .backend = gv_json_string(programme->document, "backend", ""),
+                          .device = gv_json_string(programme->document, "device", ""),
+                          .lossless = true,
+                          .frames = -1,
+                          .layout = &layout,
+                          .field = has_field ? &field : NULL,
+                          .gauges = has_gauges ? &gauges : NULL,
+                          .field_members = "",
+                          .gauge_members = ""};
+    EACH_SINK(sink, self) {
+        if (sink->ops->accepts && !sink->ops->accepts(sink->self, &outline, error))
+            return false;
+        if (sink->ops->configure)
+            sink->ops->configure(sink->self, &outline);
+    }
+    return true;
+}
+
+bool gv_play_results(const gv_programme *programme, GError **error) {
+    if (!gv_bank_check(programme->settings, error))
+        return false;
+    player self = {.programme = programme,
+                   .recording = programme->recording,
+                   .bank = gv_bank_new(programme->settings, NULL),
+                   .members = g_string_new(NULL),
+                   .frame = {.source = "files", .replay = &self.origin}};
+    bool ok = configure_sinks(&self, error) && play_frames(&self, error) && play_log(&self, error);
+    EACH_SINK(sink, &self) {
+        ok = ok && (!sink->ops->flush || sink->ops->flush(sink->self, error));
+    }
+    gv_bank_free(self.bank);
+    g_string_free(self.members, true);
+    return ok;
+}

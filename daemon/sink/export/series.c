@@ -1,0 +1,181 @@
+/* The time series of gauges and channels as one CSV table, a row a frame. */
+#include "sink/export/export.h"
+
+#include "base/array_values.h"
+#include "base/whole_file.h"
+#include "schema/lab.h"
+#include "source/replay_hint.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+
+typedef struct {
+    char *folder, *path;
+    pthread_mutex_t lock;
+    cJSON *gauges, *channels, *units;
+    FILE *file;
+    GError *failure;
+    GString *row; /* waits for its channels; empty if there is none */
+    int64_t row_seq, first_time_ns;
+} series;
+
+/* A spreadsheet would run a cell that begins like a formula. */
+static void append_text(GString *row, const char *text) {
+    g_autoptr(GString) cell = g_string_new(text);
+    if (*text && strchr("=+-@\t\r", *text))
+        g_string_prepend_c(cell, '\'');
+    bool quoted = strpbrk(text, ",\"\r\n") != NULL;
+    g_string_replace(cell, "\"", "\"\"", 0);
+    g_string_append_printf(row, quoted ? "\"%s\"" : "%s", cell->str);
+}
+
+static void append_heading(GString *row, const char *owner, const char *name, const char *unit) {
+    g_autoptr(GString) heading = g_string_new(owner);
+    g_autofree char *suffix = g_strconcat("_", unit, NULL);
+    if (*name)
+        g_string_append_printf(heading, "_%s", name);
+    if (*unit && !g_str_has_suffix(name, suffix))
+        g_string_append(heading, suffix);
+    g_string_append_c(row, ',');
+    append_text(row, heading->str);
+}
+
+static void append_number(GString *row, const char *format, double value) {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_string_append_c(row, ',');
+    g_string_append(row, isnan(value) ? "nan" : g_ascii_formatd(text, sizeof text, format, value));
+}
+
+static void append_gauges(const series *self, const gv_array_list *arrays, bool headings, GString *row) {
+    size_t gauge = 0;
+    for (const cJSON *name = self->gauges->child; name; name = name->next, gauge++) {
+        for (const gv_array *array = arrays->items; array < arrays->items + arrays->count; array++) {
+            if (array->rank != 1 || gauge >= array->shape[0])
+                continue;
+            if (headings)
+                append_heading(row, name->valuestring, array->name, array->unit);
+            else if (strcmp(array->name, "status") == 0)
+                g_string_append_printf(row, ",%s", gv_status_name((int)gv_array_value(array, gauge)));
+            else
+                append_number(row, array->dtype == GV_F32 ? "%.9g" : "%.15g", gv_array_value(array, gauge));
+        }
+    }
+}
+
+static bool open_table(series *self, const gv_message *first) {
+    self->path = gv_export_path(self->folder, "series", "time_series", ".csv", &self->failure);
+    if (!self->path)
+        return false;
+    self->file = fopen(self->path, "we");
+    if (!self->file)
+        return gv_file_fail(self->path, &self->failure);
+    self->first_time_ns = first->frame->time_ns;
+    g_autoptr(GString) headings = g_string_new("frame,seq,time_s,time_ns");
+    append_gauges(self, first->arrays, true, headings);
+    for (const cJSON *name = self->channels->child, *unit = self->units->child; name;
+         name = name->next, unit = unit->next)
+        append_heading(headings, name->valuestring, "", unit->valuestring);
+    fprintf(self->file, "%s%s\n", headings->str, self->channels->child ? ",stress_MPa" : "");
+    return true;
+}
+
+/* `channels` is NULL if the frame has none. */
+static void finish_row(series *self, const gv_array_list *channels) {
+    if (self->row->len == 0)
+        return;
+    const gv_array *values = channels ? gv_array_list_find(channels, "values") : NULL;
+    const gv_array *stress = channels ? gv_array_list_find(channels, "stress") : NULL;
+    size_t count = cJSON_GetArraySize(self->channels);
+    for (size_t i = 0; i < count; i++)
+        append_number(self->row, "%.15g",
+                      values && i < gv_array_elements(values) ? gv_array_value(values, i) : NAN);
+    if (count > 0)
+        append_number(self->row, "%.15g", stress ? gv_array_value(stress, 0) : NAN);
+    fprintf(self->file, "%s\n", self->row->str);
+    g_string_truncate(self->row, 0);
+}
+
+static void begin_row(series *self, const gv_message *message) {
+    const gv_frame_info *frame = message->frame;
+    finish_row(self, NULL);
+    self->row_seq = frame->seq;
+    append_text(self->row, frame->name);
+    g_string_append_printf(self->row, ",%" G_GINT64_FORMAT, frame->replay ? frame->replay->seq : frame->seq);
+    append_number(self->row, "%.9f", (double)(frame->time_ns - self->first_time_ns) * 1e-9);
+    g_string_append_printf(self->row, ",%" G_GINT64_FORMAT, frame->time_ns);
+    append_gauges(self, message->arrays, false, self->row);
+}
+
+static void add_message(series *self, const gv_message *message) {
+    bool begins = message->topic == (self->gauges->child ? GV_TOPIC_GAUGES : GV_TOPIC_CHANNELS);
+    if (self->failure || (!self->file && (!begins || !open_table(self, message))))
+        return;
+    if (begins)
+        begin_row(self, message);
+    if (message->topic == GV_TOPIC_CHANNELS && message->frame->seq == self->row_seq)
+        finish_row(self, message->arrays);
+}
+
+static bool wants(void *self G_GNUC_UNUSED, gv_topic topic, const gv_frame_info *frame G_GNUC_UNUSED) {
+    return topic == GV_TOPIC_GAUGES || topic == GV_TOPIC_CHANNELS;
+}
+
+static void take(void *data, const gv_message *message) {
+    series *self = data;
+    pthread_mutex_lock(&self->lock);
+    add_message(self, message);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void configure(void *data, const gv_outline *outline) {
+    series *self = data;
+    if (self->file)
+        return;
+    cJSON_Delete(self->gauges);
+    cJSON_Delete(self->channels);
+    cJSON_Delete(self->units);
+    self->gauges =
+        outline->gauges ? gv_list_members(outline->settings, "gauges", "name") : cJSON_CreateArray();
+    self->channels = gv_list_members(outline->settings, "load.channels", "name");
+    self->units = gv_list_members(outline->settings, "load.channels", "unit");
+}
+
+static bool flush(void *data, GError **error) {
+    series *self = data;
+    pthread_mutex_lock(&self->lock);
+    if (self->file && !self->failure) {
+        finish_row(self, NULL);
+        if (fflush(self->file) != 0 || ferror(self->file))
+            gv_file_fail(self->path, &self->failure);
+    }
+    bool ok = gv_export_check(self->failure, error);
+    pthread_mutex_unlock(&self->lock);
+    return ok;
+}
+
+static void free_series(void *data) {
+    series *self = data;
+    g_clear_pointer(&self->file, fclose);
+    g_clear_error(&self->failure);
+    g_string_free(self->row, true);
+    cJSON_Delete(self->gauges);
+    cJSON_Delete(self->channels);
+    cJSON_Delete(self->units);
+    g_free(self->path);
+    g_free(self->folder);
+    g_free(self);
+}
+
+gv_sink gv_series_new(const char *folder) {
+    static const gv_sink_ops ops = {.name = "series",
+                                    .wants = wants,
+                                    .take = take,
+                                    .configure = configure,
+                                    .flush = flush,
+                                    .free = free_series};
+    series *self = g_new(series, 1);
+    *self =
+        (series){.folder = g_strdup(folder), .lock = PTHREAD_MUTEX_INITIALIZER, .row = g_string_new(NULL)};
+    return (gv_sink){&ops, self};
+}
