@@ -102,7 +102,7 @@ __global__ void __launch_bounds__(COLUMNS *ROWS) blur_kernel(const __grid_consta
             break;
         size_t at = size_t(size.pitch) * y + x;
         job.to[at] = sums[i];
-        job.difference[at] = source[row + radius][threadIdx.x + radius] - sums[i];
+        job.difference[at] = job.gain * (source[row + radius][threadIdx.x + radius] - sums[i]);
         if (job.halved && (x | y) % 2 == 0)
             job.halved[size_t(job.halved_pitch) * (y / 2) + x / 2] = sums[i];
     }

@@ -96,7 +96,7 @@ static void blur_span(const gv_blur_job *job, int y, int begin, int end) {
         for (int i = 0; i < 2; i++) {
             size_t at = first + x + i * GV_LANES;
             gv_lane_store(job->to + at, sums[i]);
-            gv_lane_store(job->difference + at, gv_lane_load(job->from + at) - sums[i]);
+            gv_lane_store(job->difference + at, job->gain * (gv_lane_load(job->from + at) - sums[i]));
         }
     }
 }

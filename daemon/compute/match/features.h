@@ -63,6 +63,7 @@ typedef struct {
     float *to, *difference;
     float *halved; /* if not NULL, gets every other pixel of every other row of `to` */
     int halved_pitch;
+    float gain; /* of the difference */
     int radius;
     float weights[GV_MAX_BLUR_RADIUS + 1]; /* from the middle outwards */
 } gv_blur_job;

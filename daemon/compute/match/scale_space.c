@@ -8,6 +8,10 @@ static const double pixels_per_keypoint = 220;
 /* Any finer, and the first blur is too narrow to interpolate between the frame's pixels. */
 static const double finest_step = 0.5;
 
+/* Differences are weighted by this power of their scale. Unweighted, speckle much finer than the first scale
+ * fades steadily from scale to scale, and has few extrema among them. */
+static const float scale_emphasis = 0.5f;
+
 static gv_plane_size plane_size(int width, int height) {
     return (gv_plane_size){width, height, (int)gv_round_up(width, PITCH_FLOATS)};
 }
@@ -97,6 +101,7 @@ void gv_scale_space_build(gv_scale_space *space, gv_queue *queue, const gv_frame
                 job.halved = octave[1].first;
                 job.halved_pitch = octave[1].size.pitch;
             }
+            job.gain = exp2f(scale_emphasis * ((float)index + (float)level / GV_SCALES));
             set_blur(&job, level);
             kernels->blur(queue, &job);
         }
