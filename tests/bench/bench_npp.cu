@@ -3,6 +3,7 @@
 #include "support/bench.h"
 #include "support/staging.h"
 
+#include <cstdint>
 #include <cuda_runtime.h>
 #include <dlfcn.h>
 
