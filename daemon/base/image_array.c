@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+const char *const gv_colour_names[] = {"mono",     "rgb",      "bgr",      "bayer_rg",
+                                       "bayer_gr", "bayer_gb", "bayer_bg", NULL};
+
 bool gv_image_check_size(uint64_t width, uint64_t height, GError **error) {
     if (width == 0 || height == 0)
         return gv_fail(error, GV_ERROR_INVALID, "the image has no pixels");

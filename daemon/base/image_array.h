@@ -8,6 +8,9 @@
 
 G_BEGIN_DECLS
 
+/* The `colour` of a `frame` header, in the order of gv_colour and ending with NULL. */
+extern const char *const gv_colour_names[];
+
 /* Refuses an empty image and one past the limits. */
 bool gv_image_check_size(uint64_t width, uint64_t height, GError **error);
 

@@ -1,6 +1,7 @@
 #include "source/stream_frame.h"
 
 #include "base/image_array.h"
+#include "schema/row.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,6 +21,17 @@ static bool read_count(const cJSON *header, const char *key, int64_t *value, GEr
            gv_fail(error, GV_ERROR_INVALID, "%s must be a whole number that is not negative", key);
 }
 
+static bool read_colour(const cJSON *header, gv_image_layout *layout, GError **error) {
+    const cJSON *name = gv_json_at(header, "colour");
+    int samples = gv_layout_samples(layout);
+    int colour = cJSON_IsString(name) ? gv_choice_index(gv_colour_names, name->valuestring) : -1;
+    if (colour >= 0)
+        layout->colour = (gv_colour)colour;
+    return !name || (colour >= 0 && gv_layout_samples(layout) == samples) ||
+           gv_fail(error, GV_ERROR_INVALID, "for this shape, colour must be %s",
+                   samples == 3 ? "rgb or bgr" : "mono, bayer_rg, bayer_gr, bayer_gb or bayer_bg");
+}
+
 static bool read_image(gv_stream_frame *frame, GError **error) {
     const gv_array *array = gv_array_list_find(&frame->message->arrays, "image");
     gv_image_layout *layout = &frame->image.layout;
@@ -32,7 +44,7 @@ static bool read_image(gv_stream_frame *frame, GError **error) {
     frame->image.data = (void *)array->data;
     if ((layout->dtype == GV_U8 && bits < 8) || (layout->dtype == GV_U16 && bits < 16))
         layout->bits = (int)bits;
-    return true;
+    return read_colour(frame->message->header, layout, error);
 }
 
 static bool read_message(gv_stream_frame *frame, GError **error) {
