@@ -66,6 +66,9 @@ gv_settings *gv_engine_settings(gv_engine *engine);
 
 gv_state gv_engine_state(gv_engine *engine);
 
+/* Waits until the run has ended or is in a fault. False if the time ran out first. */
+bool gv_engine_wait_idle(gv_engine *engine, int64_t timeout_ns);
+
 /* Adds the engine's and the sinks' members to a status object. */
 void gv_engine_status(gv_engine *engine, cJSON *status);
 

@@ -111,15 +111,14 @@ cJSON *gv_row_default(const gv_row *row) {
     return row->initial ? cJSON_Parse(row->initial) : cJSON_CreateNull();
 }
 
-static cJSON *describe_cost(unsigned cost) {
+cJSON *gv_cost_describe(unsigned cost) {
+    static const char *const names[] = {"source", "ring", "sobel", "field", "gauges", "match", "restart", NULL};
     cJSON *list = cJSON_CreateArray();
-    for (int bit = 0; gv_cost_names[bit]; bit++)
+    for (int bit = 0; names[bit]; bit++)
         if (cost & (1U << bit))
-            cJSON_AddItemToArray(list, cJSON_CreateString(gv_cost_names[bit]));
+            cJSON_AddItemToArray(list, cJSON_CreateString(names[bit]));
     return list;
 }
-
-const char *const gv_cost_names[] = {"source", "ring", "sobel", "field", "gauges", "match", "restart", NULL};
 
 cJSON *gv_row_describe(const gv_row *row) {
     cJSON *object = cJSON_CreateObject();
@@ -141,7 +140,7 @@ cJSON *gv_row_describe(const gv_row *row) {
     if (row->flags & GV_ROW_REQUIRED)
         cJSON_AddTrueToObject(object, "required");
     if (row->cost)
-        cJSON_AddItemToObject(object, "change", describe_cost(row->cost));
+        cJSON_AddItemToObject(object, "change", gv_cost_describe(row->cost));
     cJSON_AddStringToObject(object, "help", row->help ? row->help : "");
     return object;
 }

@@ -26,8 +26,8 @@ typedef enum {
     GV_NEEDS_RESTART = 1 << 6, /* refused by `set`: use it for every endpoint, key and folder written to */
 } gv_cost;
 
-/* One for each bit, ending with NULL. */
-extern const char *const gv_cost_names[];
+/* A new list with a word for each flag. */
+cJSON *gv_cost_describe(unsigned cost);
 
 typedef enum {
     GV_ROW_NULLABLE = 1 << 0, /* null is allowed too, and stands for "not set" */

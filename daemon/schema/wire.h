@@ -7,7 +7,7 @@
 
 #include <zmq.h>
 
-enum { GV_WIRE_VERSION = 1 };
+#define GV_WIRE_VERSION 1
 
 /* A received message. Its arrays point into its parts, and are aligned for their types. */
 typedef struct {

@@ -1,0 +1,31 @@
+/* Small helpers over pthreads, whose locks ThreadSanitizer can see. */
+#pragma once
+
+#include <glib.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+static inline void gv_unlock_at_exit(pthread_mutex_t **mutex) {
+    pthread_mutex_unlock(*mutex);
+}
+
+/* Holds the mutex until the end of the enclosing block. */
+#define GV_LOCKED(mutex)                                                                                     \
+    __attribute__((cleanup(gv_unlock_at_exit), unused)) pthread_mutex_t *G_PASTE(gv_held_, __LINE__) =       \
+        (pthread_mutex_lock(mutex), (mutex))
+
+/* A condition whose deadlines are gv_clock_steady() times. */
+static inline void gv_cond_init(pthread_cond_t *cond) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(cond, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+/* False once the deadline has passed. */
+static inline bool gv_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t deadline_ns) {
+    struct timespec deadline = {.tv_sec = deadline_ns / 1000000000, .tv_nsec = deadline_ns % 1000000000};
+    return pthread_cond_timedwait(cond, mutex, &deadline) == 0;
+}

@@ -1,0 +1,161 @@
+/* The inside of the engine.
+ *
+ * The *driver* is whoever drives the source and the stages: the frame lane, or a caller that has paused it.
+ * The field lane has the correlator and the matcher for as long as it has jobs. The driver never waits for a
+ * caller, so a caller that holds `turn` can always pause it. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/sync.h"
+#include "compute/sobel.h"
+#include "engine/engine.h"
+#include "engine/meter.h"
+#include "engine/plan.h"
+
+#define GV_SECOND ((int64_t)1000000000)
+
+/* These follow the source's own causes. */
+enum { GV_DROP_LATE = GV_DROP_COUNT, GV_DROP_UNUSABLE, GV_DROP_FAILED, GV_DROP_CAUSES };
+
+typedef struct {
+    uint64_t acquired, processed, dropped[GV_DROP_CAUSES];
+    uint64_t solved, skipped, withheld; /* fields: made, passed over to keep up, and held back as failed */
+    int ok, measurable;                 /* in the last field */
+} gv_counters;
+
+/* Lets a few events a second through. It belongs to one lane. */
+typedef struct {
+    int64_t since;
+    int count;
+} gv_throttle;
+
+/* A frame on its way through the lanes. */
+typedef struct {
+    gv_frame_info info;
+    gv_frame *frame;
+    int64_t reference;          /* the serial number of the reference that its results refer to */
+    bool has_truth;
+    gv_pose reference_pose, pose;
+    int every;                  /* the field takes every n-th frame */
+    bool solve;                 /* false for a reference that has no results of its own */
+    GBytes *state;              /* NULL, or the job's own reference to a state to restore first */
+} gv_job;
+
+typedef struct gv_tap gv_tap;
+
+struct gv_engine {
+    gv_backend *backend;
+    const char *const *inputs;
+    gv_settings *first_settings;
+    GArray *sinks; /* of gv_sink */
+    pthread_rwlock_t sinks_lock; /* sinks' own threads emit while the list grows and shrinks */
+    bool open;
+    pthread_t frame_thread, field_thread;
+    pthread_mutex_t turn;     /* held by a caller that changes the engine */
+    pthread_mutex_t tap_turn; /* held by the caller whose tap is set */
+    atomic_bool reference_wanted, halt, device_lost;
+    _Atomic int64_t frame_beat, field_beat; /* when the lane began what it is doing; 0 for an idle field lane */
+    _Atomic int64_t field_cost_ns;          /* a running mean of the time that a job takes */
+    gv_meter frame_meter, gauge_meter, field_meter;
+
+    /* Under `lock`. Only the driver writes the first group, so it reads that without the lock. */
+    pthread_mutex_t lock;
+    gv_plan *plan;
+    gv_part *reference;
+    bool running;
+    char *waiting, *fault; /* why, or NULL */
+    gv_frame_info latest;
+    int every;
+    gv_tap *tap;
+
+    char *halt_reason; /* why the last run ended early, or NULL */
+    gv_counters counters;
+    bool taps_closed;
+    GPtrArray *borrowed; /* source parts */
+    bool pause_wanted, paused, quitting;
+    pthread_cond_t changed; /* any of those three, the state, or the tap */
+    gv_job jobs[GV_PLAN_FRAMES];
+    int first_job, job_count; /* job i has frame i of the pool */
+    pthread_cond_t job_added, job_done;
+
+    /* The driver's. */
+    struct {
+        gv_queue *queue;
+        GString *members;
+        gv_array_list arrays;
+        bool capturing;
+        bool outdated;   /* the source has a layout for which no plan could be made */
+        bool may_retake; /* a reference that does not suit the next frame may be replaced unasked */
+        bool patient;    /* the ring holds the whole run, so no frame need be dropped or skipped */
+        int64_t seq, count, reference_serial;
+        int64_t last_arrival, interval_ns, last_field_seq;
+        int64_t last_report;
+        uint64_t reported[GV_DROP_CAUSES];
+        int reported_every;
+        gv_throttle throttle;
+    } driver;
+
+    /* The field lane's. */
+    struct {
+        GString *members;
+        gv_array_list arrays;
+        gv_throttle throttle;
+    } field;
+};
+
+#define GV_EACH_SINK(sink, engine) \
+    for (const gv_sink *sink = (const gv_sink *)(engine)->sinks->data; \
+         (sink) && (sink) < (const gv_sink *)(engine)->sinks->data + (engine)->sinks->len; (sink)++)
+
+/* engine.c */
+gv_plan *gv_engine_plan(gv_engine *engine); /* a new reference */
+void gv_engine_pause(gv_engine *engine);    /* takes `turn` too, unless the name says that it is held */
+void gv_engine_resume(gv_engine *engine);
+void gv_engine_pause_in_turn(gv_engine *engine);
+void gv_engine_resume_in_turn(gv_engine *engine);
+
+/* run.c, for the driver */
+bool gv_run_step(gv_engine *engine, int64_t timeout_ns); /* false if the source had nothing */
+bool gv_run_sync_capture(gv_engine *engine, GError **error); /* starts or stops the source, as is needed */
+void gv_run_stop_capture(gv_engine *engine);
+void gv_run_finish(gv_engine *engine);
+void gv_run_drop(gv_engine *engine, int cause, uint64_t count);
+
+/* change.c, for the driver */
+bool gv_change_now(gv_engine *engine, const gv_plan_order *order, GError **error);
+void gv_change_reference(gv_engine *engine, gv_part *reference); /* takes the part, or NULL */
+
+/* frame_lane.c, for the driver */
+void gv_frame_lane_process(gv_engine *engine, const gv_capture *capture, const gv_frame_info *info);
+void gv_frame_lane_peek(gv_engine *engine, const gv_capture *capture, const gv_frame_info *info);
+
+/* field_lane.c: the thread, and the rest for the driver */
+void *gv_field_lane_run(void *data);
+int gv_field_lane_reserve(gv_engine *engine, int most_jobs, int64_t deadline_ns); /* a free frame, or -1 */
+bool gv_field_lane_has_room(gv_engine *engine);
+void gv_field_lane_add(gv_engine *engine, const gv_job *job);
+void gv_field_lane_drain(gv_engine *engine);
+
+/* tap.c, for the driver */
+bool gv_tap_is_open(const gv_engine *engine);
+int gv_tap_slot(const gv_engine *engine);
+bool gv_tap_needs_sobel(const gv_engine *engine);
+void gv_tap_give(gv_engine *engine, const gv_frame_info *info, const gv_capture *capture, const gv_array *image, const gv_sobel_result *sobel);
+void gv_tap_interrupt(gv_engine *engine, const char *why); /* refuses a burst that has begun */
+void gv_tap_fail(gv_engine *engine, const GError *error);
+
+/* events.c */
+void gv_sinks_free(gv_engine *engine);
+bool gv_sinks_want(gv_engine *engine, gv_topic topic, const gv_frame_info *frame);
+void gv_sinks_give_result(gv_engine *engine, const gv_job *job, gv_message message, gv_array_list *arrays,
+                          GString *members); /* with the job's members and the sinks' annotations */
+bool gv_sinks_give_state(gv_engine *engine, gv_topic topic, const gv_frame_info *frame, GBytes *state);
+bool gv_throttle_passes(const gv_engine *engine, gv_throttle *throttle);
+void gv_engine_note_error(gv_engine *engine, const GError *error); /* marks a lost GPU */
+void gv_engine_frame_failed(gv_engine *engine, gv_throttle *throttle, const GError *error);
+void gv_engine_halt(gv_engine *engine, const char *reason); /* ends the run soon; any thread */
+
+/* status.c */
+extern const char *const gv_state_names[];
+const char *gv_drop_name(int cause);
+void gv_engine_set_condition(gv_engine *engine, char **condition, const char *why); /* waiting or fault */

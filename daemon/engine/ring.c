@@ -1,0 +1,63 @@
+#include "engine/ring.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name;
+    gv_memory_kind kind;
+} modes[] = {
+    {"mapped", GV_MEMORY_MAPPED},   {"write-combined", GV_MEMORY_WRITE_COMBINED},
+    {"pinned", GV_MEMORY_PINNED},   {"managed", GV_MEMORY_MANAGED},
+    {"host", GV_MEMORY_HOST},       {"driver", GV_MEMORY_HOST},
+};
+
+static void choose_mode(gv_ring *ring, const gv_backend *backend, const char *name) {
+    if (strcmp(name, "auto") == 0)
+        name = gv_backend_has_gpu(backend) ? "mapped" : "host";
+    size_t index = 0;
+    while (index + 1 < G_N_ELEMENTS(modes) && strcmp(modes[index].name, name) != 0)
+        index++;
+    ring->mode = modes[index].name;
+    ring->kind = modes[index].kind;
+}
+
+static bool allocate(gv_ring *ring, gv_backend *backend, GError **error) {
+    /* No source asks for more alignment than a page. */
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t pitch = (ring->slot_bytes + page - 1) / page * page;
+    size_t bytes = pitch * (size_t)ring->count;
+    if (bytes > GV_RING_MAX_BYTES)
+        return gv_fail(error, GV_ERROR_LIMIT, "a ring of %zu GiB is past the limit of %zu GiB", bytes >> 30,
+                       GV_RING_MAX_BYTES >> 30);
+    if (!gv_backend_fits(backend, ring->kind, bytes, error))
+        return false;
+    if (bytes == 0 || strcmp(ring->mode, "driver") == 0)
+        return true;
+    ring->arena = gv_arena_new(backend, GV_PURPOSE_RING);
+    char *block = gv_arena_alloc(ring->arena, ring->kind, bytes);
+    if (!gv_arena_check(ring->arena, error))
+        return false;
+    ring->slots = g_new(void *, ring->count);
+    for (int i = 0; i < ring->count; i++)
+        ring->slots[i] = block + pitch * (size_t)i;
+    return true;
+}
+
+gv_ring *gv_ring_new(gv_backend *backend, const gv_settings *settings, size_t slot_bytes, GError **error) {
+    gv_ring *ring = g_new0(gv_ring, 1);
+    ring->count = gv_settings_int(settings, "memory.buffers");
+    ring->slot_bytes = slot_bytes;
+    choose_mode(ring, backend, gv_settings_string(settings, "memory.mode"));
+    if (allocate(ring, backend, error))
+        return ring;
+    g_prefix_error(error, "memory.mode %s with memory.buffers %d: ", ring->mode, ring->count);
+    gv_ring_free(ring);
+    return NULL;
+}
+
+void gv_ring_free(gv_ring *ring) {
+    gv_arena_free(ring->arena);
+    g_free(ring->slots);
+    g_free(ring);
+}

@@ -1,0 +1,279 @@
+/* A run: starting and stopping the source, and answering what it reports. */
+#include "engine/private.h"
+#include "source/replay_hint.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static gv_source *source_of(const gv_engine *engine) {
+    return engine->plan->source->object;
+}
+
+void gv_run_stop_capture(gv_engine *engine) {
+    if (engine->driver.capturing) {
+        gv_source_stop(source_of(engine));
+        gv_tap_interrupt(engine, "capture was interrupted");
+    }
+    engine->driver.capturing = false;
+    engine->driver.last_arrival = 0;
+}
+
+bool gv_run_sync_capture(gv_engine *engine, GError **error) {
+    bool wanted = (engine->running || gv_tap_is_open(engine)) && engine->plan->described && !engine->driver.outdated;
+    if (!wanted)
+        gv_run_stop_capture(engine);
+    if (!wanted || engine->driver.capturing)
+        return true;
+    const gv_ring *ring = engine->plan->ring->object;
+    int slot = engine->running ? -1 : gv_tap_slot(engine);
+    if (slot >= ring->count)
+        return gv_fail(error, GV_ERROR_INVALID, "slot: the ring has slots 0 to %d", ring->count - 1);
+    engine->driver.capturing = gv_source_start(source_of(engine), ring->slots ? ring->slots + MAX(slot, 0) : NULL,
+                                               slot < 0 ? ring->count : 1, error);
+    return engine->driver.capturing;
+}
+
+static void report_drops(gv_engine *engine) {
+    pthread_mutex_lock(&engine->lock);
+    gv_counters counters = engine->counters;
+    pthread_mutex_unlock(&engine->lock);
+    if (memcmp(counters.dropped, engine->driver.reported, sizeof counters.dropped) == 0)
+        return;
+    cJSON *details = cJSON_CreateObject();
+    cJSON *causes = cJSON_AddObjectToObject(details, "dropped_by");
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int cause = 0; cause < GV_DROP_CAUSES; cause++) {
+        uint64_t count = counters.dropped[cause] - engine->driver.reported[cause];
+        engine->driver.reported[cause] = counters.dropped[cause];
+        if (count == 0)
+            continue;
+        cJSON_AddNumberToObject(causes, gv_drop_name(cause), (double)count);
+        g_string_append_printf(text, "%s%" PRIu64 " %s", text->len ? ", " : "", count, gv_drop_name(cause));
+    }
+    gv_engine_event(engine, GV_EVENT_WARNING, "dropped", details, "frames dropped: %s", text->str);
+}
+
+static void report_field_rate(gv_engine *engine) {
+    int every = engine->every;
+    if ((every > 1) == (engine->driver.reported_every > 1))
+        return;
+    engine->driver.reported_every = every;
+    cJSON *details = cJSON_CreateObject();
+    cJSON_AddNumberToObject(details, "every", every);
+    if (every > 1)
+        gv_engine_event(engine, GV_EVENT_WARNING, "field_rate", details,
+                        "the field cannot keep the camera's rate, and takes one frame in %d", every);
+    else
+        gv_engine_event(engine, GV_EVENT_INFO, "field_rate", details, "the field takes every frame again");
+}
+
+/* Once a second, so that a flood of trouble makes no flood of events. */
+static void report(gv_engine *engine) {
+    int64_t now = gv_clock_steady();
+    if (engine->inputs || now - engine->driver.last_report < GV_SECOND)
+        return;
+    engine->driver.last_report = now;
+    report_drops(engine);
+    report_field_rate(engine);
+}
+
+static void flush_sinks(gv_engine *engine) {
+    GV_EACH_SINK(sink, engine) {
+        g_autoptr(GError) error = NULL;
+        if (!sink->ops->flush || sink->ops->flush(sink->self, &error))
+            continue;
+        gv_engine_event(engine, GV_EVENT_ERROR, "output", NULL, "%s", error->message);
+        gv_engine_halt(engine, error->message);
+    }
+}
+
+void gv_run_finish(gv_engine *engine) {
+    if (!engine->running)
+        return;
+    gv_run_stop_capture(engine);
+    gv_field_lane_drain(engine);
+    if (!engine->inputs)
+        report_drops(engine);
+    gv_engine_event(engine, GV_EVENT_INFO, "stop", NULL, "stopped after %" PRId64 " frames", engine->driver.seq);
+    flush_sinks(engine);
+    GV_LOCKED(&engine->lock);
+    engine->running = false;
+    pthread_cond_broadcast(&engine->changed);
+}
+
+static void fail_source(gv_engine *engine, const GError *error) {
+    gv_tap_fail(engine, error);
+    gv_run_stop_capture(engine);
+    if (engine->running)
+        gv_engine_set_condition(engine, &engine->fault, error->message);
+    gv_run_finish(engine);
+}
+
+void gv_run_drop(gv_engine *engine, int cause, uint64_t count) {
+    gv_tap_interrupt(engine, "a frame was dropped");
+    GV_LOCKED(&engine->lock);
+    engine->counters.dropped[cause] += count;
+}
+
+static void handle_drop(gv_engine *engine, const gv_capture *capture, const GError *error) {
+    if (error && gv_throttle_passes(engine, &engine->driver.throttle))
+        gv_engine_event(engine, GV_EVENT_ERROR, "invalid_frame", NULL, "%s", error->message);
+    uint64_t count = engine->running ? capture->dropped : 0;
+    if (engine->running && engine->driver.count)
+        count = MIN(count, (uint64_t)(engine->driver.count - engine->driver.seq));
+    engine->driver.seq += (int64_t)count;
+    gv_tap_interrupt(engine, "a frame was dropped");
+    GV_LOCKED(&engine->lock);
+    engine->counters.acquired += count;
+    engine->counters.dropped[capture->cause] += count;
+}
+
+static void apply_recorded_settings(gv_engine *engine, const cJSON *patch) {
+    g_autoptr(GError) error = NULL;
+    const gv_settings *before = engine->plan->outline.settings;
+    g_autoptr(gv_settings) settings = gv_settings_patch(before, patch, &error);
+    /* The frame in hand lies in the ring. */
+    if (settings && (gv_settings_cost(before, settings) & (GV_REBUILDS_SOURCE | GV_REBUILDS_RING)))
+        gv_error_set(&error, GV_ERROR_INVALID, "it would change the source or the ring");
+    if (error || !gv_change_now(engine, &(gv_plan_order){.settings = settings}, &error))
+        gv_engine_event(engine, GV_EVENT_WARNING, "replay", NULL, "a recorded change of settings is left out: %s",
+                        error->message);
+}
+
+static void note_arrival(gv_engine *engine, int64_t arrival, int64_t frames) {
+    int64_t interval = (arrival - engine->driver.last_arrival) / MAX(frames, 1);
+    int64_t mean = engine->driver.interval_ns;
+    if (engine->driver.last_arrival)
+        engine->driver.interval_ns = mean ? mean + (interval - mean) / 16 : interval;
+    engine->driver.last_arrival = arrival;
+}
+
+static void handle_frame(gv_engine *engine, const gv_capture *capture) {
+    if (engine->running && capture->replay && capture->replay->settings)
+        apply_recorded_settings(engine, capture->replay->settings);
+    gv_frame_info info = engine->latest;
+    info.frame_id = capture->frame_id;
+    info.time_ns = capture->time_ns;
+    info.camera_ns = capture->camera_ns;
+    info.arrival_ns = capture->arrival_ns;
+    g_strlcpy(info.name, capture->name, sizeof info.name);
+    if (engine->running) {
+        note_arrival(engine, capture->arrival_ns, engine->driver.seq - info.seq);
+        info.seq = engine->driver.seq++;
+        pthread_mutex_lock(&engine->lock);
+        engine->latest = info;
+        engine->counters.acquired++;
+        pthread_mutex_unlock(&engine->lock);
+        info.replay = capture->replay;
+        gv_frame_lane_process(engine, capture, &info);
+    } else {
+        info.seq = -1;
+        gv_frame_lane_peek(engine, capture, &info);
+    }
+    gv_source_release(source_of(engine), capture->slot);
+}
+
+static void handle_layout(gv_engine *engine) {
+    g_autoptr(GError) error = NULL;
+    gv_run_stop_capture(engine);
+    gv_engine_set_condition(engine, &engine->waiting, NULL);
+    engine->driver.outdated = true;
+    if (gv_change_now(engine, &(gv_plan_order){.settings = engine->plan->outline.settings, .describe = true}, &error))
+        return;
+    g_prefix_error(&error, "the source's frames do not suit the settings: ");
+    gv_tap_fail(engine, error);
+    gv_engine_set_condition(engine, &engine->fault, error->message);
+}
+
+static void handle_end(gv_engine *engine) {
+    if (engine->running) {
+        gv_run_finish(engine);
+        return;
+    }
+    gv_run_stop_capture(engine);
+    gv_source_rewind(source_of(engine));
+}
+
+bool gv_run_step(gv_engine *engine, int64_t timeout_ns) {
+    g_autoptr(GError) error = NULL;
+    gv_capture capture = {0};
+    gv_source_event event = GV_SOURCE_FAILED;
+    if (gv_run_sync_capture(engine, &error))
+        event = gv_source_next(source_of(engine), timeout_ns, &capture, &error);
+    switch (event) {
+    case GV_SOURCE_FRAME:
+        handle_frame(engine, &capture);
+        break;
+    case GV_SOURCE_DROPPED:
+        handle_drop(engine, &capture, error);
+        break;
+    case GV_SOURCE_WAITING:
+    case GV_SOURCE_RESUMED:
+        gv_engine_set_condition(engine, &engine->waiting, error ? error->message : NULL);
+        break;
+    case GV_SOURCE_LAYOUT:
+        handle_layout(engine);
+        break;
+    case GV_SOURCE_END:
+        handle_end(engine);
+        break;
+    case GV_SOURCE_FAILED:
+        fail_source(engine, error);
+        break;
+    case GV_SOURCE_IDLE:
+        break;
+    }
+    if (engine->halt || (engine->driver.count && engine->driver.seq >= engine->driver.count))
+        gv_run_finish(engine);
+    report(engine);
+    return event != GV_SOURCE_IDLE;
+}
+
+static bool begin_run(gv_engine *engine, int64_t count, GError **error) {
+    if (engine->device_lost)
+        return gv_fail(error, GV_ERROR_DEVICE_LOST, "the GPU is lost");
+    if (engine->driver.outdated)
+        return gv_fail(error, GV_ERROR_STATE, "%s", engine->fault);
+    if (engine->running && count == 0 && engine->driver.count == 0) {
+        engine->driver.may_retake |= engine->fault != NULL;
+        return true;
+    }
+    gv_run_finish(engine);
+    gv_run_stop_capture(engine);
+    gv_source_rewind(source_of(engine));
+    const gv_ring *ring = engine->plan->ring->object;
+    if (engine->plan->described && !gv_source_start(source_of(engine), ring->slots, ring->count, error))
+        return false;
+    engine->driver.capturing = engine->plan->described;
+    engine->driver.count = count;
+    engine->driver.patient = count > 0 && count <= ring->count;
+    engine->driver.may_retake = true;
+    engine->driver.seq = engine->driver.interval_ns = 0;
+    engine->driver.last_field_seq = G_MININT;
+    gv_engine_set_condition(engine, &engine->fault, NULL);
+    g_autofree char *run = g_uuid_string_random();
+    pthread_mutex_lock(&engine->lock);
+    g_strlcpy(engine->latest.run, run, sizeof engine->latest.run);
+    engine->latest.seq = -1;
+    g_clear_pointer(&engine->halt_reason, g_free);
+    engine->halt = false;
+    engine->running = true;
+    pthread_mutex_unlock(&engine->lock);
+    gv_engine_event(engine, GV_EVENT_INFO, "start", NULL, "started on the %s source", engine->plan->source_name);
+    return true;
+}
+
+bool gv_engine_start(gv_engine *engine, int64_t count, GError **error) {
+    gv_engine_pause(engine);
+    bool started = begin_run(engine, count, error);
+    gv_engine_resume(engine);
+    return started;
+}
+
+void gv_engine_stop(gv_engine *engine) {
+    gv_engine_pause(engine);
+    gv_run_finish(engine);
+    if (!engine->driver.outdated)
+        gv_engine_set_condition(engine, &engine->fault, NULL);
+    gv_engine_resume(engine);
+}

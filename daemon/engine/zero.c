@@ -1,0 +1,77 @@
+/* What results are measured from: the reference, and the gauges' tare. */
+#include "compute/dic/extensometer.h"
+#include "engine/private.h"
+
+#include <string.h>
+
+void gv_engine_request_reference(gv_engine *engine) {
+    engine->reference_wanted = true;
+}
+
+static bool adopt_reference(gv_engine *engine, const gv_image *image, GError **error) {
+    gv_plan *plan = engine->plan;
+    const gv_image_layout *layout = plan->outline.layout;
+    gv_reference given = {.serial = engine->driver.reference_serial + 1, .image = *image, .info = engine->latest, .given = true};
+    given.info.time_ns = gv_clock_wall();
+    given.info.is_reference = true;
+    if (layout && !gv_reference_suits(&given, layout, plan->keep_colour))
+        return gv_fail(error, GV_ERROR_INVALID, "image: it is %dx%d of %s, and does not match frames of %dx%d of %s",
+                       image->layout.width, image->layout.height, gv_dtype_name(image->layout.dtype), layout->width,
+                       layout->height, gv_dtype_name(layout->dtype));
+    /* An array does not say how many of its bits the camera uses. */
+    if (layout && layout->dtype == image->layout.dtype)
+        given.image.layout.bits = layout->bits;
+    g_autoptr(gv_part) kept = gv_reference_keep(&given, error);
+    if (!kept)
+        return false;
+    gv_field_lane_drain(engine);
+    engine->driver.reference_serial++;
+    if (!gv_plan_prime(plan, kept->object, false, error)) {
+        gv_plan_prime(plan, gv_part_object(engine->reference), false, NULL);
+        return false;
+    }
+    engine->reference_wanted = false;
+    gv_change_reference(engine, g_steal_pointer(&kept));
+    gv_engine_emit(engine, &(gv_message){.topic = GV_TOPIC_REFERENCE, .frame = &given.info, .image = &given.image});
+    gv_engine_event(engine, GV_EVENT_INFO, "reference", NULL, "a client's image is the reference");
+    return true;
+}
+
+bool gv_engine_set_reference(gv_engine *engine, const gv_image *image, GError **error) {
+    gv_engine_pause(engine);
+    bool adopted = adopt_reference(engine, image, error);
+    gv_engine_resume(engine);
+    return adopted;
+}
+
+static bool find_gauge(const gv_settings *settings, const char *name, int *index, GError **error) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const cJSON *gauge = gv_settings_json(settings, "gauges")->child; gauge; gauge = gauge->next)
+        g_ptr_array_add(names, (void *)gv_json_string(gauge, "name", ""));
+    g_ptr_array_add(names, NULL);
+    *index = gv_choice_index((const char *const *)names->pdata, name);
+    return !name || *index >= 0 || gv_fail_unknown(error, "gauge", name, (const char *const *)names->pdata);
+}
+
+static bool tare(gv_engine *engine, const char *name, GError **error) {
+    const gv_plan *plan = engine->plan;
+    int index = -1;
+    if (!find_gauge(plan->outline.settings, name, &index, error))
+        return false;
+    if (!plan->gauges || !plan->gauges->reference)
+        return gv_fail(error, GV_ERROR_STATE, "no gauge has a reading to tare");
+    if (!gv_extensometer_tare(plan->gauges->object, index, error))
+        return false;
+    cJSON *details = cJSON_CreateObject();
+    if (name)
+        cJSON_AddStringToObject(details, "name", name);
+    gv_engine_event(engine, GV_EVENT_INFO, "tare", details, "tared %s", name ? name : "every gauge");
+    return true;
+}
+
+bool gv_engine_tare(gv_engine *engine, const char *name, GError **error) {
+    gv_engine_pause(engine);
+    bool tared = tare(engine, name, error);
+    gv_engine_resume(engine);
+    return tared;
+}
