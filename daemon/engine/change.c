@@ -22,7 +22,8 @@ static bool sinks_accept(gv_engine *engine, const gv_plan *plan, GError **error)
     return true;
 }
 
-static bool prime(const gv_plan *old, gv_plan *plan, const gv_part *reference, bool only_new, GError **error) {
+static bool prime(const gv_plan *old, gv_plan *plan, const gv_part *reference, bool only_new,
+                  GError **error) {
     return shows_another_scene(old, plan) || gv_plan_prime(plan, gv_part_object(reference), only_new, error);
 }
 
@@ -70,7 +71,8 @@ static void announce(gv_engine *engine, const gv_plan *old, const gv_plan *plan,
         return;
     g_autoptr(GString) keys = g_string_new(NULL);
     cJSON *details = cJSON_CreateObject();
-    cJSON_AddItemToObject(details, "changed", changed_settings(old->outline.settings, plan->outline.settings, keys));
+    cJSON_AddItemToObject(details, "changed",
+                          changed_settings(old->outline.settings, plan->outline.settings, keys));
     add_outcome(details, plan, gap_ns);
     gv_engine_event(engine, GV_EVENT_INFO, "settings", details, "generation %" PRId64 ": changed %s",
                     plan->outline.generation, keys->len ? keys->str : "the mask");
@@ -152,7 +154,8 @@ bool gv_change_now(gv_engine *engine, const gv_plan_order *order, GError **error
 /* Frames that a camera or a stream has already put in the ring would go with it, uncounted. */
 static void use_up_ring(gv_engine *engine) {
     const gv_plan *plan = engine->plan;
-    if (!engine->driver.capturing || plan->source_type == GV_SOURCE_FILES || plan->source_type == GV_SOURCE_SIMULATOR)
+    if (!engine->driver.capturing || plan->source_type == GV_SOURCE_FILES ||
+        plan->source_type == GV_SOURCE_SIMULATOR)
         return;
     int steps = ((const gv_ring *)plan->ring->object)->count + 1;
     /* The first step may only use up the wake-up that paused the lane. */
@@ -171,12 +174,14 @@ static bool change_in_turn(gv_engine *engine, const gv_plan_order *order, cJSON 
         use_up_ring(engine);
     /* The source's layout may have changed meanwhile. */
     bool current = plan && engine->plan == old && !engine->driver.outdated;
-    bool changed = current ? install(engine, old, plan, report, error) : build_and_install(engine, *order, report, error);
+    bool changed = current ? install(engine, old, plan, report, error)
+                           : build_and_install(engine, *order, report, error);
     gv_engine_resume_in_turn(engine);
     return changed;
 }
 
-static bool check_changeable(const gv_settings *before, const gv_settings *after, bool *differ, GError **error) {
+static bool check_changeable(const gv_settings *before, const gv_settings *after, bool *differ,
+                             GError **error) {
     for (const gv_row *const *row = gv_settings_rows(); *row; row++) {
         if (!gv_settings_differ(before, after, (*row)->key))
             continue;
@@ -190,13 +195,15 @@ static bool check_changeable(const gv_settings *before, const gv_settings *after
 }
 
 /* The order's settings are the patch applied to those in force, unless it has its own. */
-static bool change(gv_engine *engine, gv_plan_order order, const cJSON *patch, cJSON *report, GError **error) {
+static bool change(gv_engine *engine, gv_plan_order order, const cJSON *patch, cJSON *report,
+                   GError **error) {
     GV_LOCKED(&engine->turn);
     g_autoptr(gv_plan) plan = gv_engine_plan(engine);
     gv_settings *before = plan->outline.settings;
-    g_autoptr(gv_settings) after =
-        patch ? gv_settings_patch(before, patch, error) : gv_settings_ref(order.settings ? order.settings : before);
-    bool differ = order.mask_choice == GV_MASK_GIVEN || (order.mask_choice == GV_MASK_FROM_SETTINGS && plan->mask);
+    g_autoptr(gv_settings) after = patch ? gv_settings_patch(before, patch, error)
+                                         : gv_settings_ref(order.settings ? order.settings : before);
+    bool differ =
+        order.mask_choice == GV_MASK_GIVEN || (order.mask_choice == GV_MASK_FROM_SETTINGS && plan->mask);
     if (!after || !check_changeable(before, after, &differ, error))
         return false;
     if (!differ) {

@@ -98,7 +98,8 @@ static void end_field_lane(gv_engine *engine) {
 
 bool gv_engine_open(gv_engine *engine, GError **error) {
     engine->driver.queue = gv_queue_new(engine->backend, true, error);
-    if (!engine->driver.queue || !gv_change_now(engine, &(gv_plan_order){.settings = engine->first_settings}, error))
+    if (!engine->driver.queue ||
+        !gv_change_now(engine, &(gv_plan_order){.settings = engine->first_settings}, error))
         return false;
     engine->frame_beat = gv_clock_steady();
     int failure = pthread_create(&engine->field_thread, NULL, gv_field_lane_run, engine);

@@ -34,6 +34,9 @@ bool gv_engine_start(gv_engine *engine, int64_t count, GError **error);
 /* Returns once every acquired frame is accounted for and the sinks are flushed. */
 void gv_engine_stop(gv_engine *engine);
 
+/* Ends the run soon, without waiting, and gives the reason in `status`. Sinks may call it. */
+void gv_engine_halt(gv_engine *engine, const char *reason);
+
 /* Puts these settings in force. Adds generation, rebuilt and any gap_ms to `report`, which may be NULL. */
 bool gv_engine_change(gv_engine *engine, gv_settings *settings, cJSON *report, GError **error);
 

@@ -80,7 +80,8 @@ bool gv_sinks_give_state(gv_engine *engine, gv_topic topic, const gv_frame_info 
 
 /* The comings and goings of a run are no news to someone who has just typed `analyze`. */
 static bool is_routine(const char *type) {
-    return g_strv_contains((const char *const[]){"start", "stop", "settings", "reference", "state", NULL}, type);
+    return g_strv_contains((const char *const[]){"start", "stop", "settings", "reference", "state", NULL},
+                           type);
 }
 
 void gv_engine_event(gv_engine *engine, gv_event_level level, const char *type, cJSON *details,
@@ -117,7 +118,8 @@ void gv_engine_halt(gv_engine *engine, const char *reason) {
 }
 
 void gv_engine_note_error(gv_engine *engine, const GError *error) {
-    if (!g_error_matches(error, GV_ERROR, GV_ERROR_DEVICE_LOST) || atomic_exchange(&engine->device_lost, true))
+    if (!g_error_matches(error, GV_ERROR, GV_ERROR_DEVICE_LOST) ||
+        atomic_exchange(&engine->device_lost, true))
         return;
     gv_engine_event(engine, GV_EVENT_ERROR, "device_lost", NULL, "the GPU is lost: %s", error->message);
     gv_engine_halt(engine, "the GPU is lost");
@@ -125,6 +127,7 @@ void gv_engine_note_error(gv_engine *engine, const GError *error) {
 
 void gv_engine_frame_failed(gv_engine *engine, gv_throttle *throttle, const GError *error) {
     if (gv_throttle_passes(engine, throttle))
-        gv_engine_event(engine, GV_EVENT_ERROR, "failed", NULL, "a frame could not be processed: %s", error->message);
+        gv_engine_event(engine, GV_EVENT_ERROR, "failed", NULL, "a frame could not be processed: %s",
+                        error->message);
     gv_engine_note_error(engine, error);
 }

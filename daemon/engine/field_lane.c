@@ -35,7 +35,8 @@ static char *name_frame(const gv_frame_info *info) {
     return *info->name ? g_strdup(info->name) : g_strdup_printf("frame %" PRId64, info->seq);
 }
 
-static void tell(gv_engine *engine, const gv_job *job, gv_event_level level, const char *type, const char *text) {
+static void tell(gv_engine *engine, const gv_job *job, gv_event_level level, const char *type,
+                 const char *text) {
     g_autofree char *name = name_frame(&job->info);
     cJSON *details = cJSON_CreateObject();
     cJSON_AddNumberToObject(details, "frame_seq", (double)job->info.seq);
@@ -51,7 +52,8 @@ static void tell_news(gv_engine *engine, const gv_plan *plan, const gv_job *job,
 }
 
 /* False if the field is to be withheld. */
-static bool apply_failure_policy(gv_engine *engine, const gv_plan *plan, const gv_job *job, const gv_field *field) {
+static bool apply_failure_policy(gv_engine *engine, const gv_plan *plan, const gv_job *job,
+                                 const gv_field *field) {
     if (field->ok >= field->measurable || plan->on_failure == GV_FAILURE_CONTINUE)
         return true;
     bool stop = plan->on_failure == GV_FAILURE_STOP;
@@ -83,7 +85,8 @@ static bool correlate(gv_engine *engine, const gv_plan *plan, const gv_job *job,
     gv_correlator *correlator = plan->field->object;
     g_autoptr(GError) refusal = NULL;
     if (job->state && !gv_correlator_restore(correlator, job->state, &refusal))
-        gv_engine_event(engine, GV_EVENT_WARNING, "replay", NULL, "the field starts afresh: %s", refusal->message);
+        gv_engine_event(engine, GV_EVENT_WARNING, "replay", NULL, "the field starts afresh: %s",
+                        refusal->message);
     if (gv_sinks_want(engine, GV_TOPIC_FIELD_STATE, &job->info) &&
         !gv_sinks_give_state(engine, GV_TOPIC_FIELD_STATE, &job->info, gv_correlator_save(correlator, error)))
         return false;
@@ -115,13 +118,14 @@ static bool match(gv_engine *engine, const gv_plan *plan, const gv_job *job, GEr
     gv_json_member_number(members, "residual", matches->found ? matches->residual : NAN);
     gv_json_member_int(members, "every", job->every);
     engine->field.arrays = matches->arrays;
-    gv_sinks_give_result(engine, job, (gv_message){.topic = GV_TOPIC_MATCHES}, &engine->field.arrays, members);
+    gv_sinks_give_result(engine, job, (gv_message){.topic = GV_TOPIC_MATCHES}, &engine->field.arrays,
+                         members);
     return true;
 }
 
 static bool work(gv_engine *engine, gv_plan *plan, const gv_job *job, GError **error) {
-    if (job->info.is_reference &&
-        !gv_plan_set_reference(plan, GV_REBUILDS_FIELD | GV_REBUILDS_MATCH, job->frame, job->reference, error))
+    if (job->info.is_reference && !gv_plan_set_reference(plan, GV_REBUILDS_FIELD | GV_REBUILDS_MATCH,
+                                                         job->frame, job->reference, error))
         return false;
     if (!job->solve || engine->halt)
         return true;
@@ -129,7 +133,8 @@ static bool work(gv_engine *engine, gv_plan *plan, const gv_job *job, GError **e
         (plan->match && plan->match->reference != job->reference))
         return gv_fail(error, GV_ERROR_STATE, "the field has no reference; take a new one");
     int64_t began = gv_clock_steady();
-    if ((plan->field && !correlate(engine, plan, job, error)) || (plan->match && !match(engine, plan, job, error)))
+    if ((plan->field && !correlate(engine, plan, job, error)) ||
+        (plan->match && !match(engine, plan, job, error)))
         return false;
     /* One slow frame, such as a cold start, must not thin the field out for long. */
     int64_t cost = gv_clock_steady() - began;

@@ -1,4 +1,5 @@
-/* One frame's way through the frame lane: staging, the gauges, the hand-over to the field lane, then images. */
+/* One frame's way through the frame lane: staging, the gauges, the hand-over to the field lane, then images.
+ */
 #include "compute/dic/extensometer.h"
 #include "compute/sobel.h"
 #include "engine/plain.h"
@@ -40,7 +41,8 @@ static bool stage(passage *pass, GError **error) {
     pass->wants_image = tapped || gv_sinks_want(pass->engine, GV_TOPIC_FRAME, &pass->job.info);
     pass->wants_sobel = plan->sobel && (gv_tap_needs_sobel(pass->engine) ||
                                         gv_sinks_want(pass->engine, GV_TOPIC_SOBEL, &pass->job.info));
-    if (!plan->sobel && !gv_plan_needs_reference(plan) && !tapped && !(pass->wants_image && pool_of(plan)->plain))
+    if (!plan->sobel && !gv_plan_needs_reference(plan) && !tapped &&
+        !(pass->wants_image && pool_of(plan)->plain))
         return true;
     pass->sobel_queued = plan->sobel && !plan->gauges;
     gv_range_push(queue, "stage");
@@ -62,15 +64,18 @@ static bool choose_reference(passage *pass) {
     const gv_replay_hint *hint = pass->capture->replay;
     const gv_image_layout *layout = &pass->capture->image.layout;
     bool suits = reference && gv_reference_suits(reference, layout, pass->plan->keep_colour);
-    bool retake = !reference || !gv_plan_needs_reference(pass->plan) || (engine->driver.may_retake && !reference->given);
-    bool take = atomic_exchange(&engine->reference_wanted, false) || (hint ? hint->is_reference : !suits && retake);
+    bool retake = !reference || !gv_plan_needs_reference(pass->plan) ||
+                  (engine->driver.may_retake && !reference->given);
+    bool take =
+        atomic_exchange(&engine->reference_wanted, false) || (hint ? hint->is_reference : !suits && retake);
     engine->driver.may_retake = false;
     pass->measurable = take || suits;
     if (!pass->measurable && reference && !engine->fault) {
-        g_autofree char *why = g_strdup_printf(
-            "frames are now %dx%d of %s, but the reference is %dx%d of %s: take a new reference, or restore the format",
-            layout->width, layout->height, gv_dtype_name(layout->dtype), reference->image.layout.width,
-            reference->image.layout.height, gv_dtype_name(reference->image.layout.dtype));
+        g_autofree char *why = g_strdup_printf("frames are now %dx%d of %s, but the reference is %dx%d of "
+                                               "%s: take a new reference, or restore the format",
+                                               layout->width, layout->height, gv_dtype_name(layout->dtype),
+                                               reference->image.layout.width, reference->image.layout.height,
+                                               gv_dtype_name(reference->image.layout.dtype));
         gv_engine_set_condition(engine, &engine->fault, why);
     } else if (pass->measurable && engine->fault) {
         gv_engine_set_condition(engine, &engine->fault, NULL);
@@ -86,11 +91,15 @@ static bool take_reference(passage *pass, GError **error) {
                               .simulated = pass->capture->simulated,
                               .pose = pass->capture->pose};
     g_autoptr(gv_part) kept = gv_reference_keep(&reference, error);
-    if (!kept || !gv_plan_set_reference(pass->plan, GV_REBUILDS_GAUGES, pass->job.frame, reference.serial, error))
+    if (!kept ||
+        !gv_plan_set_reference(pass->plan, GV_REBUILDS_GAUGES, pass->job.frame, reference.serial, error))
         return false;
     gv_change_reference(engine, g_steal_pointer(&kept));
-    gv_engine_emit(engine, &(gv_message){.topic = GV_TOPIC_REFERENCE, .frame = &pass->job.info, .image = &reference.image});
-    gv_engine_event(engine, GV_EVENT_INFO, "reference", NULL, "frame %" PRId64 " is the reference", pass->job.info.seq);
+    gv_engine_emit(
+        engine,
+        &(gv_message){.topic = GV_TOPIC_REFERENCE, .frame = &pass->job.info, .image = &reference.image});
+    gv_engine_event(engine, GV_EVENT_INFO, "reference", NULL, "frame %" PRId64 " is the reference",
+                    pass->job.info.seq);
     return true;
 }
 
@@ -105,7 +114,8 @@ static bool measure_gauges(passage *pass, GError **error) {
         return gv_fail(error, GV_ERROR_STATE, "the gauges have no reference; take a new one");
     g_autoptr(GError) refusal = NULL;
     if (hint && hint->gauge_state && !gv_extensometer_restore(part->object, hint->gauge_state, &refusal))
-        gv_engine_event(engine, GV_EVENT_WARNING, "replay", NULL, "the gauges start afresh: %s", refusal->message);
+        gv_engine_event(engine, GV_EVENT_WARNING, "replay", NULL, "the gauges start afresh: %s",
+                        refusal->message);
     if (gv_sinks_want(engine, GV_TOPIC_GAUGE_STATE, info) &&
         !gv_sinks_give_state(engine, GV_TOPIC_GAUGE_STATE, info, gv_extensometer_save(part->object, error)))
         return false;
@@ -142,7 +152,8 @@ static bool is_fields_turn(passage *pass) {
     int64_t since = pass->job.info.seq - engine->driver.last_field_seq;
     bool first = engine->driver.last_field_seq < 0;
     pass->job.every = pass->may_skip && !first ? (int)MIN(since, G_MAXINT) : 1;
-    return !pass->may_skip || pass->job.info.is_reference || (since >= every && gv_field_lane_has_room(engine));
+    return !pass->may_skip || pass->job.info.is_reference ||
+           (since >= every && gv_field_lane_has_room(engine));
 }
 
 /* True if the field lane now has the frame, and will count it. */
@@ -153,7 +164,8 @@ static bool hand_over(passage *pass) {
     if (!has_field_work(pass->plan))
         return false;
     /* `analyze` writes nothing for the reference, so it need not be solved against itself. */
-    job->solve = hint ? !hint->skip_field && !hint->reference_only : !(job->info.is_reference && engine->inputs);
+    job->solve =
+        hint ? !hint->skip_field && !hint->reference_only : !(job->info.is_reference && engine->inputs);
     if (!(job->solve || job->info.is_reference) || !is_fields_turn(pass)) {
         GV_LOCKED(&engine->lock);
         engine->counters.skipped++;
@@ -179,8 +191,10 @@ static bool give_image(passage *pass, gv_array *image, GError **error) {
     gv_json_member_string(members, "colour", gv_plain_colour(&source->layout));
     if (source->layout.bits)
         gv_json_member_int(members, "bits", source->layout.bits);
-    gv_engine_emit(engine, &(gv_message){.topic = GV_TOPIC_FRAME, .frame = &pass->job.info,
-                                         .arrays = &engine->driver.arrays, .members = members->str});
+    gv_engine_emit(engine, &(gv_message){.topic = GV_TOPIC_FRAME,
+                                         .frame = &pass->job.info,
+                                         .arrays = &engine->driver.arrays,
+                                         .members = members->str});
     return true;
 }
 
@@ -207,7 +221,8 @@ static bool give_images(passage *pass, GError **error) {
     /* A snap has a Sobel image whatever the pipeline. */
     g_autoptr(gv_part) own = NULL;
     if (!plan->sobel && gv_tap_needs_sobel(engine)) {
-        own = gv_stage_sobel(&(gv_stage_recipe){plan->backend, plan->outline.settings, pass->job.frame->shape, NULL}, error);
+        own = gv_stage_sobel(
+            &(gv_stage_recipe){plan->backend, plan->outline.settings, pass->job.frame->shape, NULL}, error);
         if (!own)
             return false;
     }
@@ -216,8 +231,10 @@ static bool give_images(passage *pass, GError **error) {
     if (sobel && !result)
         return false;
     if (result && pass->wants_sobel)
-        gv_engine_emit(engine, &(gv_message){.topic = GV_TOPIC_SOBEL, .frame = &pass->job.info,
-                                             .arrays = &result->arrays, .members = engine->driver.members->str});
+        gv_engine_emit(engine, &(gv_message){.topic = GV_TOPIC_SOBEL,
+                                             .frame = &pass->job.info,
+                                             .arrays = &result->arrays,
+                                             .members = engine->driver.members->str});
     if (gv_tap_is_open(engine))
         gv_tap_give(engine, &pass->job.info, pass->capture, &image, result);
     return true;
@@ -229,8 +246,9 @@ static bool admit(passage *pass) {
     const gv_plan *plan = pass->plan;
     bool patient = plan->info.lossless || engine->driver.patient;
     /* The gauges, a recording and a burst all want every frame more than the field does. */
-    pass->may_skip = !patient && !pass->capture->replay &&
-                     (plan->gauges || gv_tap_is_open(engine) || gv_sinks_want(engine, GV_TOPIC_RAW, &pass->job.info));
+    pass->may_skip =
+        !patient && !pass->capture->replay &&
+        (plan->gauges || gv_tap_is_open(engine) || gv_sinks_want(engine, GV_TOPIC_RAW, &pass->job.info));
     int64_t deadline = patient ? INT64_MAX : pass->capture->arrival_ns + plan->max_wait_ns;
     if (gv_clock_steady() > deadline)
         return false;
@@ -247,7 +265,8 @@ void gv_frame_lane_process(gv_engine *engine, const gv_capture *capture, const g
     }
     g_autoptr(GError) error = NULL;
     pass.job.info.is_reference = choose_reference(&pass);
-    gv_engine_emit(engine, &(gv_message){.topic = GV_TOPIC_RAW, .frame = &pass.job.info, .image = &capture->image});
+    gv_engine_emit(engine,
+                   &(gv_message){.topic = GV_TOPIC_RAW, .frame = &pass.job.info, .image = &capture->image});
     bool measured = stage(&pass, &error) && (!pass.measurable || measure(&pass, &error));
     /* Once it is the reference, the field must get it even if the gauges failed. */
     bool took_reference = pass.job.info.is_reference && pass.job.reference;
@@ -270,7 +289,9 @@ void gv_frame_lane_process(gv_engine *engine, const gv_capture *capture, const g
 
 void gv_frame_lane_peek(gv_engine *engine, const gv_capture *capture, const gv_frame_info *info) {
     g_autoptr(GError) error = NULL;
-    passage pass = {.engine = engine, .plan = engine->plan, .capture = capture,
+    passage pass = {.engine = engine,
+                    .plan = engine->plan,
+                    .capture = capture,
                     .job = {.info = *info, .frame = pool_of(engine->plan)->frames[0]}};
     if (stage(&pass, &error) && give_images(&pass, &error))
         return;

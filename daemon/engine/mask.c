@@ -1,5 +1,6 @@
 #include "engine/mask.h"
 
+#include "base/image_array.h"
 #include "base/image_file.h"
 #include "source/replay_settings.h"
 
@@ -26,7 +27,7 @@ gv_part *gv_mask_from_image(const gv_image *image, GError **error) {
         gv_error_set(error, GV_ERROR_MEMORY, "no memory for the mask");
         return NULL;
     }
-    size_t pixel_bytes = gv_dtype_size(from->dtype) * (from->colour == GV_COLOUR_RGB ? 3 : 1);
+    size_t pixel_bytes = gv_dtype_size(from->dtype) * (size_t)gv_layout_samples(from);
     for (size_t y = 0; y < (size_t)from->height; y++) {
         const uint8_t *row = (const uint8_t *)image->data + y * from->stride;
         for (size_t x = 0; x < (size_t)from->width; x++)

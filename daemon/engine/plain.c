@@ -1,11 +1,12 @@
 #include "engine/plain.h"
 
+#include "base/image_array.h"
+
 gv_array gv_plain_shape(const gv_image_layout *layout) {
-    bool three = layout->colour == GV_COLOUR_RGB || layout->colour == GV_COLOUR_BGR;
     return (gv_array){.name = "image",
                       .unit = "",
                       .dtype = layout->dtype,
-                      .rank = three ? 3 : 2,
+                      .rank = gv_layout_samples(layout) == 3 ? 3 : 2,
                       .shape = {(size_t)layout->height, (size_t)layout->width, 3}};
 }
 
@@ -20,9 +21,11 @@ bool gv_plain_is_direct(const gv_image_layout *layout, gv_memory_kind kind) {
            kind != GV_MEMORY_WRITE_COMBINED;
 }
 
-bool gv_plain_fill(gv_queue *queue, const gv_image *image, const gv_frame *frame, void *rows, GError **error) {
+bool gv_plain_fill(gv_queue *queue, const gv_image *image, const gv_frame *frame, void *rows,
+                   GError **error) {
     const gv_image_layout *layout = &image->layout;
-    if (layout->packing != GV_PACKING_PLAIN || (layout->colour == GV_COLOUR_MONO && frame->shape.dtype == layout->dtype))
+    if (layout->packing != GV_PACKING_PLAIN ||
+        (layout->colour == GV_COLOUR_MONO && frame->shape.dtype == layout->dtype))
         gv_frame_download(queue, frame, rows);
     else
         gv_queue_copy_rows(queue, rows, row_bytes(layout), image->data, layout->stride, row_bytes(layout),

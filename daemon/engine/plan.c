@@ -6,7 +6,6 @@
 #include "engine/mask.h"
 #include "engine/plain.h"
 #include "engine/stages.h"
-#include "source/from_settings.h"
 
 enum {
     ALL_STAGES = GV_REBUILDS_SOBEL | GV_REBUILDS_FIELD | GV_REBUILDS_GAUGES | GV_REBUILDS_MATCH,
@@ -22,8 +21,6 @@ typedef struct {
 } building;
 
 static void read_settings(gv_plan *plan, const gv_settings *settings) {
-    plan->source_type = (gv_source_type)gv_settings_choice(settings, "source.type");
-    plan->source_name = gv_settings_row("source.type")->choices[plan->source_type];
     plan->on_failure = (gv_failure_policy)gv_settings_choice(settings, "correlation.on_failure");
     plan->keep_colour = gv_settings_choice(settings, "correlation.colour") == 1;
     plan->max_wait_ns = (int64_t)(gv_settings_number(settings, "memory.max_wait") * 1e9);
@@ -39,21 +36,24 @@ static unsigned cost_of_change(const gv_settings *before, const gv_settings *aft
 static bool build_source(building *job, const char *const *inputs, bool describe, GError **error) {
     gv_plan *plan = job->plan;
     bool reopen = job->cost & GV_REBUILDS_SOURCE;
-    plan->source = reopen ? gv_part_new(gv_source_open_settings(plan->outline.settings, inputs, error),
-                                        (GDestroyNotify)gv_source_free)
+    gv_source_params params = gv_source_params_from_settings(plan->outline.settings, inputs);
+    plan->source_type = params.type;
+    plan->source_name = gv_settings_row("source.type")->choices[params.type];
+    plan->source = reopen ? gv_part_new(gv_source_open(&params, error), (GDestroyNotify)gv_source_free)
                           : gv_part_ref(job->old->source);
     if (!plan->source)
         return false;
     plan->rebuilt |= reopen ? GV_REBUILDS_SOURCE : 0;
     plan->info = job->old->info;
     gv_source_info info;
-    plan->described = reopen || describe ? gv_source_describe(plan->source->object, &info) : job->old->described;
+    plan->described =
+        reopen || describe ? gv_source_describe(plan->source->object, &info) : job->old->described;
     if (plan->described && (reopen || describe))
         plan->info = info;
     /* A camera reopened for a new exposure will most likely show the same layout, so the stages and what they
      * have learnt are kept. New stages, though, may be meant for a layout that is still to come. */
-    bool provisional = job->old->outline.layout && plan->source_type == job->old->source_type &&
-                       !(job->cost & ALL_STAGES);
+    bool provisional =
+        job->old->outline.layout && plan->source_type == job->old->source_type && !(job->cost & ALL_STAGES);
     if (plan->described || provisional)
         plan->outline.layout = &plan->info.layout;
     else
@@ -149,8 +149,8 @@ static bool build_stages(building *job, GError **error) {
         {GV_STAGE_MATCH, GV_REBUILDS_MATCH, gv_stage_match, &plan->match, old->match},
         {GV_STAGE_SOBEL, GV_REBUILDS_SOBEL, gv_stage_sobel, &plan->sobel, old->sobel},
     };
-    gv_stage_recipe recipe = {plan->backend, job->settings, gv_frame_shape_of(plan->outline.layout, plan->keep_colour),
-                              plan->outline.mask};
+    gv_stage_recipe recipe = {plan->backend, job->settings,
+                              gv_frame_shape_of(plan->outline.layout, plan->keep_colour), plan->outline.mask};
     for (size_t i = 0; i < G_N_ELEMENTS(stages); i++) {
         if (!(wanted & stages[i].stage))
             continue;
@@ -212,7 +212,8 @@ gv_plan *gv_plan_new(gv_backend *backend, const char *const *inputs, const gv_pl
     read_settings(plan, order->settings);
     building job = {.plan = plan, .old = old ? old : &none, .settings = order->settings};
     job.cost = cost_of_change(job.old->outline.settings, order->settings);
-    plan->outline.generation = job.old->outline.generation + (!order->describe || order->settings != job.old->outline.settings);
+    plan->outline.generation =
+        job.old->outline.generation + (!order->describe || order->settings != job.old->outline.settings);
     if (!build_source(&job, inputs, order->describe, error) || !build_mask(&job, order, error) ||
         !build_ring(&job, error) || (plan->outline.layout && !build_stages(&job, error)))
         return NULL;
@@ -245,7 +246,8 @@ static bool holds(gv_part *part, bool taken, int64_t serial) {
     return taken;
 }
 
-bool gv_plan_set_reference(gv_plan *plan, unsigned stages, const gv_frame *frame, int64_t serial, GError **error) {
+bool gv_plan_set_reference(gv_plan *plan, unsigned stages, const gv_frame *frame, int64_t serial,
+                           GError **error) {
     return (!plan->gauges || !(stages & GV_REBUILDS_GAUGES) ||
             holds(plan->gauges, gv_extensometer_set_reference(plan->gauges->object, frame, error), serial)) &&
            (!plan->field || !(stages & GV_REBUILDS_FIELD) ||
@@ -259,7 +261,8 @@ static unsigned lacks(const gv_part *part, unsigned stage, int64_t serial) {
 }
 
 bool gv_plan_prime(gv_plan *plan, const gv_reference *reference, bool only_new, GError **error) {
-    if (!reference || !plan->outline.layout || !gv_reference_suits(reference, plan->outline.layout, plan->keep_colour))
+    if (!reference || !plan->outline.layout ||
+        !gv_reference_suits(reference, plan->outline.layout, plan->keep_colour))
         return true;
     unsigned allowed = only_new ? plan->rebuilt : ALL_STAGES;
     unsigned stages = lacks(plan->gauges, allowed & GV_REBUILDS_GAUGES, reference->serial) |
@@ -274,7 +277,8 @@ bool gv_plan_prime(gv_plan *plan, const gv_reference *reference, bool only_new, 
     bool primed = false;
     if (frame) {
         gv_frame_stage(queue, frame, &reference->image, GV_MEMORY_HOST);
-        primed = gv_queue_wait(queue, error) && gv_plan_set_reference(plan, stages, frame, reference->serial, error);
+        primed = gv_queue_wait(queue, error) &&
+                 gv_plan_set_reference(plan, stages, frame, reference->serial, error);
         gv_frame_free(frame);
     }
     gv_queue_free(queue);

@@ -1,6 +1,6 @@
 /* A plan is everything that one set of settings needs in order to run: source, ring, frames and stages. It is
- * built beside the plan in force, and shares that one's unaffected parts. Its members do not change once it is
- * built; its parts' objects belong to the lanes while it is in force. It is reference-counted. */
+ * built beside the plan in force, and shares that one's unaffected parts. Its members do not change once it
+ * is built; its parts' objects belong to the lanes while it is in force. It is reference-counted. */
 #pragma once
 
 #include "engine/reference.h"
@@ -27,9 +27,9 @@ typedef struct {
     bool mask_given;
     unsigned rebuilt; /* gv_cost flags of the parts that are new in this plan */
 
-    gv_part *source, *ring;         /* never NULL */
-    gv_part *pool;                  /* NULL without a layout */
-    gv_part *mask;                  /* NULL without one */
+    gv_part *source, *ring;                  /* never NULL */
+    gv_part *pool;                           /* NULL without a layout */
+    gv_part *mask;                           /* NULL without one */
     gv_part *sobel, *field, *gauges, *match; /* NULL without a layout, or when not in the pipeline */
 
     /* Settings that each frame needs. */
@@ -64,4 +64,5 @@ bool gv_plan_needs_reference(const gv_plan *plan);
 bool gv_plan_prime(gv_plan *plan, const gv_reference *reference, bool only_new, GError **error);
 
 /* Makes a staged frame the reference of some stages, named by gv_cost flags. */
-bool gv_plan_set_reference(gv_plan *plan, unsigned stages, const gv_frame *frame, int64_t serial, GError **error);
+bool gv_plan_set_reference(gv_plan *plan, unsigned stages, const gv_frame *frame, int64_t serial,
+                           GError **error);

@@ -33,12 +33,12 @@ typedef struct {
 typedef struct {
     gv_frame_info info;
     gv_frame *frame;
-    int64_t reference;          /* the serial number of the reference that its results refer to */
+    int64_t reference; /* the serial number of the reference that its results refer to */
     bool has_truth;
     gv_pose reference_pose, pose;
-    int every;                  /* the field takes every n-th frame */
-    bool solve;                 /* false for a reference that has no results of its own */
-    GBytes *state;              /* NULL, or the job's own reference to a state to restore first */
+    int every;     /* the field takes every n-th frame */
+    bool solve;    /* false for a reference that has no results of its own */
+    GBytes *state; /* NULL, or the job's own reference to a state to restore first */
 } gv_job;
 
 typedef struct gv_tap gv_tap;
@@ -47,15 +47,16 @@ struct gv_engine {
     gv_backend *backend;
     const char *const *inputs;
     gv_settings *first_settings;
-    GArray *sinks; /* of gv_sink */
+    GArray *sinks;               /* of gv_sink */
     pthread_rwlock_t sinks_lock; /* sinks' own threads emit while the list grows and shrinks */
     bool open;
     pthread_t frame_thread, field_thread;
     pthread_mutex_t turn;     /* held by a caller that changes the engine */
     pthread_mutex_t tap_turn; /* held by the caller whose tap is set */
     atomic_bool reference_wanted, halt, device_lost;
-    _Atomic int64_t frame_beat, field_beat; /* when the lane began what it is doing; 0 for an idle field lane */
-    _Atomic int64_t field_cost_ns;          /* a running mean of the time that a job takes */
+    _Atomic int64_t frame_beat,
+        field_beat;                /* when the lane began what it is doing; 0 for an idle field lane */
+    _Atomic int64_t field_cost_ns; /* a running mean of the time that a job takes */
     gv_meter frame_meter, gauge_meter, field_meter;
 
     /* Under `lock`. Only the driver writes the first group, so it reads that without the lock. */
@@ -103,8 +104,8 @@ struct gv_engine {
     } field;
 };
 
-#define GV_EACH_SINK(sink, engine) \
-    for (const gv_sink *sink = (const gv_sink *)(engine)->sinks->data; \
+#define GV_EACH_SINK(sink, engine)                                                                           \
+    for (const gv_sink *sink = (const gv_sink *)(engine)->sinks->data;                                       \
          (sink) && (sink) < (const gv_sink *)(engine)->sinks->data + (engine)->sinks->len; (sink)++)
 
 /* engine.c */
@@ -115,7 +116,7 @@ void gv_engine_pause_in_turn(gv_engine *engine);
 void gv_engine_resume_in_turn(gv_engine *engine);
 
 /* run.c, for the driver */
-bool gv_run_step(gv_engine *engine, int64_t timeout_ns); /* false if the source had nothing */
+bool gv_run_step(gv_engine *engine, int64_t timeout_ns);     /* false if the source had nothing */
 bool gv_run_sync_capture(gv_engine *engine, GError **error); /* starts or stops the source, as is needed */
 void gv_run_stop_capture(gv_engine *engine);
 void gv_run_finish(gv_engine *engine);
@@ -140,7 +141,8 @@ void gv_field_lane_drain(gv_engine *engine);
 bool gv_tap_is_open(const gv_engine *engine);
 int gv_tap_slot(const gv_engine *engine);
 bool gv_tap_needs_sobel(const gv_engine *engine);
-void gv_tap_give(gv_engine *engine, const gv_frame_info *info, const gv_capture *capture, const gv_array *image, const gv_sobel_result *sobel);
+void gv_tap_give(gv_engine *engine, const gv_frame_info *info, const gv_capture *capture,
+                 const gv_array *image, const gv_sobel_result *sobel);
 void gv_tap_interrupt(gv_engine *engine, const char *why); /* refuses a burst that has begun */
 void gv_tap_fail(gv_engine *engine, const GError *error);
 
@@ -153,7 +155,6 @@ bool gv_sinks_give_state(gv_engine *engine, gv_topic topic, const gv_frame_info 
 bool gv_throttle_passes(const gv_engine *engine, gv_throttle *throttle);
 void gv_engine_note_error(gv_engine *engine, const GError *error); /* marks a lost GPU */
 void gv_engine_frame_failed(gv_engine *engine, gv_throttle *throttle, const GError *error);
-void gv_engine_halt(gv_engine *engine, const char *reason); /* ends the run soon; any thread */
 
 /* status.c */
 extern const char *const gv_state_names[];

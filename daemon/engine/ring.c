@@ -7,9 +7,9 @@ static const struct {
     const char *name;
     gv_memory_kind kind;
 } modes[] = {
-    {"mapped", GV_MEMORY_MAPPED},   {"write-combined", GV_MEMORY_WRITE_COMBINED},
-    {"pinned", GV_MEMORY_PINNED},   {"managed", GV_MEMORY_MANAGED},
-    {"host", GV_MEMORY_HOST},       {"driver", GV_MEMORY_HOST},
+    {"mapped", GV_MEMORY_MAPPED}, {"write-combined", GV_MEMORY_WRITE_COMBINED},
+    {"pinned", GV_MEMORY_PINNED}, {"managed", GV_MEMORY_MANAGED},
+    {"host", GV_MEMORY_HOST},     {"driver", GV_MEMORY_HOST},
 };
 
 static void choose_mode(gv_ring *ring, const gv_backend *backend, const char *name) {

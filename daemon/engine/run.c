@@ -19,7 +19,8 @@ void gv_run_stop_capture(gv_engine *engine) {
 }
 
 bool gv_run_sync_capture(gv_engine *engine, GError **error) {
-    bool wanted = (engine->running || gv_tap_is_open(engine)) && engine->plan->described && !engine->driver.outdated;
+    bool wanted =
+        (engine->running || gv_tap_is_open(engine)) && engine->plan->described && !engine->driver.outdated;
     if (!wanted)
         gv_run_stop_capture(engine);
     if (!wanted || engine->driver.capturing)
@@ -28,8 +29,9 @@ bool gv_run_sync_capture(gv_engine *engine, GError **error) {
     int slot = engine->running ? -1 : gv_tap_slot(engine);
     if (slot >= ring->count)
         return gv_fail(error, GV_ERROR_INVALID, "slot: the ring has slots 0 to %d", ring->count - 1);
-    engine->driver.capturing = gv_source_start(source_of(engine), ring->slots ? ring->slots + MAX(slot, 0) : NULL,
-                                               slot < 0 ? ring->count : 1, error);
+    engine->driver.capturing =
+        gv_source_start(source_of(engine), ring->slots ? ring->slots + MAX(slot, 0) : NULL,
+                        slot < 0 ? ring->count : 1, error);
     return engine->driver.capturing;
 }
 
@@ -94,7 +96,8 @@ void gv_run_finish(gv_engine *engine) {
     gv_field_lane_drain(engine);
     if (!engine->inputs)
         report_drops(engine);
-    gv_engine_event(engine, GV_EVENT_INFO, "stop", NULL, "stopped after %" PRId64 " frames", engine->driver.seq);
+    gv_engine_event(engine, GV_EVENT_INFO, "stop", NULL, "stopped after %" PRId64 " frames",
+                    engine->driver.seq);
     flush_sinks(engine);
     GV_LOCKED(&engine->lock);
     engine->running = false;
@@ -136,8 +139,8 @@ static void apply_recorded_settings(gv_engine *engine, const cJSON *patch) {
     if (settings && (gv_settings_cost(before, settings) & (GV_REBUILDS_SOURCE | GV_REBUILDS_RING)))
         gv_error_set(&error, GV_ERROR_INVALID, "it would change the source or the ring");
     if (error || !gv_change_now(engine, &(gv_plan_order){.settings = settings}, &error))
-        gv_engine_event(engine, GV_EVENT_WARNING, "replay", NULL, "a recorded change of settings is left out: %s",
-                        error->message);
+        gv_engine_event(engine, GV_EVENT_WARNING, "replay", NULL,
+                        "a recorded change of settings is left out: %s", error->message);
 }
 
 static void note_arrival(gv_engine *engine, int64_t arrival, int64_t frames) {
@@ -178,7 +181,8 @@ static void handle_layout(gv_engine *engine) {
     gv_run_stop_capture(engine);
     gv_engine_set_condition(engine, &engine->waiting, NULL);
     engine->driver.outdated = true;
-    if (gv_change_now(engine, &(gv_plan_order){.settings = engine->plan->outline.settings, .describe = true}, &error))
+    if (gv_change_now(engine, &(gv_plan_order){.settings = engine->plan->outline.settings, .describe = true},
+                      &error))
         return;
     g_prefix_error(&error, "the source's frames do not suit the settings: ");
     gv_tap_fail(engine, error);
@@ -259,7 +263,8 @@ static bool begin_run(gv_engine *engine, int64_t count, GError **error) {
     engine->halt = false;
     engine->running = true;
     pthread_mutex_unlock(&engine->lock);
-    gv_engine_event(engine, GV_EVENT_INFO, "start", NULL, "started on the %s source", engine->plan->source_name);
+    gv_engine_event(engine, GV_EVENT_INFO, "start", NULL, "started on the %s source",
+                    engine->plan->source_name);
     return true;
 }
 

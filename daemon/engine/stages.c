@@ -44,7 +44,8 @@ static gv_region read_region(const gv_stage_recipe *recipe, GPtrArray *held) {
     const gv_settings *settings = recipe->settings;
     gv_region region = {.rectangle = read_rectangle(gv_settings_json(settings, "correlation.region")),
                         .mask = recipe->mask};
-    region.polygons = read_polygons(gv_settings_json(settings, "correlation.polygons"), &region.polygon_count, held);
+    region.polygons =
+        read_polygons(gv_settings_json(settings, "correlation.polygons"), &region.polygon_count, held);
     region.holes = read_polygons(gv_settings_json(settings, "correlation.holes"), &region.hole_count, held);
     return region;
 }
@@ -95,10 +96,11 @@ static void append_status_names(GString *members) {
     g_string_append_c(members, ']');
 }
 
-static char *describe_field(const gv_settings *settings, const gv_field_params *params, const gv_field *field) {
+static char *describe_field(const gv_settings *settings, const gv_field_params *params,
+                            const gv_field *field) {
     GString *members = g_string_new(NULL);
-    g_string_append_printf(members, ",\"grid\":{\"x0\":%d,\"y0\":%d,\"step\":%d}", field->grid.x0, field->grid.y0,
-                           field->grid.step);
+    g_string_append_printf(members, ",\"grid\":{\"x0\":%d,\"y0\":%d,\"step\":%d}", field->grid.x0,
+                           field->grid.y0, field->grid.step);
     gv_json_member_int(members, "subset", params->solver.subset);
     gv_json_member_string(members, "description", gv_settings_string(settings, "correlation.description"));
     if (params->strain) {
@@ -153,9 +155,9 @@ gv_part *gv_stage_gauges(const gv_stage_recipe *recipe, GError **error) {
                                      read_point(gv_json_at(item, "to"))};
     gv_solver_params solver = read_solver(recipe->settings);
     gv_region region = read_region(recipe, held);
-    gv_part *part =
-        gv_part_new(gv_extensometer_new(recipe->backend, &solver, &region, gauges, count, &recipe->shape, error),
-                    (GDestroyNotify)gv_extensometer_free);
+    gv_part *part = gv_part_new(
+        gv_extensometer_new(recipe->backend, &solver, &region, gauges, count, &recipe->shape, error),
+        (GDestroyNotify)gv_extensometer_free);
     if (part)
         part->members = describe_gauges(gauges, count);
     return part;
@@ -165,14 +167,16 @@ gv_part *gv_stage_sobel(const gv_stage_recipe *recipe, GError **error) {
     gv_sobel_params params = {.norm = (gv_sobel_norm)gv_settings_choice(recipe->settings, "sobel.norm"),
                               .gradients = gv_settings_bool(recipe->settings, "sobel.gradients"),
                               .threshold = gv_settings_number(recipe->settings, "sobel.threshold")};
-    return gv_part_new(gv_sobel_new(recipe->backend, &params, &recipe->shape, error), (GDestroyNotify)gv_sobel_free);
+    return gv_part_new(gv_sobel_new(recipe->backend, &params, &recipe->shape, error),
+                       (GDestroyNotify)gv_sobel_free);
 }
 
 gv_part *gv_stage_match(const gv_stage_recipe *recipe, GError **error) {
     gv_match_params params = {.keypoints = gv_settings_int(recipe->settings, "match.keypoints"),
                               .ratio = gv_settings_number(recipe->settings, "match.ratio"),
                               .tolerance = gv_settings_number(recipe->settings, "match.tolerance"),
-                              .model = (gv_transform_model)gv_settings_choice(recipe->settings, "match.model")};
+                              .model =
+                                  (gv_transform_model)gv_settings_choice(recipe->settings, "match.model")};
     return gv_part_new(gv_matcher_new(recipe->backend, &params, &recipe->shape, error),
                        (GDestroyNotify)gv_matcher_free);
 }

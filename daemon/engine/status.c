@@ -48,7 +48,8 @@ void gv_engine_set_condition(gv_engine *engine, char **condition, const char *wh
     if (why)
         gv_engine_event(engine, fault ? GV_EVENT_ERROR : GV_EVENT_WARNING, "state", details, "%s", why);
     else
-        gv_engine_event(engine, GV_EVENT_INFO, "state", details, fault ? "the fault is over" : "the wait is over");
+        gv_engine_event(engine, GV_EVENT_INFO, "state", details,
+                        fault ? "the fault is over" : "the wait is over");
 }
 
 static void put_number(cJSON *object, const char *path, double number) {

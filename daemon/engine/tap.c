@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* The driver fills it. The caller reads `taken` and `done` under the engine's lock, and the rest once done. */
+/* The driver fills it. The caller reads `taken` and `done` under the engine's lock, and the rest once done.
+ */
 struct gv_tap {
     const gv_tap_request *request;
     gv_array_list *arrays;
@@ -50,7 +51,8 @@ void gv_tap_interrupt(gv_engine *engine, const char *why) {
     gv_tap *tap = engine->tap;
     if (!tap || tap->taken == 0)
         return;
-    gv_error_set(&tap->error, GV_ERROR_UNAVAILABLE, "the burst broke off after %d frames: %s", tap->taken, why);
+    gv_error_set(&tap->error, GV_ERROR_UNAVAILABLE, "the burst broke off after %d frames: %s", tap->taken,
+                 why);
     advance(engine, true);
 }
 
@@ -74,9 +76,10 @@ static bool add_array(gv_tap *tap, gv_array array) {
 /* Adds room for the crop of one such image, or of a stack of them. */
 static bool add_crops(gv_tap *tap, const gv_array *image, int count) {
     gv_rectangle crop = crop_of(tap, image);
-    if ((size_t)crop.x + (size_t)crop.width > image->shape[1] || (size_t)crop.y + (size_t)crop.height > image->shape[0])
-        return gv_fail(&tap->error, GV_ERROR_INVALID, "crop: it reaches past the frame of %zux%zu", image->shape[1],
-                       image->shape[0]);
+    if ((size_t)crop.x + (size_t)crop.width > image->shape[1] ||
+        (size_t)crop.y + (size_t)crop.height > image->shape[0])
+        return gv_fail(&tap->error, GV_ERROR_INVALID, "crop: it reaches past the frame of %zux%zu",
+                       image->shape[1], image->shape[0]);
     gv_array array = {.name = count ? "images" : image->name, .unit = "", .dtype = image->dtype};
     if (count)
         array.shape[array.rank++] = (size_t)count;
@@ -122,8 +125,8 @@ static void give_to_burst(gv_tap *tap, const gv_frame_info *info, const gv_array
     ((int64_t *)tap->arrays->items[BURST_TIMES].data)[tap->taken] = info->time_ns;
 }
 
-void gv_tap_give(gv_engine *engine, const gv_frame_info *info, const gv_capture *capture, const gv_array *image,
-                 const gv_sobel_result *sobel) {
+void gv_tap_give(gv_engine *engine, const gv_frame_info *info, const gv_capture *capture,
+                 const gv_array *image, const gv_sobel_result *sobel) {
     gv_tap *tap = engine->tap;
     if (tap->taken == 0) {
         const gv_image_layout *layout = &capture->image.layout;
@@ -146,7 +149,8 @@ static bool set_tap(gv_engine *engine, gv_tap *tap, GError **error) {
     if (slot >= ring->count)
         return gv_fail(error, GV_ERROR_INVALID, "slot: the ring has slots 0 to %d", ring->count - 1);
     if (slot >= 0 && engine->plan->described && !ring->slots)
-        return gv_fail(error, GV_ERROR_STATE, "slot: in the driver memory mode the buffers are the source's own");
+        return gv_fail(error, GV_ERROR_STATE,
+                       "slot: in the driver memory mode the buffers are the source's own");
     if (engine->driver.outdated)
         return gv_fail(error, GV_ERROR_STATE, "%s", engine->fault);
     if (!engine->running)
@@ -162,7 +166,8 @@ static bool wait_for_frames(gv_engine *engine, const gv_tap *tap) {
     for (int seen = -1; !tap->done && tap->taken > seen && !engine->taps_closed;) {
         int64_t deadline = gv_clock_steady() + tap->request->timeout_ns;
         seen = tap->taken;
-        while (!tap->done && !engine->taps_closed && gv_cond_wait_until(&engine->changed, &engine->lock, deadline))
+        while (!tap->done && !engine->taps_closed &&
+               gv_cond_wait_until(&engine->changed, &engine->lock, deadline))
             continue;
     }
     return tap->done;
@@ -170,8 +175,9 @@ static bool wait_for_frames(gv_engine *engine, const gv_tap *tap) {
 
 static void give_up(gv_engine *engine) {
     gv_engine_pause(engine);
-    g_autoptr(GError) error = g_error_new(GV_ERROR, GV_ERROR_UNAVAILABLE, "no frame came in time%s%s",
-                                          engine->waiting ? ": " : "", engine->waiting ? engine->waiting : "");
+    g_autoptr(GError) error =
+        g_error_new(GV_ERROR, GV_ERROR_UNAVAILABLE, "no frame came in time%s%s", engine->waiting ? ": " : "",
+                    engine->waiting ? engine->waiting : "");
     gv_tap_fail(engine, error);
     gv_engine_resume(engine);
 }

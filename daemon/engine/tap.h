@@ -13,7 +13,8 @@ typedef struct {
     int64_t timeout_ns; /* for each frame */
 } gv_tap_request;
 
-/* Adds the frames to `arrays`, whose data the caller frees with g_free even on failure, and facts to `reply`. */
+/* Adds the frames to `arrays`, whose data the caller frees with g_free even on failure, and facts to `reply`.
+ */
 bool gv_engine_tap(gv_engine *engine, const gv_tap_request *request, gv_array_list *arrays, cJSON *reply,
                    GError **error);
 

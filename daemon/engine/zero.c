@@ -11,13 +11,17 @@ void gv_engine_request_reference(gv_engine *engine) {
 static bool adopt_reference(gv_engine *engine, const gv_image *image, GError **error) {
     gv_plan *plan = engine->plan;
     const gv_image_layout *layout = plan->outline.layout;
-    gv_reference given = {.serial = engine->driver.reference_serial + 1, .image = *image, .info = engine->latest, .given = true};
+    gv_reference given = {.serial = engine->driver.reference_serial + 1,
+                          .image = *image,
+                          .info = engine->latest,
+                          .given = true};
     given.info.time_ns = gv_clock_wall();
     given.info.is_reference = true;
     if (layout && !gv_reference_suits(&given, layout, plan->keep_colour))
-        return gv_fail(error, GV_ERROR_INVALID, "image: it is %dx%d of %s, and does not match frames of %dx%d of %s",
-                       image->layout.width, image->layout.height, gv_dtype_name(image->layout.dtype), layout->width,
-                       layout->height, gv_dtype_name(layout->dtype));
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "image: it is %dx%d of %s, and does not match frames of %dx%d of %s",
+                       image->layout.width, image->layout.height, gv_dtype_name(image->layout.dtype),
+                       layout->width, layout->height, gv_dtype_name(layout->dtype));
     /* An array does not say how many of its bits the camera uses. */
     if (layout && layout->dtype == image->layout.dtype)
         given.image.layout.bits = layout->bits;
@@ -32,7 +36,8 @@ static bool adopt_reference(gv_engine *engine, const gv_image *image, GError **e
     }
     engine->reference_wanted = false;
     gv_change_reference(engine, g_steal_pointer(&kept));
-    gv_engine_emit(engine, &(gv_message){.topic = GV_TOPIC_REFERENCE, .frame = &given.info, .image = &given.image});
+    gv_engine_emit(engine,
+                   &(gv_message){.topic = GV_TOPIC_REFERENCE, .frame = &given.info, .image = &given.image});
     gv_engine_event(engine, GV_EVENT_INFO, "reference", NULL, "a client's image is the reference");
     return true;
 }

@@ -10,7 +10,8 @@ typedef gv_backend *gv_backend_maker(const gv_settings *settings, GError **error
 
 /* A subcommand gets the arguments from its own name on, and returns the exit status. */
 typedef int gv_subcommand_main(int argc, char **argv, gv_backend_maker *make_backend);
-gv_subcommand_main gv_serve_main, gv_analyze_main, gv_nearest_main, gv_export_main, gv_report_main;
+gv_subcommand_main gv_serve_main, gv_analyze_main, gv_nearest_main, gv_export_main, gv_report_main,
+    gv_manual_main;
 
 typedef struct {
     char *config;       /* --config */
@@ -30,6 +31,11 @@ gv_settings *gv_arguments_settings(const gv_arguments *arguments, const cJSON *u
 
 /* Reports the error and returns its exit status: 2 for wrong usage or settings, else 1. */
 int gv_program_fail(const GError *error);
+
+/* Before any thread starts: makes SIGINT, SIGTERM and SIGHUP wait for gv_program_next_signal, which gives 0
+ * if none comes in time. */
+void gv_program_hold_signals(void);
+int gv_program_next_signal(int timeout_ms);
 
 /* Add the recording, channel and export sinks to an engine that is not open yet. `out` is analyze's folder,
  * and NULL for the service. */

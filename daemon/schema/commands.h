@@ -14,6 +14,9 @@ typedef struct {
 
 #define GV_ARGUMENTS(...) ((const gv_row[]){__VA_ARGS__, {0}})
 
+/* How long `snap` and `burst` wait for a frame, unless told. */
+#define GV_FRAME_TIMEOUT_S 4
+
 /* The table's parts, each in a file of its own. */
 extern const gv_command gv_service_commands[], gv_camera_commands[], gv_lab_commands[];
 

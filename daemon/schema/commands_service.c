@@ -8,8 +8,8 @@
     }
 #define TIMEOUT                                                                                              \
     {                                                                                                        \
-        "timeout", GV_TYPE_NUMBER, "4", .min = 0.001, .max = 600, .unit = "s",                               \
-                                        .help = "The longest wait for a frame."                              \
+        "timeout", GV_TYPE_NUMBER, G_STRINGIFY(GV_FRAME_TIMEOUT_S), .min = 0.001, .max = 600, .unit = "s",   \
+                                                                    .help = "The longest wait for a frame."  \
     }
 
 const gv_command gv_service_commands[] = {

@@ -100,7 +100,7 @@ static bool set_options(const gv_listener *listener) {
         zmq_setsockopt(listener->socket, ZMQ_ZAP_DOMAIN, "gpuvision", strlen("gpuvision")) != 0)
         return false;
     return set_option(listener, ZMQ_LINGER, LINGER_MS) && set_option(listener, ZMQ_SNDHWM, options->queue) &&
-           (publishes ? set_option(listener, ZMQ_XPUB_VERBOSER, 1)
+           (publishes ? set_option(listener, ZMQ_XPUB_VERBOSE, 1)
                       : set_option(listener, ZMQ_RCVHWM, options->queue)) &&
            (!publishes || !listener->path || set_option(listener, ZMQ_SNDBUF, IPC_SEND_BUFFER)) &&
            set_option(listener, ZMQ_TCP_KEEPALIVE, 1) &&
@@ -198,6 +198,10 @@ const char *gv_listener_endpoint(const gv_listener *listener) {
 
 bool gv_listener_encrypted(const gv_listener *listener) {
     return listener->encrypted;
+}
+
+const char *gv_listener_public_key(const gv_listener *listener) {
+    return listener->keys.public_key;
 }
 
 bool gv_listener_reopen(gv_listener *listener, int queue, GError **error) {

@@ -23,9 +23,10 @@ void gv_listener_free(gv_listener *listener);
 
 void *gv_listener_socket(const gv_listener *listener);
 
-/* As bound, with a wildcard port resolved. This and gv_listener_encrypted never change: any thread. */
+/* As bound, with a wildcard port resolved. These three never change: any thread. */
 const char *gv_listener_endpoint(const gv_listener *listener);
 bool gv_listener_encrypted(const gv_listener *listener);
+const char *gv_listener_public_key(const gv_listener *listener); /* "" unless encrypted */
 
 /* Replaces the socket with one of another queue length on the same endpoint. Peers reconnect by themselves.
  * After a failure there is no socket until a later call succeeds. */

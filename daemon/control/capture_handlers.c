@@ -1,0 +1,53 @@
+/* The commands that carry images: to the client, or from it. */
+#include "base/image_array.h"
+#include "control/call.h"
+#include "engine/tap.h"
+#include "schema/commands.h"
+
+/* Leaves image->data NULL if the request has no arrays. */
+static bool read_image(const gv_call *call, gv_image *image, GError **error) {
+    const gv_array *array = gv_array_list_find(call->arrays, "image");
+    if (call->arrays->count == 0)
+        return true;
+    if (!array || call->arrays->count > 1)
+        return gv_fail(error, GV_ERROR_INVALID, "the request may carry one array, named image");
+    image->data = (void *)array->data;
+    return gv_layout_from_array(array, &image->layout, error);
+}
+
+static bool handle_reference(gv_call *call, GError **error) {
+    gv_image image = {0};
+    if (!read_image(call, &image, error))
+        return false;
+    if (image.data)
+        return gv_engine_set_reference(call->engine, &image, error);
+    gv_engine_request_reference(call->engine);
+    return true;
+}
+
+static bool handle_mask(gv_call *call, GError **error) {
+    gv_image image = {0};
+    return read_image(call, &image, error) &&
+           gv_engine_set_mask(call->engine, image.data ? &image : NULL, error);
+}
+
+/* A snap is a request without a count. */
+static bool handle_frames(gv_call *call, GError **error) {
+    double crop[4] = {0};
+    gv_json_numbers(gv_json_at(call->request, "crop"), 4, crop);
+    gv_tap_request request = {
+        .count = (int)gv_json_number(call->request, "count", 0),
+        .slot = (int)gv_json_number(call->request, "slot", -1),
+        .crop = {(int)crop[0], (int)crop[1], (int)crop[2], (int)crop[3]},
+        .timeout_ns = (int64_t)(gv_json_number(call->request, "timeout", GV_FRAME_TIMEOUT_S) * 1e9),
+    };
+    return gv_engine_tap(call->engine, &request, &call->reply_arrays, call->reply, error);
+}
+
+const gv_handler gv_capture_handlers[] = {
+    {"reference", handle_reference, GV_RUNS_IN_TURN},
+    {"mask", handle_mask, GV_RUNS_IN_TURN},
+    {"snap", handle_frames, GV_RUNS_BESIDE},
+    {"burst", handle_frames, GV_RUNS_BESIDE},
+    {0},
+};

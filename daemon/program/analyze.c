@@ -1,0 +1,168 @@
+/* `gpuvisiond analyze`: the engine over files, with tables for sinks. */
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/whole_file.h"
+#include "program/program.h"
+#include "sink/tables.h"
+#include "source/replay_settings.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { TICK_NS = 100000000, BAR_WIDTH = 30, MOST_DECODERS = 12 };
+
+static const char summary[] = "Correlates images, folders of images or a recording. The first image is the "
+                              "reference, and each later one\n"
+                              "gives DIR/<its name>.csv.";
+
+typedef struct {
+    char *out, *frames;
+    gboolean force;
+} choices;
+
+static void clear_choices(choices *chosen) {
+    g_free(chosen->out);
+    g_free(chosen->frames);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(choices, clear_choices)
+
+static gv_settings *read_settings(const gv_arguments *arguments, const choices *chosen, GError **error) {
+    const char *first = arguments->operands[0];
+    bool recorded = gv_recording_named(first);
+    g_autoptr(cJSON) under = recorded ? gv_replay_settings(first, error)
+                                      : cJSON_Parse("{\"pipeline\":[\"correlation\",\"strain\"]}");
+    if (!under)
+        return NULL;
+    /* Images are decoded ahead, each into a slot of its own. */
+    cJSON_AddNumberToObject(under, "memory.buffers", MIN(g_get_num_processors(), MOST_DECODERS) + 2);
+    if (chosen->frames) {
+        g_autofree char *assignment = g_strconcat("source.frames=", chosen->frames, NULL);
+        cJSON_DeleteItemFromObjectCaseSensitive(
+            gv_json_at(under, "correlation") ? (cJSON *)gv_json_at(under, "correlation") : under,
+            "reference");
+        if (!gv_settings_parse_assignment(under, assignment, error) ||
+            !gv_settings_parse_assignment(under, "correlation.reference=first", error))
+            return NULL;
+    }
+    return gv_arguments_settings(arguments, under, error);
+}
+
+static void show_progress(gv_engine *engine, int64_t began) {
+    g_autoptr(cJSON) status = cJSON_CreateObject();
+    gv_engine_status(engine, status);
+    double done = gv_json_number(status, "frames.processed", 0) + gv_json_number(status, "frames.dropped", 0);
+    double total = MAX(gv_json_number(status, "frames.in_run", 0), MAX(done, 1));
+    double seconds = (double)(gv_clock_steady() - began) / 1e9;
+    g_autofree char *bar = g_strnfill((size_t)(BAR_WIDTH * done / total), '#');
+    (void)fprintf(stderr, "\r\033[K[%-*s] %.0f/%.0f images", BAR_WIDTH, bar, done, total);
+    if (done > 1)
+        (void)fprintf(stderr, ", %.0f s left", seconds * (total - done) / done);
+}
+
+/* False if it was interrupted. */
+static bool wait_for_end(gv_engine *engine, int64_t began) {
+    bool terminal = isatty(STDERR_FILENO);
+    while (!gv_engine_wait_idle(engine, TICK_NS)) {
+        if (gv_program_next_signal(0))
+            return false;
+        if (terminal)
+            show_progress(engine, began);
+    }
+    return true;
+}
+
+static int run(gv_engine *engine, const char *out) {
+    int64_t began = gv_clock_steady();
+    bool finished = wait_for_end(engine, began);
+    bool fault = gv_engine_state(engine) == GV_STATE_FAULT;
+    gv_engine_stop(engine);
+    g_autoptr(cJSON) status = cJSON_CreateObject();
+    gv_engine_status(engine, status);
+    double lost = gv_json_number(status, "frames.dropped", 0);
+    gv_log(LOG_INFO, "done", "%s %.0f images in %.2f s on the %s back end, into %s",
+           finished ? "analysed" : "interrupted after", gv_json_number(status, "frames.processed", 0),
+           (double)(gv_clock_steady() - began) / 1e9, gv_json_string(status, "backend", ""), out);
+    if (gv_json_number(status, "field.solved", 0) > 0)
+        gv_log(gv_json_number(status, "field.ok", 0) > 0 ? LOG_INFO : LOG_WARNING, "done",
+               "the last field has %.0f of %.0f points measured", gv_json_number(status, "field.ok", 0),
+               gv_json_number(status, "field.measurable", 0));
+    if (lost > 0)
+        gv_log(LOG_ERR, "done", "%.0f of the images could not be analysed", lost);
+    return finished && !fault && lost == 0 && !gv_json_at(status, "message") ? GV_EXIT_DONE : GV_EXIT_FAILED;
+}
+
+static bool check_work(G_GNUC_UNUSED void *data, const gv_outline *outline,
+                       G_GNUC_UNUSED const gv_image *reference, G_GNUC_UNUSED const gv_frame_info *info,
+                       GError **error) {
+    if (outline->frames >= 0 && outline->frames < 2)
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "there is only one image, the reference, and nothing to compare it with");
+    if (!outline->field && !outline->gauges &&
+        !(gv_settings_choices(outline->settings, "pipeline") & GV_STAGE_MATCH))
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "pipeline: analyze needs correlation, match, or gauges with a gauge");
+    if (!outline->gauges && gv_settings_json(outline->settings, "gauges")->child)
+        gv_log(LOG_WARNING, "settings",
+               "gauges are listed, but will not be measured unless pipeline lists gauges");
+    return true;
+}
+
+static void halt(void *engine, const char *reason) {
+    gv_engine_halt(engine, reason);
+}
+
+static bool begin(gv_engine *engine, const choices *chosen, GError **error) {
+    gv_sink tables = gv_tables_new(chosen->out);
+    gv_tables_on_failure(tables, halt, engine);
+    gv_engine_add_sink(engine, tables.ops, tables.self);
+    /* An earlier run is removed only once this one is known to work. */
+    return gv_lab_attach(engine, chosen->out, error) && gv_engine_open(engine, error) &&
+           gv_engine_while_paused(engine, check_work, NULL, error) &&
+           (!chosen->force || gv_tables_remove(chosen->out, error)) && gv_engine_start(engine, 0, error);
+}
+
+static int analyze(const gv_arguments *arguments, const choices *chosen, gv_backend_maker *make_backend,
+                   GError **error) {
+    g_autoptr(gv_settings) settings = read_settings(arguments, chosen, error);
+    if (!settings)
+        return GV_EXIT_FAILED;
+    if (!chosen->force && gv_tables_exist(chosen->out))
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "%s holds an earlier run; choose another --out, or add --force to replace it",
+                       chosen->out);
+    gv_backend *backend = make_backend(settings, error);
+    if (!backend)
+        return GV_EXIT_FAILED;
+    bool existed = g_file_test(chosen->out, G_FILE_TEST_EXISTS);
+    gv_engine *engine = gv_engine_new(backend, settings, (const char *const *)arguments->operands);
+    bool begun = (g_mkdir_with_parents(chosen->out, 0777) == 0 || gv_file_fail(chosen->out, error)) &&
+                 begin(engine, chosen, error);
+    int status = begun ? run(engine, chosen->out) : GV_EXIT_FAILED;
+    gv_engine_free(engine);
+    gv_backend_free(backend);
+    if (!begun && !existed)
+        rmdir(chosen->out);
+    return status;
+}
+
+int gv_analyze_main(int argc, char **argv, gv_backend_maker *make_backend) {
+    g_autoptr(GError) error = NULL;
+    g_auto(gv_arguments) arguments = {0};
+    g_auto(choices) chosen = {0};
+    const GOptionEntry entries[] = {
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, &chosen.out, "The folder for the results", "DIR"},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &chosen.force, "Replace an earlier run in that folder", NULL},
+        {"frames", 0, 0, G_OPTION_ARG_FILENAME, &chosen.frames,
+         "Only frames A to B-1, from a cold start against the first reference, held fixed", "A:B"},
+        {0},
+    };
+    if (!gv_arguments_parse(&arguments, argc, argv, "analyze INPUT... --out DIR", summary, entries, &error))
+        return gv_program_fail(error);
+    if (!*arguments.operands || !chosen.out || !*chosen.out) {
+        gv_error_set(&error, GV_ERROR_INVALID, "usage: gpuvisiond analyze INPUT... --out DIR (see --help)");
+        return gv_program_fail(error);
+    }
+    gv_program_hold_signals();
+    int status = analyze(&arguments, &chosen, make_backend, &error);
+    return error ? gv_program_fail(error) : status;
+}

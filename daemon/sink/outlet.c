@@ -1,0 +1,232 @@
+#include "sink/outlet.h"
+
+#include "base/clock.h"
+#include "base/sync.h"
+#include "sink/blocks.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <zmq.h>
+
+enum {
+    LONGEST_SUBSCRIPTION = 1024,
+    POLL_PERIOD_NS = 1000000,
+    RETURN_WAIT_MS = 450, /* subscribers reconnect after 100 to 200 ms by default */
+    POOLED_BYTES = 64 << 10,
+};
+
+struct gv_outlet {
+    gv_blocks *blocks;
+    atomic_uint topics; /* a bit for each that has a subscriber */
+    atomic_uint arrivals, changes;
+    atomic_int queue;
+    _Atomic int64_t polled;
+    pthread_mutex_t lock;
+    gv_listener *listener;
+    GHashTable *subscriptions; /* each prefix, and how often it has been asked for since it last had nobody */
+};
+
+gv_outlet *gv_outlet_new(const gv_settings *settings, const char *key, int queue, GError **error) {
+    gv_listener_options options = {
+        .key = key, .type = ZMQ_XPUB, .queue = queue, .max_part = LONGEST_SUBSCRIPTION};
+    gv_listener *listener = gv_listener_new(settings, &options, error);
+    if (!listener)
+        return NULL;
+    gv_outlet *outlet = g_new0(gv_outlet, 1);
+    outlet->listener = listener;
+    outlet->queue = queue;
+    outlet->blocks = gv_blocks_new();
+    outlet->subscriptions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    pthread_mutex_init(&outlet->lock, NULL);
+    return outlet;
+}
+
+void gv_outlet_free(gv_outlet *outlet) {
+    if (!outlet)
+        return;
+    gv_listener_free(outlet->listener);
+    gv_blocks_free(outlet->blocks);
+    g_hash_table_unref(outlet->subscriptions);
+    g_free(outlet);
+}
+
+const gv_listener *gv_outlet_listener(const gv_outlet *outlet) {
+    return outlet->listener;
+}
+
+static void update_topics(gv_outlet *outlet) {
+    unsigned topics = 0;
+    for (int topic = 0; topic < GV_PUBLISHED_TOPICS; topic++) {
+        char prefix[32];
+        for (size_t length = g_strlcpy(prefix, gv_topic_names[topic], sizeof prefix) + 1; length-- > 0;) {
+            prefix[length] = '\0';
+            if (g_hash_table_contains(outlet->subscriptions, prefix))
+                topics |= 1U << topic;
+        }
+    }
+    outlet->topics = topics;
+    outlet->changes++;
+}
+
+/* ZeroMQ reports every subscription to a prefix, but only the end of the last one. */
+static void note_subscription(gv_outlet *outlet, const char *notice, size_t length) {
+    if (length == 0 || strlen(notice + 1) != length - 1 || (notice[0] != 0 && notice[0] != 1))
+        return;
+    const char *prefix = notice + 1;
+    if (notice[0] == 0)
+        g_hash_table_remove(outlet->subscriptions, prefix);
+    else if (!g_hash_table_contains(outlet->subscriptions, prefix))
+        g_hash_table_insert(outlet->subscriptions, g_strdup(prefix), g_new0(unsigned, 1));
+    unsigned *asked = g_hash_table_lookup(outlet->subscriptions, prefix);
+    update_topics(outlet);
+    if (asked) {
+        ++*asked;
+        outlet->arrivals++;
+    }
+}
+
+static void read_subscriptions(gv_outlet *outlet) {
+    void *socket = gv_listener_socket(outlet->listener);
+    char notice[LONGEST_SUBSCRIPTION + 1];
+    /* Bounded, so that a peer that never stops sending cannot hold up a lane. */
+    for (int left = 256; socket && left > 0; left--) {
+        int length = zmq_recv(socket, notice, LONGEST_SUBSCRIPTION, ZMQ_DONTWAIT);
+        if (length < 0)
+            break;
+        notice[MIN(length, LONGEST_SUBSCRIPTION)] = '\0';
+        note_subscription(outlet, notice, (size_t)length);
+    }
+}
+
+void gv_outlet_poll(gv_outlet *outlet, bool surely) {
+    int64_t now = gv_clock_steady();
+    if (surely)
+        pthread_mutex_lock(&outlet->lock);
+    else if (now - outlet->polled < POLL_PERIOD_NS || pthread_mutex_trylock(&outlet->lock) != 0)
+        return;
+    outlet->polled = now;
+    read_subscriptions(outlet);
+    pthread_mutex_unlock(&outlet->lock);
+}
+
+bool gv_outlet_wants(gv_outlet *outlet, gv_topic topic) {
+    return outlet->topics & (1U << topic);
+}
+
+char **gv_outlet_subscriptions(gv_outlet *outlet, const char *prefix) {
+    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
+    GV_LOCKED(&outlet->lock);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, outlet->subscriptions);
+    for (void *text = NULL; g_hash_table_iter_next(&each, &text, NULL);)
+        if (g_str_has_prefix(text, prefix))
+            g_strv_builder_add(found, text);
+    return g_strv_builder_end(found);
+}
+
+unsigned gv_outlet_arrivals(gv_outlet *outlet) {
+    return outlet->arrivals;
+}
+
+unsigned gv_outlet_changes(gv_outlet *outlet) {
+    return outlet->changes;
+}
+
+static bool copy_part(zmq_msg_t *part, const void *data, size_t bytes) {
+    if (zmq_msg_init_size(part, bytes) != 0)
+        return false;
+    if (bytes)
+        memcpy(zmq_msg_data(part), data, bytes);
+    return true;
+}
+
+/* Returns how many parts it made: all of them, unless memory ran out. */
+static int copy_arrays(gv_outlet *outlet, const gv_array_list *arrays, zmq_msg_t *parts) {
+    size_t total = 0;
+    int made = 0;
+    for (int i = 0; i < arrays->count; i++)
+        total += gv_array_bytes(&arrays->items[i]);
+    if (total < POOLED_BYTES) {
+        while (made < arrays->count &&
+               copy_part(&parts[made], arrays->items[made].data, gv_array_bytes(&arrays->items[made])))
+            made++;
+        return made;
+    }
+    gv_block *block = gv_blocks_take(outlet->blocks, total, arrays->count);
+    for (char *to = block ? gv_block_data(block) : NULL; to && made < arrays->count; made++) {
+        size_t bytes = gv_array_bytes(&arrays->items[made]);
+        if (bytes)
+            memcpy(to, arrays->items[made].data, bytes);
+        if (zmq_msg_init_data(&parts[made], to, bytes, gv_block_release, block) != 0)
+            break;
+        to += bytes;
+    }
+    for (int unused = made; block && unused < arrays->count; unused++)
+        gv_block_release(NULL, block);
+    return made;
+}
+
+static void free_text(void *text) {
+    g_string_free(text, true);
+}
+
+static GString *header_of(const gv_message *message) {
+    static GPrivate kept = G_PRIVATE_INIT(free_text);
+    if (!g_private_get(&kept))
+        g_private_set(&kept, g_string_new(NULL));
+    GString *header = g_private_get(&kept);
+    gv_message_header(message, header);
+    return header;
+}
+
+void gv_outlet_send(gv_outlet *outlet, const char *topic, const gv_message *message) {
+    /* Everything is copied before the lock is taken, so that a large message never delays a small one. */
+    zmq_msg_t parts[GV_ARRAY_LIST_MAX + 2];
+    const GString *header = header_of(message);
+    int wanted = 2 + (message->arrays ? message->arrays->count : 0);
+    int made = copy_part(&parts[0], topic, strlen(topic));
+    made += made == 1 && copy_part(&parts[1], header->str, header->len);
+    if (made == 2 && message->arrays)
+        made += copy_arrays(outlet, message->arrays, parts + 2);
+    if (made == wanted) {
+        GV_LOCKED(&outlet->lock);
+        void *socket = gv_listener_socket(outlet->listener);
+        for (int i = 0; socket && i < made; i++)
+            while (zmq_msg_send(&parts[i], socket, i + 1 < made ? ZMQ_SNDMORE : 0) < 0 &&
+                   zmq_errno() == EINTR)
+                continue;
+    }
+    for (int i = 0; i < made; i++)
+        zmq_msg_close(&parts[i]);
+}
+
+int gv_outlet_queue(gv_outlet *outlet) {
+    return outlet->queue;
+}
+
+static bool reopen(gv_outlet *outlet, int queue, unsigned *arrivals_when_back, GError **error) {
+    GV_LOCKED(&outlet->lock);
+    read_subscriptions(outlet);
+    *arrivals_when_back = outlet->arrivals;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, outlet->subscriptions);
+    for (void *asked = NULL; g_hash_table_iter_next(&each, NULL, &asked);)
+        *arrivals_when_back += *(unsigned *)asked;
+    g_hash_table_remove_all(outlet->subscriptions);
+    update_topics(outlet);
+    bool opened = gv_listener_reopen(outlet->listener, queue, error);
+    outlet->queue = opened ? queue : G_MAXINT; /* so that the next change tries again */
+    return opened;
+}
+
+bool gv_outlet_set_queue(gv_outlet *outlet, int queue, GError **error) {
+    unsigned arrivals_when_back = 0;
+    if (!reopen(outlet, queue, &arrivals_when_back, error))
+        return false;
+    int64_t deadline = gv_clock_steady() + (int64_t)RETURN_WAIT_MS * 1000000;
+    while (outlet->arrivals < arrivals_when_back && gv_clock_steady() < deadline) {
+        g_usleep(1000);
+        gv_outlet_poll(outlet, true);
+    }
+    return true;
+}
