@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from fake_camera import camera, start_camera_daemon  # noqa: F401
 from harness import ROOT, Daemon
 
 
