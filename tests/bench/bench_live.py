@@ -1,5 +1,6 @@
 """Times the running daemon as its users meet it: from the source to a subscriber, and request by request."""
 
+import contextlib
 import statistics
 import time
 import warnings
@@ -141,6 +142,26 @@ def gauge_latency(fps, settings, name, **targets):
     bench.report(name, seen["p99_us"], "us", note=note, bound=hop, **targets)
 
 
+def status_without_camera(name):
+    """From the camera's death until well into `waiting`: the time in which calls to the camera hang."""
+    from system import fake_camera
+
+    with contextlib.closing(fake_camera.Camera()) as camera:
+        camera.power_on()
+        with rig.service(bench, fake_camera.SETTINGS, prefix=camera.prefix) as client:
+            rig.sample(client, "field")
+            camera.power_off()
+            delays, states = [], []
+            while states.count("waiting") < (50 if bench.quick else 1500):
+                started = time.perf_counter()
+                states.append(client.status()["state"])
+                delays.append(time.perf_counter() - started)
+                rig.require(len(states) < 6000, "the state never became waiting")
+                time.sleep(0.01)
+    note = f"slowest of {len(delays)} replies; median {1e3 * statistics.median(delays):.2f} ms"
+    bench.report(name, 1e3 * max(delays), "ms", floor=50, note=note)
+
+
 BESIDE_FIELD = {"pipeline": ["correlation", "strain", "gauges"]}
 QUICK_ROWS = {
     "live/2448x2048/": five_megapixels,
@@ -149,6 +170,7 @@ QUICK_ROWS = {
     "live/gauges/2kHz/p99": partial(gauge_latency, 2000, {}, **gpu_targets(floor=500)),
     "live/gauges/5kHz/p99": partial(gauge_latency, 5000, {}, **gpu_targets(goal=250)),
     "live/recovery/2448x2048": partial(recovery, rig.FIVE_MEGAPIXELS),
+    "live/camera-dead/status": status_without_camera,
 }
 FURTHER_ROWS = {
     "live/16-bit/2448x2048/field-ipc": partial(field_rate, rig.FIVE_MEGAPIXELS, {"simulator.bits": 16}),

@@ -48,10 +48,10 @@ def simulated(size):
 
 
 @contextlib.contextmanager
-def service(bench, settings):
+def service(bench, settings, **options):
     """A daemon of its own, and a client of it."""
     with tempfile.TemporaryDirectory(prefix="gv") as folder:
-        daemon = system.Daemon(Path(folder), {"backend": bench.backend, **settings})
+        daemon = system.Daemon(Path(folder), {"backend": bench.backend, **settings}, **options)
         try:
             daemon.wait_ready()
             with gpuvision.Client(daemon.control, timeout=120) as client:

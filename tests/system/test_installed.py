@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 
+import fake_camera
 import machine as machines
 import pytest
 from harness import BUILD, ROOT, wait_for
@@ -130,6 +131,16 @@ def test_service_measures_records_reloads_and_stops(installed):
     assert any(entry["_TRANSPORT"] == "journal" and "GPUVISION_EVENT" in entry for entry in entries)
     installed.must("systemctl stop gpuvisiond")
     assert unit_property(installed, "Result") == "success"
+
+
+def test_a_gige_camera_works_inside_the_sandbox(installed):
+    configure(installed, "gpuvisiond", {"backend": "cpu", **fake_camera.SETTINGS})
+    installed.must("systemctl start gpuvisiond")
+    assert status(installed)["state"] == "waiting"
+    installed.receive(fake_camera.TOOLS / "tool_fake_camera", "/opt/camera")
+    installed.must("chmod +x /opt/camera; systemd-run sh -c 'sleep infinity | /opt/camera'")
+    assert_measures(installed)
+    assert "GV01" in installed.must("gvctl camera list")  # the machine's network is its own
 
 
 def test_watchdog_restarts_a_frozen_daemon_but_not_wrong_settings(installed):
