@@ -1,8 +1,8 @@
 /* `gpuvisiond analyze`: the engine over files, with tables for sinks. */
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/whole_file.h"
 #include "program/program.h"
+#include "sink/export/export.h"
 #include "sink/tables.h"
 #include "source/replay_settings.h"
 
@@ -37,9 +37,6 @@ static gv_settings *read_settings(const gv_arguments *arguments, const choices *
     cJSON_AddNumberToObject(under, "memory.buffers", MIN(g_get_num_processors(), MOST_DECODERS) + 2);
     if (chosen->frames) {
         g_autofree char *assignment = g_strconcat("source.frames=", chosen->frames, NULL);
-        cJSON_DeleteItemFromObjectCaseSensitive(
-            gv_json_at(under, "correlation") ? (cJSON *)gv_json_at(under, "correlation") : under,
-            "reference");
         if (!gv_settings_parse_assignment(under, assignment, error) ||
             !gv_settings_parse_assignment(under, "correlation.reference=first", error))
             return NULL;
@@ -111,37 +108,28 @@ static void halt(void *engine, const char *reason) {
     gv_engine_halt(engine, reason);
 }
 
-static bool begin(gv_engine *engine, const choices *chosen, GError **error) {
-    gv_sink tables = gv_tables_new(chosen->out);
-    gv_tables_on_failure(tables, halt, engine);
-    gv_engine_add_sink(engine, tables.ops, tables.self);
-    /* An earlier run is removed only once this one is known to work. */
+static bool begin(gv_engine *engine, const gv_settings *settings, const choices *chosen, GError **error) {
+    if (gv_export_wants_csv(settings)) {
+        gv_sink tables = gv_tables_new(chosen->out);
+        gv_tables_on_failure(tables, halt, engine);
+        gv_engine_add_sink(engine, tables.ops, tables.self);
+    }
     return gv_lab_attach(engine, chosen->out, error) && gv_engine_open(engine, error) &&
            gv_engine_while_paused(engine, check_work, NULL, error) &&
-           (!chosen->force || gv_tables_remove(chosen->out, error)) && gv_engine_start(engine, 0, error);
+           gv_output_prepare(chosen->out, chosen->force, error) && gv_engine_start(engine, 0, error);
 }
 
 static int analyze(const gv_arguments *arguments, const choices *chosen, gv_backend_maker *make_backend,
                    GError **error) {
     g_autoptr(gv_settings) settings = read_settings(arguments, chosen, error);
-    if (!settings)
-        return GV_EXIT_FAILED;
-    if (!chosen->force && gv_tables_exist(chosen->out))
-        return gv_fail(error, GV_ERROR_INVALID,
-                       "%s holds an earlier run; choose another --out, or add --force to replace it",
-                       chosen->out);
-    gv_backend *backend = make_backend(settings, error);
+    gv_backend *backend =
+        settings && gv_output_check(chosen->out, chosen->force, error) ? make_backend(settings, error) : NULL;
     if (!backend)
         return GV_EXIT_FAILED;
-    bool existed = g_file_test(chosen->out, G_FILE_TEST_EXISTS);
     gv_engine *engine = gv_engine_new(backend, settings, (const char *const *)arguments->operands);
-    bool begun = (g_mkdir_with_parents(chosen->out, 0777) == 0 || gv_file_fail(chosen->out, error)) &&
-                 begin(engine, chosen, error);
-    int status = begun ? run(engine, chosen->out) : GV_EXIT_FAILED;
+    int status = begin(engine, settings, chosen, error) ? run(engine, chosen->out) : GV_EXIT_FAILED;
     gv_engine_free(engine);
     gv_backend_free(backend);
-    if (!begun && !existed)
-        rmdir(chosen->out);
     return status;
 }
 

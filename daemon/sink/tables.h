@@ -6,7 +6,7 @@
 
 #include "engine/sink.h"
 
-/* The folder must exist. */
+/* The folder must exist by the first message. */
 gv_sink gv_tables_new(const char *folder);
 
 /* Calls this, on the thread of `take`, when a table cannot be written. `flush` reports the failure too. */
