@@ -17,3 +17,6 @@ void gv_feed_replace(gv_feed *feed, const char *old_topic, const char *new_topic
 /* Waits a moment for a message, which the caller frees; *message is NULL if none came. False if the daemon
  * cannot be reached; the next call tries again. */
 bool gv_feed_next(gv_feed *feed, gv_wire_message **message, GError **error);
+
+/* Whether a message is waiting. */
+bool gv_feed_ready(gv_feed *feed);

@@ -4,5 +4,5 @@
 #include "subcommand.h"
 
 /* Shows measured values, beside the true ones if the source is simulated, until an interrupt or for `updates`
- * displays. It waits for a daemon that is absent. The footer, which may be NULL, ends each display. */
-void gv_live_show(const gv_invocation *call, const char *footer, int64_t updates);
+ * displays. It waits for a daemon that is absent. */
+void gv_live_show(const gv_invocation *call, int64_t updates);

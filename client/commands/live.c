@@ -171,15 +171,13 @@ static void draw(const char *text, int *lines) {
         *lines += *text == '\n';
 }
 
-static void show(const gv_invocation *call, const latest *seen, const char *footer, int *lines) {
+static void show(const gv_invocation *call, const latest *seen, int *lines) {
     g_autoptr(cJSON) display = display_new(seen);
     g_autoptr(GString) text = g_string_new(NULL);
     if (seen->problem)
         g_string_printf(text, "Waiting: %s\n", seen->problem);
     else
         append_display(text, seen, display);
-    if (footer && isatty(STDOUT_FILENO))
-        g_string_append_printf(text, "\n%s\n", footer);
     if (call->json)
         gv_print_json(display);
     else
@@ -223,7 +221,7 @@ static bool listen_once(gv_connection *daemon, gv_feed *feed, latest *seen, GErr
     return true;
 }
 
-void gv_live_show(const gv_invocation *call, const char *footer, int64_t updates) {
+void gv_live_show(const gv_invocation *call, int64_t updates) {
     g_autoptr(gv_feed) feed = gv_feed_new(call->daemon, (const char *[]){"field", "gauges", NULL});
     latest seen = {0};
     int64_t due = 0;
@@ -238,7 +236,7 @@ void gv_live_show(const gv_invocation *call, const char *footer, int64_t updates
         }
         if ((!seen.status && !seen.problem) || gv_clock_steady() < due || gv_interrupted())
             continue;
-        show(call, &seen, footer, &lines);
+        show(call, &seen, &lines);
         due = gv_clock_steady() + (isatty(STDOUT_FILENO) ? TERMINAL_PERIOD_NS : LOG_PERIOD_NS);
         updates--;
     }
@@ -251,7 +249,7 @@ static bool run_live(const gv_invocation *call, GError **error) {
     int64_t updates = INT64_MAX;
     if (count && !gv_option_integer("count", count, 1, G_MAXINT, &updates, error))
         return false;
-    gv_live_show(call, "Ctrl-C ends this display.", updates);
+    gv_live_show(call, updates);
     return true;
 }
 

@@ -29,7 +29,7 @@ static const struct {
                   {GV_TOPIC_FIELD, {"u", "v", "status", "zncc", "exx", "eyy", "exy", "e1"}}};
 
 typedef struct {
-    char topic[64];
+    char topic[96];
     gv_rectangle crop;
     int size;
     part layer;
@@ -67,8 +67,8 @@ static bool parse_view(const char *topic, view *parsed) {
         *numbers[i] = (int)number;
     }
     parsed->size = MIN(parsed->size, LARGEST_SIZE);
-    parsed->layer = g_str_equal(words[count], "sobel;") ? SOBEL : IMAGE;
-    return parsed->layer == SOBEL || g_str_equal(words[count], "image;");
+    parsed->layer = g_str_has_prefix(words[count], "sobel;") ? SOBEL : IMAGE;
+    return parsed->layer == SOBEL || g_str_has_prefix(words[count], "image;");
 }
 
 static void read_views(preview *self) {

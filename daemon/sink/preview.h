@@ -1,8 +1,8 @@
 /* The sink that publishes reduced images and fields for viewers, at most 30 times a second. The lanes only
  * copy; a thread of the sink's own does the rest. The engine owns it.
  *
- * A viewer subscribes to "preview/X,Y,WIDTH,HEIGHT,SIZE,LAYER;": that crop of the frame, reduced until its
- * longer side is at most SIZE, where LAYER is `image` or `sobel`. A header's "part" is `image` or `field`. */
+ * A viewer subscribes to "preview/X,Y,WIDTH,HEIGHT,SIZE,LAYER;ID": that crop of the frame, reduced until its
+ * longer side is at most SIZE, where LAYER is `image` or `sobel`. The ID is any short text that makes the subscription a new one, which is sent the last image at once. A header's "part" is `image` or `field`. */
 #pragma once
 
 #include "sink/publish.h"

@@ -1,0 +1,103 @@
+#include "view/api.h"
+
+#include "base/colour_map.h"
+#include "base/status.h"
+#include "connection.h"
+#include "lab/check.h"
+#include "view/journal.h"
+#include "view/viewers.h"
+
+struct gv_api {
+    const gv_target *target;
+    gv_journal *journal;
+    gv_viewers *viewers;
+};
+
+gv_api *gv_api_new(const gv_target *target) {
+    gv_api *api = g_new(gv_api, 1);
+    *api = (gv_api){target, gv_journal_new(target), gv_viewers_new(target)};
+    return api;
+}
+
+void gv_api_free(gv_api *api) {
+    gv_viewers_free(api->viewers);
+    gv_journal_free(api->journal);
+    g_free(api);
+}
+
+/* Takes the reply. False if there is none. */
+static bool send_reply(struct mg_connection *http, cJSON *reply) {
+    if (!reply)
+        return false;
+    gv_http_send_json(http, GV_HTTP_OK, reply);
+    cJSON_Delete(reply);
+    return true;
+}
+
+/* Each request has a connection of its own, so that a slow one keeps no other waiting. */
+static bool answer_request(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error) {
+    g_autoptr(gv_connection) daemon = gv_connection_new(api->target);
+    return send_reply(http, gv_connection_ask(daemon, cJSON_Duplicate(body, true), error));
+}
+
+static bool answer_check(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error) {
+    (void)body;
+    g_autoptr(gv_connection) daemon = gv_connection_new(api->target);
+    return send_reply(http, gv_check_run(daemon, error));
+}
+
+/* What the page shares with the rest of the program, and so does not spell out again. */
+static bool answer_tables(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error) {
+    (void)body;
+    (void)error;
+    cJSON *reply = cJSON_CreateObject();
+    cJSON_AddStringToObject(reply, "endpoint", api->target->endpoint);
+    cJSON *statuses = cJSON_AddArrayToObject(reply, "statuses");
+    for (int status = 0; status < GV_STATUS_COUNT; status++)
+        cJSON_AddItemToArray(statuses, cJSON_CreateString(gv_status_name(status)));
+    cJSON *colours = cJSON_AddArrayToObject(reply, "colours");
+    for (int i = 0; i <= UINT8_MAX; i++) {
+        uint8_t rgb[3];
+        gv_colour_map((double)i / UINT8_MAX, rgb);
+        cJSON_AddItemToArray(colours, cJSON_CreateIntArray((int[]){rgb[0], rgb[1], rgb[2]}, 3));
+    }
+    return send_reply(http, reply);
+}
+
+static bool answer_journal(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error) {
+    (void)error;
+    double from = gv_json_number(body, "from", 0);
+    g_autoptr(GString) text = gv_journal_read(api->journal, (int64_t)CLAMP(from, 0, 1e15));
+    gv_http_send(http, GV_HTTP_OK, "application/json", text->str, text->len);
+    return true;
+}
+
+static bool answer_preview(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error) {
+    const char *id = gv_json_string(body, "id", "");
+    g_autofree char *topic = g_strdup_printf("preview/%s;%s", gv_json_string(body, "view", ""), id);
+    g_autoptr(GPtrArray) parts = gv_viewers_pull(api->viewers, id, topic, error);
+    if (parts)
+        gv_http_send_parts(http, parts);
+    return parts != NULL;
+}
+
+static bool dispatch(gv_api *api, const char *name, struct mg_connection *http, GError **error) {
+    static const struct {
+        const char *name;
+        bool (*answer)(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error);
+    } calls[] = {{"request", answer_request}, {"check", answer_check},     {"tables", answer_tables},
+                 {"journal", answer_journal}, {"preview", answer_preview}};
+    g_autoptr(cJSON) body = gv_http_read_json(http, error);
+    if (!body)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+        if (g_str_equal(calls[i].name, name))
+            return calls[i].answer(api, body, http, error);
+    return gv_fail(error, GV_ERROR_INVALID, "there is no such call");
+}
+
+void gv_api_answer(gv_api *api, const char *name, struct mg_connection *http) {
+    g_autoptr(GError) error = NULL;
+    if (!dispatch(api, name, http, &error))
+        send_reply(http, gv_wire_refusal(error));
+}

@@ -1,0 +1,14 @@
+/* What the page can ask of gvctl. The server admits a request before it gets here. Any thread. */
+#pragma once
+
+#include "target.h"
+#include "view/http.h"
+
+typedef struct gv_api gv_api;
+
+/* The target must outlive it. */
+gv_api *gv_api_new(const gv_target *target);
+void gv_api_free(gv_api *api);
+
+/* Answers a call of this name; a failure is answered as the daemon's refusals are. */
+void gv_api_answer(gv_api *api, const char *name, struct mg_connection *http);

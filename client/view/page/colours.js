@@ -1,0 +1,13 @@
+// Colours for canvases: those of the style sheet, and one for each gauge.
+
+const style = getComputedStyle(document.documentElement);
+const named = (name) => style.getPropertyValue(`--${name}`).trim();
+
+export const [TEXT, QUIET, LINE, BAD, LOST] = ["text", "quiet", "line", "bad", "lost"].map(named);
+
+const GAUGES = ["#ff9f43", "#5cc8ff", "#f78fb3", "#b9f27c", "#c3a6ff", "#ffffff"];
+
+export const gaugeColour = (index) => GAUGES[index % GAUGES.length];
+
+// One pixel of an ImageData, seen as a Uint32Array.
+export const pack = (red, green, blue) => new Uint32Array(new Uint8Array([red, green, blue, 255]).buffer)[0];

@@ -1,0 +1,59 @@
+// The daemon's state, rate, latency and drops, and banners for whatever the user must not miss.
+import { $, count, element, fixed, rounded, sentence, setText } from "./dom.js";
+import { state, watch } from "./state.js";
+
+const PROBLEMS = {
+  closed: "gvctl view has ended.",
+  denied: "Not allowed.",
+  silent: "The daemon is not answering.",
+};
+
+// Each is [class, headline, detail].
+function banners({ status, problem }) {
+  if (problem) return [["error", PROBLEMS[problem.code] ?? "The daemon is gone.", problem.message]];
+  const source = status.source.type;
+  return [
+    status.state === "waiting" && ["error", source === "camera" ? "The camera is gone." : "Waiting for frames.", status.message],
+    status.state === "fault" && ["error", "The daemon has stopped on a fault.", status.message],
+    status.record?.state === "failed" && ["error", "The recording has failed.", status.record.message],
+    status.record?.state === "recording" && status.record.lost > 0 && ["error", "The recording has gaps.", "The disk is not keeping up."],
+    state.previewProblem && ["error", "No pictures arrive.", state.previewProblem],
+    source === "simulator" && ["", "Simulated specimen.", "These images are computed, not taken by a camera."],
+    source === "files" && ["", "Replay.", "These images come from files, not from a camera."],
+  ].filter(Boolean);
+}
+
+let shown;
+
+function showBanners() {
+  const list = state.status || state.problem ? banners(state) : [];
+  if (JSON.stringify(list) === shown) return;
+  shown = JSON.stringify(list);
+  $("banners").replaceChildren(
+    ...list.map(([className, headline, detail]) => element("p", { className }, element("b", {}, headline), sentence(detail ?? ""))),
+  );
+}
+
+function showFigures() {
+  const { status } = state;
+  const name = status?.state ?? "offline";
+  setText($("state"), name);
+  $("state").className = `pill ${name}`;
+  document.body.classList.toggle("stale", !["running", "stopped"].includes(name));
+  document.title = [status?.instance, "gpuvision"].filter(Boolean).join(" · ");
+
+  const lanes = Object.entries(status?.latency_ms ?? {}).filter(([, { p99 }]) => p99 > 0);
+  const slowest = Math.max(...lanes.map(([, { p99 }]) => p99));
+  setText($("rate"), status ? `${fixed(status.fps, 1)} fps` : "–");
+  setText($("latency"), lanes.length ? `${rounded(slowest, 3)} ms` : "–");
+  $("latency").title = lanes.map(([lane, { p99 }]) => `${lane}: ${rounded(p99, 3)} ms`).join("\n");
+  setText($("dropped"), status ? count(status.frames.dropped) : "–");
+  $("dropped").className = status?.frames.dropped ? "warning" : "";
+  $("dropped").title = Object.entries(status?.frames.dropped_by ?? {}).map((cause) => cause.join(": ")).join("\n");
+  const field = status?.field;
+  setText($("points"), field?.measurable ? `${count(field.ok)} of ${count(field.measurable)}` : "–");
+  setText($("backend"), status ? `${status.backend}, ${status.device}` : "–");
+}
+
+watch(["status", "previewProblem"], showBanners);
+watch(["status"], showFigures);

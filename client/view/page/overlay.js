@@ -1,0 +1,165 @@
+// The chosen quantity as colour over the deformed specimen, and the scale that explains it.
+import { ticks } from "./chart.js";
+import { LOST, pack } from "./colours.js";
+import { $, element, rounded, setText } from "./dom.js";
+import { OK, isLost } from "./field.js";
+import { lengthUnit, state, update, watch } from "./state.js";
+import { toScreen } from "./viewport.js";
+
+const percent = () => ({ unit: "%", factor: 100 });
+
+// `least` is the narrowest automatic scale, before units, so that noise alone does not fill it.
+export const QUANTITIES = {
+  exx: { menu: "Strain εxx", symbol: "εxx", units: percent, least: 0.001 },
+  eyy: { menu: "Strain εyy", symbol: "εyy", units: percent, least: 0.001 },
+  exy: { menu: "Shear strain εxy", symbol: "εxy", units: percent, least: 0.001 },
+  e1: { menu: "Principal strain ε1", symbol: "ε1", units: percent, least: 0.001 },
+  u: { menu: "Displacement u, rightward", symbol: "u", units: lengthUnit, least: 0.1 },
+  v: { menu: "Displacement v, downward", symbol: "v", units: lengthUnit, least: 0.1 },
+  zncc: { menu: "Correlation ZNCC", symbol: "ZNCC", units: () => ({ unit: "", factor: 1 }), least: 0.01, rest: 1 },
+};
+
+const canvas = document.createElement("canvas");
+let pixels = new ImageData(1, 1);
+let palette;
+let seen = null; // the range since the last refit; it only grows, so that a colour keeps its meaning
+let drawn = {};
+
+export function refit() {
+  seen = null;
+  drawn = {};
+  update({ view: state.view });
+}
+
+function findRange(field, name) {
+  const { least, rest = 0, units } = QUANTITIES[name];
+  const stride = Math.ceil(field.data[name].length / 2000);
+  const sample = field.data[name].filter((value, i) => i % stride === 0 && Number.isFinite(value)).sort();
+  const [low, high] = [0.005, 0.995].map((share) => sample[Math.floor(share * sample.length)] ?? rest);
+  seen = [Math.min(seen?.[0] ?? rest, low), Math.max(seen?.[1] ?? rest, high)];
+  const short = Math.max(0, least - (seen[1] - seen[0]));
+  const automatic = rest ? [seen[0] - short, seen[1]] : [seen[0] - short / 2, seen[1] + short / 2];
+  const range = ["range-low", "range-high"].map((id, end) =>
+    $(id).value === "" ? automatic[end] : $(id).valueAsNumber / units().factor,
+  );
+  return range[0] < range[1] ? range : automatic;
+}
+
+function drawLegend(name, range) {
+  const { unit, factor } = QUANTITIES[name].units();
+  const [low, high] = range.map((value) => value * factor);
+  if (String([name, unit, low, high]) === drawn.legend) return;
+  drawn.legend = String([name, unit, low, high]);
+  setText($("legend-title"), QUANTITIES[name].symbol + (unit ? ` (${unit})` : ""));
+  const marks = ticks(low, high, 6).map((value) => {
+    const mark = element("span", {}, rounded(value, 6));
+    mark.style.bottom = `${(100 * (value - low)) / (high - low)}%`;
+    return mark;
+  });
+  $("legend-ticks").replaceChildren(...marks);
+}
+
+// Fills the triangle of points a, b and c, with the level interpolated between them.
+function fillTriangle(into, { xs, ys, levels }, a, b, c) {
+  const [bx, by, cx, cy] = [xs[b] - xs[a], ys[b] - ys[a], xs[c] - xs[a], ys[c] - ys[a]];
+  const inverse = 1 / (bx * cy - cx * by);
+  const left = Math.max(0, Math.ceil(Math.min(xs[a], xs[b], xs[c])));
+  const right = Math.min(pixels.width - 1, Math.max(xs[a], xs[b], xs[c]));
+  const bottom = Math.min(pixels.height - 1, Math.max(ys[a], ys[b], ys[c]));
+  const width = pixels.width;
+  for (let y = Math.max(0, Math.ceil(Math.min(ys[a], ys[b], ys[c]))); y <= bottom; y++) {
+    for (let x = left; x <= right; x++) {
+      const towardB = ((x - xs[a]) * cy - cx * (y - ys[a])) * inverse;
+      const towardC = (bx * (y - ys[a]) - (x - xs[a]) * by) * inverse;
+      if (towardB < -1e-4 || towardC < -1e-4 || towardB + towardC > 1.0001) continue;
+      const level = levels[a] + towardB * (levels[b] - levels[a]) + towardC * (levels[c] - levels[a]);
+      into[y * width + x] = palette[level < 0 ? 0 : level > 255 ? 255 : level | 0];
+    }
+  }
+}
+
+// Each point's place on the screen, and its place in the palette, which is NaN unless it was measured.
+function makeMesh(field, values, [low, high]) {
+  const [xs, ys, levels] = [0, 1, 2].map(() => new Float32Array(values.length).fill(NaN));
+  const moves = field.measured.length > 0 ? 1 : 0;
+  const [left, top] = toScreen([field.x0, field.y0]);
+  const { scale } = state.view;
+  const { u, v, status } = field.data;
+  for (let i = 0; i < values.length; i++) {
+    if (status[i] !== OK) continue;
+    xs[i] = left + ((i % field.columns) * field.step + moves * u[i]) * scale - 0.5;
+    ys[i] = top + (Math.floor(i / field.columns) * field.step + moves * v[i]) * scale - 0.5;
+    levels[i] = (256 * (values[i] - low)) / (high - low);
+  }
+  return { xs, ys, levels };
+}
+
+// Colour lies only between measured points: a cell with a lost corner keeps the triangle of the other three.
+function paint(field, mesh, width, height) {
+  if (pixels.width !== width || pixels.height !== height) {
+    pixels = new ImageData(width, height);
+    Object.assign(canvas, { width, height });
+  }
+  const into = new Uint32Array(pixels.data.buffer).fill(0);
+  const has = (i) => !Number.isNaN(mesh.levels[i]);
+  for (let a = 0; a < (field.rows - 1) * field.columns; a++) {
+    if (a % field.columns === field.columns - 1) continue;
+    const b = a + 1, c = a + field.columns, d = c + 1;
+    if (has(b) && has(c)) {
+      if (has(a)) fillTriangle(into, mesh, a, b, c);
+      if (has(d)) fillTriangle(into, mesh, d, c, b);
+    } else if (has(a) && has(d) && (has(b) || has(c))) {
+      fillTriangle(into, mesh, a, has(b) ? b : c, d);
+    }
+  }
+  canvas.getContext("2d").putImageData(pixels, 0, 0);
+}
+
+function markLost(context, field) {
+  const arm = Math.max(1.5, Math.min(5, 0.3 * field.step * state.view.scale));
+  const lost = state.tables.statuses.map((_, status) => isLost(status));
+  context.beginPath();
+  field.data.status.forEach((status, i) => {
+    if (!lost[status]) return;
+    const [x, y] = toScreen(field.forward(field.referenceOf(i)));
+    context.moveTo(x - arm, y - arm);
+    context.lineTo(x + arm, y + arm);
+    context.moveTo(x + arm, y - arm);
+    context.lineTo(x - arm, y + arm);
+  });
+  Object.assign(context, { strokeStyle: LOST, lineWidth: 1.5 }).stroke();
+}
+
+export function drawOverlay({ context, width, height }, field) {
+  const chosen = $("quantity").value;
+  const name = chosen && field && (field.data[chosen] ? chosen : "u");
+  $("legend").hidden = !name;
+  if (!name || !width || !height) return;
+  if (drawn.name !== name) seen = null;
+  if (drawn.field !== field || drawn.view !== state.view || drawn.name !== name) {
+    const range = findRange(field, name);
+    paint(field, makeMesh(field, field.data[name], range), width, height);
+    drawLegend(name, range);
+    Object.assign(drawn, { field, view: state.view, name });
+  }
+  context.globalAlpha = $("opacity").valueAsNumber;
+  context.drawImage(canvas, 0, 0);
+  context.globalAlpha = 1;
+  markLost(context, field);
+}
+
+watch(["tables"], () => {
+  palette = Uint32Array.from(state.tables.colours, (colour) => pack(...colour));
+  const bar = new ImageData(new Uint8ClampedArray(palette.slice().reverse().buffer), 1);
+  $("legend-bar").getContext("2d").putImageData(bar, 0, 0);
+});
+watch(["settings"], refit);
+
+for (const [value, { menu }] of Object.entries(QUANTITIES)) $("quantity").append(new Option(menu, value));
+$("quantity").append(new Option("Nothing", ""));
+$("quantity").onchange = $("refit").onclick = () => {
+  $("range-low").value = $("range-high").value = "";
+  refit();
+};
+$("range-low").oninput = $("range-high").oninput = refit;
+$("opacity").oninput = () => update({ view: state.view });

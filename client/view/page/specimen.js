@@ -1,0 +1,68 @@
+// The side panel's lists: each gauge's and channel's reading, and the shapes that have been drawn.
+import { change } from "./api.js";
+import { gaugeColour } from "./colours.js";
+import { $, attempt, element, fixed, removeButton, rounded, row, setText } from "./dom.js";
+import { OK } from "./field.js";
+import { lengthUnit, setting, state, watch } from "./state.js";
+
+const without = (key, index) => ({ [key]: setting(key).filter((_, i) => i !== index) });
+
+function removable(label, value, patch) {
+  const item = row(label, value);
+  item.append(removeButton(label, () => attempt(() => change(patch))));
+  return item;
+}
+
+function fill(list, items, otherwise) {
+  list.replaceChildren(...(items.length ? items : [element("li", { className: "quiet" }, otherwise)]));
+}
+
+function listGauges() {
+  const items = setting("gauges").map(({ name }, i) => {
+    const item = removable(name, "–", without("gauges", i));
+    item.prepend(element("i", { className: "swatch" }));
+    item.firstChild.style.background = gaugeColour(i);
+    return item;
+  });
+  fill($("gauges"), items, "No gauges. Draw one with the Gauge tool.");
+  showGauges();
+}
+
+function showGauges() {
+  setting("gauges")?.forEach(({ name }, i) => {
+    const index = state.gauges?.names.indexOf(name) ?? -1;
+    const lost = index >= 0 && state.gauges.status[index] !== OK;
+    const value = $("gauges").children[i].querySelector("b");
+    value.className = lost ? "bad" : "";
+    setText(value, index < 0 ? "–" : lost ? "lost" : `${fixed(100 * state.gauges.strain[index], 4)} %`);
+  });
+}
+
+function showChannels() {
+  const { names = [], values, stress } = state.channels ?? {};
+  const rows = (setting("load.channels") ?? []).map(({ name, unit = "" }) =>
+    row(name, `${rounded(values?.[names.indexOf(name)], 5)} ${unit}`),
+  );
+  if (rows.length && setting("specimen.area")) rows.push(row("stress", `${fixed(stress?.[0], 1)} MPa`));
+  $("channels").replaceChildren(...rows);
+}
+
+function listShapes() {
+  const { region, mask } = setting("correlation");
+  const polygons = (key, label) =>
+    setting(key).map((points, i) => removable(`${label} ${i + 1}`, `${points.length} corners`, without(key, i)));
+  const { unit, factor } = lengthUnit();
+  const items = [
+    region && removable("Region", `${region[2]} × ${region[3]} px`, { "correlation.region": null }),
+    mask && removable("Mask", mask.split("/").at(-1), { "correlation.mask": null }),
+    ...polygons("correlation.polygons", "Outline"),
+    ...polygons("correlation.holes", "Hole"),
+    unit === "mm" && removable("Scale", `${rounded(factor)} mm/px`, { scale: { from: null, to: null, distance: null } }),
+  ];
+  fill($("shapes"), items.filter(Boolean), "The whole image, in pixels.");
+}
+
+watch(["settings"], listGauges);
+watch(["settings"], listShapes);
+watch(["gauges"], showGauges);
+watch(["channels", "settings"], showChannels);
