@@ -1,4 +1,5 @@
 /* gvctl snap: one frame and its Sobel image, saved as files. */
+#include "base/image_array.h"
 #include "base/image_file.h"
 #include "options.h"
 #include "print.h"
@@ -9,16 +10,8 @@ static char *slot;
 static gboolean force;
 
 static bool write_array(const char *path, const gv_array *array, GError **error) {
-    bool colour = array->rank == 3 && array->shape[2] == 3;
-    if (array->rank != 2 && !colour)
-        return gv_fail(error, GV_ERROR_IO, "the daemon's array \"%s\" is not an image", array->name);
-    gv_image image = {gv_layout_mono((int)array->shape[1], (int)array->shape[0], array->dtype),
-                      (void *)array->data};
-    if (colour) {
-        image.layout.colour = GV_COLOUR_RGB;
-        image.layout.stride *= 3;
-    }
-    return gv_image_file_write(path, &image, error);
+    gv_image image = {.data = (void *)array->data};
+    return gv_layout_from_array(array, &image.layout, error) && gv_image_file_write(path, &image, error);
 }
 
 static char *sobel_path(const char *path) {
