@@ -81,5 +81,6 @@ bool gv_feed_next(gv_feed *feed, gv_wire_message **message, GError **error) {
 }
 
 bool gv_feed_ready(gv_feed *feed) {
-    return feed->socket && zmq_poll(&(zmq_pollitem_t){.socket = feed->socket, .events = ZMQ_POLLIN}, 1, 0) > 0;
+    return feed->socket &&
+           zmq_poll(&(zmq_pollitem_t){.socket = feed->socket, .events = ZMQ_POLLIN}, 1, 0) > 0;
 }

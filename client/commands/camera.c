@@ -84,6 +84,15 @@ static bool run_execute(const gv_invocation *call, GError **error) {
     return gv_print_reply(call, camera_request("execute", call->arguments[0]), show_executed, error);
 }
 
+static void show_triggered(const cJSON *reply) {
+    (void)reply;
+    puts("triggered");
+}
+
+static bool run_trigger(const gv_invocation *call, GError **error) {
+    return gv_print_reply(call, gv_request_new("trigger"), show_triggered, error);
+}
+
 const gv_subcommand gv_camera_subcommands[] = {
     {.name = "camera list", .summary = "List the cameras that the daemon's machine can see", .run = run_list},
     {.name = "camera features",
@@ -112,4 +121,7 @@ const gv_subcommand gv_camera_subcommands[] = {
      .max_arguments = 1,
      .summary = "Run a command feature, such as TriggerSoftware",
      .run = run_execute},
+    {.name = "trigger",
+     .summary = "Take one frame from a camera that waits for a software trigger",
+     .run = run_trigger},
     {0}};

@@ -23,7 +23,8 @@ static const metric metrics[] = {
     {"field_points_ok", "field.ok", .help = "Points measured in the last field."},
     {"field_points_measurable", "field.measurable", .help = "Points in the region with texture."},
     {"latency_median_seconds", "latency_ms", "Median time from frame to result.", "lane", "p50", 1e-3},
-    {"latency_p99_seconds", "latency_ms", "99th percentile of the time from frame to result.", "lane", "p99", 1e-3},
+    {"latency_p99_seconds", "latency_ms", "99th percentile of the time from frame to result.", "lane", "p99",
+     1e-3},
     {"settings_generation", "generation", .help = "Rises with each change of settings."},
     {"ring_bytes", "memory.ring_bytes", .help = "Size of the ring of frame buffers."},
     {"host_memory_bytes", "memory.host", "Host memory in use.", .label = "purpose"},
@@ -99,7 +100,8 @@ static bool run_metrics(const gv_invocation *call, GError **error) {
 const gv_subcommand gv_metrics_subcommands[] = {
     {.name = "metrics",
      .summary = "Print the status as Prometheus text",
-     .details = "Prints counters, latency and memory in Prometheus's text format, for node_exporter's textfile "
-                "collector. If no daemon answers, it prints gpuvision_up as 0 and fails.",
+     .details =
+         "Prints counters, latency and memory in Prometheus's text format, for node_exporter's textfile "
+         "collector. If no daemon answers, it prints gpuvision_up as 0 and fails.",
      .run = run_metrics},
     {0}};

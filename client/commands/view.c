@@ -41,15 +41,17 @@ static bool run_view(const gv_invocation *call, GError **error) {
 }
 
 static const GOptionEntry options[] = {
-    {"port", 0, 0, G_OPTION_ARG_STRING, &port, "Listen on this port of 127.0.0.1 instead of a free one", "PORT"},
+    {"port", 0, 0, G_OPTION_ARG_STRING, &port, "Listen on this port of 127.0.0.1 instead of a free one",
+     "PORT"},
     {"live", 0, 0, G_OPTION_ARG_NONE, &live, "Show live values in the terminal too", NULL},
     {0}};
 
 const gv_subcommand gv_view_subcommands[] = {
     {.name = "view",
      .summary = "Serve the live view to a browser on this computer",
-     .details = "Serves a page, on loopback only, in which to set up, watch and record a test. The address that it "
-                "prints holds a token: whoever has it can drive the daemon as you, until gvctl view ends.",
+     .details =
+         "Serves a page, on loopback only, in which to set up, watch and record a test. The address that it "
+         "prints holds a token: whoever has it can drive the daemon as you, until gvctl view ends.",
      .options = options,
      .run = run_view},
     {0}};

@@ -7,6 +7,8 @@
 #include "view/journal.h"
 #include "view/viewers.h"
 
+#pragma weak gv_check_run
+
 struct gv_api {
     const gv_target *target;
     gv_journal *journal;
@@ -43,7 +45,7 @@ static bool answer_request(gv_api *api, const cJSON *body, struct mg_connection 
 static bool answer_check(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error) {
     (void)body;
     g_autoptr(gv_connection) daemon = gv_connection_new(api->target);
-    return send_reply(http, gv_check_run(daemon, error));
+    return send_reply(http, gv_check_run(daemon, GV_CHECK_FRAMES, error));
 }
 
 /* What the page shares with the rest of the program, and so does not spell out again. */
@@ -85,8 +87,11 @@ static bool dispatch(gv_api *api, const char *name, struct mg_connection *http, 
     static const struct {
         const char *name;
         bool (*answer)(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error);
-    } calls[] = {{"request", answer_request}, {"check", answer_check},     {"tables", answer_tables},
-                 {"journal", answer_journal}, {"preview", answer_preview}};
+    } calls[] = {{"request", answer_request},
+                 {"check", answer_check},
+                 {"tables", answer_tables},
+                 {"journal", answer_journal},
+                 {"preview", answer_preview}};
     g_autoptr(cJSON) body = gv_http_read_json(http, error);
     if (!body)
         return false;

@@ -2,14 +2,17 @@
 
 #include <glib.h>
 
-#define ASSETS(X) \
-    X(index, html) X(style, css) X(icon, svg) X(api, js) X(chart, js) X(charts, js) X(check, js) X(colours, js) X(controls, js) \
-    X(dom, js) X(editors, js) X(field, js) X(form, js) X(health, js) X(main, js) X(overlay, js) X(preview, js) X(quality, js) \
-    X(scene, js) X(shapes, js) X(specimen, js) X(state, js) X(tools, js) X(viewport, js)
+#define ASSETS(X)                                                                                            \
+    X(index, html)                                                                                           \
+    X(style, css) X(icon, svg) X(api, js) X(chart, js) X(charts, js) X(check, js) X(colours, js)             \
+        X(controls, js) X(dom, js) X(editors, js) X(field, js) X(form, js) X(health, js) X(main, js)         \
+            X(overlay, js) X(preview, js) X(quality, js) X(scene, js) X(shapes, js) X(specimen, js)          \
+                X(state, js) X(tools, js) X(viewport, js)
 
-#define EMBED(stem, ending) \
-    __asm__(".pushsection .rodata\n" #stem "_start: .incbin \"client/view/page/" #stem "." #ending "\"\n" #stem "_end:\n.popsection"); \
-    extern const char stem##_start[] __attribute__((visibility("hidden"))); \
+#define EMBED(stem, ending)                                                                                  \
+    __asm__(".pushsection .rodata\n" #stem "_start: .incbin \"client/view/page/" #stem "." #ending           \
+            "\"\n" #stem "_end:\n.popsection");                                                              \
+    extern const char stem##_start[] __attribute__((visibility("hidden")));                                  \
     extern const char stem##_end[] __attribute__((visibility("hidden")));
 
 #define ROW(stem, ending) {"/" #stem "." #ending, stem##_start, stem##_end},

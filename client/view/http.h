@@ -13,6 +13,6 @@ cJSON *gv_http_read_json(struct mg_connection *http, GError **error);
 void gv_http_send(struct mg_connection *http, int status, const char *type, const void *body, size_t length);
 void gv_http_send_json(struct mg_connection *http, int status, const cJSON *value);
 
-/* A list of GBytes. Each has its length before it, in 8 bytes, and is padded to a multiple of 8 bytes, so that
- * the page can view it as a typed array. */
+/* A list of GBytes. Each has its length before it, in 8 bytes, and is padded to a multiple of 8 bytes, so
+ * that the page can view it as a typed array. */
 void gv_http_send_parts(struct mg_connection *http, const GPtrArray *parts);

@@ -12,8 +12,9 @@ enum { ENTRIES = 16384, RETRY_US = 250000 };
 
 static const int64_t SLICE_NS = 40000000;
 
-/* The messages of one topic over a slice of time, as one entry: the last of them, with the range of each strain
- * as "low" and "high". So no peak is thinned away, and a gauge that was lost in the slice has null there. */
+/* The messages of one topic over a slice of time, as one entry: the last of them, with the range of each
+ * strain as "low" and "high". So no peak is thinned away, and a gauge that was lost in the slice has null
+ * there. */
 typedef struct {
     gv_wire_message *last;
     GArray *low, *high;

@@ -16,8 +16,8 @@ struct gv_server {
     char token[TOKEN_TEXT + 1];
 };
 
-/* A site whose name was made to point at 127.0.0.1 still sends its own name. The port is not compared, so that
- * the page works through an ssh tunnel; another port's pages are told apart by their origin. */
+/* A site whose name was made to point at 127.0.0.1 still sends its own name. The port is not compared, so
+ * that the page works through an ssh tunnel; another port's pages are told apart by their origin. */
 static bool is_our_host(const char *host) {
     return host && g_regex_match_simple("^(127\\.0\\.0\\.1|localhost)(:[0-9]+)?\\z", host, G_REGEX_RAW, 0);
 }
@@ -61,8 +61,9 @@ static int answer(struct mg_connection *http, void *data) {
     if (!g_str_has_prefix(request->local_uri, "/api/"))
         return send_asset(http, request->local_uri);
     if (!g_str_equal(request->request_method, "POST") || !is_token(server, mg_get_header(http, "X-Token")))
-        return refuse(http, GV_HTTP_FORBIDDEN,
-                      "This page's token is missing or out of date. Open the address that gvctl view printed.");
+        return refuse(
+            http, GV_HTTP_FORBIDDEN,
+            "This page's token is missing or out of date. Open the address that gvctl view printed.");
     gv_api_answer(server->api, request->local_uri + strlen("/api/"), http);
     return GV_HTTP_OK;
 }
@@ -89,13 +90,23 @@ gv_server *gv_server_new(const gv_target *target, int port, GError **error) {
     g_autofree char *listening = g_strdup_printf("127.0.0.1:%d", port);
     /* A thread serves one connection, and a browser keeps up to six. With no allowed origin, civetweb leaves
      * other sites' preflight requests to us. */
-    const char *options[] = {"listening_ports", listening, "num_threads", "24", "enable_keep_alive", "yes",
-                             "tcp_nodelay", "1", "access_control_allow_origin", "", NULL};
+    const char *options[] = {"listening_ports",
+                             listening,
+                             "num_threads",
+                             "24",
+                             "enable_keep_alive",
+                             "yes",
+                             "tcp_nodelay",
+                             "1",
+                             "access_control_allow_origin",
+                             "",
+                             NULL};
     mg_init_library(0);
     server->context = mg_start(&(struct mg_callbacks){.log_message = keep_quiet}, NULL, options);
     struct mg_server_port bound;
     if (!server->context || mg_get_server_ports(server->context, 1, &bound) != 1) {
-        gv_error_set(error, GV_ERROR_IO, "cannot listen on %s. Is it in use? Choose another with --port.", listening);
+        gv_error_set(error, GV_ERROR_IO, "cannot listen on %s. Is it in use? Choose another with --port.",
+                     listening);
         return NULL;
     }
     server->port = bound.port;

@@ -119,6 +119,13 @@ static bool gather(gv_feed *feed, gv_wire_message *newest[2], GError **error) {
     return true;
 }
 
+static void add_parts(GPtrArray *parts, const gv_wire_message *message) {
+    char *header = gv_json_print(message->header);
+    g_ptr_array_add(parts, g_bytes_new_take(header, strlen(header)));
+    for (guint i = 0; i < message->parts->len; i++)
+        g_ptr_array_add(parts, g_bytes_ref(message->parts->pdata[i]));
+}
+
 GPtrArray *gv_viewers_pull(gv_viewers *viewers, const char *id, const char *topic, GError **error) {
     viewer *place = claim(viewers, id);
     if (!place) {
@@ -133,8 +140,8 @@ GPtrArray *gv_viewers_pull(gv_viewers *viewers, const char *id, const char *topi
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(newest); i++) {
         g_autoptr(gv_wire_message) message = newest[i];
-        for (guint part = 1; message && part < message->parts->len; part++)
-            g_ptr_array_add(parts, g_bytes_ref(message->parts->pdata[part]));
+        if (message)
+            add_parts(parts, message);
     }
     return reached ? g_steal_pointer(&parts) : NULL;
 }

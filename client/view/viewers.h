@@ -1,5 +1,5 @@
-/* A subscription to previews for each open page. A page pulls them, and gets only the newest, so a slow one holds
- * nothing up. A thread of their own ends the subscriptions of pages that stop pulling. Any thread. */
+/* A subscription to previews for each open page. A page pulls them, and gets only the newest, so a slow one
+ * holds nothing up. A thread of their own ends the subscriptions of pages that stop pulling. Any thread. */
 #pragma once
 
 #include "target.h"
@@ -10,6 +10,6 @@ typedef struct gv_viewers gv_viewers;
 gv_viewers *gv_viewers_new(const gv_target *target);
 void gv_viewers_free(gv_viewers *viewers);
 
-/* Waits a moment for previews under this topic, for the page with this id. Gives the parts of the newest image
- * and the newest field, less their topics, as a list of GBytes that is empty if none came. */
+/* Waits a moment for previews under this topic, for the page with this id. Gives the parts of the newest
+ * image and the newest field, less their topics, as a list of GBytes that is empty if none came. */
 GPtrArray *gv_viewers_pull(gv_viewers *viewers, const char *id, const char *topic, GError **error);

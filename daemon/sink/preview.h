@@ -2,7 +2,8 @@
  * copy; a thread of the sink's own does the rest. The engine owns it.
  *
  * A viewer subscribes to "preview/X,Y,WIDTH,HEIGHT,SIZE,LAYER;ID": that crop of the frame, reduced until its
- * longer side is at most SIZE, where LAYER is `image` or `sobel`. The ID is any short text that makes the subscription a new one, which is sent the last image at once. A header's "part" is `image` or `field`. */
+ * longer side is at most SIZE, where LAYER is `image` or `sobel`. The ID is any short text that makes the
+ * subscription a new one, which is sent the last image at once. A header's "part" is `image` or `field`. */
 #pragma once
 
 #include "sink/publish.h"

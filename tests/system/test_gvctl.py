@@ -168,7 +168,13 @@ def test_watch_prints_what_a_subscriber_gets(start_daemon):
     assert strain["values"] == pytest.approx(received.arrays["strain"])
 
     daemon.set({"pipeline": ["sobel", "correlation", "strain", "gauges", "match"]})
-    expected = {"field": "exx", "gauges": "axial", "sobel": "gradient", "frame": "192 x 160", "matches": "inliers"}
+    expected = {
+        "field": "exx",
+        "gauges": "axial",
+        "sobel": "gradient",
+        "frame": "192 x 160",
+        "matches": "inliers",
+    }
     for topic, word in expected.items():
         line = output(daemon.gvctl("watch", topic, "--count", 1))
         assert line.startswith(topic)
@@ -188,7 +194,9 @@ def test_watch_explains_silence_and_ends_with_the_daemon(start_daemon):
 def test_live_shows_measured_beside_true_values(start_daemon):
     daemon = start_daemon({"gauges": [GAUGE], "simulator.period": 37})
     assert "measured        true       error" in output(daemon.gvctl("live", "--count", 2))
-    displays = [json.loads(line) for line in output(daemon.gvctl("--json", "live", "--count", 3)).splitlines()]
+    displays = [
+        json.loads(line) for line in output(daemon.gvctl("--json", "live", "--count", 3)).splitlines()
+    ]
     readings = [reading for display in displays for reading in display["readings"]]
     assert {reading["name"] for reading in readings} == {"u", "v", "exx", "eyy", "exy", "gauge axial"}
     assert max(abs(reading["true"]) for reading in readings) > 0.2

@@ -21,7 +21,12 @@ def reduced(frame, factor, white, top):
 @pytest.mark.sanitize
 @pytest.mark.parametrize(
     ("dtype", "shape", "top", "white"),
-    [("u1", (70, 101), 255, 255), ("u2", (70, 101), 4096, 65535), ("u1", (70, 101, 3), 255, 255), ("f4", (70, 101), 1, np.inf)],
+    [
+        ("u1", (70, 101), 255, 255),
+        ("u2", (70, 101), 4096, 65535),
+        ("u1", (70, 101, 3), 255, 255),
+        ("f4", (70, 101), 1, np.inf),
+    ],
 )
 def test_an_image_is_averaged_and_its_saturation_marked(start_daemon, tmp_path, dtype, shape, top, white):
     frame = np.random.default_rng(2).uniform(0, 0.99 * top, shape).astype(dtype)
@@ -48,7 +53,9 @@ def test_a_stopped_daemon_still_shows_its_last_image(start_daemon, tmp_path):
     assert list(np.flatnonzero(edges.arrays["image"][5])) == [19, 20]
     assert edges["mean_gradient"] == pytest.approx(5)
     daemon.ask("stop")
-    assert daemon.subscribe("preview/18,0,4,1,40,image;").receive().arrays["image"].tolist() == [[0, 0, 50, 50]]
+    assert daemon.subscribe("preview/18,0,4,1,40,image;").receive().arrays["image"].tolist() == [
+        [0, 0, 50, 50]
+    ]
 
 
 def test_a_dense_field_is_thinned_to_true_values(start_daemon):

@@ -30,7 +30,9 @@ class Page:
         return wait_for(lambda: self.browser.find_elements("css selector", selector), selector)[0]
 
     def text(self, selector):
-        return self.browser.execute_script("return document.querySelector(arguments[0])?.innerText ?? ''", selector)
+        return self.browser.execute_script(
+            "return document.querySelector(arguments[0])?.innerText ?? ''", selector
+        )
 
     def wait_text(self, selector, wanted):
         wait_for(lambda: wanted in self.text(selector), f"{wanted!r} in {selector}")
@@ -59,7 +61,9 @@ class Page:
         actions = selenium.ActionChains(self.browser, duration=0)
         pointer = actions.w3c_actions.pointer_action
         for step in steps:
-            getattr(pointer, step)() if isinstance(step, str) else pointer.move_to_location(*self.place(*step))
+            getattr(pointer, step)() if isinstance(step, str) else pointer.move_to_location(
+                *self.place(*step)
+            )
         actions.perform()
 
     def draw(self, tool, *points, drag=False):
@@ -71,7 +75,9 @@ class Page:
             self.mouse(*(step for point in points for step in (point, "click")))
 
     def pixels(self, selector):
-        return np.array(Image.open(io.BytesIO(self.find(selector).screenshot_as_png)).convert("RGB")).astype(int)
+        return np.array(Image.open(io.BytesIO(self.find(selector).screenshot_as_png)).convert("RGB")).astype(
+            int
+        )
 
     def count(self, selector, colour):
         return int((abs(self.pixels(selector) - colour).max(axis=2) < 30).sum())
@@ -157,10 +163,15 @@ def test_the_overlay_follows_the_specimen_and_shows_what_is_lost(start_daemon, o
     moved[40:100, 200:260] = 255
     for index, frame in enumerate((reference, moved)):
         np.save(tmp_path / f"{index}.npy", frame)
-    daemon = start_daemon({"source.type": "files", "source.path": str(tmp_path), "source.fps": 2, "source.autostart": False})
+    daemon = start_daemon(
+        {"source.type": "files", "source.path": str(tmp_path), "source.fps": 2, "source.autostart": False}
+    )
     page = open_page(daemon)
     page.click("#start")
-    wait_for(lambda: page.text("#caption").startswith("320") and page.probe(100, 150).get("u", "").startswith(("11.99", "12.00")))
+    wait_for(
+        lambda: page.text("#caption").startswith("320")
+        and page.probe(100, 150).get("u", "").startswith(("11.99", "12.00"))
+    )
     assert float(page.probe(100, 150)["v"].split()[0]) == pytest.approx(6, abs=0.01)
     assert "not measured" in page.probe(230, 70)
     assert page.count("#scene", LOST) > 200
@@ -204,10 +215,15 @@ def test_zoom_pan_and_the_sobel_view(start_daemon, open_page):
 def test_the_settings_form_changes_and_saves_settings(start_daemon, open_page, tmp_path):
     daemon = start_daemon({**STILL, "source.autostart": False})
     page = open_page(daemon)
-    page.browser.execute_cdp_cmd("Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    page.browser.execute_cdp_cmd(
+        "Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
+    )
     page.click("[data-tab=settings]")
     page.find(".setting")
-    assert len(page.browser.find_elements("css selector", ".setting")) == len(daemon.ask("describe")["settings"]) - 3
+    assert (
+        len(page.browser.find_elements("css selector", ".setting"))
+        == len(daemon.ask("describe")["settings"]) - 3
+    )
     page.type("#search", "subset")
     page.type("[id='setting-correlation.subset']", "20", Keys.ENTER)
     page.wait_text("#form-error", "must be odd")

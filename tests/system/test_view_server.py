@@ -90,7 +90,9 @@ def test_a_slow_page_gets_the_newest_preview_and_a_closed_one_costs_nothing(star
 
 def test_the_journal_thins_gauges_but_keeps_their_peaks(start_daemon):
     gauge = {"name": "axial", "from": [50, 80], "to": [140, 80]}
-    daemon = start_daemon({"pipeline": ["gauges"], "gauges": [gauge], "source.autostart": False, "source.fps": 0})
+    daemon = start_daemon(
+        {"pipeline": ["gauges"], "gauges": [gauge], "source.autostart": False, "source.fps": 0}
+    )
     subscriber = daemon.subscribe("gauges", endpoint="gauges_endpoint")
     with serve_view(daemon.control) as view:
 
