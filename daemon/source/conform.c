@@ -1,6 +1,7 @@
 #include "source/conform.h"
 
 #include "base/image_array.h"
+#include "compute/pixels.h"
 
 #include <string.h>
 
@@ -11,6 +12,12 @@ static bool is_simple(const gv_image_layout *layout) {
 
 static unsigned sample_at(const void *row, gv_dtype dtype, int index) {
     return dtype == GV_U8 ? ((const uint8_t *)row)[index] : ((const uint16_t *)row)[index];
+}
+
+static unsigned luminance_at(const void *row, gv_dtype dtype, int x) {
+    gv_rgb colour = {sample_at(row, dtype, 3 * x), sample_at(row, dtype, 3 * x + 1),
+                     sample_at(row, dtype, 3 * x + 2)};
+    return (unsigned)gv_pixel_round(gv_rgb_luminance(colour), dtype);
 }
 
 static void convert_row(const void *from, const gv_image_layout *have, void *to,
@@ -24,11 +31,8 @@ static void convert_row(const void *from, const gv_image_layout *have, void *to,
             value = sample_at(from, have->dtype, i);
         else if (have->colour == GV_COLOUR_MONO)
             value = sample_at(from, have->dtype, i / 3);
-        else /* Rec. 601 luminance */
-            value =
-                (299 * sample_at(from, have->dtype, 3 * i) + 587 * sample_at(from, have->dtype, 3 * i + 1) +
-                 114 * sample_at(from, have->dtype, 3 * i + 2) + 500) /
-                1000;
+        else
+            value = luminance_at(from, have->dtype, i);
         if (want->dtype == GV_U8)
             ((uint8_t *)to)[i] = (uint8_t)value;
         else

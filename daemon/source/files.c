@@ -80,21 +80,22 @@ static bool learn_layout(file_sequence *self, int64_t frame, GError **error) {
 static void add_watched(void *data, const char *path) {
     file_sequence *self = data;
     int64_t frame = gv_playlist_frames(self->playlist);
-    gv_playlist_add(self->playlist, path);
+    gv_playlist_add(self->playlist, path, NULL);
     if (!self->has_layout)
         learn_layout(self, frame, NULL);
 }
 
-static bool add_input(file_sequence *self, const char *input, GError **error) {
+static bool add_input(file_sequence *self, const char *input, const gv_source_params *params,
+                      GError **error) {
     if (!g_file_test(input, G_FILE_TEST_IS_DIR)) {
-        gv_playlist_add(self->playlist, input);
+        gv_playlist_add(self->playlist, input, params);
         return true;
     }
     g_autoptr(GPtrArray) paths = gv_folder_images(input, error);
     if (!paths)
         return false;
     for (unsigned i = 0; i < paths->len; i++)
-        gv_playlist_add(self->playlist, paths->pdata[i]);
+        gv_playlist_add(self->playlist, paths->pdata[i], NULL);
     return paths->len > 0 ||
            gv_fail(error, GV_ERROR_IO, "%s: the folder holds no TIFF, PNG, BMP, JPEG, PGM or .npy image",
                    input);
@@ -105,7 +106,8 @@ static bool choose_slice(file_sequence *self, const gv_files_params *params, GEr
     self->count = frames;
     if (frames == 0)
         return gv_fail(error, GV_ERROR_IO, "the input holds no frames");
-    if (params->last <= 0)
+    /* A recording, which alone is lossless, has cut its own slice. */
+    if (params->last <= 0 || self->sequence.lossless)
         return true;
     int64_t first = MAX(params->first, 1);
     int64_t last = MIN(params->last, frames);
@@ -117,7 +119,8 @@ static bool choose_slice(file_sequence *self, const gv_files_params *params, GEr
     return true;
 }
 
-static bool open_inputs(file_sequence *self, const gv_files_params *params, GError **error) {
+static bool open_inputs(file_sequence *self, const gv_source_params *all, GError **error) {
+    const gv_files_params *params = &all->files;
     if (!params->inputs && !(params->path && params->path[0]))
         return gv_fail(error, GV_ERROR_INVALID, "source.path: name the folder, image or recording to replay");
     const char *only[] = {params->path, NULL};
@@ -129,7 +132,7 @@ static bool open_inputs(file_sequence *self, const gv_files_params *params, GErr
         return self->watch != NULL;
     }
     for (; *inputs; inputs++)
-        if (!add_input(self, *inputs, error))
+        if (!add_input(self, *inputs, all, error))
             return false;
     self->loop = params->loop;
     self->sequence.lossless = gv_playlist_lossless(self->playlist);
@@ -145,7 +148,7 @@ gv_source *gv_files_open(const gv_source_params *params, GError **error) {
                                    .label = files_label,
                                    .free = files_free};
     self->playlist = gv_playlist_new();
-    if (!open_inputs(self, &params->files, error)) {
+    if (!open_inputs(self, params, error)) {
         files_free(&self->sequence);
         return NULL;
     }

@@ -48,7 +48,7 @@ static gv_camera_params camera_params(const gv_settings *settings) {
 
 gv_source_params gv_source_params_from_settings(gv_settings *settings, const char *const *inputs) {
     if (inputs)
-        return (gv_source_params){.type = GV_SOURCE_FILES, .files.inputs = inputs};
+        return (gv_source_params){.settings = settings, .type = GV_SOURCE_FILES, .files.inputs = inputs};
     gv_source_params params = {
         .settings = settings,
         .type = (gv_source_type)gv_settings_choice(settings, "source.type"),

@@ -17,7 +17,9 @@ typedef struct {
 struct gv_playlist {
     pthread_mutex_t lock; /* guards the containers; an entry never changes */
     GPtrArray *entries;
-    GHashTable *names; /* every frame's name, case folded, and for a stem how many files have had it */
+    GHashTable *images, *stacks; /* the stems of files with one frame and with several */
+    GHashTable *numbered;        /* the stems of images that are named like pages */
+    GHashTable *repeats;         /* for a stem, the last count that was put after it */
     int64_t frames;
     bool lossless;
 };
@@ -32,42 +34,53 @@ static void entry_free(void *data) {
     g_free(file);
 }
 
+static GHashTable *new_name_table(void) {
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
 gv_playlist *gv_playlist_new(void) {
     gv_playlist *playlist = g_new0(gv_playlist, 1);
     pthread_mutex_init(&playlist->lock, NULL);
     playlist->entries = g_ptr_array_new_with_free_func(entry_free);
-    playlist->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    playlist->images = new_name_table();
+    playlist->stacks = new_name_table();
+    playlist->numbered = new_name_table();
+    playlist->repeats = new_name_table();
     return playlist;
 }
 
 void gv_playlist_free(gv_playlist *playlist) {
     g_ptr_array_unref(playlist->entries);
-    g_hash_table_unref(playlist->names);
+    g_hash_table_unref(playlist->images);
+    g_hash_table_unref(playlist->stacks);
+    g_hash_table_unref(playlist->numbered);
+    g_hash_table_unref(playlist->repeats);
     pthread_mutex_destroy(&playlist->lock);
     g_free(playlist);
 }
 
-static void format_name(const entry *file, int64_t page, char name[GV_SOURCE_NAME_MAX]) {
-    if (file->count == 1)
-        g_strlcpy(name, file->stem, GV_SOURCE_NAME_MAX);
-    else
-        g_snprintf(name, GV_SOURCE_NAME_MAX, "%s_%06" PRId64, file->stem, page);
+/* The part of a name that a page of a stack could share: "a" of "a_000012". NULL if it has no such form. */
+static char *stem_before_number(const char *name) {
+    const char *number = strrchr(name, '_');
+    bool paged = number && strlen(number + 1) >= 6 && strspn(number + 1, "0123456789") == strlen(number + 1);
+    return paged ? g_strndup(name, (size_t)(number - name)) : NULL;
 }
 
-/* Folded, because results may go to a disk that does not tell "A" from "a". */
-static char *name_key(const entry *file, int64_t page) {
-    char name[GV_SOURCE_NAME_MAX];
-    format_name(file, page, name);
-    return g_utf8_casefold(name, -1);
-}
-
-static bool any_name_taken(const gv_playlist *playlist, const entry *file) {
-    for (int64_t page = 0; page < file->count; page++) {
-        g_autofree char *key = name_key(file, page);
-        if (g_hash_table_contains(playlist->names, key))
-            return true;
-    }
-    return false;
+/* Takes the file's stem unless that would give a frame a name that another has. Case is ignored, because
+ * results may go to a disk that does not tell "A" from "a". */
+static bool claim_stem(gv_playlist *playlist, const entry *file) {
+    g_autofree char *stem = g_utf8_casefold(file->stem, -1);
+    g_autofree char *paged = file->count == 1 ? stem_before_number(stem) : NULL;
+    bool taken = file->count == 1 ? g_hash_table_contains(playlist->images, stem) ||
+                                        (paged && g_hash_table_contains(playlist->stacks, paged))
+                                  : g_hash_table_contains(playlist->stacks, stem) ||
+                                        g_hash_table_contains(playlist->numbered, stem);
+    if (taken)
+        return false;
+    g_hash_table_add(file->count == 1 ? playlist->images : playlist->stacks, g_steal_pointer(&stem));
+    if (paged)
+        g_hash_table_add(playlist->numbered, g_steal_pointer(&paged));
+    return true;
 }
 
 static char *stem_of(const char *path) {
@@ -85,21 +98,20 @@ static char *stem_of(const char *path) {
 static void choose_stem(gv_playlist *playlist, entry *file) {
     g_autofree char *plain = stem_of(file->path);
     file->stem = g_strdup(plain);
-    char *counter = name_key(file, 0);
-    int uses = GPOINTER_TO_INT(g_hash_table_lookup(playlist->names, counter));
-    for (uses = MAX(uses, 1); any_name_taken(playlist, file);) {
+    int last = GPOINTER_TO_INT(g_hash_table_lookup(playlist->repeats, plain));
+    int count = MAX(last, 1);
+    while (!claim_stem(playlist, file)) {
         g_free(file->stem);
-        file->stem = g_strdup_printf("%s~%d", plain, ++uses);
+        file->stem = g_strdup_printf("%s~%d", plain, ++count);
     }
-    for (int64_t page = 0; page < file->count; page++)
-        g_hash_table_insert(playlist->names, name_key(file, page), NULL);
-    g_hash_table_insert(playlist->names, counter, GINT_TO_POINTER(uses));
+    if (count > 1)
+        g_hash_table_insert(playlist->repeats, g_steal_pointer(&plain), GINT_TO_POINTER(count));
 }
 
-void gv_playlist_add(gv_playlist *playlist, const char *path) {
+void gv_playlist_add(gv_playlist *playlist, const char *path, const gv_source_params *params) {
     entry *file = g_new0(entry, 1);
     file->path = g_strdup(path);
-    file->stack = gv_stack_open(path, &file->error);
+    file->stack = gv_stack_open(path, params, &file->error);
     file->count = file->stack ? file->stack->count : 1;
 
     pthread_mutex_lock(&playlist->lock);
@@ -152,5 +164,11 @@ const char *gv_playlist_path(gv_playlist *playlist, int64_t frame) {
 
 void gv_playlist_name(gv_playlist *playlist, int64_t frame, char name[GV_SOURCE_NAME_MAX]) {
     const entry *file = entry_of(playlist, frame);
-    format_name(file, frame - file->first, name);
+    int64_t page = frame - file->first;
+    int64_t number = file->stack && file->stack->number ? file->stack->number(file->stack, page) : page;
+    if (file->count == 1)
+        g_strlcpy(name, file->stem, GV_SOURCE_NAME_MAX);
+    else
+        g_snprintf(name, GV_SOURCE_NAME_MAX, "%s_%s%06" PRId64, file->stem, number < 0 ? "reference_" : "",
+                   number < 0 ? page : number);
 }

@@ -9,8 +9,9 @@ typedef struct gv_playlist gv_playlist;
 gv_playlist *gv_playlist_new(void);
 void gv_playlist_free(gv_playlist *playlist);
 
-/* Appends a file's frames. An unreadable file counts as one frame, whose reading fails. */
-void gv_playlist_add(gv_playlist *playlist, const char *path);
+/* Appends a file's frames. An unreadable file counts as one frame, whose reading fails. The parameters are
+ * gv_stack_open's. */
+void gv_playlist_add(gv_playlist *playlist, const char *path, const gv_source_params *params);
 
 int64_t gv_playlist_frames(gv_playlist *playlist);
 

@@ -1,6 +1,8 @@
 #include "source/stack.h"
 
 #include "base/image_file.h"
+#include "source/recording_stack.h"
+#include "source/replay_settings.h"
 
 typedef struct {
     gv_stack stack;
@@ -17,7 +19,14 @@ static void free_pages(gv_stack *stack) {
     g_free(stack);
 }
 
-gv_stack *gv_stack_open(const char *path, GError **error) {
+gv_stack *gv_stack_open(const char *path, const gv_source_params *params, GError **error) {
+    if (params && gv_recording_named(path)) {
+        gv_stack *stack =
+            gv_recording_stack_open(path, params->settings, params->files.first, params->files.last, error);
+        if (stack)
+            stack->number = gv_recording_stack_row;
+        return stack;
+    }
     gv_image_file *file = gv_image_file_open(path, error);
     if (!file)
         return NULL;

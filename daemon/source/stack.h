@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/image.h"
+#include "source/params.h"
 #include "source/replay_hint.h"
 
 #include <stdint.h>
@@ -24,7 +25,11 @@ struct gv_stack {
     /* The caller frees image->data with g_free. Called from several threads at once. */
     bool (*read)(gv_stack *stack, int64_t index, gv_image *image, gv_stamp *stamp, GError **error);
     void (*free)(gv_stack *stack);
+
+    /* The number in a frame's name, if not its index: negative for a reference that has none. May be NULL. */
+    int64_t (*number)(const gv_stack *stack, int64_t index);
 };
 
-/* The stack for any input file. NULL if it is unreadable; the error names it. */
-gv_stack *gv_stack_open(const char *path, GError **error);
+/* The stack for any input file. NULL if it is unreadable; the error names it. A recording
+ * takes its slice and settings from the parameters; with NULL for them the file must be an image. */
+gv_stack *gv_stack_open(const char *path, const gv_source_params *params, GError **error);

@@ -179,9 +179,9 @@ static bool load_images(gv_fake_camera *camera, GError **error) {
     g_autoptr(GPtrArray) paths = gv_folder_images(options->images, NULL);
     camera->playlist = gv_playlist_new();
     for (unsigned i = 0; paths && i < paths->len; i++)
-        gv_playlist_add(camera->playlist, paths->pdata[i]);
+        gv_playlist_add(camera->playlist, paths->pdata[i], NULL);
     if (gv_playlist_frames(camera->playlist) == 0)
-        gv_playlist_add(camera->playlist, options->images);
+        gv_playlist_add(camera->playlist, options->images, NULL);
     gv_image first;
     if (!gv_playlist_read(camera->playlist, 0, &first, &(gv_stamp){0}, error))
         return false;
