@@ -1,4 +1,6 @@
 /* The settings of the sources. */
+#include "schema/settings_source.h"
+
 #include "base/image.h"
 #include "schema/keys.h"
 #include "schema/settings.h"
@@ -15,6 +17,23 @@ static bool check_camera_name(const cJSON *value, GError **error) {
 static bool check_key(const cJSON *value, GError **error) {
     return !value->valuestring[0] || gv_key_valid(value->valuestring) ||
            gv_fail(error, GV_ERROR_INVALID, "expected a public key of 40 characters");
+}
+
+bool gv_slice_parse(const char *text, int64_t *first, int64_t *last) {
+    g_auto(GStrv) ends = g_strsplit(text, ":", 3);
+    *first = *last = 0;
+    if (!text[0])
+        return true;
+    *last = INT64_MAX;
+    return g_strv_length(ends) == 2 &&
+           (!ends[0][0] || g_ascii_string_to_signed(ends[0], 10, 0, INT64_MAX, first, NULL)) &&
+           (!ends[1][0] || g_ascii_string_to_signed(ends[1], 10, 0, INT64_MAX, last, NULL)) && *first < *last;
+}
+
+static bool check_slice(const cJSON *value, GError **error) {
+    return gv_slice_parse(value->valuestring, &(int64_t){0}, &(int64_t){0}) ||
+           gv_fail(error, GV_ERROR_INVALID,
+                   "expected A:B, two whole numbers with A below B, such as 100:200");
 }
 
 static bool check_shift(const cJSON *value, GError **error) {
@@ -58,6 +77,9 @@ const gv_row gv_source_rows[] = {
     {"source.path", GV_TYPE_STRING, "\"\"", REOPENS, .flags = GV_ROW_PATH,
      .help = "The folder, image file or recording to replay."},
     {"source.loop", GV_TYPE_BOOL, "false", REOPENS, .help = "Start the files again after the last one."},
+    {"source.frames", GV_TYPE_STRING, "\"\"", REOPENS, .check = check_slice,
+     .help =
+         "A:B replays the reference and then only frames A to B-1, counting from 0. Either may be left out."},
     {"source.watch", GV_TYPE_BOOL, "false", REOPENS,
      .help = "Keep watching the folder, and take each new image once it is whole."},
     {"source.endpoint", GV_TYPE_STRING, "\"\"", .cost = GV_NEEDS_RESTART,

@@ -126,8 +126,9 @@ static bool open_inputs(file_sequence *self, const gv_source_params *all, GError
     const char *only[] = {params->path, NULL};
     const char *const *inputs = params->inputs ? params->inputs : only;
     if (params->watch) {
-        if (params->loop)
-            return gv_fail(error, GV_ERROR_INVALID, "source.loop: a watched folder cannot loop");
+        if (params->loop || params->last)
+            return gv_fail(error, GV_ERROR_INVALID,
+                           "source.watch: it cannot go with source.loop or source.frames");
         self->watch = gv_watch_new(inputs[0], add_watched, self, error);
         return self->watch != NULL;
     }

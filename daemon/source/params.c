@@ -1,5 +1,7 @@
 #include "source/params.h"
 
+#include "schema/settings_source.h"
+
 #include <math.h>
 
 enum { DEFAULT_PLAYBACK_FPS = 20 };
@@ -47,8 +49,6 @@ static gv_camera_params camera_params(const gv_settings *settings) {
 }
 
 gv_source_params gv_source_params_from_settings(gv_settings *settings, const char *const *inputs) {
-    if (inputs)
-        return (gv_source_params){.settings = settings, .type = GV_SOURCE_FILES, .files.inputs = inputs};
     gv_source_params params = {
         .settings = settings,
         .type = (gv_source_type)gv_settings_choice(settings, "source.type"),
@@ -64,5 +64,12 @@ gv_source_params gv_source_params_from_settings(gv_settings *settings, const cha
     };
     if (isnan(params.fps))
         params.fps = params.type == GV_SOURCE_CAMERA ? 0 : DEFAULT_PLAYBACK_FPS;
+    gv_slice_parse(gv_settings_string(settings, "source.frames"), &params.files.first, &params.files.last);
+    if (inputs) {
+        params.type = GV_SOURCE_FILES;
+        params.fps = 0;
+        params.files =
+            (gv_files_params){.inputs = inputs, .first = params.files.first, .last = params.files.last};
+    }
     return params;
 }

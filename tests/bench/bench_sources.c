@@ -27,7 +27,7 @@ static void bench_source(const char *name, const char *settings) {
     gv_source *source = gv_test_source_open(settings);
     gv_test_source_start(source, 16);
     take_frames(source, 0);
-    GV_BENCH_REPORT(name, "frames/s", 20 / gv_bench_time(take_frames, source));
+    GV_BENCH_REPORT(name, "frames/s", .value = 20 / gv_bench_time(take_frames, source));
     gv_source_free(source);
 }
 
