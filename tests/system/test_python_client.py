@@ -3,12 +3,14 @@
 import contextlib
 import json
 import signal
+import subprocess
+import sys
 
 import gpuvision
 import numpy as np
 import pytest
 import zmq
-from harness import DEADLINE, wait_for
+from harness import DEADLINE, ROOT, wait_for
 
 STOPPED = {"source.autostart": False, "source.fps": 0}
 STREAM = {"source.type": "stream", "pipeline": ["correlation", "strain"]}
@@ -162,25 +164,31 @@ def test_it_finds_a_daemon_by_name(start_daemon, monkeypatch):
         assert client.status()["instance"] == "left"
 
 
-def test_keys(start_daemon, runtime):
+KEYED_CLIENT = """
+import sys, gpuvision
+client = gpuvision.Client("tcp://127.0.0.1:5555", key_file=sys.argv[1], server_key=sys.argv[2])
+print(*(next(client.subscribe(topic, timeout=60)).topic for topic in ("field", "status")))
+"""
+
+
+def test_keys(start_daemon, runtime, camera):
+    if not camera.isolated:
+        pytest.skip("an encrypted control endpoint needs a network of the test's own")
     public = {}
     for name in ("daemon", "member", "stranger"):
         public[name], secret = (key.decode() for key in zmq.curve_keypair())
         (runtime / name).write_text(json.dumps({"version": 1, "public": public[name], "secret": secret}))
         (runtime / name).chmod(0o600)
-    with zmq.Context.instance().socket(zmq.REP) as finder:
-        endpoint = f"tcp://127.0.0.1:{finder.bind_to_random_port('tcp://127.0.0.1')}"
     security = {"security.key_file": str(runtime / "daemon"), "security.clients": [public["member"]]}
-    start_daemon({**security, "control.endpoint": endpoint})
+    shared = {"control.endpoint": "tcp://*:5555", "publish.endpoint": None, "publish.share": "encrypted"}
+    start_daemon(security | shared, prefix=camera.prefix)
 
-    def client(key_file, server_key):
-        return gpuvision.Client(endpoint, server_key=server_key, key_file=runtime / key_file)
+    def outcome(key_file, server):
+        command = [*camera.prefix, sys.executable, "-c", KEYED_CLIENT, runtime / key_file, public[server]]
+        done = subprocess.run(command, cwd=ROOT / "client/python", capture_output=True, text=True)
+        return (done.stdout or done.stderr).splitlines()[-1]
 
-    with client("member", public["daemon"]) as member, member.subscribe("field", timeout=DEADLINE) as fields:
-        assert "u" in next(fields)
-    with pytest.raises(gpuvision.Refused, match="security.clients"):
-        client("stranger", public["daemon"]).status()
-    with pytest.raises(gpuvision.Refused, match="server_key"):
-        client("member", public["stranger"]).status()
-    with pytest.raises(gpuvision.Error, match="not a key file"):
-        client("0/log", public["daemon"]).status()
+    assert outcome("member", "daemon") == "field status"
+    assert "security.clients" in outcome("stranger", "daemon")
+    assert "server_key" in outcome("member", "stranger")
+    assert "not a key file" in outcome("0/log", "daemon")

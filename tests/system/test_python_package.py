@@ -75,9 +75,9 @@ def test_force_feed_reaches_subscribers(start_daemon):
     daemon = start_daemon(GAUGE)
     channels = daemon.subscribe("channels")
     example = start_example("force_feed.py", daemon, 1)
-    message = channels.until(lambda message: np.isfinite(message.arrays["value"]).any())
+    message = channels.until(lambda message: np.isfinite(message.arrays["values"]).any())
     assert message["names"] == ["force"]
-    assert 3 <= message.arrays["value"][0] <= 7
+    assert 3 <= message.arrays["values"][0] <= 7
     finish(example, 0)
 
 

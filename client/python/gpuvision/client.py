@@ -1,9 +1,7 @@
 """The daemon's commands as methods."""
 
-import random
 import time
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from . import wire
 from .closing import Closing
-from .control import Control, milliseconds
-from .errors import Error, Refused, Timeout
+from .control import Control
+from .errors import Refused, Timeout
+from .feeder import Feeder
 from .subscription import Subscription
 from .target import Socket, Target, is_local
 from .wire import Array, Message
@@ -25,8 +24,6 @@ Reply = dict[str, Any]
 SMALL_TOPICS = ("gauges", "event", "status")
 TOPICS = ("frame", "sobel", "field", "matches", "channels", *SMALL_TOPICS)
 SHORT_QUEUE, DEEP_QUEUE = 32, 50_000
-# Fewer than the daemon queues for a subscriber, so that no result of a fed image is ever dropped.
-FEED_AHEAD = 3
 
 
 class Client(Closing):
@@ -129,6 +126,10 @@ class Client(Closing):
         """The action is "list", "features", or "get", "set" or "execute" on the GenICam feature `name`."""
         return self.request("camera", action=action, name=name, value=value).header
 
+    def trigger(self) -> Reply:
+        """Takes one frame with a camera whose trigger is `software`."""
+        return self.request("trigger").header
+
     def samples(self, values: Mapping[str, float], time_ns: int | None = None) -> Reply:
         """Feeds one sample to channels of `load.channels`. Without a time it has that of its arrival."""
         stamp = {} if time_ns is None else {"time_ns": str(int(time_ns))}
@@ -140,19 +141,18 @@ class Client(Closing):
             raise ValueError(f"subscribe to one or more of {', '.join(TOPICS)}; not {topics}")
         publish = self.status()["publish"]
         small = all(topic in SMALL_TOPICS for topic in topics)
-        key = publish.get("server_key", self._target.server_key) if publish["encrypted"] else None
-        endpoint = publish["gauges_endpoint" if small else "endpoint"]
+        which = "gauges_" if small else ""
+        endpoint = publish[f"{which}endpoint"]
+        key = publish["server_key"] if publish[f"{which}encrypted"] else None
         socket = self._connect(zmq.SUB, endpoint, key, DEEP_QUEUE if small else SHORT_QUEUE)
         subscription = Subscription(socket, timeout)
         distinct = dict.fromkeys(topics)
         for topic in distinct:
             socket.subscribe(topic)
-        started = time.monotonic()
-        while self.status()["publish"]["subscriptions"] < publish["subscriptions"] + len(distinct):
-            if self.timeout is not None and time.monotonic() - started > self.timeout:
-                subscription.close()
-                raise Timeout(f"could not subscribe at {endpoint} within {self.timeout:g} s")
-            time.sleep(0.002)
+        expected = publish["subscriptions"] + len(distinct)
+        self._wait_for(
+            lambda now: now["publish"]["subscriptions"] >= expected, f"could not subscribe at {endpoint}"
+        )
         return subscription
 
     def feed(self, images: Iterable[ArrayLike], topic: str = "field") -> Iterator[Message]:
@@ -160,22 +160,15 @@ class Client(Closing):
 
         Images are read only a few ahead of the results. A daemon with no reference takes the first image.
         """
-        first_id = random.SystemRandom().getrandbits(48)
-        waiting: deque[int] = deque()
+        status = self._prepare_stream(topic)
+        endpoint = status["source"]["endpoint"]
+        key = None if is_local(endpoint) else self._target.server_key
         with (
-            self._connect_stream(topic) as socket,
-            self.subscribe(topic, "event", timeout=self.timeout) as results,
+            self._connect(zmq.PUSH, endpoint, key, SHORT_QUEUE) as socket,
+            self.subscribe(topic, "event") as results,
         ):
-            for frame_id, image in enumerate(images, first_id):
-                header = {"version": wire.VERSION, "frame_id": frame_id}
-                if not socket.poll(milliseconds(self.timeout), zmq.POLLOUT):
-                    raise Timeout(f"the daemon took no image within {self.timeout:g} s")
-                socket.send_multipart([b"frame", *wire.encode(header, {"image": image})])
-                waiting.append(frame_id)
-                if len(waiting) == FEED_AHEAD:
-                    yield _result_of(results, topic, waiting.popleft())
-            for frame_id in waiting:
-                yield _result_of(results, topic, frame_id)
+            feeder = Feeder(socket, results, self.status, self.timeout)
+            yield from feeder.run(images, topic)
 
     def process(self, images: Iterable[ArrayLike], topic: str = "field") -> dict[str, Array]:
         """Feeds a stack and returns each array of the results with a first axis over its images.
@@ -194,25 +187,23 @@ class Client(Closing):
         socket.connect(reachable)
         return socket
 
-    def _connect_stream(self, topic: str) -> Socket:
+    def _wait_for(self, condition: Callable[[Reply], bool], what: str) -> Reply:
+        started = time.monotonic()
+        while not condition(status := self.status()):
+            if self.timeout is not None and time.monotonic() - started > self.timeout:
+                raise Timeout(f"{what} within {self.timeout:g} s")
+            time.sleep(0.002)
+        return status
+
+    def _prepare_stream(self, topic: str) -> Reply:
         status = self.status()
         stage = {"field": "correlation", "matches": "match"}.get(topic, topic)
-        if status["source"]["type"] != "stream":
-            raise Refused(f"images can be fed only with source.type=stream, not {status['source']['type']}")
+        if status["source"]["type"] != "stream" or "upstream" in status["source"]:
+            raise Refused("images can be fed only with source.type=stream, and no source.upstream")
         if topic != "frame" and stage not in status["pipeline"]:
             raise Refused(f"no {topic} results would come: pipeline has no {stage}")
-        if status["state"] == "stopped":
+        if topic == "gauges" and not self.get("gauges"):
+            raise Refused("no gauges results would come: gauges lists none")
+        if status["state"] in ("stopped", "fault"):
             self.start()
-        endpoint = status["source"]["endpoint"]
-        return self._connect(zmq.PUSH, endpoint, None if is_local(endpoint) else self._target.server_key, 8)
-
-
-def _result_of(results: Subscription, topic: str, frame_id: int) -> Message:
-    while True:
-        message = results.receive()
-        if message.topic == "event" and message["level"] == "error":
-            raise Refused(message["message"])
-        if message.topic == topic and message["frame_id"] == frame_id:
-            return message
-        if message.topic == topic and 0 < message["frame_id"] - frame_id < FEED_AHEAD:
-            raise Error("the daemon passed over an image; its log says why")
+        return self._wait_for(lambda now: "endpoint" in now["source"], "the stream source did not listen")
