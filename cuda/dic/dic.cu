@@ -1,14 +1,13 @@
 /* The shared correlation items as CUDA kernels. */
+#define GV_LANES 32
 #include "dic/group.cuh"
-#include "launch.cuh"
 
 #include "compute/dic/items.h"
 
 void gv_cuda_prefilter(gv_queue *queue, const gv_prefilter_args *args);
+void gv_cuda_solve_plain(gv_queue *queue, const gv_track *track, int count);
 
 namespace {
-
-constexpr int lane_threads = 128;
 
 template <unsigned (*item)(const gv_track *, int)>
 __global__ void __launch_bounds__(GV_TALLY_SPAN)
@@ -29,27 +28,10 @@ void tally(gv_queue *queue, const gv_track *track, int count) {
                    count);
 }
 
-#ifndef BLOCKS
-#define BLOCKS 5
-#endif
-/* Blocks to fit on a multiprocessor, which sets how many registers a kernel may have. */
-template <auto item> constexpr int resident_blocks = 3;
-template <> constexpr int resident_blocks<gv_solve_plain_item> = BLOCKS;
-template <> constexpr int resident_blocks<gv_solve_affine_item> = 4;
-
 template <typename Args, void (*item)(const Args *, int)>
-__global__ void __launch_bounds__(lane_threads, resident_blocks<item>)
-    lane_kernel(const __grid_constant__ Args args, int count) {
-    int index = blockIdx.x * (lane_threads / GV_LANES) + threadIdx.x / GV_LANES;
-    if (index < count)
-        item(&args, index);
-}
-
-template <typename Args, void (*item)(const Args *, int)>
-void lanes(gv_queue *queue, const Args *args, int count) {
-    gv_cuda_launch(queue, lane_kernel<Args, item>, gv_div_up(count, lane_threads / GV_LANES), lane_threads, 0,
-                   *args, count);
-}
+constexpr auto lanes = gv_cuda_for_each_group<Args, item, 3>;
+template <> constexpr auto lanes<gv_track, gv_solve_affine_item> = gv_cuda_for_each_group<gv_track, gv_solve_affine_item, 4>;
+template <> constexpr auto lanes<gv_track, gv_solve_plain_item> = gv_cuda_solve_plain;
 
 } // namespace
 

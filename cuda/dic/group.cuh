@@ -1,12 +1,11 @@
 /* The lane operations that the shared correlation code is written in, for a group of a warp's threads. Values
- * that are not lanes are worked out alike by every thread. daemon/cpu/dic/group.h says what each one does. */
+ * that are not lanes are worked out alike by every thread. daemon/cpu/dic/group.h says what each one does.
+ * The includer defines GV_LANES, the size of a group. */
 #pragma once
 
 #include "compute/common.h"
+#include "launch.cuh"
 
-#ifndef GV_LANES
-#define GV_LANES 32
-#endif
 #define GV_GROUP static __device__ __forceinline__
 #define GV_SELDOM static __device__ __noinline__
 #define GV_UNROLL_ROWS _Pragma("unroll 4")
@@ -115,4 +114,20 @@ GV_GROUP void gv_lane_taps(const float *base, const int *offset, int count, floa
     GV_UNROLL
     for (int tap = 0; tap < count; tap++)
         taps[tap] = gv_lane_read(base + *offset + tap);
+}
+
+constexpr int gv_group_block = 128;
+
+template <typename Args, void (*item)(const Args *, int), int resident_blocks>
+static __global__ void __launch_bounds__(gv_group_block, resident_blocks) gv_group_kernel(const __grid_constant__ Args args, int count) {
+    int index = blockIdx.x * (gv_group_block / GV_LANES) + threadIdx.x / GV_LANES;
+    if (index < count)
+        item(&args, index);
+}
+
+/* Calls `item(args, index)` with a group for every index. The blocks that must fit on a multiprocessor set how
+ * many registers a thread may have. */
+template <typename Args, void (*item)(const Args *, int), int resident_blocks>
+static void gv_cuda_for_each_group(gv_queue *queue, const Args *args, int count) {
+    gv_cuda_launch(queue, gv_group_kernel<Args, item, resident_blocks>, gv_div_up(count, gv_group_block / GV_LANES), gv_group_block, 0, *args, count);
 }

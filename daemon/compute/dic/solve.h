@@ -200,7 +200,9 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
         working ? gv_anchor_total(track, index, attempt->via, attempt->warp, terms) : attempt->warp;
     gv_warp_store(track->warps, index, terms, total);
     state->zncc = zncc;
-    state->sigma = gv_root(variance * area + chained * chained);
+    /* Noise is new in every frame, but what wears a reference out tends to push the same way each time. */
+    state->sigma = track->policy == GV_REFERENCE_PREVIOUS ? gv_root(variance * area + chained * chained)
+                                                          : gv_root(variance * area) + chained;
     state->residual = gv_root(residual);
     state->decay = decay;
     state->pixels = (int)constants[GV_CONSTANT_PIXELS];
