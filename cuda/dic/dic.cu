@@ -30,7 +30,9 @@ void tally(gv_queue *queue, const gv_track *track, int count) {
 
 template <typename Args, void (*item)(const Args *, int)>
 constexpr auto lanes = gv_cuda_for_each_group<Args, item, 3>;
-template <> constexpr auto lanes<gv_track, gv_solve_affine_item> = gv_cuda_for_each_group<gv_track, gv_solve_affine_item, 4>;
+template <>
+constexpr auto lanes<gv_track, gv_solve_affine_item> =
+    gv_cuda_for_each_group<gv_track, gv_solve_affine_item, 4>;
 template <> constexpr auto lanes<gv_track, gv_solve_plain_item> = gv_cuda_solve_plain;
 
 } // namespace

@@ -119,15 +119,17 @@ GV_GROUP void gv_lane_taps(const float *base, const int *offset, int count, floa
 constexpr int gv_group_block = 128;
 
 template <typename Args, void (*item)(const Args *, int), int resident_blocks>
-static __global__ void __launch_bounds__(gv_group_block, resident_blocks) gv_group_kernel(const __grid_constant__ Args args, int count) {
+static __global__ void __launch_bounds__(gv_group_block, resident_blocks)
+    gv_group_kernel(const __grid_constant__ Args args, int count) {
     int index = blockIdx.x * (gv_group_block / GV_LANES) + threadIdx.x / GV_LANES;
     if (index < count)
         item(&args, index);
 }
 
-/* Calls `item(args, index)` with a group for every index. The blocks that must fit on a multiprocessor set how
- * many registers a thread may have. */
+/* Calls `item(args, index)` with a group for every index. The blocks that must fit on a multiprocessor set
+ * how many registers a thread may have. */
 template <typename Args, void (*item)(const Args *, int), int resident_blocks>
 static void gv_cuda_for_each_group(gv_queue *queue, const Args *args, int count) {
-    gv_cuda_launch(queue, gv_group_kernel<Args, item, resident_blocks>, gv_div_up(count, gv_group_block / GV_LANES), gv_group_block, 0, *args, count);
+    gv_cuda_launch(queue, gv_group_kernel<Args, item, resident_blocks>,
+                   gv_div_up(count, gv_group_block / GV_LANES), gv_group_block, 0, *args, count);
 }

@@ -1,4 +1,5 @@
-/* One pair of images and no hint; and the uncertainty that points claim against the scatter that they have. */
+/* One pair of images and no hint; and the uncertainty that points claim against the scatter that they have.
+ */
 #include "support/backends.h"
 #include "support/trial.h"
 
@@ -8,7 +9,8 @@ enum { SIDE = 480, MIDDLE = SIDE / 2 };
 
 static const gv_look ordinary = {.noise = 1.5};
 
-static gv_verdict solve_pair(gv_backend *backend, gv_field_params params, gv_motion motion, gv_look before, gv_look after) {
+static gv_verdict solve_pair(gv_backend *backend, gv_field_params params, gv_motion motion, gv_look before,
+                             gv_look after) {
     g_auto(gv_trial) trial = gv_trial_new(backend, &params, gv_layout_mono(SIDE, SIDE, GV_U8));
     gv_trial_reference(&trial, before);
     return gv_trial_solve(&trial, motion, after);
@@ -26,7 +28,8 @@ static void test_any_angle(gv_backend *backend) {
 
 static void test_zoom(gv_backend *backend) {
     for (int percent = -25; percent <= 35; percent += 15)
-        assert_found(backend, (gv_motion){.stretch = {percent / 100.0, percent / 100.0}, .degrees = 3 * percent});
+        assert_found(backend,
+                     (gv_motion){.stretch = {percent / 100.0, percent / 100.0}, .degrees = 3 * percent});
 }
 
 static void test_far_shifts(gv_backend *backend) {
@@ -40,7 +43,9 @@ static void test_halves_apart(gv_backend *backend) {
     gv_field_params params = gv_trial_defaults();
     params.step = 7;
     for (size_t i = 0; i < G_N_ELEMENTS(openings); i++) {
-        gv_motion motion = {.shift = {-openings[i][0] / 2}, .crack_x = MIDDLE + 0.5, .opening = {openings[i][0], openings[i][1]}};
+        gv_motion motion = {.shift = {-openings[i][0] / 2},
+                            .crack_x = MIDDLE + 0.5,
+                            .opening = {openings[i][0], openings[i][1]}};
         gv_verdict verdict = solve_pair(backend, params, motion, ordinary, ordinary);
         gv_assert_honest(verdict);
         int across_crack = (params.solver.subset / params.step + 1) * (SIDE / params.step);
@@ -84,7 +89,8 @@ static void test_uncertainty(gv_backend *backend) {
         params.solver.smoothing = round / 2 == 1 ? 0 : params.solver.smoothing;
         params.solver.model = round / 2 == 2 ? GV_MODEL_QUADRATIC : GV_MODEL_AFFINE;
         gv_look look = {.noise = 1 + round, .coarsening = round / 2 == 3 ? 0.5 : 0};
-        gv_verdict verdict = solve_pair(backend, params, (gv_motion){.shift = {0.3, 0.6}, .stretch = {0.004, 0.004}}, look, look);
+        gv_verdict verdict = solve_pair(
+            backend, params, (gv_motion){.shift = {0.3, 0.6}, .stretch = {0.004, 0.004}}, look, look);
         g_assert_cmpfloat(verdict.ok, >, 0.9 * verdict.in_view);
         g_assert_cmpfloat(fabs(log(verdict.rms / verdict.uncertainty)), <, log(1.5));
     }

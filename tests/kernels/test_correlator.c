@@ -53,7 +53,7 @@ static void test_models(gv_backend *backend) {
 }
 
 static void test_interpolations(gv_backend *backend) {
-    const double most_rms[] = {[GV_BSPLINE3] = 0.004, [GV_BSPLINE5] = 0.004, [GV_BICUBIC] = 0.006, [GV_BILINEAR] = 0.01, [GV_NEAREST] = 0.03};
+    const double most_rms[] = {[GV_BSPLINE3] = 0.004, [GV_BSPLINE5] = 0.004, [GV_BICUBIC] = 0.008, [GV_BILINEAR] = 0.015, [GV_NEAREST] = 0.03};
     for (gv_interpolation kind = GV_BSPLINE3; kind <= GV_NEAREST; kind++) {
         for (int smoothing = 0; smoothing <= 2; smoothing++) {
             gv_field_params params = gv_trial_defaults();

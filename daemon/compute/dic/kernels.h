@@ -195,6 +195,7 @@ typedef struct {
 /* An item is one thread's work. */
 #define GV_DIC_POINT_KERNELS(X)                                                                              \
     X(reset, gv_track)                                                                                       \
+    X(sift, gv_track)                                                                                        \
     X(predict, gv_track)                                                                                     \
     X(hint, gv_hint_args)                                                                                    \
     X(guide, gv_guide_args)                                                                                  \

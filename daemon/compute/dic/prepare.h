@@ -265,3 +265,25 @@ GV_GROUP void gv_prepare_tile_item(const gv_track *track, int item) {
         gv_partials_store(track, item, channel, moments, GV_MOMENT_COUNT);
     }
 }
+
+GV_INLINE float gv_template_variance(const float *constants) {
+    return constants[GV_CONSTANT_ENERGY] > 0 ? constants[GV_CONSTANT_ENERGY] / constants[GV_CONSTANT_PIXELS]
+                                             : 0;
+}
+
+/* Texture that looks like noise, and is faint beside that of other patches, is the background's. An item is a
+ * patch, and one thread's work. */
+GV_INLINE void gv_sift_item(const gv_track *track, int index) {
+    enum { WITNESSES = 256, FAINT_CONTRAST_ONE_IN = 6 };
+    size_t stride = gv_constant_count(track->terms, track->channels);
+    const float *own = track->constants + index * stride;
+    if (isinf(own[GV_CONSTANT_RESIDUAL_LIMIT]))
+        return;
+    float bold = FAINT_CONTRAST_ONE_IN * FAINT_CONTRAST_ONE_IN * gv_template_variance(own);
+    /* A stride of the golden ratio spreads the witnesses over rows and columns alike. */
+    for (uint32_t k = 0; k < WITNESSES && track->states[index].usable; k++) {
+        const float *other = track->constants + ((uint64_t)(k * 0x9e3779b9U) * track->count >> 32) * stride;
+        if (isinf(other[GV_CONSTANT_RESIDUAL_LIMIT]) && gv_template_variance(other) > bold)
+            track->states[index].usable = false;
+    }
+}

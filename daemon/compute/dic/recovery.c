@@ -71,7 +71,7 @@ static bool try_way(gv_tracker *tracker, way how, GError **error) {
         return false;
     if (tracker->tally[GV_TALLY_OK] <= before)
         return true;
-    tracker->recovered |= how >= BY_SEARCH;
+    tracker->recovered |= how == BY_FEATURES || (how == BY_SEARCH && !tracker->track.cold);
     /* Growing again, from judged points, gives outliers another try. */
     return gv_tracker_grow(tracker, error);
 }

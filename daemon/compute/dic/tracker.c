@@ -116,6 +116,8 @@ static void prepare(gv_tracker *tracker, bool working) {
     } else {
         scene->kernels->prepare(scene->queue, track, track->count);
     }
+    if (!working)
+        scene->kernels->sift(scene->queue, track, track->count);
     gv_range_pop(scene->queue);
 }
 
