@@ -137,7 +137,7 @@ def gauge_latency(fps, settings, name, **targets):
             rig.require(np.allclose(gauges["strain"], expected, 0, [3e-5, 2e-4]), "a gauge's strain is wrong")
         seen = rig.listen(client, "gauges", 2 * SECONDS)
     note = f"p50 {seen['p50_us']:.0f} us, {seen['rate']:.0f} a second, {seen['missed']} missed"
-    rig.require(seen["rate"] > 0.98 * fps or not targets, f"it does not keep the rate: {note}")
+    rig.require(seen["rate"] > 0.98 * fps or not targets, f"it falls behind: p99 {seen['p99_us']} us, {note}")
     hop = "tcp-hop" if TCP.items() <= settings.items() else "ipc-hop"
     bench.report(name, seen["p99_us"], "us", note=note, bound=hop, **targets)
 

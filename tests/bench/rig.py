@@ -94,7 +94,7 @@ def listen(client, topic, seconds):
 def check_open_hole(x, y, u, v, forgive_outliers=False):
     """Holds displacements on open_hole_pair against the table that OpenCorr's authors published."""
     table = np.genfromtxt(SHARED_DATA / "open_hole_pair" / "opencorr_result.csv", delimiter=",", names=True)
-    table = table[table["ZNCC"] > 0.98]
+    table = table[(table["ZNCC"] > 0.98) & (table["convergence"] < 0.001)]
     # Its points lie two pixels apart, so each stands for the pixels just after it too.
     published = np.full((450, 140), complex("nan"))
     published[table["y"].astype(int) // 2, table["x"].astype(int) // 2] = table["u"] + 1j * table["v"]

@@ -114,7 +114,8 @@ def test_slices_match_a_single_run_though_a_worker_is_killed(recording, cluster,
     victim, program = tmp_path / "victim", tmp_path / "program"
     program.write_text(
         f'#!/bin/sh\nif ln -s "$PPID" {shlex.quote(str(victim))} 2>/dev/null; then\n'
-        f'while kill -0 "$PPID"; do sleep 0.1; done; exit 1; fi\nexec {shlex.quote(str(BUILD))}/gpuvisiond "$@"\n'
+        f'while kill -0 "$PPID"; do sleep 0.1; done; exit 1; fi\n'
+        f'exec {shlex.quote(str(BUILD))}/gpuvisiond "$@"\n'
     )
     program.chmod(0o755)
     workers = set(cluster.run(os.getpid).values())

@@ -204,6 +204,6 @@ class Client(Closing):
             raise Refused(f"no {topic} results would come: pipeline has no {stage}")
         if topic == "gauges" and not self.get("gauges"):
             raise Refused("no gauges results would come: gauges lists none")
-        if status["state"] in ("stopped", "fault"):
+        if status["state"] == "stopped":
             self.start()
         return self._wait_for(lambda now: "endpoint" in now["source"], "the stream source did not listen")

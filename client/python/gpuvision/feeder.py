@@ -19,6 +19,10 @@ AHEAD = 3
 PATIENCE = 0.2
 
 
+def _finished(status: dict[str, Any]) -> int:
+    return int(status["frames"]["processed"] + status["frames"]["dropped"])
+
+
 class Feeder:
     def __init__(
         self,
@@ -31,7 +35,7 @@ class Feeder:
         self._results = results
         self._status = status
         self._timeout = timeout
-        self._refused = status()["source"]["refused"]
+        self._before = status()
 
     def run(self, images: Iterable[ArrayLike], topic: str) -> Iterator[wire.Message]:
         waiting: deque[int] = deque()
@@ -64,7 +68,9 @@ class Feeder:
 
     def _raise_refusal(self) -> None:
         status = self._status()
-        if status["source"].get("refused", 0) > self._refused:
+        if status["source"].get("refused", 0) > self._before["source"]["refused"]:
             raise Refused(status["source"]["last_refusal"])
-        if status["state"] in ("stopped", "fault"):
+        # A fault that an earlier image caused lasts until the daemon has seen one of ours.
+        seen = _finished(status) > _finished(self._before)
+        if status["state"] == "stopped" or (status["state"] == "fault" and seen):
             raise Refused(status.get("message") or "the run has stopped", "state")
