@@ -13,6 +13,8 @@ bool gv_backend_has_gpu(const gv_backend *backend) {
 }
 
 void gv_backend_free(gv_backend *backend) {
+    if (backend && backend->ops->close)
+        backend->ops->close(backend);
     g_free(backend);
 }
 

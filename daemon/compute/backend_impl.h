@@ -21,6 +21,9 @@ typedef struct {
     /* NULL without a profiler interface. */
     void (*range_push)(const char *name);
     void (*range_pop)(void);
+
+    /* NULL if there is nothing to stop. */
+    void (*close)(gv_backend *backend);
 } gv_backend_ops;
 
 /* Allocated with g_malloc by the back end's constructor. */
@@ -31,6 +34,7 @@ struct gv_backend {
     char device[288];
     int device_index;      /* of the GPU */
     int workers;           /* CPU threads, or the GPU's multiprocessors */
+    struct gv_pool *pool;  /* of the CPU */
     gv_memory_usage usage; /* changed atomically */
 };
 

@@ -1,8 +1,9 @@
 #include "cpu/cpu_backend.h"
 
 #include "compute/backend_impl.h"
+#include "cpu/parallel.h"
 
-#include <omp.h>
+#include <sched.h>
 #include <string.h>
 
 extern const gv_kernels gv_cpu_kernels_generic, gv_cpu_kernels_avx2, gv_cpu_kernels_avx512;
@@ -31,8 +32,23 @@ static bool wait_for(G_GNUC_UNUSED gv_queue *queue, G_GNUC_UNUSED GError **error
     return true;
 }
 
-static const gv_backend_ops ops = {
-    .queue_new = queue_new, .queue_free = queue_free, .copy_rows = copy_rows, .fill = fill, .wait = wait_for};
+static void close_backend(gv_backend *backend) {
+    gv_pool_free(backend->pool);
+}
+
+/* Those that this process may run on, which GLib's count does not heed. */
+static int processors(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                               : (int)g_get_num_processors();
+}
+
+static const gv_backend_ops ops = {.queue_new = queue_new,
+                                   .queue_free = queue_free,
+                                   .copy_rows = copy_rows,
+                                   .fill = fill,
+                                   .wait = wait_for,
+                                   .close = close_backend};
 
 #ifdef __x86_64__
 static bool has_avx2(void) {
@@ -61,11 +77,13 @@ gv_backend *gv_cpu_backend_new(int threads, GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(widest_first); i++) {
         if (!widest_first[i].present || (wanted && strcmp(wanted, widest_first[i].name) != 0))
             continue;
+        int workers = threads > 0 ? threads : processors();
+        gv_pool *pool = gv_pool_new(workers, error);
+        if (!pool)
+            return NULL;
         gv_backend *backend = g_new(gv_backend, 1);
-        *backend = (gv_backend){.ops = &ops,
-                                .kernels = widest_first[i].kernels,
-                                .name = "cpu",
-                                .workers = threads > 0 ? threads : omp_get_num_procs()};
+        *backend = (gv_backend){
+            .ops = &ops, .kernels = widest_first[i].kernels, .name = "cpu", .workers = workers, .pool = pool};
         g_snprintf(backend->device, sizeof backend->device, "%s, %d thread%s", widest_first[i].name,
                    backend->workers, backend->workers == 1 ? "" : "s");
         return backend;
