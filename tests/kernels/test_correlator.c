@@ -9,7 +9,8 @@
 enum { WIDTH = 131, HEIGHT = 117 };
 
 static const gv_look ordinary = {.noise = 1};
-static const gv_motion strained = {.centre = {60, 55}, .shift = {1.3, -2.4}, .stretch = {0.02, -0.01}, .degrees = 1};
+static const gv_motion strained = {
+    .centre = {60, 55}, .shift = {1.3, -2.4}, .stretch = {0.02, -0.01}, .degrees = 1};
 
 static gv_trial begin(gv_backend *backend, gv_field_params params) {
     gv_trial trial = gv_trial_new(backend, &params, gv_layout_mono(WIDTH, HEIGHT, GV_U8));
@@ -42,7 +43,8 @@ static void test_models(gv_backend *backend) {
         gv_verdict verdict = gv_trial_solve(&trial, motions[model], ordinary);
         gv_assert_complete(verdict);
         g_assert_cmpfloat(verdict.rms, <, 0.01);
-        g_assert_cmpfloat_with_epsilon(value_at(&trial, "rotation", 60, 50), motions[model].degrees * M_PI / 180, 1e-3);
+        g_assert_cmpfloat_with_epsilon(value_at(&trial, "rotation", 60, 50),
+                                       motions[model].degrees * M_PI / 180, 1e-3);
         if (model == GV_MODEL_U)
             g_assert_cmpfloat(value_at(&trial, "v", 60, 50), ==, 0);
         if (model == GV_MODEL_TRANSLATION)
@@ -53,7 +55,11 @@ static void test_models(gv_backend *backend) {
 }
 
 static void test_interpolations(gv_backend *backend) {
-    const double most_rms[] = {[GV_BSPLINE3] = 0.004, [GV_BSPLINE5] = 0.004, [GV_BICUBIC] = 0.008, [GV_BILINEAR] = 0.015, [GV_NEAREST] = 0.03};
+    const double most_rms[] = {[GV_BSPLINE3] = 0.004,
+                               [GV_BSPLINE5] = 0.004,
+                               [GV_BICUBIC] = 0.008,
+                               [GV_BILINEAR] = 0.015,
+                               [GV_NEAREST] = 0.03};
     for (gv_interpolation kind = GV_BSPLINE3; kind <= GV_NEAREST; kind++) {
         for (int smoothing = 0; smoothing <= 2; smoothing++) {
             gv_field_params params = gv_trial_defaults();
@@ -79,7 +85,8 @@ static void test_random_geometry(gv_backend *backend) {
         params.solver.subset = 2 * g_rand_int_range(random, 9, 28) + 1;
         params.step = g_rand_int_range(random, 4, 14);
         int width = g_rand_int_range(random, 120, 170), height = g_rand_int_range(random, 120, 170);
-        g_auto(gv_trial) trial = gv_trial_new(backend, &params, gv_layout_mono(width, height, round % 2 ? GV_U16 : GV_U8));
+        g_auto(gv_trial) trial =
+            gv_trial_new(backend, &params, gv_layout_mono(width, height, round % 2 ? GV_U16 : GV_U8));
         gv_trial_reference(&trial, ordinary);
         double size = 0.08 * pow(g_rand_double(random), 2);
         gv_motion motion = {.centre = {70, 70}, .degrees = 30 * size};
@@ -103,12 +110,14 @@ static void test_references_and_descriptions(gv_backend *backend) {
             params.outputs = GV_OUTPUT_PIXELS;
             g_auto(gv_trial) trial = begin(backend, params);
             for (int frame = 1; frame <= 6; frame++) {
-                gv_motion motion = {.centre = {65, 58}, .shift = {0.7 * frame}, .stretch = {0.04 * frame}, .degrees = frame};
+                gv_motion motion = {
+                    .centre = {65, 58}, .shift = {0.7 * frame}, .stretch = {0.04 * frame}, .degrees = frame};
                 gv_assert_complete(gv_trial_solve(&trial, motion, ordinary));
             }
             g_assert_cmpfloat_with_epsilon(value_at(&trial, "exx", 60, 60), 0.24 + 0.5 * 0.24 * 0.24, 2e-3);
             const int32_t *pixels = gv_test_array(&trial.field->points, "pixels");
-            double carried = description == GV_STRICT_LAGRANGIAN ? 1.2 : 1; /* the stretch at the last update */
+            double carried =
+                description == GV_STRICT_LAGRANGIAN ? 1.2 : 1; /* the stretch at the last update */
             g_assert_cmpfloat_with_epsilon(pixels[point_at(&trial, 60, 60)], carried * 31 * 31, 25);
         }
     }
@@ -121,7 +130,8 @@ static void test_fixed_reference_is_never_updated(gv_backend *backend) {
         g_auto(gv_trial) trial = begin(backend, params);
         int updates = 0;
         for (int frame = 1; frame <= 10; frame++) {
-            gv_trial_solve(&trial, (gv_motion){.shift = {0.1 * frame}}, (gv_look){.noise = 1, .wear = 0.12 * frame});
+            gv_trial_solve(&trial, (gv_motion){.shift = {0.1 * frame}},
+                           (gv_look){.noise = 1, .wear = 0.12 * frame});
             updates += trial.field->reference_updated;
         }
         g_assert_cmpint(updates > 0, ==, policy == GV_REFERENCE_AUTO);
@@ -147,7 +157,8 @@ static void test_starts(gv_backend *backend) {
         params.outputs = GV_OUTPUT_ITERATIONS;
         g_auto(gv_trial) trial = begin(backend, params);
         for (int frame = 1; frame <= 3; frame++)
-            gv_assert_complete(gv_trial_solve(&trial, (gv_motion){.shift = {0.4 * frame, -0.3 * frame}}, ordinary));
+            gv_assert_complete(
+                gv_trial_solve(&trial, (gv_motion){.shift = {0.4 * frame, -0.3 * frame}}, ordinary));
         iterations[start] = mean_iterations(&trial);
     }
     g_assert_cmpfloat(iterations[GV_START_PREDICTED], <, 2.5);
@@ -172,19 +183,26 @@ static void test_strain_measures(gv_backend *backend) {
         g_auto(gv_trial) trial = begin(backend, params);
         g_assert_cmpfloat(trial.field->gauge_size, ==, 71);
         gv_trial_solve(&trial, (gv_motion){.centre = {60, 60}, .degrees = 25}, ordinary);
-        g_assert_cmpfloat(fabsf(value_at(&trial, "e1", 60, 60)) + fabsf(value_at(&trial, "e2", 60, 60)), <, 3e-4);
-        gv_trial_solve(&trial, (gv_motion){.centre = {60, 60}, .stretch = {0.2, -0.1}, .degrees = 25}, ordinary);
+        g_assert_cmpfloat(fabsf(value_at(&trial, "e1", 60, 60)) + fabsf(value_at(&trial, "e2", 60, 60)), <,
+                          3e-4);
+        gv_trial_solve(&trial, (gv_motion){.centre = {60, 60}, .stretch = {0.2, -0.1}, .degrees = 25},
+                       ordinary);
         double principal[2];
         for (int k = 0; k < 2; k++) {
-            const double by_measure[] = {(stretch[k] * stretch[k] - 1) / 2, stretch[k] - 1, log(stretch[k]), (1 - 1 / (stretch[k] * stretch[k])) / 2};
+            const double by_measure[] = {(stretch[k] * stretch[k] - 1) / 2, stretch[k] - 1, log(stretch[k]),
+                                         (1 - 1 / (stretch[k] * stretch[k])) / 2};
             principal[k] = by_measure[measure];
             g_assert_cmpfloat_with_epsilon(value_at(&trial, k ? "e2" : "e1", 60, 60), principal[k], 3e-4);
         }
         /* Almansi's tensor alone lives in the deformed frame, and so turns with the specimen. */
-        double c = measure == GV_STRAIN_ALMANSI ? cos(angle) : 1, s = measure == GV_STRAIN_ALMANSI ? sin(angle) : 0;
-        g_assert_cmpfloat_with_epsilon(value_at(&trial, "exx", 60, 60), c * c * principal[0] + s * s * principal[1], 3e-4);
-        g_assert_cmpfloat_with_epsilon(value_at(&trial, "eyy", 60, 60), s * s * principal[0] + c * c * principal[1], 3e-4);
-        g_assert_cmpfloat_with_epsilon(value_at(&trial, "exy", 60, 60), c * s * (principal[0] - principal[1]), 3e-4);
+        double c = measure == GV_STRAIN_ALMANSI ? cos(angle) : 1,
+               s = measure == GV_STRAIN_ALMANSI ? sin(angle) : 0;
+        g_assert_cmpfloat_with_epsilon(value_at(&trial, "exx", 60, 60),
+                                       c * c * principal[0] + s * s * principal[1], 3e-4);
+        g_assert_cmpfloat_with_epsilon(value_at(&trial, "eyy", 60, 60),
+                                       s * s * principal[0] + c * c * principal[1], 3e-4);
+        g_assert_cmpfloat_with_epsilon(value_at(&trial, "exy", 60, 60), c * s * (principal[0] - principal[1]),
+                                       3e-4);
     }
 }
 
@@ -198,7 +216,7 @@ static void test_colour_channels(gv_backend *backend) {
     uint8_t grey[WIDTH * HEIGHT], *colour = trial.image.data;
     for (int frame = 0; frame < 2; frame++) {
         trial.motion = frame ? strained : (gv_motion){0};
-        gv_specimen_render(&(gv_image){mono, grey}, &trial.motion, &(gv_look){.noise = 1, .noise_seed = frame});
+        gv_motion_render(&(gv_image){mono, grey}, &trial.motion, &(gv_look){.noise = 1, .noise_seed = frame});
         for (size_t i = 0; i < sizeof grey; i++) {
             colour[3 * i] = grey[i];
             colour[3 * i + 1] = (uint8_t)(200 - grey[i] / 2);
@@ -223,7 +241,8 @@ static void test_faint_texture_on_a_high_level(gv_backend *backend) {
 
 static void assert_same_arrays(const gv_array_list *a, const gv_array_list *b) {
     for (int i = 0; i < a->count; i++)
-        g_assert_cmpmem(a->items[i].data, gv_array_bytes(&a->items[i]), b->items[i].data, gv_array_bytes(&b->items[i]));
+        g_assert_cmpmem(a->items[i].data, gv_array_bytes(&a->items[i]), b->items[i].data,
+                        gv_array_bytes(&b->items[i]));
 }
 
 static void test_saved_state_continues_exactly(gv_backend *backend) {
@@ -234,7 +253,8 @@ static void test_saved_state_continues_exactly(gv_backend *backend) {
         params.sector_group_count = 1;
         g_auto(gv_trial) live = begin(backend, params), replay = begin(backend, params);
         for (int frame = 1; frame <= 10; frame++) {
-            gv_trial_solve(&live, (gv_motion){.shift = {0.3 * frame}}, (gv_look){.noise = 1, .wear = 0.1 * frame});
+            gv_trial_solve(&live, (gv_motion){.shift = {0.3 * frame}},
+                           (gv_look){.noise = 1, .wear = 0.1 * frame});
             if (frame == 6) {
                 g_autoptr(GBytes) state = gv_correlator_save(live.correlator, NULL);
                 g_autoptr(GBytes) cut = g_bytes_new_from_bytes(state, 0, g_bytes_get_size(state) - 4);
@@ -295,7 +315,8 @@ static void test_refusals(gv_backend *backend) {
     params.region.polygons = &(gv_polygon){(gv_point[]){{500, 0}, {600, 0}, {600, 90}}, 3};
     assert_refused(backend, params, "correlation.polygons");
     params = defaults, params.sector_group_count = 1;
-    params.sectors = &(gv_sector_group){GV_SECTORS_ANNULUS, .centre = {60, 60}, .outer_radius = 90, .split = {1, 4}};
+    params.sectors =
+        &(gv_sector_group){GV_SECTORS_ANNULUS, .centre = {60, 60}, .outer_radius = 90, .split = {1, 4}};
     assert_refused(backend, params, "correlation.sectors");
 }
 

@@ -10,7 +10,9 @@ gv_field_params gv_trial_defaults(void) {
 
 gv_trial gv_trial_new(gv_backend *backend, const gv_field_params *params, gv_image_layout layout) {
     GError *error = NULL;
-    gv_trial trial = {.backend = backend, .queue = gv_test_queue(backend), .image = {layout, g_malloc0(gv_layout_bytes(&layout))}};
+    gv_trial trial = {.backend = backend,
+                      .queue = gv_test_queue(backend),
+                      .image = {layout, g_malloc0(gv_layout_bytes(&layout))}};
     trial.frame = gv_frame_new(backend, &layout, layout.colour != GV_COLOUR_MONO, &error);
     g_assert_no_error(error);
     if (params) {
@@ -38,7 +40,7 @@ const gv_frame *gv_trial_stage(gv_trial *trial) {
 static void render(gv_trial *trial, gv_motion motion, gv_look look) {
     look.noise_seed = trial->frames++;
     trial->motion = motion;
-    gv_specimen_render(&trial->image, &motion, &look);
+    gv_motion_render(&trial->image, &motion, &look);
 }
 
 const gv_frame *gv_trial_render(gv_trial *trial, gv_motion motion, gv_look look) {
@@ -62,9 +64,10 @@ gv_verdict gv_trial_solve_image(gv_trial *trial) {
     gv_correlator_solve(trial->correlator, gv_trial_stage(trial), &error);
     g_assert_no_error(error);
     gv_verdict verdict = gv_field_verdict(trial->field, &trial->params, &trial->image.layout, &trial->motion);
-    g_test_message("frame %u: %d ok, %d of %d in view measured, worst %.4f, rms %.4f of %.4f claimed%s%s", trial->frames, verdict.ok,
-                   verdict.measured, verdict.in_view, verdict.worst, verdict.rms, verdict.uncertainty,
-                   trial->field->reference_updated ? ", updated" : "", trial->field->recovered ? ", recovered" : "");
+    g_test_message("frame %u: %d ok, %d of %d in view measured, worst %.4f, rms %.4f of %.4f claimed%s%s",
+                   trial->frames, verdict.ok, verdict.measured, verdict.in_view, verdict.worst, verdict.rms,
+                   verdict.uncertainty, trial->field->reference_updated ? ", updated" : "",
+                   trial->field->recovered ? ", recovered" : "");
     return verdict;
 }
 
@@ -80,14 +83,16 @@ const void *gv_test_array(const gv_array_list *list, const char *name) {
 }
 
 /* The point's place in the other image: the frame, or for an Eulerian point the reference. */
-static void counterpart(const gv_field_params *params, const gv_motion *motion, double x, double y, double other[2]) {
+static void counterpart(const gv_field_params *params, const gv_motion *motion, double x, double y,
+                        double other[2]) {
     if (params->description == GV_EULERIAN)
         gv_motion_undo(motion, (double[]){x, y}, other);
     else
         gv_motion_apply(motion, (double[]){x, y}, other);
 }
 
-static bool in_view(const gv_field_params *params, const gv_image_layout *layout, const gv_motion *motion, int x, int y) {
+static bool in_view(const gv_field_params *params, const gv_image_layout *layout, const gv_motion *motion,
+                    int x, int y) {
     int half = params->solver.subset / 2;
     for (int corner = 0; corner < 4; corner++) {
         double at[2];
@@ -98,8 +103,8 @@ static bool in_view(const gv_field_params *params, const gv_image_layout *layout
     return true;
 }
 
-gv_verdict gv_field_verdict(const gv_field *field, const gv_field_params *params, const gv_image_layout *layout,
-                            const gv_motion *motion) {
+gv_verdict gv_field_verdict(const gv_field *field, const gv_field_params *params,
+                            const gv_image_layout *layout, const gv_motion *motion) {
     const float *u = gv_test_array(&field->points, "u"), *v = gv_test_array(&field->points, "v");
     const float *uncertainty = gv_test_array(&field->points, "uncertainty");
     const uint8_t *status = gv_test_array(&field->points, "status");

@@ -1,9 +1,9 @@
-/* A correlator shown images of a known motion, and its results held against the truth. Asserts that every call
- * succeeds. One thread. */
+/* A correlator shown images of a known motion, and its results held against the truth. Asserts that every
+ * call succeeds. One thread. */
 #pragma once
 
 #include "compute/dic/correlator.h"
-#include "support/specimen.h"
+#include "support/known_motion.h"
 
 typedef struct {
     gv_backend *backend;
@@ -19,10 +19,10 @@ typedef struct {
 
 typedef struct {
     int ok;
-    int in_view;  /* points in the region whose whole subset is in the image */
-    int measured; /* those of them that are ok and within 0.1 px */
-    double worst; /* error of any ok point, in pixels */
-    double rms;   /* along one axis, over the ok points in view */
+    int in_view;        /* points in the region whose whole subset is in the image */
+    int measured;       /* those of them that are ok and within 0.1 px */
+    double worst;       /* error of any ok point, in pixels */
+    double rms;         /* along one axis, over the ok points in view */
     double uncertainty; /* what those points claim, likewise */
 } gv_verdict;
 
@@ -45,8 +45,8 @@ gv_verdict gv_trial_solve(gv_trial *trial, gv_motion motion, gv_look look);
 void gv_trial_reference_image(gv_trial *trial);
 gv_verdict gv_trial_solve_image(gv_trial *trial);
 
-gv_verdict gv_field_verdict(const gv_field *field, const gv_field_params *params, const gv_image_layout *layout,
-                            const gv_motion *motion);
+gv_verdict gv_field_verdict(const gv_field *field, const gv_field_params *params,
+                            const gv_image_layout *layout, const gv_motion *motion);
 
 /* An array that must be in the list. */
 const void *gv_test_array(const gv_array_list *list, const char *name);
@@ -54,11 +54,11 @@ const void *gv_test_array(const gv_array_list *list, const char *name);
 #define gv_assert_honest(verdict) g_assert_cmpfloat((verdict).worst, <, 0.5)
 
 /* At least 98% of the points in view are measured, and there are some. */
-#define gv_assert_complete(verdict) \
-    G_STMT_START { \
-        gv_verdict judged = (verdict); \
-        gv_assert_honest(judged); \
-        g_assert_cmpint(judged.in_view, >=, 10); \
-        g_assert_cmpfloat(judged.measured, >=, 0.98 * judged.in_view); \
-    } \
+#define gv_assert_complete(verdict)                                                                          \
+    G_STMT_START {                                                                                           \
+        gv_verdict judged = (verdict);                                                                       \
+        gv_assert_honest(judged);                                                                            \
+        g_assert_cmpint(judged.in_view, >=, 10);                                                             \
+        g_assert_cmpfloat(judged.measured, >=, 0.98 * judged.in_view);                                       \
+    }                                                                                                        \
     G_STMT_END

@@ -1,4 +1,4 @@
-#include "support/specimen.h"
+#include "support/known_motion.h"
 
 #include <math.h>
 #include <stdint.h>
@@ -22,7 +22,8 @@ static double pattern_at(unsigned pattern, double x, double y) {
     double sum = 0;
     for (int64_t j = row - 1; j <= row + 1; j++) {
         for (int64_t i = column - 1; i <= column + 1; i++) {
-            uint64_t bits = mix((uint64_t)i * 0x100000001b3U + (uint64_t)j * 0x1000193U + ((uint64_t)pattern << 56));
+            uint64_t bits =
+                mix((uint64_t)i * 0x100000001b3U + (uint64_t)j * 0x1000193U + ((uint64_t)pattern << 56));
             for (int blob = 0; blob < 2; blob++, bits >>= 30) {
                 double dx = x - (double)i - unit(bits, 0), dy = y - (double)j - unit(bits, 10);
                 double inside = 1 - dx * dx - dy * dy;
@@ -52,9 +53,12 @@ void gv_motion_apply(const gv_motion *motion, const double from[2], double to[2]
     to[1] = motion->centre[1] + motion->shift[1] + sine * x + cosine * y;
 }
 
-static bool undo_turned(const gv_motion *motion, double cosine, double sine, const double at[2], double from[2]) {
-    double dx = at[0] - motion->centre[0] - motion->shift[0], dy = at[1] - motion->centre[1] - motion->shift[1];
-    double x = (cosine * dx + sine * dy) / (1 + motion->stretch[0]), y = (cosine * dy - sine * dx) / (1 + motion->stretch[1]);
+static bool undo_turned(const gv_motion *motion, double cosine, double sine, const double at[2],
+                        double from[2]) {
+    double dx = at[0] - motion->centre[0] - motion->shift[0],
+           dy = at[1] - motion->centre[1] - motion->shift[1];
+    double x = (cosine * dx + sine * dy) / (1 + motion->stretch[0]),
+           y = (cosine * dy - sine * dx) / (1 + motion->stretch[1]);
     bool beyond = x + motion->centre[0] > motion->crack_x;
     if (beyond)
         x -= motion->opening[0], y -= motion->opening[1];
@@ -64,7 +68,8 @@ static bool undo_turned(const gv_motion *motion, double cosine, double sine, con
 }
 
 bool gv_motion_undo(const gv_motion *motion, const double at[2], double from[2]) {
-    return undo_turned(motion, cos(motion->degrees * M_PI / 180), sin(motion->degrees * M_PI / 180), at, from);
+    return undo_turned(motion, cos(motion->degrees * M_PI / 180), sin(motion->degrees * M_PI / 180), at,
+                       from);
 }
 
 static double material_at(const gv_look *look, const double at[2]) {
@@ -77,7 +82,7 @@ static double material_at(const gv_look *look, const double at[2]) {
     return 128 + 100 * (1 - look->fading) * value / sqrt(4 + value * value);
 }
 
-void gv_specimen_render(const gv_image *image, const gv_motion *motion, const gv_look *look) {
+void gv_motion_render(const gv_image *image, const gv_motion *motion, const gv_look *look) {
     const int width = image->layout.width;
     const double cosine = cos(motion->degrees * M_PI / 180), sine = sin(motion->degrees * M_PI / 180);
 #ifndef __SANITIZE_THREAD__
@@ -86,7 +91,9 @@ void gv_specimen_render(const gv_image *image, const gv_motion *motion, const gv
     for (int y = 0; y < image->layout.height; y++) {
         for (int x = 0; x < width; x++) {
             size_t index = (size_t)y * width + x;
-            double from[2], grey = undo_turned(motion, cosine, sine, (double[]){x, y}, from) ? material_at(look, from) : 10;
+            double from[2], grey = undo_turned(motion, cosine, sine, (double[]){x, y}, from)
+                                       ? material_at(look, from)
+                                       : 10;
             grey = grey * (1 - look->dimming) + look->noise * gaussian(mix(mix(index) + look->noise_seed));
             if (look->glare[2] > 0 && hypot(x - look->glare[0], y - look->glare[1]) < look->glare[2])
                 grey = 255;

@@ -16,15 +16,15 @@ typedef struct {
 
 /* All zero is a clean 8-bit image of ordinary speckle. */
 typedef struct {
-    unsigned pattern;   /* which specimen */
+    unsigned pattern; /* which specimen */
     unsigned noise_seed;
-    double noise;       /* standard deviation in 8-bit grey levels */
-    double fading;      /* the part of the contrast that is gone */
-    double dimming;     /* the part of the light that is gone */
-    double coarsening;  /* speckles are 1 + this times the usual size */
-    double wear;        /* radians: the pattern turns into an unrelated one as this goes to π/2 */
+    double noise;      /* standard deviation in 8-bit grey levels */
+    double fading;     /* the part of the contrast that is gone */
+    double dimming;    /* the part of the light that is gone */
+    double coarsening; /* speckles are 1 + this times the usual size */
+    double wear;       /* radians: the pattern turns into an unrelated one as this goes to π/2 */
     bool black_and_white;
-    double glare[3];    /* x, y and radius of a saturated disc */
+    double glare[3]; /* x, y and radius of a saturated disc */
 } gv_look;
 
 /* Where the material at a point of the reference has gone. */
@@ -34,4 +34,4 @@ void gv_motion_apply(const gv_motion *motion, const double from[2], double to[2]
 bool gv_motion_undo(const gv_motion *motion, const double at[2], double from[2]);
 
 /* Fills an unpadded monochrome image of 8 or 16 bits. */
-void gv_specimen_render(const gv_image *image, const gv_motion *motion, const gv_look *look);
+void gv_motion_render(const gv_image *image, const gv_motion *motion, const gv_look *look);
