@@ -158,3 +158,24 @@ bool gv_print_reply(const gv_invocation *call, cJSON *request, void (*show)(cons
         (call->json ? gv_print_json : show)(reply);
     return reply != NULL;
 }
+
+bool gv_print_done(const gv_invocation *call, cJSON *request, const char *words, GError **error) {
+    g_autoptr(cJSON) reply = gv_connection_ask(call->daemon, request, error);
+    if (reply && call->json)
+        gv_print_json(reply);
+    else if (reply)
+        puts(words);
+    return reply != NULL;
+}
+
+void gv_print_change(const cJSON *reply) {
+    g_autofree char *rebuilt = gv_format_list(gv_json_at(reply, "rebuilt"));
+    if (gv_json_at(reply, "mode"))
+        printf("memory is %s, ", gv_json_string(reply, "mode", "?"));
+    printf("in force as generation %.0f", gv_json_number(reply, "generation", 0));
+    if (*rebuilt)
+        printf("; rebuilt %s", rebuilt);
+    if (gv_json_at(reply, "gap_ms"))
+        printf("; capture paused for %.1f ms", gv_json_number(reply, "gap_ms", 0));
+    putchar('\n');
+}

@@ -16,6 +16,12 @@ void gv_print_table(const cJSON *rows, const char *const *columns);
 bool gv_print_reply(const gv_invocation *call, cJSON *request, void (*show)(const cJSON *reply),
                     GError **error);
 
+/* The same for a reply that tells people no more than these words do. */
+bool gv_print_done(const gv_invocation *call, cJSON *request, const char *words, GError **error);
+
+/* The reply to a change of settings: what was rebuilt, and any gap in capture. */
+void gv_print_change(const cJSON *reply);
+
 /* Whether any JSON has been printed, so that a failure need not add a second object. */
 bool gv_printed_json(void);
 

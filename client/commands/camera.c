@@ -76,21 +76,12 @@ static bool run_set(const gv_invocation *call, GError **error) {
     return gv_print_reply(call, request, show_feature, error);
 }
 
-static void show_executed(const cJSON *reply) {
-    gv_print_row(gv_json_string(reply, "feature.name", "?"), "executed");
-}
-
 static bool run_execute(const gv_invocation *call, GError **error) {
-    return gv_print_reply(call, camera_request("execute", call->arguments[0]), show_executed, error);
-}
-
-static void show_triggered(const cJSON *reply) {
-    (void)reply;
-    puts("triggered");
+    return gv_print_done(call, camera_request("execute", call->arguments[0]), "executed", error);
 }
 
 static bool run_trigger(const gv_invocation *call, GError **error) {
-    return gv_print_reply(call, gv_request_new("trigger"), show_triggered, error);
+    return gv_print_done(call, gv_request_new("trigger"), "triggered", error);
 }
 
 const gv_subcommand gv_camera_subcommands[] = {

@@ -2,13 +2,7 @@
 #include "options.h"
 #include "print.h"
 
-#include <stdio.h>
-
 static char *count;
-
-static void show_state(const cJSON *reply) {
-    puts(gv_json_string(reply, "state", "done"));
-}
 
 static bool run_start(const gv_invocation *call, GError **error) {
     int64_t frames;
@@ -17,38 +11,28 @@ static bool run_start(const gv_invocation *call, GError **error) {
     cJSON *request = gv_request_new("start");
     if (count)
         cJSON_AddNumberToObject(request, "count", (double)frames);
-    return gv_print_reply(call, request, show_state, error);
+    return gv_print_done(call, request, "started", error);
 }
 
 static bool run_stop(const gv_invocation *call, GError **error) {
-    return gv_print_reply(call, gv_request_new("stop"), show_state, error);
-}
-
-static void show_reference(const cJSON *reply) {
-    (void)reply;
-    puts("the next frame becomes the reference");
+    return gv_print_done(call, gv_request_new("stop"), "stopped", error);
 }
 
 static bool run_reference(const gv_invocation *call, GError **error) {
-    return gv_print_reply(call, gv_request_new("reference"), show_reference, error);
-}
-
-static void show_tare(const cJSON *reply) {
-    (void)reply;
-    puts("tared");
+    return gv_print_done(call, gv_request_new("reference"), "the next frame becomes the reference", error);
 }
 
 static bool run_tare(const gv_invocation *call, GError **error) {
     cJSON *request = gv_request_new("tare");
     if (call->count)
         cJSON_AddStringToObject(request, "name", call->arguments[0]);
-    return gv_print_reply(call, request, show_tare, error);
+    return gv_print_done(call, request, "tared", error);
 }
 
 static bool run_memory(const gv_invocation *call, GError **error) {
     cJSON *request = gv_request_new("memory");
     cJSON_AddStringToObject(request, "mode", call->arguments[0]);
-    return gv_print_reply(call, request, gv_print_tree, error);
+    return gv_print_reply(call, request, gv_print_change, error);
 }
 
 static const GOptionEntry start_options[] = {

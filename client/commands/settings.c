@@ -56,7 +56,7 @@ static bool run_set(const gv_invocation *call, GError **error) {
     for (char **assignment = call->arguments; *assignment; assignment++)
         if (!gv_settings_parse_assignment(patch, *assignment, error))
             return false;
-    return gv_print_reply(call, g_steal_pointer(&request), gv_print_tree, error);
+    return gv_print_reply(call, g_steal_pointer(&request), gv_print_change, error);
 }
 
 static void show_description(const cJSON *row) {

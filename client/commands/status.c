@@ -26,11 +26,12 @@ static void print_amounts(const char *label, const cJSON *object, bool bytes) {
 }
 
 static void list_member(const char *key, const cJSON *value, void *context) {
+    static const char *const told_elsewhere[] = {"type", "width", "height", "dtype", NULL};
     GString *text = context;
     g_autofree char *shown = cJSON_IsNumber(value) && value->valuedouble != floor(value->valuedouble)
                                  ? g_strdup_printf("%.4g", value->valuedouble)
                                  : gv_format_value(value);
-    if (!cJSON_IsNull(value) && !g_str_equal(key, "type"))
+    if (!cJSON_IsNull(value) && !g_strv_contains(told_elsewhere, key))
         g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", key, shown);
 }
 
