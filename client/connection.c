@@ -52,13 +52,13 @@ static bool connect_socket(const gv_connection *connection, void *socket, const 
     return true;
 }
 
-/* Gives up early on an interrupt, if those are being caught. */
-static bool wait_for(void *socket, short event, double seconds) {
+/* Gives up early on an interrupt, if those are being caught, and on news from the monitor, which may be NULL. */
+static bool wait_for(void *socket, short event, void *monitor, double seconds) {
     int64_t deadline = gv_clock_steady() + llround(seconds * 1e9);
-    zmq_pollitem_t item = {.socket = socket, .events = event};
+    zmq_pollitem_t items[] = {{.socket = socket, .events = event}, {.socket = monitor, .events = ZMQ_POLLIN}};
     for (int64_t left; (left = deadline - gv_clock_steady()) > 0;) {
-        if (zmq_poll(&item, 1, MIN(POLL_SLICE_MS, left / 1000000 + 1)) > 0)
-            return true;
+        if (zmq_poll(items, monitor ? 2 : 1, MIN(POLL_SLICE_MS, left / 1000000 + 1)) > 0)
+            return items[0].revents != 0;
         if (gv_interrupted())
             break;
     }
@@ -107,7 +107,7 @@ static bool open_control(gv_connection *connection, GError **error) {
                            ZMQ_EVENT_HANDSHAKE_FAILED_AUTH);
     zmq_connect(monitor, watch);
     bool open = connect_socket(connection, socket, target->endpoint, target->server_key, error) &&
-                (wait_for(socket, ZMQ_POLLOUT, target->connect_timeout) ||
+                (wait_for(socket, ZMQ_POLLOUT, monitor, target->connect_timeout) ||
                  fail_to_connect(target, handshake_failures(monitor), error));
     zmq_socket_monitor(socket, NULL, 0);
     zmq_close(monitor);
@@ -129,7 +129,7 @@ gv_wire_message *gv_connection_exchange(gv_connection *connection, cJSON *reques
     set_option(connection->control, ZMQ_SNDTIMEO, (int)(target->connect_timeout * 1000));
     if (!gv_wire_send(connection->control, NULL, owned, arrays, error))
         return NULL;
-    if (!wait_for(connection->control, ZMQ_POLLIN, target->timeout)) {
+    if (!wait_for(connection->control, ZMQ_POLLIN, NULL, target->timeout)) {
         g_clear_pointer(&connection->control, zmq_close);
         gv_error_set(error, GV_ERROR_UNAVAILABLE,
                      "the daemon at %s did not reply within %g s, and may still carry out the request.\n"

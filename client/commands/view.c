@@ -5,6 +5,7 @@
 #include "view/server.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { NAP_US = 100000 };
 
@@ -28,7 +29,7 @@ static bool run_view(const gv_invocation *call, GError **error) {
     if (port && !gv_option_integer("port", port, 0, G_MAXUINT16, &number, error))
         return false;
     gv_catch_interrupts();
-    g_autoptr(gv_server) server = gv_server_new(call->target, (int)number, error);
+    const gv_server *server = gv_server_new(call->target, (int)number, error);
     if (!server)
         return false;
     g_autofree char *address = gv_server_address(server);
@@ -37,7 +38,7 @@ static bool run_view(const gv_invocation *call, GError **error) {
         gv_live_show(call, INT64_MAX);
     while (!live && !gv_interrupted())
         g_usleep(NAP_US);
-    return true;
+    exit(EXIT_SUCCESS);
 }
 
 static const GOptionEntry options[] = {

@@ -21,12 +21,6 @@ gv_api *gv_api_new(const gv_target *target) {
     return api;
 }
 
-void gv_api_free(gv_api *api) {
-    gv_viewers_free(api->viewers);
-    gv_journal_free(api->journal);
-    g_free(api);
-}
-
 /* Takes the reply. False if there is none. */
 static bool send_reply(struct mg_connection *http, cJSON *reply) {
     if (!reply)

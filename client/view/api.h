@@ -6,9 +6,8 @@
 
 typedef struct gv_api gv_api;
 
-/* The target must outlive it. */
+/* It lasts, as the target must, until the process exits. */
 gv_api *gv_api_new(const gv_target *target);
-void gv_api_free(gv_api *api);
 
 /* Answers a call of this name; a failure is answered as the daemon's refusals are. */
 void gv_api_answer(gv_api *api, const char *name, struct mg_connection *http);

@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <pthread.h>
-#include <stdatomic.h>
 
 enum { ENTRIES = 16384, RETRY_US = 250000 };
 
@@ -30,7 +29,6 @@ typedef struct {
 struct gv_journal {
     const gv_target *target;
     listener listeners[2]; /* one for each of the daemon's sockets */
-    atomic_bool ending;
     pthread_mutex_t lock;
     char *entries[ENTRIES];
     int64_t next;
@@ -102,7 +100,7 @@ static void *run_listener(void *data) {
     g_autoptr(GArray) low = g_array_new(false, false, sizeof(double));
     g_autoptr(GArray) high = g_array_new(false, false, sizeof(double));
     slice open = {.low = low, .high = high};
-    while (!journal->ending) {
+    for (;;) {
         g_autoptr(gv_wire_message) message = NULL;
         /* The page learns of an absent daemon from its own requests. */
         if (!gv_feed_next(feed, &message, NULL))
@@ -117,7 +115,6 @@ static void *run_listener(void *data) {
             append(journal, message->header);
         }
     }
-    close_slice(journal, &open);
     return NULL;
 }
 
@@ -131,16 +128,6 @@ gv_journal *gv_journal_new(const gv_target *target) {
         if (pthread_create(&journal->listeners[i].thread, NULL, run_listener, &journal->listeners[i]) != 0)
             g_error("no thread could be started");
     return journal;
-}
-
-void gv_journal_free(gv_journal *journal) {
-    journal->ending = true;
-    for (size_t i = 0; i < G_N_ELEMENTS(journal->listeners); i++)
-        pthread_join(journal->listeners[i].thread, NULL);
-    for (int i = 0; i < ENTRIES; i++)
-        g_free(journal->entries[i]);
-    pthread_mutex_destroy(&journal->lock);
-    g_free(journal);
 }
 
 GString *gv_journal_read(gv_journal *journal, int64_t from) {

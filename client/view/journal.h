@@ -8,9 +8,8 @@
 
 typedef struct gv_journal gv_journal;
 
-/* The target must outlive the journal. */
+/* It lasts, as the target must, until the process exits. */
 gv_journal *gv_journal_new(const gv_target *target);
-void gv_journal_free(gv_journal *journal);
 
 /* {"next": N, "entries": [...]} with the entries from number `from` on. The caller frees the text. */
 GString *gv_journal_read(gv_journal *journal, int64_t from);

@@ -115,13 +115,6 @@ gv_server *gv_server_new(const gv_target *target, int port, GError **error) {
     return g_steal_pointer(&server);
 }
 
-void gv_server_free(gv_server *server) {
-    mg_stop(server->context);
-    mg_exit_library();
-    gv_api_free(server->api);
-    g_free(server);
-}
-
 char *gv_server_address(const gv_server *server) {
     return g_strdup_printf("http://127.0.0.1:%d/#%s", server->port, server->token);
 }

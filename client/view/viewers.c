@@ -4,7 +4,6 @@
 #include "feed.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 enum { MOST_VIEWERS = 8, SWEEP_US = 200000 };
 
@@ -22,7 +21,6 @@ typedef struct {
 struct gv_viewers {
     const gv_target *target;
     pthread_t sweeper;
-    atomic_bool ending;
     pthread_mutex_t lock;
     viewer places[MOST_VIEWERS];
 };
@@ -36,7 +34,7 @@ static void vacate(viewer *place) {
 
 static void *expire_viewers(void *data) {
     gv_viewers *viewers = data;
-    while (!viewers->ending) {
+    for (;;) {
         g_usleep(SWEEP_US);
         pthread_mutex_lock(&viewers->lock);
         for (viewer *place = viewers->places; place < viewers->places + MOST_VIEWERS; place++)
@@ -54,15 +52,6 @@ gv_viewers *gv_viewers_new(const gv_target *target) {
     if (pthread_create(&viewers->sweeper, NULL, expire_viewers, viewers) != 0)
         g_error("no thread could be started");
     return viewers;
-}
-
-void gv_viewers_free(gv_viewers *viewers) {
-    viewers->ending = true;
-    pthread_join(viewers->sweeper, NULL);
-    for (int i = 0; i < MOST_VIEWERS; i++)
-        vacate(&viewers->places[i]);
-    pthread_mutex_destroy(&viewers->lock);
-    g_free(viewers);
 }
 
 static viewer *find(gv_viewers *viewers, const char *id) {

@@ -6,9 +6,8 @@
 
 typedef struct gv_viewers gv_viewers;
 
-/* The target must outlive them. */
+/* They last, as the target must, until the process exits. */
 gv_viewers *gv_viewers_new(const gv_target *target);
-void gv_viewers_free(gv_viewers *viewers);
 
 /* Waits a moment for previews under this topic, for the page with this id. Gives the parts of the newest
  * image and the newest field, less their topics, as a list of GBytes that is empty if none came. */

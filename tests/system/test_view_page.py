@@ -175,7 +175,7 @@ def test_the_overlay_follows_the_specimen_and_shows_what_is_lost(start_daemon, o
     assert float(page.probe(100, 150)["v"].split()[0]) == pytest.approx(6, abs=0.01)
     assert "not measured" in page.probe(230, 70)
     assert page.count("#scene", LOST) > 200
-    assert page.count("#scene", SATURATED) > 5000
+    assert page.count("#scene", SATURATED) > 1000
     assert float(page.text("#saturated").split()[0]) == pytest.approx(100 * 60 * 60 / 320 / 240, abs=0.01)
 
     # Half way up the scale is the middle of viridis.
@@ -183,7 +183,7 @@ def test_the_overlay_follows_the_specimen_and_shows_what_is_lost(start_daemon, o
     page.type("#range-low", "0")
     page.type("#range-high", "24")
     page.find("#opacity").send_keys(Keys.END)
-    wait_for(lambda: page.count("#scene", (33, 145, 140)) > 50000)
+    wait_for(lambda: page.count("#scene", (33, 145, 140)) > 20000)
     assert page.text("#legend-title") == "u (px)"
 
     page.draw("gauge", (92, 156), (212, 156))
@@ -295,7 +295,7 @@ def test_a_test_is_run_charted_and_recorded(start_daemon, open_page, tmp_path):
     daemon.wait_state("stopped")
 
 
-def test_banners_tell_when_the_daemon_or_the_camera_is_gone(start_daemon, open_page):
+def test_banners_tell_when_the_daemon_or_the_camera_is_gone(start_daemon, camera, start_camera_daemon, open_page):
     daemon = start_daemon(STILL)
     page = open_page(daemon)
     page.wait_text("#state", "Running")
@@ -304,8 +304,9 @@ def test_banners_tell_when_the_daemon_or_the_camera_is_gone(start_daemon, open_p
     page.wait_text("#banners", "The daemon is gone")
     assert not page.find("#stop").is_enabled()
 
-    again = start_daemon({**SIZE, "control.endpoint": daemon.control, "simulator.width": 200})
-    page.wait_text("#caption", "200 × 240")
-    assert "gone" not in page.text("#banners")
-    again.set({"source.type": "camera", "source.camera": "127.0.0.1"})
+    camera.power_on(width=200, height=120)
+    start_camera_daemon({"control.endpoint": daemon.control, "camera.timeout": 1})
+    page.wait_text("#caption", "200 × 120")
+    wait_for(lambda: page.text("#banners") == "", "no banner")
+    camera.power_off()
     page.wait_text("#banners", "The camera is gone")

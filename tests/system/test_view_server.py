@@ -73,7 +73,7 @@ def test_it_listens_on_loopback_and_serves_only_its_own_files(runtime):
 
 
 @pytest.mark.sanitize
-def test_a_slow_page_gets_the_newest_preview_and_a_closed_one_costs_nothing(start_daemon):
+def test_a_slow_page_gets_the_newest_preview_and_closed_ones_are_let_go(start_daemon):
     daemon = start_daemon({"pipeline": []})
     with serve_view(daemon.control) as view:
 
@@ -84,8 +84,12 @@ def test_a_slow_page_gets_the_newest_preview_and_a_closed_one_costs_nothing(star
         assert first.arrays["image"].shape == (80, 96)
         daemon.wait_status(lambda status: status["frames"]["processed"] > first["seq"] + 20)
         assert wait_for(pull)["seq"] > first["seq"] + 2
-        watching = daemon.status()["publish"]["subscriptions"]
-        daemon.wait_status(lambda status: status["publish"]["subscriptions"] < watching)
+
+        def is_admitted(page):
+            return isinstance(view.call("preview", id=str(page), view="0,0,8,8,8,image"), bytes)
+
+        refused = next(page for page in range(100) if not is_admitted(page))
+        wait_for(lambda: is_admitted(refused), "a closed page's place")
 
 
 def test_the_journal_thins_gauges_but_keeps_their_peaks(start_daemon):

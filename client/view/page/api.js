@@ -40,7 +40,7 @@ export async function repeat(step, pause) {
   }
 }
 
-// The daemon stops answering for a moment only; the page's user is told after this long.
+// A daemon may be silent for a moment; after this long the user is told.
 const PATIENCE_MS = 3000;
 
 export async function refresh() {

@@ -9,7 +9,8 @@ export const isLost = (status) => !["ok", "masked", "no_texture"].includes(state
 
 export class Field {
   constructor(message) {
-    Object.assign(this, message.grid, { data: message.data, seq: message.seq, generation: message.generation });
+    const { grid, data, run, seq, generation } = message;
+    Object.assign(this, grid, { data, run, seq, generation });
     [this.rows, this.columns] = message.arrays[0].shape;
     this.measured = [];
     if (setting("correlation.description") !== "eulerian")
@@ -87,9 +88,12 @@ export class Field {
   }
 }
 
-// The field, unless it is left over from other settings.
-export const currentField = () =>
-  hasStage("correlation") && state.field && state.field.generation >= (state.image?.generation ?? 0) - 1 ? state.field : null;
+// The field, unless it is left over from another run, or from before a still that was taken with other settings.
+export function currentField() {
+  const { field, image, status } = state;
+  if (!field || !image || !hasStage("correlation") || field.run !== image.run) return null;
+  return status?.state === "stopped" && field.generation < image.generation ? null : field;
+}
 
 export const toPresent = (point) => currentField()?.forward(point) ?? point;
 export const toReference = (point) => currentField()?.backward(point) ?? point;

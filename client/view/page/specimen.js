@@ -3,7 +3,7 @@ import { change } from "./api.js";
 import { gaugeColour } from "./colours.js";
 import { $, attempt, element, fixed, removeButton, rounded, row, setText } from "./dom.js";
 import { OK } from "./field.js";
-import { lengthUnit, setting, state, watch } from "./state.js";
+import { lengthUnit, reading, setting, watch } from "./state.js";
 
 const without = (key, index) => ({ [key]: setting(key).filter((_, i) => i !== index) });
 
@@ -29,17 +29,18 @@ function listGauges() {
 }
 
 function showGauges() {
+  const gauges = reading("gauges");
   setting("gauges")?.forEach(({ name }, i) => {
-    const index = state.gauges?.names.indexOf(name) ?? -1;
-    const lost = index >= 0 && state.gauges.status[index] !== OK;
+    const index = gauges?.names.indexOf(name) ?? -1;
+    const lost = index >= 0 && gauges.status[index] !== OK;
     const value = $("gauges").children[i].querySelector("b");
     value.className = lost ? "bad" : "";
-    setText(value, index < 0 ? "–" : lost ? "lost" : `${fixed(100 * state.gauges.strain[index], 4)} %`);
+    setText(value, index < 0 ? "–" : lost ? "lost" : `${fixed(100 * gauges.strain[index], 4)} %`);
   });
 }
 
 function showChannels() {
-  const { names = [], values, stress } = state.channels ?? {};
+  const { names = [], values, stress } = reading("channels") ?? {};
   const rows = (setting("load.channels") ?? []).map(({ name, unit = "" }) =>
     row(name, `${rounded(values?.[names.indexOf(name)], 5)} ${unit}`),
   );
@@ -64,5 +65,5 @@ function listShapes() {
 
 watch(["settings"], listGauges);
 watch(["settings"], listShapes);
-watch(["gauges"], showGauges);
-watch(["channels", "settings"], showChannels);
+watch(["gauges", "status"], showGauges);
+watch(["channels", "status"], showChannels);

@@ -33,6 +33,12 @@ export const setting = (key) => key.split(".").reduce((value, name) => value?.[n
 
 export const hasStage = (stage) => setting("pipeline")?.includes(stage) ?? false;
 
+// The last gauges or channels, unless the daemon has run on under other settings without a newer one.
+export function reading(topic) {
+  const outdated = state.status?.state === "running" && state[topic]?.generation < state.status.generation;
+  return outdated ? null : state[topic];
+}
+
 export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
 // The unit that lengths are shown in, and its size for one pixel.
