@@ -52,7 +52,8 @@ static bool connect_socket(const gv_connection *connection, void *socket, const 
     return true;
 }
 
-/* Gives up early on an interrupt, if those are being caught, and on news from the monitor, which may be NULL. */
+/* Gives up early on an interrupt, if those are being caught, and on news from the monitor, which may be NULL.
+ */
 static bool wait_for(void *socket, short event, void *monitor, double seconds) {
     int64_t deadline = gv_clock_steady() + llround(seconds * 1e9);
     zmq_pollitem_t items[] = {{.socket = socket, .events = event}, {.socket = monitor, .events = ZMQ_POLLIN}};
@@ -83,7 +84,7 @@ static bool fail_to_connect(const gv_target *target, unsigned failures, GError *
             "the daemon at %s does not admit your key.\nAdd the public key that `gvctl keygen%s` prints "
             "to its security.clients.",
             target->endpoint, target->key_file ? " --show" : "");
-    if (failures)
+    if (failures && g_str_has_prefix(target->endpoint, "tcp://"))
         return gv_fail(error, GV_ERROR_DENIED, "the handshake with %s failed.\n%s", target->endpoint,
                        target->server_key
                            ? "Check that --server-key is that daemon's public key, and that it encrypts."

@@ -141,8 +141,9 @@ void gv_print_table(const cJSON *rows, const char *const *columns) {
             g_ptr_array_add(cells, gv_format_value(gv_json_at(row, columns[i])));
     }
     g_autofree long *widths = g_new0(long, count);
-    for (guint i = 0; i < cells->len; i++)
-        widths[i % count] = MAX(widths[i % count], g_utf8_strlen(cells->pdata[i], -1));
+    for (guint i = 0; i < count; i++)
+        for (guint cell = i; cell < cells->len; cell += count)
+            widths[i] = MAX(widths[i], g_utf8_strlen(cells->pdata[cell], -1));
     for (guint first = 0; first < cells->len; first += count) {
         g_autoptr(GString) line = g_string_new(NULL);
         for (guint i = 0; i < count; i++)

@@ -43,14 +43,15 @@ const gv_subcommand *gv_subcommand_at(int index) {
 }
 
 const gv_subcommand *gv_subcommand_find(char *const *words, int *used, GError **error) {
-    g_autofree char *group = g_strconcat(words[0], " ", NULL);
+    const char *first = words[0];
+    g_autofree char *group = g_strconcat(first, " ", NULL);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GString) members = g_string_new(NULL);
     const gv_subcommand *row;
     for (int i = 0; (row = gv_subcommand_at(i)); i++) {
-        const char *member = g_str_has_prefix(row->name, group) ? row->name + strlen(group) : NULL;
+        const char *member = g_str_has_prefix(row->name, group) ? row->name + strlen(first) + 1 : NULL;
         *used = member ? 2 : 1;
-        if (member ? g_strcmp0(member, words[1]) == 0 : g_str_equal(row->name, words[0]))
+        if (member ? g_strcmp0(member, words[1]) == 0 : g_strcmp0(row->name, first) == 0)
             return row;
         if (member)
             g_string_append_printf(members, "%s%s", members->len ? ", " : "", member);
@@ -58,9 +59,9 @@ const gv_subcommand *gv_subcommand_find(char *const *words, int *used, GError **
     }
     g_ptr_array_add(names, NULL);
     if (members->len)
-        gv_error_set(error, GV_ERROR_INVALID, "%s is followed by one of: %s", words[0], members->str);
+        gv_error_set(error, GV_ERROR_INVALID, "%s is followed by one of: %s", first, members->str);
     else
-        gv_fail_unknown(error, "command", words[0], (const char *const *)names->pdata);
+        gv_fail_unknown(error, "command", first, (const char *const *)names->pdata);
     return NULL;
 }
 

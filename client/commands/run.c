@@ -5,7 +5,7 @@
 static char *count;
 
 static bool run_start(const gv_invocation *call, GError **error) {
-    int64_t frames;
+    int64_t frames = 0;
     if (count && !gv_option_integer("count", count, 1, G_MAXINT, &frames, error))
         return false;
     cJSON *request = gv_request_new("start");

@@ -37,7 +37,7 @@ static bool check_path(const char *path, GError **error) {
 }
 
 static gv_wire_message *take_frame(gv_connection *daemon, GError **error) {
-    int64_t index;
+    int64_t index = 0;
     if (slot && !gv_option_integer("slot", slot, 0, G_MAXINT, &index, error))
         return NULL;
     cJSON *request = gv_request_new("snap");

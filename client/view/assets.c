@@ -2,12 +2,13 @@
 
 #include <glib.h>
 
-#define ASSETS(X)                                                                                            \
-    X(index, html)                                                                                           \
-    X(style, css) X(icon, svg) X(api, js) X(chart, js) X(charts, js) X(check, js) X(colours, js)             \
-        X(controls, js) X(dom, js) X(editors, js) X(field, js) X(form, js) X(health, js) X(main, js)         \
-            X(overlay, js) X(preview, js) X(quality, js) X(scene, js) X(shapes, js) X(specimen, js)          \
-                X(state, js) X(tools, js) X(viewport, js)
+// clang-format off
+#define ASSETS(X) \
+    X(index, html) X(style, css) X(icon, svg) \
+    X(api, js) X(chart, js) X(charts, js) X(check, js) X(colours, js) X(controls, js) X(dom, js) \
+    X(editors, js) X(field, js) X(form, js) X(health, js) X(main, js) X(overlay, js) X(preview, js) \
+    X(quality, js) X(scene, js) X(shapes, js) X(specimen, js) X(state, js) X(tools, js) X(viewport, js)
+// clang-format on
 
 #define EMBED(stem, ending)                                                                                  \
     __asm__(".pushsection .rodata\n" #stem "_start: .incbin \"client/view/page/" #stem "." #ending           \

@@ -43,7 +43,11 @@ def start_shared(start_daemon, inside, home):
     """Starts a daemon that admits the user's own key, and returns its public key."""
     server = keygen(home / "server.key")
     security = {"security.key_file": str(home / "server.key"), "security.clients": [keygen()]}
-    endpoints = {"control.endpoint": "tcp://*:5555", "publish.endpoint": None, "publish.gauges_endpoint": None}
+    endpoints = {
+        "control.endpoint": "tcp://*:5555",
+        "publish.endpoint": None,
+        "publish.gauges_endpoint": None,
+    }
     start_daemon({**security, **endpoints, "publish.share": "encrypted"}, prefix=inside)
     return server
 
@@ -67,7 +71,12 @@ def test_only_the_right_keys_reach_a_shared_daemon(inside, home, start_daemon):
 
     def gvctl(*arguments, **variables):
         command = [*inside, BUILD / "gvctl", "--control", CONTROL, *arguments]
-        options = {"capture_output": True, "text": True, "timeout": DEADLINE, "env": {**os.environ, **variables}}
+        options = {
+            "capture_output": True,
+            "text": True,
+            "timeout": DEADLINE,
+            "env": {**os.environ, **variables},
+        }
         return subprocess.run(command, check=False, **options)
 
     for arguments, advice in [

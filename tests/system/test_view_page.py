@@ -53,7 +53,8 @@ class Page:
     def place(self, x, y):
         """Where a pixel of the image is in the window."""
         script = """const {left, top} = document.getElementById("scene").getBoundingClientRect();
-            return import("./viewport.js").then((m) => m.toScreen(arguments[0])).then(([x, y]) => [x + left, y + top]);"""
+            return import("./viewport.js").then((m) => m.toScreen(arguments[0]))
+                .then(([x, y]) => [x + left, y + top]);"""
         return [round(value) for value in self.browser.execute_script(script, [x, y])]
 
     def mouse(self, *steps):
@@ -295,7 +296,9 @@ def test_a_test_is_run_charted_and_recorded(start_daemon, open_page, tmp_path):
     daemon.wait_state("stopped")
 
 
-def test_banners_tell_when_the_daemon_or_the_camera_is_gone(start_daemon, camera, start_camera_daemon, open_page):
+def test_banners_tell_when_the_daemon_or_the_camera_is_gone(
+    start_daemon, camera, start_camera_daemon, open_page
+):
     daemon = start_daemon(STILL)
     page = open_page(daemon)
     page.wait_text("#state", "Running")

@@ -9,7 +9,9 @@ import subprocess
 from urllib.parse import urlsplit
 
 import pytest
-from harness import BUILD, DEADLINE
+from harness import BUILD
+
+PATIENCE = 60.0
 
 
 class View:
@@ -20,7 +22,7 @@ class View:
 
     def fetch(self, method, path, body=None, **headers):
         """The response, with its bytes in .body."""
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, DEADLINE)) as connection:
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, PATIENCE)) as connection:
             connection.request(method, path, body, {name.replace("_", "-"): v for name, v in headers.items()})
             response = connection.getresponse()
             response.body = response.read()
@@ -40,7 +42,7 @@ def serve_view(control, *options):
             yield View(json.loads(process.stdout.readline())["url"])
         finally:
             process.send_signal(signal.SIGINT)
-        assert process.wait(DEADLINE) == 0
+        assert process.wait(PATIENCE) == 0
 
 
 @contextlib.contextmanager
