@@ -7,7 +7,7 @@
 
 enum { MOST_VIEWERS = 8, SWEEP_US = 200000 };
 
-static const int64_t WAIT_NS = 150000000, EXPIRY_NS = 3000000000;
+static const int64_t WAIT_NS = 100000000, EXPIRY_NS = 3000000000;
 
 typedef struct {
     char *id; /* NULL for a free place */
@@ -92,7 +92,8 @@ static void follow(const gv_viewers *viewers, viewer *place, const char *topic) 
     place->topic = g_strdup(topic);
 }
 
-/* Reads until the queue is empty, so that what a slow page has missed is skipped. */
+/* Reads until the queue is empty, so that what a slow page has missed is skipped. A field waits for the next
+ * image, which halves the page's requests and repaints. */
 static bool gather(gv_feed *feed, gv_wire_message *newest[2], GError **error) {
     int64_t deadline = gv_clock_steady() + WAIT_NS;
     do {
@@ -104,7 +105,7 @@ static bool gather(gv_feed *feed, gv_wire_message *newest[2], GError **error) {
         gv_wire_message **kept = &newest[g_str_equal(gv_json_string(message->header, "part", ""), "field")];
         g_clear_pointer(kept, gv_wire_message_free);
         *kept = g_steal_pointer(&message);
-    } while (gv_clock_steady() < deadline && (gv_feed_ready(feed) || (!newest[0] && !newest[1])));
+    } while (gv_clock_steady() < deadline && (gv_feed_ready(feed) || !newest[0]));
     return true;
 }
 

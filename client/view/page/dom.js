@@ -89,6 +89,8 @@ export function ask({ title, label, initial = "", accept }) {
   return new Promise((resolve) => (dialog.onclose = resolve));
 }
 
+const FONT = `11px ${getComputedStyle(document.body).fontFamily}`;
+
 // A cleared context that draws in CSS pixels, sharply on any screen.
 export function prepare(canvas) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
@@ -97,7 +99,7 @@ export function prepare(canvas) {
   const context = canvas.getContext("2d");
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   context.clearRect(0, 0, width, height);
-  context.font = `11px ${getComputedStyle(canvas).fontFamily}`;
+  context.font = FONT;
   return { context, width, height };
 }
 

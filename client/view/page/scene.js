@@ -63,4 +63,7 @@ function draw() {
   showCaption(state.image, field);
 }
 
-watch(["image", "field", "view", "draft", "pointer", "settings", "status", "tool"], whenPainting(draw));
+const redraw = whenPainting(draw);
+
+watch(["image", "field", "view", "draft", "pointer", "settings", "tool"], redraw);
+watch(["status"], () => state.status?.state !== "running" && redraw());
