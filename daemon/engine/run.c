@@ -189,6 +189,13 @@ static void handle_layout(gv_engine *engine) {
     gv_engine_set_condition(engine, &engine->fault, error->message);
 }
 
+/* A stream that programs push to is as ready before its first frame as between any two. */
+static void handle_wait(gv_engine *engine, const GError *why) {
+    const gv_plan *plan = engine->plan;
+    if (plan->source_type != GV_SOURCE_STREAM || *gv_settings_string(plan->outline.settings, "source.upstream"))
+        gv_engine_set_condition(engine, &engine->waiting, why ? why->message : NULL);
+}
+
 static void handle_end(gv_engine *engine) {
     if (engine->running) {
         gv_run_finish(engine);
@@ -213,7 +220,7 @@ bool gv_run_step(gv_engine *engine, int64_t timeout_ns) {
         break;
     case GV_SOURCE_WAITING:
     case GV_SOURCE_RESUMED:
-        gv_engine_set_condition(engine, &engine->waiting, error ? error->message : NULL);
+        handle_wait(engine, error);
         break;
     case GV_SOURCE_LAYOUT:
         handle_layout(engine);

@@ -59,12 +59,12 @@ static void show_progress(gv_engine *engine, int64_t began) {
 /* False if it was interrupted. */
 static bool wait_for_end(gv_engine *engine, int64_t began) {
     bool terminal = isatty(STDERR_FILENO);
-    while (!gv_engine_wait_idle(engine, TICK_NS)) {
+    do {
         if (gv_program_next_signal(0))
             return false;
         if (terminal)
             show_progress(engine, began);
-    }
+    } while (!gv_engine_wait_idle(engine, TICK_NS));
     return true;
 }
 

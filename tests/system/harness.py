@@ -90,7 +90,7 @@ class Subscriber:
 class Daemon:
     """A gpuvisiond process, by default on a small simulator. A setting of None keeps the program's default."""
 
-    def __init__(self, folder, settings, arguments=(), env=None, prefix=()):
+    def __init__(self, folder, settings, arguments=(), env=None, prefix=(), program="gpuvisiond"):
         self.folder = folder
         settings = {
             "backend": BACKEND,
@@ -105,12 +105,15 @@ class Daemon:
         self.control = settings.get("control.endpoint", f"ipc://{folder}/gpuvision/control.sock")
         self.env = {**os.environ, "GPUVISION_RUNTIME_DIR": str(folder), **(env or {})}
         self.subscribers = []
-        command = [*prefix, BUILD / "gpuvisiond", *arguments, *set_options(settings)]
+        command = [*prefix, BUILD / program, *arguments, *set_options(settings)]
         with (folder / "log").open("wb") as log:
             self.process = subprocess.Popen(command, stderr=log, env=self.env, cwd=folder)
 
     def log(self):
         return (self.folder / "log").read_text(errors="replace")
+
+    def resident_bytes(self):
+        return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
 
     def wait_ready(self):
         wait_for(lambda: self.process.poll() is not None or "ready" in self.log().split(), "the daemon")
