@@ -142,6 +142,10 @@ gv_plan *gv_engine_plan(gv_engine *engine) {
     return gv_plan_ref(engine->plan);
 }
 
+gv_backend *gv_engine_backend(gv_engine *engine) {
+    return engine->backend;
+}
+
 gv_settings *gv_engine_settings(gv_engine *engine) {
     GV_LOCKED(&engine->lock);
     return gv_settings_ref(engine->plan ? engine->plan->outline.settings : engine->first_settings);

@@ -67,6 +67,8 @@ void gv_engine_return_source(gv_engine *engine, gv_source *source);
 /* A new reference to the settings in force. */
 gv_settings *gv_engine_settings(gv_engine *engine);
 
+gv_backend *gv_engine_backend(gv_engine *engine);
+
 gv_state gv_engine_state(gv_engine *engine);
 
 /* Waits until the run has ended or is in a fault. False if the time ran out first. */

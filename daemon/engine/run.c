@@ -192,7 +192,8 @@ static void handle_layout(gv_engine *engine) {
 /* A stream that programs push to is as ready before its first frame as between any two. */
 static void handle_wait(gv_engine *engine, const GError *why) {
     const gv_plan *plan = engine->plan;
-    if (plan->source_type != GV_SOURCE_STREAM || *gv_settings_string(plan->outline.settings, "source.upstream"))
+    if (plan->source_type != GV_SOURCE_STREAM ||
+        *gv_settings_string(plan->outline.settings, "source.upstream"))
         gv_engine_set_condition(engine, &engine->waiting, why ? why->message : NULL);
 }
 

@@ -94,20 +94,24 @@ static const char *find_escaped_nul(const char *text, const char *end) {
     return NULL;
 }
 
-/* cJSON reports a place at, or one byte past, the fault. */
-static const char *syntax_hint(const char *text, const char *place, const char *end) {
+/* cJSON stops at the fault or one byte past it, and does not say what it is. */
+static void fail_syntax(const char *text, const char *place, const char *end, GError **error) {
     const char *before = place;
     while (before > text && (g_ascii_isspace(before[-1]) || strchr("}]", before[-1])))
         before--;
-    if (*place == '/' || *place == '#' || (place > text && (place[-1] == '/' || place[-1] == '#')))
-        return "JSON has no comments";
-    if (before > text && before[-1] == ',' && (memchr(before, '}', place + 1 - before) || *place == ']'))
-        return "a comma must not come last in a list or an object";
-    if (*place == '\\')
-        return "a backslash in a string must be doubled";
-    if (place + 1 >= end)
-        return "it ends too soon";
-    return "look for a missing comma, bracket or straight double quote";
+    const char *hint = "look for a missing comma, bracket or straight double quote";
+    if (*place == '/' || *place == '#' || (place > text && (place[-1] == '/' || place[-1] == '#'))) {
+        hint = "JSON has no comments";
+    } else if (before > text && before[-1] == ',' &&
+               (memchr(before, '}', place + 1 - before) || *place == ']')) {
+        hint = "a comma must not come last in a list or an object";
+        place = before;
+    } else if (*place == '\\') {
+        hint = "a backslash in a string must be doubled";
+    } else if (place + 1 >= end) {
+        hint = "it ends too soon";
+    }
+    gv_error_set(error, GV_ERROR_INVALID, "line %d: malformed JSON: %s", line_at(text, place), hint);
 }
 
 static bool check_text(const char *text, size_t length, GError **error) {
@@ -133,9 +137,7 @@ cJSON *gv_json_parse(const char *text, size_t length, GError **error) {
     const char *place = text;
     g_autoptr(cJSON) root = cJSON_ParseWithLengthOpts(text, length, &place, false);
     if (!root) {
-        gv_error_set(error, GV_ERROR_INVALID, "line %d: malformed JSON: %s",
-                     line_at(text, place > text && place[-1] != '\n' ? place - 1 : place),
-                     syntax_hint(text, place, end));
+        fail_syntax(text, place, end, error);
         return NULL;
     }
     while (place < end && g_ascii_isspace(*place))

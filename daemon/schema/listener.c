@@ -205,6 +205,7 @@ const char *gv_listener_public_key(const gv_listener *listener) {
 }
 
 bool gv_listener_reopen(gv_listener *listener, int queue, GError **error) {
+    set_option(listener, ZMQ_LINGER, 0);
     close_socket(listener);
     listener->options.queue = queue;
     return open_socket(listener, error);

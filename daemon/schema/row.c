@@ -112,7 +112,8 @@ cJSON *gv_row_default(const gv_row *row) {
 }
 
 cJSON *gv_cost_describe(unsigned cost) {
-    static const char *const names[] = {"source", "ring", "sobel", "field", "gauges", "match", "restart", NULL};
+    static const char *const names[] = {"source", "ring",  "sobel",   "field",
+                                        "gauges", "match", "restart", NULL};
     cJSON *list = cJSON_CreateArray();
     for (int bit = 0; names[bit]; bit++)
         if (cost & (1U << bit))

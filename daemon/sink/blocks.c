@@ -15,6 +15,8 @@ struct gv_block {
 };
 
 struct gv_blocks {
+    atomic_int out;
+    atomic_size_t bytes_out;
     pthread_mutex_t lock;
     GPtrArray *spares; /* the oldest first */
     size_t spare_bytes;
@@ -59,7 +61,13 @@ gv_block *gv_blocks_take(gv_blocks *blocks, size_t bytes, int users) {
         block->bytes = bytes;
     }
     atomic_store(&block->users, users);
+    blocks->out++;
+    blocks->bytes_out += block->bytes;
     return block;
+}
+
+bool gv_blocks_exceed(gv_blocks *blocks, int count, size_t bytes) {
+    return blocks->out > count && blocks->bytes_out > bytes;
 }
 
 char *gv_block_data(gv_block *block) {
@@ -71,6 +79,8 @@ void gv_block_release(G_GNUC_UNUSED void *unused, void *block) {
     if (atomic_fetch_sub(&returned->users, 1) > 1)
         return;
     gv_blocks *blocks = returned->home;
+    blocks->out--;
+    blocks->bytes_out -= returned->bytes;
     GV_LOCKED(&blocks->lock);
     g_ptr_array_add(blocks->spares, returned);
     blocks->spare_bytes += returned->bytes;

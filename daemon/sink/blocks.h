@@ -2,6 +2,7 @@
  * allocation nor page faults. Any thread. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct gv_blocks gv_blocks;
@@ -15,6 +16,9 @@ void gv_blocks_free(gv_blocks *blocks);
 /* A block that comes back after `users` releases, or NULL if there is no memory. */
 gv_block *gv_blocks_take(gv_blocks *blocks, size_t bytes, int users);
 char *gv_block_data(gv_block *block);
+
+/* Whether the blocks that are out are both more and larger, all told, than this. */
+bool gv_blocks_exceed(gv_blocks *blocks, int count, size_t bytes);
 
 /* Has the form of a zmq_free_fn. */
 void gv_block_release(void *unused, void *block);

@@ -11,8 +11,9 @@
 enum {
     LONGEST_SUBSCRIPTION = 1024,
     POLL_PERIOD_NS = 1000000,
-    RETURN_WAIT_MS = 450, /* subscribers reconnect after 100 to 200 ms by default */
-    POOLED_BYTES = 64 << 10,
+    POOLED_BYTES = 8 << 10,
+    STALL_BYTES = 96 << 20, /* what a stalled subscriber's queue may hold */
+    SHORTEST_QUEUE = 3,     /* a fourth message may be on its way into the socket */
 };
 
 struct gv_outlet {
@@ -23,7 +24,8 @@ struct gv_outlet {
     _Atomic int64_t polled;
     pthread_mutex_t lock;
     gv_listener *listener;
-    GHashTable *subscriptions; /* each prefix, and how often it has been asked for since it last had nobody */
+    GHashTable *subscriptions; /* the set of prefixes */
+    int safe_queue;            /* below `queue` while a shortening is put off */
 };
 
 gv_outlet *gv_outlet_new(const gv_settings *settings, const char *key, int queue, GError **error) {
@@ -34,9 +36,9 @@ gv_outlet *gv_outlet_new(const gv_settings *settings, const char *key, int queue
         return NULL;
     gv_outlet *outlet = g_new0(gv_outlet, 1);
     outlet->listener = listener;
-    outlet->queue = queue;
+    outlet->queue = outlet->safe_queue = queue;
     outlet->blocks = gv_blocks_new();
-    outlet->subscriptions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    outlet->subscriptions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     pthread_mutex_init(&outlet->lock, NULL);
     return outlet;
 }
@@ -68,21 +70,25 @@ static void update_topics(gv_outlet *outlet) {
     outlet->changes++;
 }
 
+/* It reaches the subscribers that are there; a new one starts with the length that the socket was bound with.
+ */
+static void apply_queue(gv_outlet *outlet) {
+    int queue = outlet->queue;
+    zmq_setsockopt(gv_listener_socket(outlet->listener), ZMQ_SNDHWM, &queue, sizeof queue);
+}
+
 /* ZeroMQ reports every subscription to a prefix, but only the end of the last one. */
 static void note_subscription(gv_outlet *outlet, const char *notice, size_t length) {
     if (length == 0 || strlen(notice + 1) != length - 1 || (notice[0] != 0 && notice[0] != 1))
         return;
-    const char *prefix = notice + 1;
-    if (notice[0] == 0)
-        g_hash_table_remove(outlet->subscriptions, prefix);
-    else if (!g_hash_table_contains(outlet->subscriptions, prefix))
-        g_hash_table_insert(outlet->subscriptions, g_strdup(prefix), g_new0(unsigned, 1));
-    unsigned *asked = g_hash_table_lookup(outlet->subscriptions, prefix);
-    update_topics(outlet);
-    if (asked) {
-        ++*asked;
-        outlet->arrivals++;
+    if (notice[0] == 0) {
+        g_hash_table_remove(outlet->subscriptions, notice + 1);
+    } else {
+        g_hash_table_add(outlet->subscriptions, g_strdup(notice + 1));
+        apply_queue(outlet);
     }
+    update_topics(outlet);
+    outlet->arrivals += notice[0];
 }
 
 static void read_subscriptions(gv_outlet *outlet) {
@@ -179,7 +185,29 @@ static GString *header_of(const gv_message *message) {
     return header;
 }
 
-void gv_outlet_send(gv_outlet *outlet, const char *topic, const gv_message *message) {
+static bool reopen(gv_outlet *outlet, GError **error) {
+    g_hash_table_remove_all(outlet->subscriptions);
+    update_topics(outlet);
+    bool opened = gv_listener_reopen(outlet->listener, outlet->safe_queue, error);
+    outlet->queue = opened ? outlet->safe_queue : G_MAXINT; /* so that the next change tries again */
+    return opened;
+}
+
+static bool send_parts(gv_outlet *outlet, zmq_msg_t *parts, int count) {
+    GV_LOCKED(&outlet->lock);
+    void *socket = gv_listener_socket(outlet->listener);
+    if (socket && outlet->queue > outlet->safe_queue &&
+        gv_blocks_exceed(outlet->blocks, SHORTEST_QUEUE, STALL_BYTES)) {
+        reopen(outlet, NULL);
+        return false;
+    }
+    for (int i = 0; socket && i < count; i++)
+        while (zmq_msg_send(&parts[i], socket, i + 1 < count ? ZMQ_SNDMORE : 0) < 0 && zmq_errno() == EINTR)
+            continue;
+    return true;
+}
+
+bool gv_outlet_send(gv_outlet *outlet, const char *topic, const gv_message *message) {
     /* Everything is copied before the lock is taken, so that a large message never delays a small one. */
     zmq_msg_t parts[GV_ARRAY_LIST_MAX + 2];
     const GString *header = header_of(message);
@@ -188,45 +216,26 @@ void gv_outlet_send(gv_outlet *outlet, const char *topic, const gv_message *mess
     made += made == 1 && copy_part(&parts[1], header->str, header->len);
     if (made == 2 && message->arrays)
         made += copy_arrays(outlet, message->arrays, parts + 2);
-    if (made == wanted) {
-        GV_LOCKED(&outlet->lock);
-        void *socket = gv_listener_socket(outlet->listener);
-        for (int i = 0; socket && i < made; i++)
-            while (zmq_msg_send(&parts[i], socket, i + 1 < made ? ZMQ_SNDMORE : 0) < 0 &&
-                   zmq_errno() == EINTR)
-                continue;
-    }
+    bool undisturbed = made < wanted || send_parts(outlet, parts, made);
     for (int i = 0; i < made; i++)
         zmq_msg_close(&parts[i]);
+    return undisturbed;
 }
 
 int gv_outlet_queue(gv_outlet *outlet) {
     return outlet->queue;
 }
 
-static bool reopen(gv_outlet *outlet, int queue, unsigned *arrivals_when_back, GError **error) {
+bool gv_outlet_expect(gv_outlet *outlet, size_t message_bytes, int longest, GError **error) {
     GV_LOCKED(&outlet->lock);
     read_subscriptions(outlet);
-    *arrivals_when_back = outlet->arrivals;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, outlet->subscriptions);
-    for (void *asked = NULL; g_hash_table_iter_next(&each, NULL, &asked);)
-        *arrivals_when_back += *(unsigned *)asked;
-    g_hash_table_remove_all(outlet->subscriptions);
-    update_topics(outlet);
-    bool opened = gv_listener_reopen(outlet->listener, queue, error);
-    outlet->queue = opened ? queue : G_MAXINT; /* so that the next change tries again */
-    return opened;
-}
-
-bool gv_outlet_set_queue(gv_outlet *outlet, int queue, GError **error) {
-    unsigned arrivals_when_back = 0;
-    if (!reopen(outlet, queue, &arrivals_when_back, error))
-        return false;
-    int64_t deadline = gv_clock_steady() + (int64_t)RETURN_WAIT_MS * 1000000;
-    while (outlet->arrivals < arrivals_when_back && gv_clock_steady() < deadline) {
-        g_usleep(1000);
-        gv_outlet_poll(outlet, true);
+    outlet->safe_queue = (int)CLAMP(STALL_BYTES / MAX(message_bytes, 1), SHORTEST_QUEUE, (size_t)longest);
+    /* A reader reports its progress every half a queue, which a queue twice as long always leaves room for.
+     */
+    if (outlet->safe_queue / 2 >= outlet->queue) {
+        outlet->queue = outlet->safe_queue;
+        apply_queue(outlet);
     }
-    return true;
+    return outlet->safe_queue >= outlet->queue || g_hash_table_size(outlet->subscriptions) > 0 ||
+           reopen(outlet, error);
 }

@@ -22,12 +22,14 @@ char **gv_outlet_subscriptions(gv_outlet *outlet, const char *prefix);
 unsigned gv_outlet_arrivals(gv_outlet *outlet);
 unsigned gv_outlet_changes(gv_outlet *outlet);
 
-/* Copies the message. */
-void gv_outlet_send(gv_outlet *outlet, const char *topic, const gv_message *message);
+/* Copies the message. False if it had to make the subscribers reconnect, as told below. */
+bool gv_outlet_send(gv_outlet *outlet, const char *topic, const gv_message *message);
 
 /* The messages that may wait for each subscriber. */
 int gv_outlet_queue(gv_outlet *outlet);
 
-/* ZeroMQ's queues can jam if they are shortened while in use, so this makes a new socket, and then gives its
- * subscribers a moment to come back. */
-bool gv_outlet_set_queue(gv_outlet *outlet, int queue, GError **error);
+/* Suits that number, up to `longest`, to messages of this size.
+ *
+ * ZeroMQ's queues can jam if they are shortened while in use, so a shorter one takes a new socket. That loses
+ * messages, so while there are subscribers it is put off until one of them really falls too far behind. */
+bool gv_outlet_expect(gv_outlet *outlet, size_t message_bytes, int longest, GError **error);

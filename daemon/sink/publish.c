@@ -5,9 +5,7 @@
 #include <string.h>
 
 enum {
-    STALL_BYTES = 96 << 20, /* what a stalled subscriber's queue may hold */
-    SHORTEST_QUEUE = 3,     /* a fourth message may be on its way into the socket */
-    FIRST_QUEUE = 32,       /* until the source shows its frames */
+    FIRST_QUEUE = 32, /* until the source shows its frames */
     LONGEST_QUEUE = 1024,
     LONGEST_GAUGE_QUEUE = 8192,
     SMALL_MESSAGE_BYTES = 4096,
@@ -36,55 +34,37 @@ static bool wants(void *self, gv_topic topic, G_GNUC_UNUSED const gv_frame_info 
            (is_small(topic) && gv_outlet_wants(publisher->gauges, topic));
 }
 
+static void send_on(gv_publisher *publisher, gv_outlet *outlet, const char *topic,
+                    const gv_message *message) {
+    if (!gv_outlet_send(outlet, topic, message))
+        gv_engine_event(publisher->engine, GV_EVENT_WARNING, "publish", NULL,
+                        "a subscriber stalled after messages had grown, so the queue was shortened and all "
+                        "must reconnect");
+}
+
 static void take(void *self, const gv_message *message) {
     gv_publisher *publisher = self;
     const char *name = gv_topic_names[message->topic];
     if (is_small(message->topic) && gv_outlet_wants(publisher->gauges, message->topic))
-        gv_outlet_send(publisher->gauges, name, message);
+        send_on(publisher, publisher->gauges, name, message);
     if (gv_outlet_wants(publisher->all, message->topic))
-        gv_outlet_send(publisher->all, name, message);
+        send_on(publisher, publisher->all, name, message);
 }
 
-/* ZeroMQ counts messages, not bytes. */
-static int queue_for(size_t message_bytes, int longest) {
-    return (int)CLAMP(STALL_BYTES / MAX(message_bytes, 1), SHORTEST_QUEUE, (size_t)longest);
-}
-
-static int main_queue(const gv_outline *outline) {
-    return outline->layout ? queue_for(outline->largest_message, LONGEST_QUEUE) : FIRST_QUEUE;
-}
-
-static int gauge_queue(const gv_outline *outline) {
+static size_t gauge_message_bytes(const gv_outline *outline) {
     size_t bytes = SMALL_MESSAGE_BYTES + strlen(outline->gauge_members);
     for (int i = 0; outline->gauges && i < outline->gauges->count; i++)
         bytes += 2 * gv_array_bytes(&outline->gauges->items[i]); /* sinks add arrays of their own */
-    return queue_for(bytes, LONGEST_GAUGE_QUEUE);
-}
-
-static bool shorten(gv_outlet *outlet, int queue, GError **error) {
-    return queue >= gv_outlet_queue(outlet) || gv_outlet_set_queue(outlet, queue, error);
-}
-
-static bool accepts(void *self, const gv_outline *next, GError **error) {
-    gv_publisher *publisher = self;
-    return !next->layout || (shorten(publisher->all, main_queue(next), error) &&
-                             shorten(publisher->gauges, gauge_queue(next), error));
-}
-
-/* A longer queue is worth making subscribers reconnect for only if the present one is far too short. */
-static void lengthen(gv_publisher *publisher, gv_outlet *outlet, int queue) {
-    int present = gv_outlet_queue(outlet);
-    gv_outlet_poll(outlet, true);
-    bool worth_it = gv_outlet_arrivals(outlet) == 0 || (present < FIRST_QUEUE && queue >= 8 * present);
-    g_autoptr(GError) error = NULL;
-    if (queue > present && worth_it && !gv_outlet_set_queue(outlet, queue, &error))
-        gv_engine_event(publisher->engine, GV_EVENT_ERROR, "publish", NULL, "%s", error->message);
+    return bytes;
 }
 
 static void configure(void *self, const gv_outline *outline) {
     gv_publisher *publisher = self;
-    lengthen(publisher, publisher->all, main_queue(outline));
-    lengthen(publisher, publisher->gauges, gauge_queue(outline));
+    g_autoptr(GError) error = NULL;
+    if (outline->layout &&
+        !(gv_outlet_expect(publisher->all, outline->largest_message, LONGEST_QUEUE, &error) &&
+          gv_outlet_expect(publisher->gauges, gauge_message_bytes(outline), LONGEST_GAUGE_QUEUE, &error)))
+        gv_engine_event(publisher->engine, GV_EVENT_ERROR, "publish", NULL, "%s", error->message);
 }
 
 static void add_status(void *self, cJSON *status) {
@@ -117,7 +97,6 @@ gv_publisher *gv_publisher_attach(gv_engine *engine, GError **error) {
     static const gv_sink_ops ops = {.name = "publish",
                                     .wants = wants,
                                     .take = take,
-                                    .accepts = accepts,
                                     .configure = configure,
                                     .status = add_status,
                                     .free = free_publisher};
@@ -136,7 +115,7 @@ gv_publisher *gv_publisher_attach(gv_engine *engine, GError **error) {
 }
 
 void gv_publisher_send(gv_publisher *publisher, const char *topic, const gv_message *message) {
-    gv_outlet_send(publisher->all, topic, message);
+    send_on(publisher, publisher->all, topic, message);
 }
 
 char **gv_publisher_subscriptions(gv_publisher *publisher, const char *prefix) {

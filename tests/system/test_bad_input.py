@@ -111,7 +111,12 @@ def test_a_bad_file_is_named_with_its_line(tmp_path, text, cause):
 def test_settings_load_as_people_save_and_type_them(start_daemon, tmp_path):
     config = tmp_path / "réglages du banc.json"
     config.write_bytes(b'\xef\xbb\xbf{\r\n\t"correlation": {"step": 6.0, "subset": 25}\r\n}\r\n')
-    typed = ["correlation.subset=21", "pipeline=sobel,correlation", "strain.measure=hencky", "source.camera=0123"]
+    typed = [
+        "correlation.subset=21",
+        "pipeline=sobel,correlation",
+        "strain.measure=hencky",
+        "source.camera=0123",
+    ]
     arguments = ["--config", config, *(f"--set={text}" for text in typed)]
     settings = start_daemon(arguments=arguments, env={"LC_ALL": "C"}).ask("get")["settings"]
     assert (settings["correlation"]["step"], settings["correlation"]["subset"]) == (6, 21)
@@ -119,7 +124,9 @@ def test_settings_load_as_people_save_and_type_them(start_daemon, tmp_path):
     assert settings["source"]["camera"] == "0123"
 
 
-@pytest.mark.parametrize("arguments", [["--nonsense"], ["analyse"], ["--set", "backend"], ["--config", "absent"], ["analyze"]])
+@pytest.mark.parametrize(
+    "arguments", [["--nonsense"], ["analyse"], ["--set", "backend"], ["--config", "absent"], ["analyze"]]
+)
 def test_wrong_usage_exits_with_2(arguments):
     result = run_program("gpuvisiond", *arguments)
     assert (result.returncode, result.stdout) == (2, "")
@@ -138,13 +145,17 @@ def test_the_reference_pages_are_current(page):
     if not (ROOT / "docs").is_dir():
         pytest.skip("no docs folder here")
     advice = f"run: build/gpuvisiond manual {page} > docs/{page}.md"
-    assert (ROOT / "docs" / f"{page}.md").read_text() == run_program("gpuvisiond", "manual", page).stdout, advice
+    assert (ROOT / "docs" / f"{page}.md").read_text() == run_program(
+        "gpuvisiond", "manual", page
+    ).stdout, advice
 
 
 def test_every_default_is_valid_and_described(start_daemon):
     daemon = start_daemon()
     described = daemon.ask("describe")
     assert all(entry["help"] for entry in described["settings"] + described["commands"])
-    defaults = {row["key"]: row["default"] for row in described["settings"] if "restart" not in row.get("change", [])}
+    defaults = {
+        row["key"]: row["default"] for row in described["settings"] if "restart" not in row.get("change", [])
+    }
     daemon.set(defaults)
     assert daemon.status()["backend"] == BACKEND

@@ -83,7 +83,9 @@ def test_frames_that_do_not_suit_the_settings_are_a_fault_until_they_do(camera, 
 
 
 def test_a_slow_pipeline_drops_frames_and_keeps_its_latency(start_daemon):
-    daemon = start_daemon({"source.fps": 500, "memory.buffers": 4000, "memory.max_wait": 0.05}, program=FAULTY)
+    daemon = start_daemon(
+        {"source.fps": 500, "memory.buffers": 4000, "memory.max_wait": 0.05}, program=FAULTY
+    )
     (daemon.folder / "slow-field").touch()
     daemon.wait_status(lambda status: status["frames"]["dropped_by"]["late"] > 500)
     fields = daemon.subscribe("field")
@@ -94,7 +96,13 @@ def test_a_slow_pipeline_drops_frames_and_keeps_its_latency(start_daemon):
 
 
 def test_gauges_keep_the_rate_and_the_field_says_that_it_does_not(start_daemon):
-    settings = {"source.fps": 300, "gauges": GAUGES, "source.autostart": False, "memory.buffers": 190, "memory.max_wait": 60}
+    settings = {
+        "source.fps": 300,
+        "gauges": GAUGES,
+        "source.autostart": False,
+        "memory.buffers": 190,
+        "memory.max_wait": 60,
+    }
     daemon = start_daemon(settings, program=FAULTY)
     (daemon.folder / "slow-field").touch()
     gauges, fields = daemon.subscribe("gauges", endpoint="gauges_endpoint"), daemon.subscribe("field")
@@ -106,21 +114,36 @@ def test_gauges_keep_the_rate_and_the_field_says_that_it_does_not(start_daemon):
     assert second["every"] == second["seq"] - first["seq"]
 
 
+LARGE_FRAMES = {"simulator.width": 1024, "simulator.height": 1024, "simulator.period": 2}
+BARE = {"pipeline": [], "source.autostart": False, "source.fps": 0, "backend": "cpu", "memory.buffers": 2}
+
+
 @plain_build
 def test_a_stalled_subscriber_costs_little_and_harms_nobody(start_daemon):
-    frames = {"simulator.width": 1024, "simulator.height": 1024, "simulator.period": 2, "source.fps": 0}
-    daemon = start_daemon({"pipeline": [], "source.autostart": False, "source.fps": 0, "backend": "cpu"})
+    daemon = start_daemon({**BARE, **LARGE_FRAMES})
     daemon.subscribe("frame", rcvhwm=1)
     healthy = daemon.subscribe("frame")
-    daemon.set(frames)
-    wait_for(lambda: daemon.ask("start", count=1) and healthy.socket.poll(200), "the subscribers")
-    daemon.wait_state("stopped")
     before = daemon.resident_bytes()
     for _ in range(20):
-        run = daemon.ask("start", count=20)["run"]
-        assert [healthy.until(lambda frame, run=run: frame["run"] == run)["seq"] for _ in range(20)] == list(range(20))
-    assert 50e6 < daemon.resident_bytes() - before < 128e6
+        daemon.ask("start", count=20)
+        assert [healthy.receive()["seq"] for _ in range(20)] == list(range(20))
+    assert 40e6 < daemon.resident_bytes() - before < 128e6
     assert assert_counters_balance(daemon)["dropped"] == 0
+
+
+@plain_build
+def test_larger_messages_lose_nothing_until_a_subscriber_stalls(start_daemon):
+    daemon = start_daemon(BARE)
+    subscriber = daemon.subscribe("frame", rcvhwm=1)
+    daemon.set(LARGE_FRAMES)
+    daemon.ask("start", count=20)
+    daemon.wait_state("stopped")
+    assert [subscriber.receive()["seq"] for _ in range(20)] == list(range(20))
+    daemon.ask("start", count=400)
+    assert daemon.wait_state("stopped")["publish"]["queue"] < 100
+    peak = Path(f"/proc/{daemon.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
+    assert int(peak) * 1024 < 128e6 + 60e6
+    assert daemon.subscribe("status").receive()["state"] == "stopped"
 
 
 @pytest.mark.sanitize
@@ -170,7 +193,10 @@ def test_a_killed_daemons_socket_is_reused_but_a_file_is_not(start_daemon, runti
 def test_failures_of_memory_and_of_single_frames_pass(start_daemon):
     daemon = start_daemon({"source.fps": 100}, program=FAULTY)
     (daemon.folder / "no-memory").touch()
-    assert daemon.request("set", settings={"memory.buffers": 4, "correlation.step": 5})["error"]["code"] == "memory"
+    assert (
+        daemon.request("set", settings={"memory.buffers": 4, "correlation.step": 5})["error"]["code"]
+        == "memory"
+    )
     (daemon.folder / "error").touch()
     daemon.wait_status(lambda status: status["frames"]["dropped_by"]["failed"] > 2)
     (daemon.folder / "error").unlink()
@@ -186,7 +212,9 @@ def test_a_real_allocation_failure_leaves_the_old_settings_running(start_daemon)
     daemon.set({"memory.buffers": 8})
     wait_for_frames(daemon)
     pages = int(Path(f"/proc/{daemon.process.pid}/statm").read_text().split()[0])
-    resource.prlimit(daemon.process.pid, resource.RLIMIT_AS, (pages * resource.getpagesize() + (100 << 20),) * 2)
+    resource.prlimit(
+        daemon.process.pid, resource.RLIMIT_AS, (pages * resource.getpagesize() + (100 << 20),) * 2
+    )
     assert daemon.request("set", settings={"memory.buffers": 10000})["error"]["code"] == "memory"
     assert wait_for_frames(daemon)["memory"]["buffers"] == 8
 

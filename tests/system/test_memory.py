@@ -40,7 +40,9 @@ def test_camera_to_subscriber_through_100_switches(camera, start_camera_daemon):
 
 @pytest.mark.parametrize("mode", [mode for mode in MODES if mode != "driver"])
 def test_every_slot_captures_and_is_counted(start_daemon, mode):
-    daemon = start_daemon({"source.autostart": False, "source.fps": 0, "memory.mode": mode, "memory.buffers": 3})
+    daemon = start_daemon(
+        {"source.autostart": False, "source.fps": 0, "memory.mode": mode, "memory.buffers": 3}
+    )
     for slot in range(3):
         snap = daemon.ask("snap", slot=slot).arrays
         assert snap["image"].std() > 10
@@ -61,8 +63,16 @@ def test_auto_is_mapped_on_a_gpu_and_gpu_modes_need_one(start_daemon):
 
 
 def test_a_ring_past_the_limit_is_refused(start_daemon):
-    daemon = start_daemon({"simulator.width": 2100, "simulator.height": 2100, "simulator.period": 1,
-                           "source.autostart": False, "pipeline": [], "memory.buffers": 1})
+    daemon = start_daemon(
+        {
+            "simulator.width": 2100,
+            "simulator.height": 2100,
+            "simulator.period": 1,
+            "source.autostart": False,
+            "pipeline": [],
+            "memory.buffers": 1,
+        }
+    )
     before = daemon.status()["memory"]["host"]
     assert "past the limit of 256 GiB" in daemon.refusal("set", settings={"memory.buffers": 65536})
     with open("/proc/meminfo") as meminfo:

@@ -55,7 +55,20 @@ def hosts():
         pytest.skip("needs ip, unshare and nsenter")
     rig, desk = Host(), Host()
     try:
-        link = ["ip", "link", "add", "name", "lab", "type", "veth", "peer", "name", "lab", "netns", desk.process.pid]
+        link = [
+            "ip",
+            "link",
+            "add",
+            "name",
+            "lab",
+            "type",
+            "veth",
+            "peer",
+            "name",
+            "lab",
+            "netns",
+            desk.process.pid,
+        ]
         if not (rig.ready and desk.ready) or rig.run(*link, check=False).returncode != 0:
             pytest.skip("cannot make and link network namespaces here")
         for host, address in ((rig, RIG), (desk, DESK)):
@@ -86,7 +99,9 @@ def test_by_default_nothing_listens_beyond_the_machine(hosts, start_daemon):
     rig, desk = hosts
     daemon = start_daemon({**DEFAULT_PORTS, "control.endpoint": None}, prefix=rig.prefix)
     assert daemon.status()["publish"]["endpoint"] == "tcp://127.0.0.1:5556"
-    sockets = [line.split() for line in Path(f"/proc/{daemon.process.pid}/net/tcp").read_text().splitlines()[1:]]
+    sockets = [
+        line.split() for line in Path(f"/proc/{daemon.process.pid}/net/tcp").read_text().splitlines()[1:]
+    ]
     assert sorted(entry[1] for entry in sockets) == [f"0100007F:{port:04X}" for port in (5556, 5557)]
     assert desk.hears("SUB", 5556, False)
 
@@ -100,14 +115,26 @@ def test_one_setting_shares_results_in_the_open(hosts, start_daemon):
 
 def test_encrypted_results_and_remote_control_admit_only_listed_keys(hosts, keys, start_daemon):
     rig, desk = hosts
-    settings = {**DEFAULT_PORTS, **guarded(keys), "publish.share": "encrypted", "control.endpoint": "tcp://*:5555"}
+    settings = {
+        **DEFAULT_PORTS,
+        **guarded(keys),
+        "publish.share": "encrypted",
+        "control.endpoint": "tcp://*:5555",
+    }
     daemon = start_daemon(settings, prefix=rig.prefix)
     server = keys["daemon"]["public"]
     for kind, port in (("REQ", 5555), ("SUB", 5556)):
         assert desk.hears(kind, port, True, server, keys["friend"]["file"])
         assert desk.hears(kind, port, False, server, keys["stranger"]["file"])
         assert desk.hears(kind, port, False)
-    gvctl = [BUILD / "gvctl", f"--control=tcp://{RIG}:5555", f"--server-key={server}", "--key-file", keys["friend"]["file"], "--json"]
+    gvctl = [
+        BUILD / "gvctl",
+        f"--control=tcp://{RIG}:5555",
+        f"--server-key={server}",
+        "--key-file",
+        keys["friend"]["file"],
+        "--json",
+    ]
     shown = "".join(desk.run(*gvctl, command).stdout for command in ("status", "get", "describe"))
     assert '"encrypted":true' in shown
     assert json.loads(desk.run(*gvctl, "watch", "field", "--count=1").stdout)["grid"]["step"] == 10
@@ -119,7 +146,10 @@ def test_it_refuses_to_start_exposed_without_keys(hosts, keys, start_daemon):
     for settings, named in [
         (control, "security.clients"),
         ({**control, "security.key_file": keys["daemon"]["file"]}, "security.clients"),
-        ({**control, **guarded(keys), "security.key_file": keys["daemon"]["secret"]}, "looks like a key itself"),
+        (
+            {**control, **guarded(keys), "security.key_file": keys["daemon"]["secret"]},
+            "looks like a key itself",
+        ),
         ({"source.type": "stream", "source.endpoint": "tcp://0.0.0.0:5558"}, "CURVE"),
         ({**DEFAULT_PORTS, "publish.share": "encrypted"}, "security.key_file"),
     ]:
@@ -135,7 +165,15 @@ def test_the_control_socket_admits_only_the_user_and_group(start_daemon, runtime
     runtime.chmod(0o755)
     connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{daemon.folder}/control')"
     for group, admitted in ((os.getegid(), True), (65534, False)):
-        command = ["setpriv", "--reuid=65534", f"--regid={group}", "--clear-groups", "/usr/bin/python3", "-c", connect]
+        command = [
+            "setpriv",
+            "--reuid=65534",
+            f"--regid={group}",
+            "--clear-groups",
+            "/usr/bin/python3",
+            "-c",
+            connect,
+        ]
         assert (subprocess.run(command, capture_output=True, check=False).returncode == 0) == admitted
 
 

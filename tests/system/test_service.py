@@ -23,8 +23,12 @@ def test_a_counted_run_gives_every_topic_for_every_frame(start_daemon):
         run = daemon.ask("start", count=6)["run"]
         for seq in range(6):
             got = {name: subscriber.receive() for name, subscriber in topics.items()}
-            assert {(m["version"], m["run"], m["seq"], m["source"]) for m in got.values()} == {(1, run, seq, "simulator")}
-            assert np.array_equal(got["sobel"].arrays["magnitude"], sobel_magnitude(got["frame"].arrays["image"]))
+            assert {(m["version"], m["run"], m["seq"], m["source"]) for m in got.values()} == {
+                (1, run, seq, "simulator")
+            }
+            assert np.array_equal(
+                got["sobel"].arrays["magnitude"], sobel_magnitude(got["frame"].arrays["image"])
+            )
             field, truth = got["field"], got["field"]["truth"]
             assert np.nanmedian(field.arrays["exx"]) == pytest.approx(truth["exx"], abs=2e-4)
             assert got["gauges"].arrays["strain"][0] == pytest.approx(truth["dudx"], abs=2e-4)
@@ -118,7 +122,9 @@ def test_arrays_from_a_client_become_reference_and_mask(start_daemon):
 @pytest.mark.sanitize
 @pytest.mark.parametrize("running", [False, True])
 def test_snap_and_burst(start_daemon, running):
-    daemon = start_daemon({"source.autostart": running, "source.fps": 0, "pipeline": ["correlation"], "simulator.bits": 12})
+    daemon = start_daemon(
+        {"source.autostart": running, "source.fps": 0, "pipeline": ["correlation"], "simulator.bits": 12}
+    )
     snap = daemon.ask("snap")
     assert snap.arrays["image"].shape == (160, 192)
     assert np.array_equal(snap.arrays["magnitude"], sobel_magnitude(snap.arrays["image"]))

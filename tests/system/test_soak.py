@@ -17,7 +17,13 @@ CHOICES = {
     "correlation.subset": [15, 21, 20],
     "correlation.model": ["affine", "rigid", "quadratic"],
     "correlation.on_failure": ["continue", "skip"],
-    "pipeline": [[], ["sobel"], ["correlation", "strain"], ["sobel", "gauges"], ["correlation", "gauges", "match"]],
+    "pipeline": [
+        [],
+        ["sobel"],
+        ["correlation", "strain"],
+        ["sobel", "gauges"],
+        ["correlation", "gauges", "match"],
+    ],
     "gauges": [[], [GAUGE]],
     "memory.mode": ["host", "driver", "pinned", "auto"],
     "memory.buffers": [1, 3, 16],
@@ -73,7 +79,10 @@ def test_memory_and_descriptors_stay_flat(start_daemon):
             list(pool.map(pester, [daemon] * 2, [2 * stage, 2 * stage + 1], [frames] * 2))
         footprints.append(settle(daemon))
     (counted_early, resident_early), (counted_late, resident_late) = footprints
-    print(f"{BACKEND}: resident {resident_early >> 10} KiB, then {resident_late >> 10} KiB", daemon.status()["frames"])
+    print(
+        f"{BACKEND}: resident {resident_early >> 10} KiB, then {resident_late >> 10} KiB",
+        daemon.status()["frames"],
+    )
     assert counted_late == counted_early
     assert SANITIZED or resident_late < resident_early + (12 << 20)
     daemon.wait_status(lambda _: descriptors(daemon) <= at_rest + 2)

@@ -1,5 +1,5 @@
-/* The real service on a CPU back end that misbehaves for as long as a file of one of these names exists in the
- * working folder:
+/* The real service on a CPU back end that misbehaves for as long as a file of one of these names exists in
+ * the working folder:
  *
  *     no-memory     nothing new can be made
  *     error         every wait for the device fails
