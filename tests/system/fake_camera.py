@@ -40,8 +40,8 @@ class Tool:
 
 
 class Camera:
-    """Programs reach the camera if their command begins with `prefix`. They may look for cameras by name, which
-    broadcasts, only if `isolated`."""
+    """Programs reach the camera if their command begins with `prefix`. They may look for cameras by name,
+    which broadcasts, only if `isolated`."""
 
     def __init__(self):
         self.tool = self.lock = None

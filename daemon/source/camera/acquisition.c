@@ -131,7 +131,7 @@ static ArvStream *create_stream(gv_camera *camera, GError **error) {
         g_object_set(stream, "socket-buffer", ARV_GV_STREAM_SOCKET_BUFFER_FIXED, "socket-buffer-size",
                      WANTED_SOCKET_BUFFER, NULL);
     g_signal_connect(stream, "new-buffer", G_CALLBACK(take_buffer), camera);
-    arv_stream_set_emit_signals(stream, true);
+    g_object_set(stream, "emit-signals", TRUE, NULL);
     return stream;
 }
 
@@ -198,7 +198,7 @@ void gv_acquisition_end(gv_camera *camera) {
         return;
     gv_acquisition_detach(camera);
     arv_camera_stop_acquisition(camera->device, NULL);
-    arv_stream_set_emit_signals(stream, false);
+    g_object_set(stream, "emit-signals", FALSE, NULL);
 
     pthread_mutex_lock(&camera->stream_lock);
     forget_buffers(camera);
