@@ -1,10 +1,12 @@
 /* Finding and describing keypoints on the GPU. */
+#include "warp.cuh" /* keypoint.h sums over a warp */
+
 #include "compute/match/keypoint.h"
 #include "launch.cuh"
 
 namespace {
 
-constexpr int COLUMNS = 32, ROWS = 8, BLUR_TILE = 32, BLUR_RUN = BLUR_TILE / ROWS, DESCRIBE_THREADS = 32;
+constexpr int COLUMNS = 32, ROWS = 8, BLUR_TILE = 32, BLUR_RUN = BLUR_TILE / ROWS, DESCRIBE_WARPS = 4;
 const dim3 threads(COLUMNS, ROWS);
 
 dim3 blocks_over(int width, int height) {
@@ -129,12 +131,11 @@ __global__ void __launch_bounds__(COLUMNS *ROWS) detect_kernel(const __grid_cons
         gv_keypoint_detect(&job, __ffs(levels) - 1, x, y);
 }
 
-/* Small blocks, since a few thousand keypoints must reach every multiprocessor. */
-__global__ void __launch_bounds__(DESCRIBE_THREADS)
+__global__ void __launch_bounds__(DESCRIBE_WARPS * 32)
     describe_kernel(const __grid_constant__ gv_describe_job job, int count) {
-    int index = blockIdx.x * blockDim.x + threadIdx.x;
+    int index = blockIdx.x * DESCRIBE_WARPS + threadIdx.x / 32;
     if (index < count)
-        gv_keypoint_describe(&job, index);
+        gv_keypoint_describe(&job, index, threadIdx.x % 32);
 }
 
 void resample(gv_queue *queue, const gv_resample_job *job) {
@@ -161,7 +162,7 @@ void detect(gv_queue *queue, const gv_detect_job *job) {
 }
 
 void describe(gv_queue *queue, const gv_describe_job *job, int count) {
-    gv_cuda_launch(queue, describe_kernel, gv_div_up(count, DESCRIBE_THREADS), DESCRIBE_THREADS, 0, *job,
+    gv_cuda_launch(queue, describe_kernel, gv_div_up(count, DESCRIBE_WARPS), DESCRIBE_WARPS * 32, 0, *job,
                    count);
 }
 

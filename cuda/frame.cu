@@ -5,7 +5,7 @@
 namespace {
 
 /* Enough reads in flight to fill the bus, from few enough blocks to leave the card to other frames' work. */
-constexpr int FETCH_BLOCKS = 32, FETCH_THREADS = 256, FETCH_IN_FLIGHT = 4;
+constexpr int FETCH_BLOCKS = 16, UNALIGNED_FETCH_BLOCKS = 128, FETCH_THREADS = 256, FETCH_IN_FLIGHT = 4;
 constexpr size_t FETCH_PIECE = size_t{FETCH_THREADS} * FETCH_IN_FLIGHT;
 constexpr int PIXEL_THREADS = 256;
 
@@ -44,7 +44,9 @@ __global__ void __launch_bounds__(PIXEL_THREADS) colour_kernel(const __grid_cons
 
 void fetch(gv_queue *queue, const gv_transfer *transfer) {
     size_t pieces = (gv_transfer_units(*transfer) + FETCH_PIECE - 1) / FETCH_PIECE;
-    gv_cuda_launch(queue, fetch_kernel, MIN(pieces, FETCH_BLOCKS), FETCH_THREADS, 0, *transfer);
+    gv_cuda_launch(queue, fetch_kernel,
+                   MIN(pieces, gv_transfer_is_aligned(*transfer) ? FETCH_BLOCKS : UNALIGNED_FETCH_BLOCKS),
+                   FETCH_THREADS, 0, *transfer);
 }
 
 void decode(gv_queue *queue, const gv_decode_job *job) {

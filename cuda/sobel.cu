@@ -9,8 +9,11 @@
 namespace {
 
 constexpr int FILTER_THREADS = 128, STREAM_THREADS = 256, STREAM_IN_FLIGHT = 5;
-/* With more, all reads are queued before the first write and the two directions take turns. */
-constexpr int STREAM_BLOCKS = 32;
+constexpr int STREAM_BLOCKS = 48, UNALIGNED_STREAM_BLOCKS = 96;
+/* The bands being fetched at one time. With more, reads queue up and the two directions take turns. */
+constexpr int WINDOW = 16, UNALIGNED_WINDOW = 40;
+
+using counter = cuda::atomic_ref<int, cuda::thread_scope_device>;
 
 /* What the blocks of a launch share, in the job's scratch. The last to finish zeroes it for the next launch.
  */
@@ -20,6 +23,15 @@ struct ledger {
 
     __device__ int *fetched() {
         return reinterpret_cast<int *>(this + 1);
+    }
+
+    __device__ void announce_fetch(int band) {
+        counter(fetched()[band]).store(1, cuda::memory_order_release);
+    }
+
+    __device__ void await_fetch(int band) {
+        while (band >= 0 && !counter(fetched()[band]).load(cuda::memory_order_acquire)) {
+        }
     }
 };
 
@@ -36,8 +48,7 @@ __device__ void finish_block(const gv_sobel_job &job, gv_sobel_totals mine, int 
             mine = {mine.gradient + warps[warp].gradient, mine.saturated + warps[warp].saturated};
         atomicAdd(&shared->totals.gradient, mine.gradient);
         atomicAdd(&shared->totals.saturated, mine.saturated);
-        cuda::atomic_ref<int, cuda::thread_scope_device> finished(shared->finished_blocks);
-        last = finished.fetch_add(1, cuda::memory_order_acq_rel) == gridDim.x - 1;
+        last = counter(shared->finished_blocks).fetch_add(1, cuda::memory_order_acq_rel) == gridDim.x - 1;
         if (last) {
             *job.totals = shared->totals;
             *shared = {};
@@ -65,19 +76,21 @@ __device__ size_t units_before(const gv_transfer &transfer, int row, size_t alig
 }
 
 /* Blocks take bands in order. Each fetches as far as the row below its band, and finds the rows above in the
- * band before, whose block is already running and waits for nothing first. */
+ * band before. A block waits only for earlier bands, whose blocks are running, so none waits for ever. */
 template <typename Filter>
 __global__ void __launch_bounds__(STREAM_THREADS)
     stream_kernel(const __grid_constant__ gv_sobel_job job, const gv_transfer in, const gv_transfer out,
-                  int band_rows) {
-    using flag = cuda::atomic_ref<int, cuda::thread_scope_device>;
+                  int band_rows, int window) {
     __shared__ int taken;
     auto *shared = reinterpret_cast<ledger *>(job.scratch);
     int columns = gv_div_up(job.shape.width, Filter::width), bands = gv_div_up(job.shape.height, band_rows);
     gv_sobel_totals totals = {};
     for (;;) {
-        if (threadIdx.x == 0)
+        if (threadIdx.x == 0) {
             taken = atomicAdd(&shared->next_band, 1);
+            if (taken < bands)
+                shared->await_fetch(taken - window);
+        }
         __syncthreads();
         int band = taken, top = band * band_rows, bottom = min(top + band_rows, job.shape.height);
         if (band >= bands)
@@ -86,16 +99,15 @@ __global__ void __launch_bounds__(STREAM_THREADS)
                                             units_before(in, bottom + 1, GV_WARP_UNITS));
         __syncthreads();
         if (threadIdx.x == 0) {
-            flag(shared->fetched()[band]).store(1, cuda::memory_order_release);
-            while (band > 0 && !flag(shared->fetched()[band - 1]).load(cuda::memory_order_acquire))
-                __nanosleep(100);
+            shared->announce_fetch(band);
+            shared->await_fetch(band - 1);
         }
         __syncthreads();
         int strips = columns * gv_div_up(bottom - top, GV_STRIP_ROWS);
         for (int strip = threadIdx.x; strip < strips; strip += blockDim.x)
             Filter::run(job, strip % columns * Filter::width, top + strip / columns * GV_STRIP_ROWS, totals);
         __syncthreads();
-        gv_transfer_send(out, units_before(out, top, 1), units_before(out, bottom, 1));
+        gv_transfer_send<STREAM_IN_FLIGHT>(out, units_before(out, top, 1), units_before(out, bottom, 1));
     }
     finish_block(job, totals, bands);
 }
@@ -127,10 +139,12 @@ int rows_in_band(const gv_transfer *out) {
 
 void stream(gv_queue *queue, const gv_sobel_job *job, const gv_transfer *in, const gv_transfer *out) {
     int band_rows = rows_in_band(out);
-    int blocks = gv_min(gv_div_up(job->shape.height, band_rows), STREAM_BLOCKS);
+    bool aligned = gv_transfer_is_aligned(*in) && gv_transfer_is_aligned(*out);
+    int blocks =
+        gv_min(gv_div_up(job->shape.height, band_rows), aligned ? STREAM_BLOCKS : UNALIGNED_STREAM_BLOCKS);
     with_filter(job, [&](auto kind) {
         gv_cuda_launch(queue, stream_kernel<decltype(kind)>, blocks, STREAM_THREADS, 0, *job, *in, *out,
-                       band_rows);
+                       band_rows, aligned ? WINDOW : UNALIGNED_WINDOW);
     });
 }
 

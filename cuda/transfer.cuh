@@ -13,12 +13,22 @@ __host__ __device__ inline size_t gv_transfer_units(const gv_transfer &transfer)
     return (transfer.stride * transfer.rows + GV_UNIT - 1) / GV_UNIT;
 }
 
+/* Other rows move a byte at a time on the device, which takes more blocks to keep up with the bus. */
+inline bool gv_transfer_is_aligned(const gv_transfer &transfer) {
+    return transfer.rows == 1 || transfer.stride % GV_UNIT == 0;
+}
+
 /* Where a byte of the host's run lies on the device. */
 struct gv_transfer_cursor {
     size_t row, column;
 
-    __device__ gv_transfer_cursor(const gv_transfer &transfer, size_t unit)
-        : row(unit * GV_UNIT / transfer.stride), column(unit * GV_UNIT - row * transfer.stride) {}
+    __device__ gv_transfer_cursor(const gv_transfer &transfer, size_t unit) {
+        /* Dividing 64 bits takes a hundred instructions, and only images past 4 GiB need it. */
+        size_t offset = unit * GV_UNIT;
+        row = (offset | transfer.stride) >> 32 ? offset / transfer.stride
+                                               : unsigned(offset) / unsigned(transfer.stride);
+        column = offset - row * transfer.stride;
+    }
 
     __device__ bool at_whole_unit(const gv_transfer &transfer) const {
         return column % GV_UNIT == 0 && column + GV_UNIT <= transfer.row_bytes;
@@ -101,8 +111,19 @@ __device__ void gv_transfer_fetch(const gv_transfer &transfer, size_t begin, siz
 }
 
 /* The block sends units [begin, end) to a run that has room for whole units. */
-__device__ inline void gv_transfer_send(const gv_transfer &transfer, size_t begin, size_t end) {
-    for (size_t unit = begin - begin % GV_WARP_UNITS + threadIdx.x; unit < end; unit += blockDim.x)
-        if (unit >= begin)
-            __stcs(reinterpret_cast<uint4 *>(transfer.host) + unit, gv_unit_gather(transfer, unit).whole);
+template <int in_flight>
+__device__ void gv_transfer_send(const gv_transfer &transfer, size_t begin, size_t end) {
+    for (size_t first = begin - begin % GV_WARP_UNITS + threadIdx.x; first < end;
+         first += size_t{in_flight} * blockDim.x) {
+        auto wanted = [&](size_t i) { return first + i * blockDim.x - begin < end - begin; };
+        gv_unit data[in_flight];
+#pragma unroll
+        for (size_t i = 0; i < in_flight; i++)
+            if (wanted(i))
+                data[i] = gv_unit_gather(transfer, first + i * blockDim.x);
+#pragma unroll
+        for (size_t i = 0; i < in_flight; i++)
+            if (wanted(i))
+                __stcs(reinterpret_cast<uint4 *>(transfer.host) + first + i * blockDim.x, data[i].whole);
+    }
 }

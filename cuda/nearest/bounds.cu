@@ -13,62 +13,71 @@ constexpr int THREADS = 128, TILE_PANELS = GV_BOUNDS_TILE / GV_PANEL;
 
 /* Tensor cores take a slab of a vector at a time, the other kernel a word. */
 __device__ int run_of(gv_sketch_kind kind) {
-    return kind == GV_SKETCH_BITS || kind == GV_SKETCH_PAIRS ? GV_SLAB_WORDS : 1;
+    return kind == GV_SKETCH_BITS || kind == GV_SKETCH_BALL_PAIRS ? GV_SLAB_WORDS : 1;
 }
 
 struct sketch_sums {
     double size, change;
 };
 
-__device__ uint32_t sketch_word(const gv_space &space, const uint8_t *row, int word, sketch_sums &sums) {
-    auto element = [&](int i) {
-        return i < space.length ? gv_sketch_element(&space, row, i, space.dtype) : 0;
-    };
-    if (gv_sketch_is_exact(space.sketch)) {
-        uint32_t bits = reinterpret_cast<const uint32_t *>(row)[word];
-        sums.size += space.sketch == GV_SKETCH_BITS ? gv_bit_product::bias_per_bit * __popc(bits) : 0;
-        return bits;
+/* Halves for the tensor cores, whole numbers for the box. */
+__device__ uint32_t round_element(const gv_space &space, double offset, double scale, sketch_sums &sums) {
+    if (space.sketch == GV_SKETCH_BOX_PAIRS) {
+        double value = gv_sketch_in_box(offset, scale), kept = rint(value);
+        sums = {sums.size + kept, sums.change + fabs(value - kept)};
+        return uint32_t(kept);
     }
-    if (space.sketch == GV_SKETCH_FLOATS) {
-        double value = element(word);
-        sums.size += fabs(value);
-        return __float_as_uint(float(value));
-    }
-    uint32_t bits = 0;
-    for (int i = 0; i < 2; i++) {
-        double value = element(2 * word + i);
-        half rounded = __float2half(float(value));
-        double kept = __half2float(rounded);
-        sums = {sums.size + kept * kept, sums.change + (value - kept) * (value - kept)};
-        bits |= uint32_t{__half_as_ushort(rounded)} << 16 * i;
-    }
-    return bits;
+    half rounded = __float2half(float(offset * scale));
+    double kept = __half2float(rounded), change = offset * scale - kept;
+    sums = {sums.size + kept * kept, sums.change + change * change};
+    return __half_as_ushort(rounded);
 }
 
-/* A block makes a panel, with a slab's worth of threads for each vector. */
+/* A slab's worth of threads make a vector's sketch, and each gets its bias. */
+__device__ int sketch_vector(const gv_space &space, const uint8_t *row, uint32_t *sketches, int vector) {
+    int member = threadIdx.x % GV_SLAB_WORDS;
+    auto offset = [&](int i) { return i < space.length ? gv_sketch_offset(&space, row, i, space.dtype) : 0; };
+    double scale = space.scale, squared_reach = 0;
+    if (space.sketch == GV_SKETCH_BALL_PAIRS) {
+        for (int i = member; i < space.length; i += GV_SLAB_WORDS)
+            squared_reach += offset(i) * offset(i);
+        scale = gv_sketch_ball_scale(&space, gv_warp_sum<GV_SLAB_WORDS>(squared_reach));
+    }
+    sketch_sums sums = {};
+    for (int word = member; word < space.words; word += GV_SLAB_WORDS) {
+        uint32_t bits = 0;
+        if (gv_sketch_is_exact(space.sketch)) {
+            bits = reinterpret_cast<const uint32_t *>(row)[word];
+            sums.size += space.sketch == GV_SKETCH_BITS ? gv_bit_product::bias_per_bit * __popc(bits) : 0;
+        } else {
+            for (int i = 0; i < 2; i++)
+                bits |= round_element(space, offset(2 * word + i), scale, sums) << 16 * i;
+        }
+        sketches[gv_sketch_index(&space, vector, word, run_of(space.sketch))] = bits;
+    }
+    sums = {gv_warp_sum<GV_SLAB_WORDS>(sums.size), gv_warp_sum<GV_SLAB_WORDS>(sums.change)};
+    /* Twice what truncating every addition could lose, and the roundings of the bound itself. */
+    double product_error = (space.length + 4) * 0x1p-22;
+    return space.sketch == GV_SKETCH_BALL_PAIRS  ? gv_sketch_ssd_bias(sums.size, sums.change, product_error)
+           : space.sketch == GV_SKETCH_BOX_PAIRS ? gv_sketch_sad_bias(sums.size, sums.change)
+                                                 : int(sums.size);
+}
+
+/* A block makes a panel. */
 __global__ void __launch_bounds__(GV_PANEL *GV_SLAB_WORDS)
     sketch_kernel(const __grid_constant__ gv_space space, const gv_vector_set set) {
     int vector = blockIdx.x * GV_PANEL + threadIdx.x / GV_SLAB_WORDS;
-    const uint8_t *row = set.vectors + space.pitch * min(vector, set.count - 1);
-    sketch_sums sums = {};
-    for (int word = threadIdx.x % GV_SLAB_WORDS; word < space.words; word += GV_SLAB_WORDS)
-        set.sketches[gv_sketch_index(&space, vector, word, run_of(space.sketch))] =
-            sketch_word(space, row, word, sums);
-    sums = {gv_warp_sum<GV_SLAB_WORDS>(sums.size), gv_warp_sum<GV_SLAB_WORDS>(sums.change)};
-    /* Tensor cores may truncate each addition; this allows twice that. */
-    double product_error = space.length * 0x1p-22;
+    int bias =
+        sketch_vector(space, set.vectors + space.pitch * min(vector, set.count - 1), set.sketches, vector);
     if (threadIdx.x % GV_SLAB_WORDS == 0)
-        set.bias[vector] = space.sketch == GV_SKETCH_PAIRS
-                               ? gv_sketch_ssd_bias(sums.size, sums.change, product_error)
-                           : space.sketch == GV_SKETCH_FLOATS ? gv_sketch_sad_bias(sums.size)
-                                                              : float(sums.size);
+        set.bias[vector] = bias;
 }
 
 /* A warp's tile; a block has two by two of them. Past the end of a set, its last panel stands in. */
 struct tile {
     const gv_search_job &job;
     const gv_bounds_batch &batch;
-    int group = threadIdx.x % 32 / 4, member = threadIdx.x % 4;
+    int group, member; /* which of the 8 sets of queries and of the 4 panels this thread ends with */
     int first_query = batch.first + (2 * blockIdx.y + threadIdx.x / 64) * GV_BOUNDS_TILE;
     int first_panel = (2 * blockIdx.x + threadIdx.x / 32 % 2) * TILE_PANELS;
 
@@ -84,19 +93,22 @@ struct tile {
 
     /* The biases of the panel that this thread ends with. */
     template <typename Sum> __device__ void load_biases(Sum (&biases)[GV_PANEL]) const {
-        const auto *from = reinterpret_cast<const float4 *>(
+        const auto *from = reinterpret_cast<const int4 *>(
             job.train.bias + within(job.train, (first_panel + member) * GV_PANEL));
 #pragma unroll
         for (int i = 0; i < GV_PANEL; i += 4) {
-            float4 four = __ldg(from + i / 4);
+            int4 four = __ldg(from + i / 4);
             biases[i] = four.x, biases[i + 1] = four.y, biases[i + 2] = four.z, biases[i + 3] = four.w;
         }
     }
 
+    __device__ int query_bias(int query) const {
+        return __ldg(job.query.bias + within(job.query, query));
+    }
+
     __device__ void store(int query, float least) const {
         if (query < batch.first + batch.count)
-            batch.bounds[size_t(query - batch.first) * batch.pitch + first_panel + member] =
-                fmaxf(least + __ldg(job.query.bias + query), 0);
+            batch.bounds[size_t(query - batch.first) * batch.pitch + first_panel + member] = fmaxf(least, 0);
     }
 };
 
@@ -105,7 +117,7 @@ template <typename Product>
 __global__ void __launch_bounds__(THREADS, 2)
     product_kernel(const __grid_constant__ gv_search_job job, const __grid_constant__ gv_bounds_batch batch) {
     constexpr int vector_step = GV_SLAB_WORDS / 2, slab_step = GV_PANEL * vector_step;
-    const tile at{job, batch};
+    const tile at{job, batch, int(threadIdx.x % 32 / 4), int(threadIdx.x % 4)};
     const uint2 *queries[TILE_PANELS];
 #pragma unroll
     for (int i = 0; i < TILE_PANELS; i++)
@@ -138,20 +150,28 @@ __global__ void __launch_bounds__(THREADS, 2)
 #pragma unroll
         for (int n = 1; n < GV_PANEL; n++)
             least = min(least, bound(n));
-        at.store(at.first_query + 8 * row + at.group, least);
+        int query = at.first_query + 8 * row + at.group;
+        at.store(query, least + at.query_bias(query));
     }
 }
 
-struct float_gaps {
-    using sum = float;
-    __device__ static sum add(sum total, uint32_t a, uint32_t b) {
-        return total + fabsf(__uint_as_float(a) - __uint_as_float(b));
+/* The larger of two halves and its addition take different units, so a pair costs as much as one subtraction
+ * and one addition of floats would. */
+struct pair_gaps {
+    static constexpr unsigned weight = 2;
+    __device__ static unsigned add(unsigned total, uint32_t a, uint32_t b) {
+#if __CUDA_ARCH__ >= 800
+        asm("max.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+#else
+        a = __vmaxu2(a, b);
+#endif
+        return __dp2a_lo(a, 0x0101U, total);
     }
 };
 
 struct byte_gaps {
-    using sum = unsigned;
-    __device__ static sum add(sum total, uint32_t a, uint32_t b) {
+    static constexpr unsigned weight = 1;
+    __device__ static unsigned add(unsigned total, uint32_t a, uint32_t b) {
         asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(total) : "r"(a), "r"(b));
         return total;
     }
@@ -173,10 +193,11 @@ template <typename Gaps>
 __global__ void __launch_bounds__(THREADS, 2)
     gaps_kernel(const __grid_constant__ gv_search_job job, const __grid_constant__ gv_bounds_batch batch) {
     constexpr int rows = 8;
-    const tile at{job, batch};
+    /* Eight neighbouring lanes load together, and should touch few cache lines. */
+    const tile at{job, batch, int(threadIdx.x % 8), int(threadIdx.x % 32 / 8)};
     const uint4 *queries = at.sketch<uint4>(job.query, at.first_query + rows * at.group, 0, 1);
     const uint4 *train = at.sketch<uint4>(job.train, (at.first_panel + at.member) * GV_PANEL, 0, 1);
-    typename Gaps::sum sums[rows][GV_PANEL] = {};
+    unsigned sums[rows][GV_PANEL] = {};
     word_row<rows> next_queries(queries, 0);
     word_row<GV_PANEL> next_train(train, 0);
     __builtin_assume(job.space.words % GV_SLAB_WORDS == 0);
@@ -192,15 +213,16 @@ __global__ void __launch_bounds__(THREADS, 2)
             for (int n = 0; n < GV_PANEL; n++)
                 sums[row][n] = Gaps::add(sums[row][n], a.words[row], b.words[n]);
     }
-    float biases[GV_PANEL];
+    unsigned biases[GV_PANEL];
     at.load_biases(biases);
 #pragma unroll
     for (int row = 0; row < rows; row++) {
-        float least = INFINITY;
+        int query = at.first_query + rows * at.group + row, least = INT32_MAX;
+        unsigned bias = at.query_bias(query); /* the sums may wrap on the way, but a whole bound fits */
 #pragma unroll
         for (int n = 0; n < GV_PANEL; n++)
-            least = fminf(least, float(sums[row][n]) + biases[n]);
-        at.store(at.first_query + rows * at.group + row, least);
+            least = min(least, int(Gaps::weight * sums[row][n] + biases[n] + bias));
+        at.store(query, least);
     }
 }
 
@@ -213,10 +235,10 @@ void gv_cuda_sketch(gv_queue *queue, const gv_space *space, const gv_vector_set 
 
 void gv_cuda_bound(gv_queue *queue, const gv_search_job *job, const gv_bounds_batch &batch) {
     gv_sketch_kind kind = job->space.sketch;
-    auto *kernel = kind == GV_SKETCH_BITS    ? product_kernel<gv_bit_product>
-                   : kind == GV_SKETCH_PAIRS ? product_kernel<gv_half_product>
-                   : kind == GV_SKETCH_BYTES ? gaps_kernel<byte_gaps>
-                                             : gaps_kernel<float_gaps>;
+    auto *kernel = kind == GV_SKETCH_BITS         ? product_kernel<gv_bit_product>
+                   : kind == GV_SKETCH_BALL_PAIRS ? product_kernel<gv_half_product>
+                   : kind == GV_SKETCH_BYTES      ? gaps_kernel<byte_gaps>
+                                                  : gaps_kernel<pair_gaps>;
     dim3 blocks(gv_div_up(job->train.count, 2 * GV_BOUNDS_TILE), gv_div_up(batch.count, 2 * GV_BOUNDS_TILE));
     gv_cuda_launch(queue, kernel, blocks, THREADS, 0, *job, batch);
 }

@@ -126,6 +126,16 @@ GV_INLINE gv_bayer_rows gv_bayer_rows_at(const uint8_t *mosaic, size_t pitch, in
     return rows;
 }
 
+/* A choice made with bits, which a compiler cannot turn into branches that it then fails to vectorise. */
+GV_INLINE float gv_pick(bool first, float a, float b) {
+    uint32_t a_bits, b_bits;
+    memcpy(&a_bits, &a, sizeof a);
+    memcpy(&b_bits, &b, sizeof b);
+    b_bits ^= (a_bits ^ b_bits) & -(uint32_t)first;
+    memcpy(&b, &b_bits, sizeof b);
+    return b;
+}
+
 /* Bilinear demosaicing. */
 GV_INLINE gv_rgb gv_rgb_bayer(gv_bayer_rows rows, int left, int x, int right, gv_dtype dtype) {
     float own = gv_pixel_load(rows.middle, x, dtype);
@@ -137,9 +147,10 @@ GV_INLINE gv_rgb gv_rgb_bayer(gv_bayer_rows rows, int left, int x, int right, gv
                  gv_pixel_load(rows.below, left, dtype) + gv_pixel_load(rows.below, right, dtype));
     float sides = 0.5f * (across + down);
     bool green_site = ((x ^ rows.red_column ^ (int)rows.red_row) & 1) == 0;
-    float this_row = gv_pixel_round(green_site ? across : own, dtype);
-    float other_rows = gv_pixel_round(green_site ? down : corners, dtype);
-    gv_rgb rgb = {rows.red_row ? this_row : other_rows, gv_pixel_round(green_site ? own : sides, dtype),
-                  rows.red_row ? other_rows : this_row};
+    float this_row = gv_pixel_round(gv_pick(green_site, across, own), dtype);
+    float other_rows = gv_pixel_round(gv_pick(green_site, down, corners), dtype);
+    gv_rgb rgb = {gv_pick(rows.red_row, this_row, other_rows),
+                  gv_pixel_round(gv_pick(green_site, own, sides), dtype),
+                  gv_pick(rows.red_row, other_rows, this_row)};
     return rgb;
 }

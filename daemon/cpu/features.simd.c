@@ -154,7 +154,11 @@ static void detect(gv_queue *queue, const gv_detect_job *job) {
     gv_cpu_parallel(queue, size.height - 2 * GV_KEYPOINT_MARGIN, rows_per_task(size), detect_rows, job);
 }
 
-GV_CPU_FOR_EACH(describe, gv_describe_job, gv_keypoint_describe, KEYPOINTS_PER_TASK)
+GV_INLINE void describe_alone(const gv_describe_job *job, int index) {
+    gv_keypoint_describe(job, index, 0);
+}
+
+GV_CPU_FOR_EACH(describe, gv_describe_job, describe_alone, KEYPOINTS_PER_TASK)
 
 const struct gv_feature_kernels GV_ISA_NAME(gv_cpu_feature_kernels) = {
     .resample = resample, .blur = blur, .detect = detect, .describe = describe};

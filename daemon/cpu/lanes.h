@@ -78,14 +78,23 @@ GV_INLINE gv_lane gv_lane_gather(const float *base, gv_ilane index) {
 #endif
 }
 
+/* A bit for each lane of a comparison's result. */
+GV_INLINE unsigned gv_lanes_bits(gv_ilane mask) {
+#if GV_LANES == 16
+    return _mm512_movepi32_mask((__m512i)mask);
+#elif GV_LANES == 8
+    return _mm256_movemask_ps((__m256)mask);
+#else
+    gv_ilane bits = mask & (gv_ilane){1, 2, 4, 8};
+    return bits[0] | bits[1] | bits[2] | bits[3];
+#endif
+}
+
 /* Bit i is set where lane i of a is below that of b. */
 GV_INLINE unsigned gv_lanes_below(gv_lane a, gv_lane b) {
 #if GV_LANES == 16
     return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
-#elif GV_LANES == 8
-    return _mm256_movemask_ps((__m256)(a < b));
 #else
-    gv_ilane bits = (a < b) & (gv_ilane){1, 2, 4, 8};
-    return bits[0] | bits[1] | bits[2] | bits[3];
+    return gv_lanes_bits(a < b);
 #endif
 }

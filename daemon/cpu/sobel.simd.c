@@ -1,8 +1,9 @@
 /* The Sobel filter on the CPU, a row at a time. */
 #include "compute/sobel_kernels.h"
+#include "compute/summing.h"
 #include "cpu/cpu.h"
 
-enum { PIXELS_PER_TASK = 1 << 17 };
+enum { PIXELS_PER_TASK = 1 << 17, PLAIN_BLOCK = 4 * GV_LANES };
 
 typedef struct {
     const uint8_t *above, *middle, *below;
@@ -25,45 +26,54 @@ GV_INLINE gv_sobel_row across(const uint8_t *row, int left, int x, int right, gv
                            gv_pixel_load(row, right, dtype));
 }
 
-/* Pixels [begin, end), whose neighbours lie `before` to the left and `after` to the right. */
-GV_INLINE void filter_span(const gv_sobel_job *job, row_set rows, int begin, int end, int before, int after,
-                           gv_dtype dtype, gv_sobel_norm norm, bool gradients, gv_sobel_totals *totals) {
+/* Returns |gx| + |gy|. */
+GV_INLINE float filter_pixel(row_set rows, int left, int x, int right, gv_dtype dtype, gv_sobel_norm norm,
+                             float threshold, bool gradients) {
+    gv_sobel_row above = across(rows.above, left, x, right, dtype),
+                 below = across(rows.below, left, x, right, dtype);
+    float gx = gv_sobel_gx(above, across(rows.middle, left, x, right, dtype), below),
+          gy = gv_sobel_gy(above, below);
+    gv_pixel_store(rows.magnitude, x, dtype, gv_sobel_magnitude(gx, gy, norm, threshold, dtype));
+    if (gradients) {
+        gv_sobel_store_gradient(rows.gx, x, dtype, gx);
+        gv_sobel_store_gradient(rows.gy, x, dtype, gy);
+    }
+    return fabsf(gx) + fabsf(gy);
+}
+
+GV_INLINE void filter_inside(const gv_sobel_job *job, row_set rows, gv_dtype dtype, gv_sobel_norm norm,
+                             bool gradients, gv_sobel_totals *totals) {
     float threshold = job->threshold, white = job->shape.white;
     double gradient = 0;
-    int saturated = 0;
-#pragma omp simd reduction(+ : gradient, saturated)
-    for (int x = begin; x < end; x++) {
-        gv_sobel_row above = across(rows.above, x - before, x, x + after, dtype);
-        gv_sobel_row below = across(rows.below, x - before, x, x + after, dtype);
-        float gx = gv_sobel_gx(above, across(rows.middle, x - before, x, x + after, dtype), below);
-        float gy = gv_sobel_gy(above, below);
-        gradient += fabsf(gx) + fabsf(gy);
+    int saturated = 0, end = job->shape.width - 1;
+    GV_SUMMING(gradient, saturated)
+    for (int x = 1; x < end; x++) {
         saturated += gv_pixel_load(rows.middle, x, dtype) >= white;
-        gv_pixel_store(rows.magnitude, x, dtype, gv_sobel_magnitude(gx, gy, norm, threshold, dtype));
-        if (gradients) {
-            gv_sobel_store_gradient(rows.gx, x, dtype, gx);
-            gv_sobel_store_gradient(rows.gy, x, dtype, gy);
-        }
+        gradient += filter_pixel(rows, x - 1, x, x + 1, dtype, norm, threshold, gradients);
     }
     totals->gradient += gradient;
     totals->saturated += saturated;
 }
 
-static void filter_edge(const gv_sobel_job *job, row_set rows, int x, gv_sobel_totals *totals) {
-    filter_span(job, rows, x, x + 1, x > 0, x < job->shape.width - 1, job->shape.dtype, job->norm,
-                rows.gx != NULL, totals);
+GV_INLINE void filter_edges(const gv_sobel_job *job, row_set rows, gv_dtype dtype, gv_sobel_totals *totals) {
+    int last = job->shape.width - 1;
+    for (int x = 0; x <= last; x += gv_max(last, 1)) {
+        totals->gradient += filter_pixel(rows, x - (x > 0), x, x + (x < last), dtype, job->norm,
+                                         job->threshold, rows.gx != NULL);
+        totals->saturated += gv_pixel_load(rows.middle, x, dtype) >= job->shape.white;
+    }
 }
 
-GV_INLINE void filter_inside(const gv_sobel_job *job, row_set rows, gv_dtype dtype, gv_sobel_totals *totals) {
-    int end = job->shape.width - 1;
+GV_INLINE void filter_row(const gv_sobel_job *job, row_set rows, gv_dtype dtype, gv_sobel_totals *totals) {
+    filter_edges(job, rows, dtype, totals);
     if (job->norm == GV_SOBEL_L1 && !rows.gx)
-        filter_span(job, rows, 1, end, 1, 1, dtype, GV_SOBEL_L1, false, totals);
+        filter_inside(job, rows, dtype, GV_SOBEL_L1, false, totals);
     else if (job->norm == GV_SOBEL_L1)
-        filter_span(job, rows, 1, end, 1, 1, dtype, GV_SOBEL_L1, true, totals);
+        filter_inside(job, rows, dtype, GV_SOBEL_L1, true, totals);
     else if (!rows.gx)
-        filter_span(job, rows, 1, end, 1, 1, dtype, GV_SOBEL_L2, false, totals);
+        filter_inside(job, rows, dtype, GV_SOBEL_L2, false, totals);
     else
-        filter_span(job, rows, 1, end, 1, 1, dtype, GV_SOBEL_L2, true, totals);
+        filter_inside(job, rows, dtype, GV_SOBEL_L2, true, totals);
 }
 
 GV_INLINE int16_t magnitude16(int16_t value) {
@@ -71,25 +81,33 @@ GV_INLINE int16_t magnitude16(int16_t value) {
 }
 
 /* |gx| + |gy| is the larger of |gx + gy| and |gx - gy|, and each of those is twice a sum of three
- * differences: the halved magnitude in few 16-bit operations. */
-static void filter_inside_plain(const gv_sobel_job *job, row_set rows, gv_sobel_totals *totals) {
-    const uint8_t *above = rows.above, *middle = rows.middle, *below = rows.below;
-    uint8_t white = (uint8_t)job->shape.white;
-    int end = job->shape.width - 1;
-    unsigned gradient = 0;
+ * differences: the halved magnitude in few 16-bit operations. The first `done` pixels are not counted. */
+GV_INLINE void filter_plain_span(const gv_sobel_job *job, row_set rows, int first, int count, uint8_t done,
+                                 gv_sobel_totals *totals) {
+    const uint8_t *above = rows.above + first, *middle = rows.middle + first, *below = rows.below + first;
+    uint8_t white = (uint8_t)job->shape.white, *magnitudes = rows.magnitude + first, place = 0;
+    int gradient = 0;
     uint16_t saturated = 0;
 #pragma GCC ivdep
-    for (int x = 1; x < end; x++) {
+    for (ptrdiff_t x = 0; x < count; x++, place++) {
         int16_t sideways = (int16_t)(middle[x + 1] - middle[x - 1]), down = (int16_t)(below[x] - above[x]);
         int16_t falling = magnitude16((int16_t)(below[x + 1] - above[x - 1] + sideways + down));
         int16_t rising = magnitude16((int16_t)(above[x + 1] - below[x - 1] + sideways - down));
         int16_t magnitude = MAX(falling, rising);
-        gradient += (uint16_t)magnitude;
-        saturated += middle[x] >= white;
-        rows.magnitude[x] = (uint8_t)MIN(magnitude, UINT8_MAX);
+        gradient += (int16_t)(magnitude & -(place >= done));
+        saturated += (middle[x] >= white) & (place >= done);
+        magnitudes[x] = (uint8_t)MIN(magnitude, UINT8_MAX);
     }
     totals->gradient += 2.0 * gradient;
     totals->saturated += saturated;
+}
+
+/* The last block overlaps the one before, which spares a scalar tail. */
+static void filter_plain_row(const gv_sobel_job *job, row_set rows, gv_sobel_totals *totals) {
+    int inside = job->shape.width - 2, left_over = inside % PLAIN_BLOCK;
+    filter_edges(job, rows, GV_U8, totals);
+    filter_plain_span(job, rows, 1, inside - left_over, 0, totals);
+    filter_plain_span(job, rows, 1 + inside - PLAIN_BLOCK, PLAIN_BLOCK, PLAIN_BLOCK - left_over, totals);
 }
 
 static void filter_rows(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {
@@ -97,16 +115,14 @@ static void filter_rows(const void *context, int begin, int end, G_GNUC_UNUSED i
     for (int y = begin; y < end; y++) {
         row_set rows = rows_at(job, y);
         gv_sobel_totals totals = {0};
-        if (gv_sobel_is_plain(job))
-            filter_inside_plain(job, rows, &totals);
+        if (gv_sobel_is_plain(job) && job->shape.width >= PLAIN_BLOCK + 2)
+            filter_plain_row(job, rows, &totals);
         else if (job->shape.dtype == GV_U8)
-            filter_inside(job, rows, GV_U8, &totals);
+            filter_row(job, rows, GV_U8, &totals);
         else if (job->shape.dtype == GV_U16)
-            filter_inside(job, rows, GV_U16, &totals);
+            filter_row(job, rows, GV_U16, &totals);
         else
-            filter_inside(job, rows, GV_F32, &totals);
-        for (int x = 0; x < job->shape.width; x += gv_max(job->shape.width - 1, 1))
-            filter_edge(job, rows, x, &totals);
+            filter_row(job, rows, GV_F32, &totals);
         job->scratch[y] = totals;
     }
 }

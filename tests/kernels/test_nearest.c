@@ -101,6 +101,7 @@ static void test_large_shapes(gv_backend *backend) {
     } cases[] = {
         {{GV_METRIC_SSD, 256, false}, GV_F32, 40, 5000, 16, 3},
         {{GV_METRIC_HAMMING, 256, false}, GV_U8, 40, 256, 32, 3},
+        {{GV_METRIC_SAD, 2, false}, GV_U16, 8, 8, 65536, 7},
         {{GV_METRIC_SSD, 2, false}, GV_F32, 9, 40, 5001, 4},
         {{GV_METRIC_SAD, 2, false}, GV_F32, 9, 40, 5001, 4},
         {{GV_METRIC_SAD, 2, false}, GV_U8, 8, 8, 65536, 7},
@@ -116,6 +117,25 @@ static void test_large_shapes(gv_backend *backend) {
         gv_vectors query = random_set(random, cases[i].dtype, kind, cases[i].queries, cases[i].length);
         check(backend, cases[i].params, query,
               random_set(random, cases[i].dtype, kind, cases[i].trains, cases[i].length), cases[i].stride);
+    }
+}
+
+/* Enough neighbours among enough vectors for the search to guess a threshold, which sorted vectors mislead.
+ */
+static void test_many_neighbours(gv_backend *backend) {
+    enum { QUERIES = 24, TRAINS = 2500 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    for (int round = 0; round < 3 * (CONTENT_COUNT + 1); round++) {
+        gv_metric metric = round % 3;
+        gv_dtype dtype = metric == GV_METRIC_HAMMING || round % 2 ? GV_U8 : GV_F32;
+        content kind = round / 3 % CONTENT_COUNT;
+        gv_vectors query = random_set(random, dtype, kind, QUERIES, 6),
+                   train = random_set(random, dtype, kind, TRAINS, 6);
+        for (int i = 0; round >= 3 * CONTENT_COUNT && i < TRAINS * 6; i++)
+            gv_test_set_element((void *)train.data, dtype, i,
+                                floor((train.columns ? i % TRAINS : i / 6.0) / 10));
+        check(backend, (gv_nearest_params){metric, g_rand_int_range(random, 17, 257), false}, query, train,
+              1);
     }
 }
 
@@ -163,6 +183,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     gv_test_add_backends("/nearest/types-metrics-and-ties", test_types_metrics_and_ties);
     gv_test_add_backends("/nearest/large-shapes", test_large_shapes);
+    gv_test_add_backends("/nearest/many-neighbours", test_many_neighbours);
     gv_test_add_backends("/nearest/ranking-past-64-bits", test_ranking_past_64_bits);
     gv_test_add_widest_backends("/nearest/refusals", test_refusals);
     return g_test_run();

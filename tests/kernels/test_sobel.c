@@ -46,7 +46,7 @@ static void check(gv_backend *backend, GRand *random, gv_image_layout layout, gv
 
 static void test_every_small_size(gv_backend *backend) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (int width = 1; width <= 35; width++)
+    for (int width = 1; width <= 131; width += width < 35 || width % 64 < 4 ? 1 : 29)
         for (int height = 1; height <= 10; height += height < 3 ? 1 : 3) {
             check(backend, random, gv_layout_mono(width, height, GV_U8), (gv_sobel_params){0});
             check(backend, random, gv_layout_mono(width, height, GV_U16), (gv_sobel_params){0});

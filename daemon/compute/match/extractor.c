@@ -46,7 +46,8 @@ void gv_extractor_init(gv_extractor *extractor, gv_queue *queue, gv_arena *arena
 
 gv_features gv_features_new(const gv_extractor *extractor, gv_arena *arena) {
     int most = extractor->spread.wanted;
-    gv_features features = {gv_vector_set_new(&extractor->space, arena, most),
+    uint8_t *descriptors = gv_arena_alloc(arena, GV_MEMORY_DEVICE, extractor->space.pitch * most);
+    gv_features features = {gv_vector_set_new(&extractor->space, arena, descriptors, most),
                             gv_arena_array(arena, GV_MEMORY_SHARED, gv_keypoint, most),
                             gv_arena_array(arena, GV_MEMORY_SHARED, float, most)};
     features.descriptors.count = 0;

@@ -90,33 +90,44 @@ GV_INLINE float gv_keypoint_sample(const float *plane, gv_plane_size size, gv_ke
     return usable ? value : 0;
 }
 
+/* A keypoint is described by one thread of the CPU, or by a warp whose members take turns at its samples. */
+#ifdef __CUDA_ARCH__
+#define GV_TEAM 32
+#define gv_team_sum gv_warp_sum
+#else
+#define GV_TEAM 1
+#define gv_team_sum
+#endif
+
 /* The heading points to the brighter side of a ring about the blob. The descriptor is the neighbourhood
  * itself, band-passed, turned to that heading and normalised, so that distance between descriptors is
  * correlation: speckle has no edges or corners for gradient histograms to tell apart. */
-GV_INLINE void gv_keypoint_describe(const gv_describe_job *job, int index) {
+GV_INLINE void gv_keypoint_describe(const gv_describe_job *job, int index, int member) {
     gv_keypoint keypoint = job->keypoints[index];
     gv_plane_size size = job->octaves[keypoint.octave].size;
     const float *plane = job->octaves[keypoint.octave].differences[keypoint.level];
     float east = 0, south = 0;
     GV_SUMMING(east, south)
-    for (int i = 0; i < GV_HEADING_SAMPLES; i++) {
+    for (int i = member; i < GV_HEADING_SAMPLES; i += GV_TEAM) {
         float value = gv_keypoint_sample(plane, size, keypoint, job->around[i].x, job->around[i].y);
         east += value * job->around[i].x;
         south += value * job->around[i].y;
     }
-    float heading = atan2f(south, east), cosine = cosf(heading), sine = sinf(heading);
-    float values[GV_DESCRIPTOR_BYTES], energy = 1e-20f;
+    float heading = atan2f(gv_team_sum(south), gv_team_sum(east)), cosine = cosf(heading),
+          sine = sinf(heading);
+    float values[GV_DESCRIPTOR_BYTES / GV_TEAM], energy = 1e-20f;
     GV_SUMMING(energy)
-    for (int i = 0; i < GV_DESCRIPTOR_BYTES; i++) {
-        gv_offset at = job->pattern[i];
+    for (int i = 0; i < GV_DESCRIPTOR_BYTES / GV_TEAM; i++) {
+        gv_offset at = job->pattern[i * GV_TEAM + member];
         values[i] = gv_keypoint_sample(plane, size, keypoint, cosine * at.x - sine * at.y,
                                        sine * at.x + cosine * at.y);
         energy += values[i] * values[i];
     }
-    float gain = GV_DESCRIPTOR_LENGTH / sqrtf(energy);
+    float gain = GV_DESCRIPTOR_LENGTH / sqrtf(gv_team_sum(energy));
     uint8_t *descriptor = job->descriptors + (size_t)index * GV_DESCRIPTOR_BYTES;
-    for (int i = 0; i < GV_DESCRIPTOR_BYTES; i++)
-        descriptor[i] =
+    for (int i = 0; i < GV_DESCRIPTOR_BYTES / GV_TEAM; i++)
+        descriptor[i * GV_TEAM + member] =
             (uint8_t)gv_clamp((int)(gain * values[i] + (GV_DESCRIPTOR_MIDDLE + 0.5f)), 0, UINT8_MAX);
-    job->headings[index] = heading;
+    if (member == 0)
+        job->headings[index] = heading;
 }

@@ -1,5 +1,7 @@
 #include "compute/match/scale_space.h"
 
+#include "compute/upload.h"
+
 enum { PITCH_FLOATS = 32, SMALLEST_OCTAVE = 24 };
 
 /* Noise has one blob in about 150 pixels of the first octave. A surplus lets the selection spread them. */
@@ -20,13 +22,6 @@ static float *plane_new(gv_arena *arena, gv_plane_size size) {
     return gv_arena_array(arena, GV_MEMORY_DEVICE, float, (size_t)size.pitch *size.height);
 }
 
-static void *upload(gv_queue *queue, gv_arena *arena, const void *data, size_t bytes) {
-    void *copy = gv_arena_alloc(arena, GV_MEMORY_DEVICE, bytes);
-    if (copy)
-        gv_queue_copy(queue, copy, data, bytes);
-    return copy;
-}
-
 /* One Gaussian both blurs to the first scale and changes the pixel size. */
 static gv_resampling resampling_new(gv_queue *queue, gv_arena *arena, int inputs, int outputs, double step) {
     double sigma = GV_BASE_SIGMA * step;
@@ -41,8 +36,8 @@ static gv_resampling resampling_new(gv_queue *queue, gv_arena *arena, int inputs
         for (int tap = 0; tap < taps; tap++)
             row[tap] /= sum;
     }
-    return (gv_resampling){taps, upload(queue, arena, first, sizeof *first * outputs),
-                           upload(queue, arena, weights, sizeof *weights * outputs * taps)};
+    return (gv_resampling){taps, gv_upload(queue, arena, first, sizeof *first * outputs),
+                           gv_upload(queue, arena, weights, sizeof *weights * outputs * taps)};
 }
 
 void gv_scale_space_init(gv_scale_space *space, gv_queue *queue, gv_arena *arena, const gv_frame_shape *shape,

@@ -1,4 +1,5 @@
 #include "compute/nearest/vectors.h"
+#include "compute/upload.h"
 
 /* With fewer vectors on either side, making sketches costs more than they save. */
 enum { FEWEST_TO_SKETCH = 8 };
@@ -11,51 +12,51 @@ struct gv_nearest {
     gv_array_list result;
 };
 
-/* Both sets as rows of the space, in host memory. */
+/* One set as rows of the space, in host memory. */
 typedef struct {
-    uint8_t *query, *train;
-    size_t queries, trains;
-} host_rows;
+    uint8_t *rows;
+    size_t count;
+} host_set;
 
-static bool choose_sketches(gv_nearest *nearest, const host_rows *rows, GError **error) {
+static bool convert(const gv_vectors *vectors, const gv_space *space, const char *name, gv_arena *arena,
+                    host_set *set, GError **error) {
+    *set = (host_set){gv_arena_alloc(arena, GV_MEMORY_HOST, space->pitch * vectors->count), vectors->count};
+    return gv_arena_check(arena, error) && gv_vectors_convert(vectors, space, name, set->rows, error);
+}
+
+static void choose_sketches(gv_nearest *nearest, host_set query, host_set train) {
     gv_space *space = &nearest->job.space;
+    if (MIN(query.count, train.count) < FEWEST_TO_SKETCH || space->length > GV_LONGEST_SKETCH)
+        return;
     g_autofree double *centre = NULL;
-    double radius = 0;
+    double reach = 0;
     if (space->metric != GV_METRIC_HAMMING) {
-        centre = gv_vectors_centre(space, rows->train, rows->trains);
-        if (!gv_vectors_measure(space, rows->query, rows->queries, centre, "query", &radius, error) ||
-            !gv_vectors_measure(space, rows->train, rows->trains, centre, "train", &radius, error))
-            return false;
+        centre = gv_vectors_centre(space, train.rows, train.count);
+        reach = fmax(gv_vectors_reach(space, query.rows, query.count, centre),
+                     gv_vectors_reach(space, train.rows, train.count, centre));
     }
-    if (MIN(rows->queries, rows->trains) >= FEWEST_TO_SKETCH)
-        gv_space_add_sketches(space, nearest->queue, nearest->arena, centre, radius);
-    return gv_queue_wait(nearest->queue, error);
+    gv_space_add_sketches(space, nearest->queue, nearest->arena, centre, reach);
 }
 
-static bool upload(gv_nearest *nearest, const host_rows *rows, GError **error) {
-    gv_search_job *job = &nearest->job;
-    job->query = gv_vector_set_new(&job->space, nearest->arena, (int)rows->queries);
-    job->train = gv_vector_set_new(&job->space, nearest->arena, (int)rows->trains);
-    if (!gv_arena_check(nearest->arena, error))
-        return false;
-    gv_queue_copy(nearest->queue, job->query.vectors, rows->query, job->space.pitch * rows->queries);
-    gv_queue_copy(nearest->queue, job->train.vectors, rows->train, job->space.pitch * rows->trains);
-    return gv_queue_wait(nearest->queue, error);
-}
-
+/* The CPU searches the converted rows where they are; a GPU needs them only until it has its copy. */
 static bool load(gv_nearest *nearest, const gv_vectors *query, const gv_vectors *train, GError **error) {
-    const gv_space *space = &nearest->job.space;
-    gv_arena *arena = gv_arena_new(gv_queue_backend(nearest->queue), GV_PURPOSE_MATCH);
-    host_rows rows = {gv_arena_alloc(arena, GV_MEMORY_HOST, space->pitch * query->count),
-                      gv_arena_alloc(arena, GV_MEMORY_HOST, space->pitch * train->count), query->count,
-                      train->count};
-    bool loaded = gv_arena_check(arena, error);
-    if (loaded) {
-        gv_vectors_convert(query, space, rows.query);
-        gv_vectors_convert(train, space, rows.train);
-        loaded = choose_sketches(nearest, &rows, error) && upload(nearest, &rows, error);
+    gv_search_job *job = &nearest->job;
+    gv_backend *backend = gv_queue_backend(nearest->queue);
+    gv_arena *staging = gv_backend_has_gpu(backend) ? gv_arena_new(backend, GV_PURPOSE_MATCH) : NULL;
+    host_set sets[2];
+    bool loaded = convert(query, &job->space, "query", staging ? staging : nearest->arena, &sets[0], error) &&
+                  convert(train, &job->space, "train", staging ? staging : nearest->arena, &sets[1], error);
+    if (loaded)
+        choose_sketches(nearest, sets[0], sets[1]);
+    for (int i = 0; loaded && i < 2; i++) {
+        uint8_t *rows = staging ? gv_upload(nearest->queue, nearest->arena, sets[i].rows,
+                                            job->space.pitch * sets[i].count)
+                                : sets[i].rows;
+        *(i ? &job->train : &job->query) =
+            gv_vector_set_new(&job->space, nearest->arena, rows, (int)sets[i].count);
     }
-    gv_arena_free(arena);
+    loaded = loaded && gv_queue_wait(nearest->queue, error) && gv_arena_check(nearest->arena, error);
+    gv_arena_free(staging);
     return loaded;
 }
 

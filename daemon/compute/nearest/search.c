@@ -1,8 +1,6 @@
 #include "compute/nearest/sketch.h"
 
-/* Up to here a float holds any bound over bytes or bits exactly, and sums in float keep most of their bits.
- */
-enum { LONGEST_SKETCH = 1 << 16 };
+#include "compute/upload.h"
 
 gv_space gv_space_of(gv_metric metric, gv_dtype dtype, size_t bytes) {
     size_t pitch = gv_round_up(bytes, GV_SLAB_BYTES);
@@ -11,9 +9,7 @@ gv_space gv_space_of(gv_metric metric, gv_dtype dtype, size_t bytes) {
 }
 
 void gv_space_add_sketches(gv_space *space, gv_queue *queue, gv_arena *arena, const double *centre,
-                           double radius) {
-    if (space->length > LONGEST_SKETCH)
-        return;
+                           double reach) {
     if (space->metric == GV_METRIC_HAMMING || (space->metric == GV_METRIC_SAD && space->dtype == GV_U8)) {
         space->sketch = space->metric == GV_METRIC_HAMMING ? GV_SKETCH_BITS : GV_SKETCH_BYTES;
         space->words = (int)(space->pitch / sizeof(uint32_t));
@@ -21,24 +17,20 @@ void gv_space_add_sketches(gv_space *space, gv_queue *queue, gv_arena *arena, co
         return;
     }
     bool squared = space->metric == GV_METRIC_SSD;
-    space->sketch = squared ? GV_SKETCH_PAIRS : GV_SKETCH_FLOATS;
-    space->words = (int)gv_round_up(squared ? space->length / 2 : space->length, GV_SLAB_WORDS);
-    /* A power of two, so that scaling rounds nothing; its square must stay finite. */
-    space->scale = exp2(floor(log2(GV_SKETCH_RADIUS / fmax(radius, 1e-100))));
-    double summing_error = (space->length + 4) * 0x1p-22;
-    space->unit = squared ? (1 - GV_SKETCH_SHARE) * (1 - 1e-9) / (space->scale * space->scale)
-                          : (1 - summing_error) / space->scale;
-    space->centre = gv_arena_array(arena, GV_MEMORY_DEVICE, double, space->length);
-    if (space->centre)
-        gv_queue_copy(queue, space->centre, centre, space->length * sizeof(double));
+    space->sketch = squared ? GV_SKETCH_BALL_PAIRS : GV_SKETCH_BOX_PAIRS;
+    space->words = (int)gv_round_up(space->length / 2, GV_SLAB_WORDS);
+    /* The scale's square must stay finite, and the unit allows for rounding a bound to float. */
+    space->scale = (squared ? GV_SKETCH_BALL : GV_SKETCH_BOX) / fmax(reach, 1e-100);
+    space->unit = (1 - 1e-6) * (squared ? (1 - GV_SKETCH_SHARE) / space->scale : 1) / space->scale;
+    space->centre = gv_upload(queue, arena, centre, space->length * sizeof *centre);
 }
 
-gv_vector_set gv_vector_set_new(const gv_space *space, gv_arena *arena, int count) {
-    gv_vector_set set = {count, gv_arena_alloc(arena, GV_MEMORY_DEVICE, space->pitch * count), NULL, NULL};
+gv_vector_set gv_vector_set_new(const gv_space *space, gv_arena *arena, uint8_t *vectors, int count) {
+    gv_vector_set set = {count, vectors, NULL, NULL};
     if (space->sketch != GV_SKETCH_NONE) {
         size_t padded = gv_round_up(count, GV_PANEL);
         set.sketches = gv_arena_array(arena, GV_MEMORY_DEVICE, uint32_t, padded * space->words);
-        set.bias = gv_arena_array(arena, GV_MEMORY_DEVICE, float, padded);
+        set.bias = gv_arena_array(arena, GV_MEMORY_DEVICE, int32_t, padded);
     }
     return set;
 }

@@ -12,13 +12,16 @@ G_BEGIN_DECLS
 /* Vectors are padded with zeros to whole slabs; sketches are stored in panels of vectors. */
 enum { GV_SLAB_BYTES = 32, GV_SLAB_WORDS = 8, GV_PANEL = 16 };
 
+/* Up to this length a float holds any bound over bytes or bits exactly, and 31 bits hold any other. */
+enum { GV_LONGEST_SKETCH = 1 << 16 };
+
 /* What the 32-bit words of a sketch hold. */
 typedef enum {
-    GV_SKETCH_NONE,   /* every pair is measured */
-    GV_SKETCH_BITS,   /* Hamming: the vector itself */
-    GV_SKETCH_BYTES,  /* SAD of bytes: the vector itself */
-    GV_SKETCH_FLOATS, /* other SAD: centred and scaled */
-    GV_SKETCH_PAIRS,  /* SSD: centred, scaled and rounded to 16 bits, for a matrix product */
+    GV_SKETCH_NONE,       /* every pair is measured */
+    GV_SKETCH_BITS,       /* Hamming: the vector itself */
+    GV_SKETCH_BYTES,      /* SAD of bytes: the vector itself */
+    GV_SKETCH_BOX_PAIRS,  /* other SAD: two elements, centred, scaled and rounded to 16 bits */
+    GV_SKETCH_BALL_PAIRS, /* SSD: the same, for a matrix product */
 } gv_sketch_kind;
 
 typedef struct {
@@ -37,7 +40,7 @@ typedef struct {
     int count;
     uint8_t *vectors;
     uint32_t *sketches; /* in whole panels, the last vector repeated */
-    float *bias;        /* each vector's own term in its bounds */
+    int32_t *bias;      /* each vector's own term in its bounds */
 } gv_vector_set;
 
 typedef struct {
@@ -61,13 +64,14 @@ struct gv_nearest_kernels {
 /* A space for vectors of this many bytes, without sketches. */
 gv_space gv_space_of(gv_metric metric, gv_dtype dtype, size_t bytes);
 
-/* Gives the space sketches, unless its vectors are very long. No vector may lie further than `radius` from
- * `centre`, which is in host memory, has the space's length and is not needed for bits. */
+/* Gives the space sketches; its length is at most GV_LONGEST_SKETCH. They serve best within `reach` of
+ * `centre`: in length for SSD, in each element for SAD. The centre is in host memory, and is not needed for
+ * bits. */
 void gv_space_add_sketches(gv_space *space, gv_queue *queue, gv_arena *arena, const double *centre,
-                           double radius);
+                           double reach);
 
-/* Room for this many zero vectors. */
-gv_vector_set gv_vector_set_new(const gv_space *space, gv_arena *arena, int count);
+/* Makes room for the sketches of these vectors, which are in device memory. */
+gv_vector_set gv_vector_set_new(const gv_space *space, gv_arena *arena, uint8_t *vectors, int count);
 
 /* Queues the making of the set's sketches, if the space has any. */
 void gv_vector_set_sketch(gv_queue *queue, const gv_space *space, const gv_vector_set *set);

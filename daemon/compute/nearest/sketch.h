@@ -1,17 +1,23 @@
-/* Why a sketch's bound is safe, on both back ends.
+/* How vectors are rounded into sketches, and why a bound is safe, on both back ends.
  *
- * SSD: let p and r be two rounded vectors, e and f the lengths of what rounding changed, and s the share
- * below. The true distance is at least |p - r| - e - f, whose square is at least (1 - s) |p - r|^2 - 2 (e^2 +
- * f^2) / s  =  (1 - s) (bias(p) + bias(r) - 2 p.r). SAD: the sum over the rounded vectors is off by no more
- * than what rounding changed in each. */
+ * A bound is bias(p) + bias(r) + a multiple of one sum over the two sketches. Vectors far from the rest are
+ * first pulled in to the edge of a ball or a box, which brings no two of them further apart.
+ *
+ * SSD: let e and f be the lengths of what rounding changed in p and r, and s the share below. The true
+ * distance is at least |p - r| - e - f, whose square is at least (1 - s) |p - r|^2 - 2 (e^2 + f^2) / s  =  (1
+ * - s) (bias(p) + bias(r) - 2 p.r). SAD: |a - b| = 2 max(a, b) - a - b, and rounding adds no more to the sum
+ * than it changed in the two vectors. */
 #pragma once
 
 #include "compute/nearest/search.h"
 
 #define GV_SKETCH_SHARE 0x1p-8
 
-/* Sketches are scaled to about this length: their elements fit 16 bits and their products 32. */
-#define GV_SKETCH_RADIUS 30000.0
+/* The ball's radius, which keeps bounds within 31 bits. */
+#define GV_SKETCH_BALL 20000.0
+
+/* Half of the box's side. Its elements are positive, and in order also when read as halves. */
+#define GV_SKETCH_BOX 15000.0
 
 GV_INLINE bool gv_sketch_is_exact(gv_sketch_kind kind) {
     return kind == GV_SKETCH_BITS || kind == GV_SKETCH_BYTES;
@@ -23,19 +29,30 @@ GV_INLINE size_t gv_sketch_index(const gv_space *space, int vector, int word, in
            (size_t)(vector % GV_PANEL * run + word % run);
 }
 
-/* Element i before it is rounded. */
-GV_INLINE double gv_sketch_element(const gv_space *space, const void *vector, int i, gv_dtype dtype) {
-    return (gv_element(vector, i, dtype) - space->centre[i]) * space->scale;
+GV_INLINE double gv_sketch_offset(const gv_space *space, const void *vector, int i, gv_dtype dtype) {
+    return gv_element(vector, i, dtype) - space->centre[i];
 }
 
-/* `product_error` bounds the error of the back end's product, as a share of |p| |r|. */
-GV_INLINE float gv_sketch_ssd_bias(double squared_length, double squared_change, double product_error) {
-    const double float_rounding = 0x1p-20;
-    double change = 2 * squared_change / (GV_SKETCH_SHARE * (1 - GV_SKETCH_SHARE));
-    return (float)(squared_length * (1 - product_error - float_rounding) - change * (1 + float_rounding) -
-                   1e-30);
+/* What the offsets of a vector this far from the centre are multiplied by, for SSD. */
+GV_INLINE double gv_sketch_ball_scale(const gv_space *space, double squared_reach) {
+    return fmin(space->scale, GV_SKETCH_BALL / sqrt(squared_reach));
 }
 
-GV_INLINE float gv_sketch_sad_bias(double absolute_sum) {
-    return (float)(-0x1p-22 * absolute_sum - 1e-30);
+/* An element before it is rounded, for SAD. */
+GV_INLINE double gv_sketch_in_box(double offset, double scale) {
+    double scaled = offset * scale;
+    scaled = scaled < GV_SKETCH_BOX ? scaled : GV_SKETCH_BOX;
+    return GV_SKETCH_BOX + (scaled > -GV_SKETCH_BOX ? scaled : -GV_SKETCH_BOX);
+}
+
+/* From the sums of squares of the elements and of their changes. `product_error` bounds the error of the back
+ * end's p.r, as a share of |p| |r|. */
+GV_INLINE int32_t gv_sketch_ssd_bias(double size, double change, double product_error) {
+    return (int32_t)floor(size * (1 - product_error) -
+                          2 * change / (GV_SKETCH_SHARE * (1 - GV_SKETCH_SHARE)) - 0.01);
+}
+
+/* From the sums of the elements and of the magnitudes of their changes. */
+GV_INLINE int32_t gv_sketch_sad_bias(double size, double change) {
+    return (int32_t)floor(-size - change - 0.01);
 }

@@ -2,7 +2,9 @@
 
 #include "compute/pixels.h"
 
-enum { CENTRE_SAMPLE = 512 };
+#include <stdlib.h>
+
+enum { SAMPLE = 128, OUTLIERS = 3 };
 
 /* The squares of distances between such values are still finite. */
 static const double largest_value = 1e140;
@@ -98,42 +100,22 @@ static void convert_vector(const gv_vectors *vectors, size_t index, uint8_t *row
         gather(row, first, length, step, size);
 }
 
-void gv_vectors_convert(const gv_vectors *vectors, const gv_space *space, uint8_t *rows) {
-    size_t size = gv_dtype_size(vectors->dtype);
-    bool is_signed = vectors->dtype == GV_I8 || vectors->dtype == GV_I16 || vectors->dtype == GV_I32;
-    for (size_t index = 0; index < vectors->count; index++) {
-        uint8_t *row = rows + index * space->pitch;
-        convert_vector(vectors, index, row);
-        /* Flipping the sign bit adds the same to every value, which changes no distance. */
-        for (size_t i = 0; is_signed && i < vectors->length; i++)
-            row[i * size + size - 1] ^= 0x80;
+/* Without a branch for each element, which would cost more than the copy. */
+static bool are_finite_floats(const gv_space *space, const uint8_t *row) {
+    uint32_t carries = 0;
+    for (size_t slab = 0; slab < space->pitch; slab += GV_SLAB_BYTES) {
+        uint32_t bits[GV_SLAB_WORDS];
+        memcpy(bits, row + slab, sizeof bits);
+        for (int i = 0; i < GV_SLAB_WORDS; i++)
+            carries |= (bits[i] & 0x7f800000) + 0x00800000;
     }
-}
-
-double *gv_vectors_centre(const gv_space *space, const uint8_t *rows, size_t count) {
-    double *centre = g_new0(double, space->length);
-    size_t samples = MIN(count, CENTRE_SAMPLE);
-    for (size_t sample = 0; sample < samples; sample++)
-        for (int i = 0; i < space->length; i++) {
-            double value = gv_element(rows + sample * count / samples * space->pitch, i, space->dtype);
-            centre[i] += fabs(value) <= largest_value ? value / (double)samples : 0;
-        }
-    return centre;
-}
-
-GV_INLINE double squared_reach(const gv_space *space, const uint8_t *row, const double *centre,
-                               gv_dtype dtype) {
-    double sum = 0;
-    GV_SUMMING(sum)
-    for (int i = 0; i < space->length; i++) {
-        double offset = gv_element(row, i, dtype) - centre[i];
-        sum += offset * offset;
-    }
-    return sum;
+    return carries >> 31 == 0;
 }
 
 static bool check_values(const gv_space *space, const uint8_t *row, const char *name, size_t index,
                          GError **error) {
+    if (!is_real(space->dtype) || (space->dtype == GV_F32 && are_finite_floats(space, row)))
+        return true;
     for (int i = 0; i < space->length; i++) {
         double value = gv_element(row, i, space->dtype);
         if (!(fabs(value) <= largest_value))
@@ -145,18 +127,60 @@ static bool check_values(const gv_space *space, const uint8_t *row, const char *
     return true;
 }
 
-bool gv_vectors_measure(const gv_space *space, const uint8_t *rows, size_t count, const double *centre,
-                        const char *name, double *radius, GError **error) {
-    double furthest = 0;
-    for (size_t index = 0; index < count; index++) {
-        const uint8_t *row = rows + index * space->pitch;
-        double reach = space->dtype == GV_F32  ? squared_reach(space, row, centre, GV_F32)
-                       : space->dtype == GV_U8 ? squared_reach(space, row, centre, GV_U8)
-                                               : squared_reach(space, row, centre, space->dtype);
-        if (!(reach <= largest_value) && !check_values(space, row, name, index, error))
+bool gv_vectors_convert(const gv_vectors *vectors, const gv_space *space, const char *name, uint8_t *rows,
+                        GError **error) {
+    size_t size = gv_dtype_size(vectors->dtype);
+    bool is_signed = vectors->dtype == GV_I8 || vectors->dtype == GV_I16 || vectors->dtype == GV_I32;
+    for (size_t index = 0; index < vectors->count; index++) {
+        uint8_t *row = rows + index * space->pitch;
+        convert_vector(vectors, index, row);
+        if (!check_values(space, row, name, index, error))
             return false;
-        furthest = fmax(furthest, reach);
+        /* Flipping the sign bit adds the same to every value, which changes no distance. */
+        for (size_t i = 0; is_signed && i < vectors->length; i++)
+            row[i * size + size - 1] ^= 0x80;
     }
-    *radius = fmax(*radius, sqrt(furthest));
     return true;
+}
+
+static const uint8_t *sample_row(const gv_space *space, const uint8_t *rows, size_t count, size_t samples,
+                                 size_t sample) {
+    return rows + sample * count / samples * space->pitch;
+}
+
+static double reach_of(const gv_space *space, const uint8_t *row, const double *centre) {
+    double reach = 0;
+    for (int i = 0; i < space->length; i++) {
+        double offset = fabs(gv_element(row, i, space->dtype) - centre[i]);
+        reach = space->metric == GV_METRIC_SSD ? reach + offset * offset : MAX(reach, offset);
+    }
+    return space->metric == GV_METRIC_SSD ? sqrt(reach) : reach;
+}
+
+static int compare_numbers(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The mean of a sample, less each element's few highest and lowest values. */
+double *gv_vectors_centre(const gv_space *space, const uint8_t *rows, size_t count) {
+    double *centre = g_new0(double, space->length), values[SAMPLE];
+    size_t samples = MIN(count, SAMPLE / 4), trimmed = samples / 8;
+    for (int i = 0; i < space->length; i++) {
+        for (size_t sample = 0; sample < samples; sample++)
+            values[sample] = gv_element(sample_row(space, rows, count, samples, sample), i, space->dtype);
+        qsort(values, samples, sizeof *values, compare_numbers);
+        for (size_t sample = trimmed; sample < samples - trimmed; sample++)
+            centre[i] += values[sample] / (double)(samples - 2 * trimmed);
+    }
+    return centre;
+}
+
+double gv_vectors_reach(const gv_space *space, const uint8_t *rows, size_t count, const double *centre) {
+    const double headroom = 4; /* for the vectors that the sample missed */
+    double reaches[SAMPLE];
+    size_t samples = MIN(count, SAMPLE);
+    for (size_t sample = 0; sample < samples; sample++)
+        reaches[sample] = reach_of(space, sample_row(space, rows, count, samples, sample), centre);
+    qsort(reaches, samples, sizeof *reaches, compare_numbers);
+    return headroom * reaches[samples - 1 - samples * OUTLIERS / SAMPLE];
 }

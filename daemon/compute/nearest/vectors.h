@@ -7,13 +7,13 @@
 bool gv_vectors_check(const gv_nearest_params *params, const gv_vectors *query, const gv_vectors *train,
                       gv_space *space, GError **error);
 
-/* Writes the vectors as rows of the space, into zeroed memory. */
-void gv_vectors_convert(const gv_vectors *vectors, const gv_space *space, uint8_t *rows);
+/* Writes the vectors as rows of the space, into zeroed memory. Refuses one that is not finite or whose
+ * distances could overflow; `name` is for that message. */
+bool gv_vectors_convert(const gv_vectors *vectors, const gv_space *space, const char *name, uint8_t *rows,
+                        GError **error);
 
-/* A new point near the middle of the rows. */
+/* A new point amid the rows. */
 double *gv_vectors_centre(const gv_space *space, const uint8_t *rows, size_t count);
 
-/* Raises `radius` to the distance of the furthest row from the centre, and refuses a row that is not finite
- * or whose distances would overflow. `name` is for the message. */
-bool gv_vectors_measure(const gv_space *space, const uint8_t *rows, size_t count, const double *centre,
-                        const char *name, double *radius, GError **error);
+/* How far from the centre the rows lie, but for a few outliers, as gv_space_add_sketches wants it. */
+double gv_vectors_reach(const gv_space *space, const uint8_t *rows, size_t count, const double *centre);

@@ -16,45 +16,51 @@ static void scatter(const sketch_job *job, int vector, int first_word, const voi
         memcpy(to + i * GV_PANEL, (const char *)words + i * sizeof *to, sizeof *to);
 }
 
-GV_INLINE float sketch_pairs(const sketch_job *job, int vector, const uint8_t *row, gv_dtype dtype) {
+GV_INLINE double ball_scale(const gv_space *space, const uint8_t *row, gv_dtype dtype) {
+    double squared_reach = 0;
+    GV_SUMMING(squared_reach)
+    for (int i = 0; i < space->length; i++) {
+        double offset = gv_sketch_offset(space, row, i, dtype);
+        squared_reach += offset * offset;
+    }
+    return gv_sketch_ball_scale(space, squared_reach);
+}
+
+GV_INLINE int32_t round_vector(const sketch_job *job, int vector, const uint8_t *row, gv_dtype dtype,
+                               bool squared) {
     const gv_space *space = job->space;
-    double length = 0, change = 0;
+    double scale = squared ? ball_scale(space, row, dtype) : space->scale, size = 0, change = 0;
     for (int first = 0; first < space->length; first += PIECE) {
+        int32_t wholes[PIECE];
         int16_t rounded[PIECE];
         int count = gv_min(PIECE, space->length - first);
-        GV_SUMMING(length, change)
+        GV_SUMMING(size, change)
         for (int i = 0; i < count; i++) {
-            double value = gv_sketch_element(space, row, first + i, dtype);
-            double whole = (int)(value + copysign(0.5, value));
-            rounded[i] = (int16_t)(int)whole;
-            length += whole * whole;
-            change += (value - whole) * (value - whole);
+            double offset = gv_sketch_offset(space, row, first + i, dtype);
+            double value = squared ? offset * scale : gv_sketch_in_box(offset, scale);
+            wholes[i] = (int32_t)(value + copysign(0.5, value));
+            size += squared ? (double)wholes[i] * wholes[i] : wholes[i];
+            change += squared ? (value - wholes[i]) * (value - wholes[i]) : fabs(value - wholes[i]);
         }
+        for (int i = 0; i < count; i++)
+            rounded[i] = (int16_t)wholes[i];
         scatter(job, vector, first / 2, rounded, count / 2);
     }
-    return gv_sketch_ssd_bias(length, change, 0);
+    return squared ? gv_sketch_ssd_bias(size, change, 0) : gv_sketch_sad_bias(size, change);
 }
 
-GV_INLINE float sketch_floats(const sketch_job *job, int vector, const uint8_t *row, gv_dtype dtype) {
-    const gv_space *space = job->space;
-    double sum = 0;
-    for (int first = 0; first < space->length; first += PIECE) {
-        float rounded[PIECE];
-        int count = gv_min(PIECE, space->length - first);
-        GV_SUMMING(sum)
-        for (int i = 0; i < count; i++) {
-            double value = gv_sketch_element(space, row, first + i, dtype);
-            rounded[i] = (float)value;
-            sum += fabs(value);
-        }
-        scatter(job, vector, first, rounded, count);
-    }
-    return gv_sketch_sad_bias(sum);
+GV_INLINE int32_t sketch_rounded(const sketch_job *job, int vector, const uint8_t *row, gv_dtype dtype) {
+    return job->space->sketch == GV_SKETCH_BALL_PAIRS ? round_vector(job, vector, row, dtype, true)
+                                                      : round_vector(job, vector, row, dtype, false);
 }
 
-GV_INLINE float sketch_rounded(const sketch_job *job, int vector, const uint8_t *row, gv_dtype dtype) {
-    return job->space->sketch == GV_SKETCH_PAIRS ? sketch_pairs(job, vector, row, dtype)
-                                                 : sketch_floats(job, vector, row, dtype);
+static int32_t sketch_exact(const sketch_job *job, int vector, const uint8_t *row) {
+    int32_t bias = 0;
+    scatter(job, vector, 0, row, job->space->words);
+    if (job->space->sketch == GV_SKETCH_BYTES)
+        for (int i = 0; i < job->space->length; i++)
+            bias -= row[i];
+    return bias;
 }
 
 static void sketch_panels(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {
@@ -62,15 +68,17 @@ static void sketch_panels(const void *context, int begin, int end, G_GNUC_UNUSED
     const gv_space *space = job->space;
     for (int vector = begin * GV_PANEL; vector < end * GV_PANEL; vector++) {
         const uint8_t *row = job->set->vectors + space->pitch * gv_min(vector, job->set->count - 1);
-        float *bias = &job->set->bias[vector];
+        int32_t *bias = &job->set->bias[vector];
         if (gv_sketch_is_exact(space->sketch))
-            scatter(job, vector, 0, row, space->words);
+            *bias = sketch_exact(job, vector, row);
         else if (space->dtype == GV_U8)
             *bias = sketch_rounded(job, vector, row, GV_U8);
         else if (space->dtype == GV_F32)
             *bias = sketch_rounded(job, vector, row, GV_F32);
+        else if (space->dtype == GV_F64)
+            *bias = sketch_rounded(job, vector, row, GV_F64);
         else
-            *bias = sketch_rounded(job, vector, row, space->dtype);
+            *bias = sketch_rounded(job, vector, row, space->dtype == GV_U16 ? GV_U16 : GV_U32);
     }
 }
 

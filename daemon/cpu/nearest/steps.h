@@ -2,7 +2,7 @@
  * lane. For *.simd.c files. */
 #pragma once
 
-#include "compute/nearest/search.h"
+#include "compute/nearest/sketch.h"
 #include "cpu/lanes.h"
 
 typedef uint32_t gv_words __attribute__((vector_size(4 * GV_LANES)));
@@ -58,13 +58,23 @@ GV_INLINE gv_words gv_words_bits_in_bytes(gv_words bits) {
 #endif
 }
 
-GV_INLINE gv_words gv_words_byte_gaps(gv_words a, gv_words b) {
+/* The larger of each two unsigned bytes. */
+GV_INLINE gv_words gv_words_max_bytes(gv_words a, gv_words b) {
 #ifdef GV_X86
-    return GV_X86(subs_epu8, (gv_x86)a, (gv_x86)b) | GV_X86(subs_epu8, (gv_x86)b, (gv_x86)a);
+    return GV_X86(max_epu8, (gv_x86)a, (gv_x86)b);
 #else
     typedef uint8_t bytes __attribute__((vector_size(sizeof a)));
-    bytes below = (bytes)((bytes)a < (bytes)b);
-    return (gv_words)((((bytes)a - (bytes)b) ^ below) - below);
+    return a ^ ((a ^ b) & (gv_words)((bytes)a < (bytes)b));
+#endif
+}
+
+/* The larger of each two signed halves. */
+GV_INLINE gv_words gv_words_max_halves(gv_words a, gv_words b) {
+#ifdef GV_X86
+    return GV_X86(max_epi16, (gv_x86)a, (gv_x86)b);
+#else
+    typedef int16_t halves __attribute__((vector_size(sizeof a)));
+    return a ^ ((a ^ b) & (gv_words)((halves)a < (halves)b));
 #endif
 }
 
@@ -89,24 +99,35 @@ GV_INLINE gv_words gv_step_fused(gv_words sum, gv_words a, gv_words b, gv_sketch
     if (kind == GV_SKETCH_BYTES)
         __asm__ volatile("vpdpbusd %2, %1, %0"
                          : "+v"(sum)
-                         : "v"(gv_words_byte_gaps(a, b)), "v"((gv_words){0} + 0x01010101));
+                         : "v"(gv_words_max_bytes(a, b)), "v"((gv_words){0} + 0x01010101));
     else
         __asm__ volatile("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
 }
 #endif
 
-/* The sum is a float for GV_SKETCH_FLOATS, and otherwise an integer. */
+/* Adds differing bits, larger bytes, larger halves or products of halves. */
 GV_INLINE gv_words gv_step(gv_words sum, gv_words a, gv_words b, gv_sketch_kind kind,
                            G_GNUC_UNUSED bool fused) {
-    if (kind == GV_SKETCH_FLOATS)
-        return (gv_words)((gv_lane)sum + (gv_lane)((gv_words)((gv_lane)a - (gv_lane)b) & 0x7fffffff));
+    if (kind == GV_SKETCH_BOX_PAIRS) {
+        a = gv_words_max_halves(a, b);
+        b = (gv_words){0} + 0x00010001;
+    }
 #if GV_LANES == 16
     if (fused)
         return gv_step_fused(sum, a, b, kind);
 #endif
-    if (kind == GV_SKETCH_PAIRS)
+    if (!gv_sketch_is_exact(kind))
         return sum + gv_words_dot(a, b);
     return sum + gv_words_sum_bytes(kind == GV_SKETCH_BITS ? gv_words_bits_in_bytes(a ^ b)
-                                                           : gv_words_byte_gaps(a, b));
+                                                           : gv_words_max_bytes(a, b));
+}
+
+/* Bit i is set where lane i of a is below that of b, as signed numbers. */
+GV_INLINE unsigned gv_words_below(gv_words a, gv_words b) {
+#if GV_LANES == 16
+    return _mm512_cmplt_epi32_mask((__m512i)a, (__m512i)b);
+#else
+    return gv_lanes_bits((gv_ilane)a < (gv_ilane)b);
+#endif
 }
