@@ -54,6 +54,14 @@ static bool parse_general(char ***words, GError **error) {
     const char *command = (*words)[1];
     if (command && !g_str_equal(command, "help"))
         return true;
+    if (command && (*words)[2]) {
+        /* "help WORDS" is "WORDS --help". */
+        guint count = g_strv_length(*words);
+        g_free((*words)[1]);
+        memmove(*words + 1, *words + 2, (count - 2) * sizeof **words);
+        (*words)[count - 1] = g_strdup("--help");
+        return true;
+    }
     g_autofree char *help = g_option_context_get_help(context, true, NULL);
     fputs(help, command ? stdout : stderr);
     if (command)

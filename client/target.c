@@ -9,6 +9,8 @@
 /* An absent daemon is reported soon, while a change that rebuilds a large field may take its time. */
 static const double CONNECT_SECONDS = 2, REPLY_SECONDS = 30, LONGEST_SECONDS = 86400;
 
+#define NAMED_FOLDER "gpuvision-"
+
 static char *control, *name, *server_key, *key_file, *timeout;
 
 const GOptionEntry gv_target_options[] = {
@@ -100,15 +102,38 @@ bool gv_target_encrypt(const gv_target *target, void *socket, const char *key, G
     return gv_keys_use_as_client(socket, target->key_file ? &keys : NULL, key, error);
 }
 
+/* The names of daemons whose runtime folders lie beside this socket's, or in the system's place. */
+static char *other_names(const char *socket) {
+    g_autofree char *folder = g_path_get_dirname(socket);
+    g_autofree char *parent = g_path_get_dirname(folder);
+    const char *places[] = {parent, g_str_equal(parent, "/run") ? NULL : "/run", NULL};
+    GString *names = g_string_new(NULL);
+    for (const char **place = places; *place; place++) {
+        g_autoptr(GDir) listing = g_dir_open(*place, 0, NULL);
+        for (const char *entry; listing && (entry = g_dir_read_name(listing));) {
+            const char *other = g_str_has_prefix(entry, NAMED_FOLDER) ? entry + strlen(NAMED_FOLDER) : NULL;
+            g_autofree char *path = g_build_filename(*place, entry, "control.sock", NULL);
+            if (other && gv_instance_check(other, NULL) && !g_str_equal(path, socket) &&
+                access(path, F_OK) == 0)
+                g_string_append_printf(names, "%s%s", names->len ? ", " : "", other);
+        }
+    }
+    return g_string_free(names, false);
+}
+
 char *gv_target_advice(const gv_target *target) {
     if (g_str_has_prefix(target->endpoint, "tcp://"))
         return g_strdup(
             "Check that gpuvisiond runs there with this control.endpoint, and that no firewall is in "
             "the way.");
-    if (access(target->endpoint + strlen("ipc://"), W_OK) != 0 && errno == EACCES)
+    const char *socket = target->endpoint + strlen("ipc://");
+    if (access(socket, W_OK) != 0 && errno == EACCES)
         return g_strdup(
             "You may not open its socket. Join the service's group with `sudo usermod -aG gpuvision "
             "$USER`, and log in again.");
+    g_autofree char *others = other_names(socket);
+    if (*others)
+        return g_strdup_printf("Choose one of this machine's daemons with --name: %s.", others);
     return g_strdup_printf(
         "Start one with `gpuvisiond%s%s` or `sudo systemctl start gpuvisiond%s%s`, or choose "
         "another with --name or --control.",

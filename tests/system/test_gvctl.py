@@ -113,7 +113,7 @@ def test_an_absent_daemon_gets_advice(runtime):
     result = run_program("gvctl", "--name", runtime.name, "--timeout", 0.2, "status", env=environment)
     assert result.returncode == 1
     assert "no daemon answers" in result.stderr
-    assert f"systemctl start gpuvisiond@{runtime.name}" in result.stderr
+    assert "--name" in result.stderr
 
 
 def test_a_silent_daemon_is_told_from_an_absent_one(runtime):
@@ -132,6 +132,11 @@ def test_daemons_are_addressed_by_name(start_daemon, runtime):
     for name, step in (("left", "7\n"), ("right", "9\n")):
         result = run_program("gvctl", "--name", name, "get", "correlation.step", env={**os.environ, **shared})
         assert output(result) == step
+    misspelt = run_program(
+        "gvctl", "--name", "lfet", "--timeout", 0.1, "status", env={**os.environ, **shared}
+    )
+    assert "left" in misspelt.stderr
+    assert "right" in misspelt.stderr
 
 
 @pytest.mark.parametrize(("name", "dtype"), [("a.png", np.uint8), ("b ü.TIF", np.uint16)])

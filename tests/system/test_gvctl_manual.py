@@ -33,6 +33,7 @@ def complete(*words):
 def test_every_command_and_option_is_in_the_manual_page():
     page = rendered("gvctl")
     assert {"status", "camera set", "view"} <= set(commands())
+    assert run_program("gvctl", "help", "camera", "set").stdout.count("camera set FEATURE VALUE") == 1
     for name in commands():
         described = run_program("gvctl", *name.split(), "--help")
         assert described.returncode == 0
