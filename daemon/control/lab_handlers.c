@@ -1,6 +1,9 @@
-/* The handlers of recording and load channels. */
+/* The handlers of recording, load channels and the check before a test. */
 #include "control/call.h"
+#include "control/check/check.h"
 #include "sink/record/recorder.h"
+
+enum { CHECK_FRAMES = 6 };
 
 static bool handle_record(gv_call *call, GError **error) {
     gv_recorder *recorder = gv_engine_sink(call->engine, &gv_recorder_ops);
@@ -25,9 +28,16 @@ static bool handle_samples(gv_call *call, GError **error) {
                             gv_json_at(call->request, "samples"), error);
 }
 
+static bool handle_check(gv_call *call, GError **error) {
+    cJSON *result =
+        gv_check_setup(call->engine, (int)gv_json_number(call->request, "frames", CHECK_FRAMES), error);
+    return result && cJSON_AddItemToObject(call->reply, "check", result);
+}
+
 /* Samples must get through while `stop` waits for them. */
 const gv_handler gv_lab_handlers[] = {
     {"record", handle_record, GV_RUNS_IN_TURN},
     {"samples", handle_samples, GV_RUNS_BESIDE},
+    {"check", handle_check, GV_RUNS_BESIDE},
     {0},
 };

@@ -1,4 +1,4 @@
-/* The commands of recording and load channels. */
+/* The commands of recording, load channels and the check before a test. */
 #include "schema/commands.h"
 
 const gv_command gv_lab_commands[] = {
@@ -21,5 +21,13 @@ const gv_command gv_lab_commands[] = {
                                 .help = "Each {\"time_ns\": \"...\", \"values\": {\"force\": 12.5}}. Without "
                                         "a time, a sample has that of its arrival."}),
      .help = "Feeds samples to the channels of load.channels."},
+    {.name = "check",
+     .arguments = GV_ARGUMENTS({.key = "frames",
+                                .type = GV_TYPE_INT,
+                                .min = 2,
+                                .max = 100,
+                                .help = "How many still frames to take; 6 if left out."}),
+     .help = "Judges the set-up from a few still frames. Later recordings hold the result.",
+     .reply = "`check`: the measured values, `recommended`, `advice`, `ready`, and `figures` as text."},
     {0},
 };

@@ -15,7 +15,8 @@ bool gv_lens_coefficients(const cJSON *list, double coefficients[GV_LENS_COEFFIC
     for (; item && count < WITH_TILT && cJSON_IsNumber(unwrap(item)); item = item->next)
         given[count++] = unwrap(item)->valuedouble;
     if (item || (count != 4 && count != 5 && count != 8 && count != 12 && count != WITH_TILT))
-        return gv_fail(error, GV_ERROR_INVALID, "must be 4, 5, 8 or 12 numbers: k1, k2, p1, p2, k3 and so on");
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "must be 4, 5, 8 or 12 numbers: k1, k2, p1, p2, k3 and so on");
     if (given[12] != 0 || given[13] != 0)
         return gv_fail(error, GV_ERROR_INVALID,
                        "has a tilted sensor, which is not supported: calibrate without CALIB_TILTED_MODEL");

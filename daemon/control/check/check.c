@@ -1,0 +1,117 @@
+#include "control/check/check.h"
+
+#include "base/image_array.h"
+#include "control/check/verdict.h"
+#include "engine/mask.h"
+#include "engine/stages.h"
+#include "engine/tap.h"
+
+static const int64_t FRAME_TIMEOUT_NS = 4000000000;
+
+typedef struct {
+    gv_array_list burst;
+    gv_image_layout layout;
+    gv_settings *settings;
+    gv_part *mask, *correlator;
+    gv_queue *queue;
+    gv_frame *frame;
+} bench;
+
+static void clear_bench(bench *self) {
+    gv_part_unref(self->correlator);
+    gv_part_unref(self->mask);
+    g_clear_pointer(&self->frame, gv_frame_free);
+    g_clear_pointer(&self->queue, gv_queue_free);
+    g_clear_pointer(&self->settings, gv_settings_unref);
+    for (int i = 0; i < self->burst.count; i++)
+        g_free((void *)self->burst.items[i].data);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bench, clear_bench)
+
+static bool copy_setup(void *data, const gv_outline *outline, const gv_image *reference G_GNUC_UNUSED,
+                       const gv_frame_info *info G_GNUC_UNUSED, GError **error) {
+    bench *self = data;
+    const gv_image_layout *source = outline->layout;
+    const gv_array *images = gv_array_list_find(&self->burst, "images");
+    if (source) {
+        self->layout =
+            gv_layout_plain(source->width, source->height, source->dtype, gv_layout_samples(source));
+        self->layout.bits = source->bits;
+        self->layout.colour = source->colour;
+    }
+    if (!source || gv_array_bytes(images) != images->shape[0] * gv_layout_bytes(&self->layout))
+        return gv_fail(error, GV_ERROR_STATE, "the frame's format changed during the check");
+    g_autoptr(cJSON) patch = cJSON_Parse("{\"pipeline\": [\"correlation\", \"strain\"], \"correlation\": "
+                                         "{\"reference\": \"first\", \"start\": \"zero\", \"sectors\": []}}");
+    self->settings = gv_settings_patch(outline->settings, patch, error);
+    return self->settings && (!outline->mask || (self->mask = gv_mask_from_image(outline->mask, error)));
+}
+
+static bool prepare(bench *self, gv_engine *engine, int frames, GError **error) {
+    gv_backend *backend = gv_engine_backend(engine);
+    g_autoptr(cJSON) facts = cJSON_CreateObject();
+    gv_tap_request request = {.count = frames, .slot = -1, .timeout_ns = FRAME_TIMEOUT_NS};
+    if (!gv_engine_tap(engine, &request, &self->burst, facts, error) ||
+        !gv_engine_while_paused(engine, copy_setup, self, error) ||
+        !(self->queue = gv_queue_new(backend, false, error)) ||
+        !(self->frame = gv_frame_new(backend, &self->layout, false, error)))
+        return false;
+    gv_stage_recipe recipe = {backend, self->settings, self->frame->shape, gv_part_object(self->mask)};
+    self->correlator = gv_stage_field(&recipe, error);
+    return self->correlator != NULL;
+}
+
+static bool stage(const bench *self, int index, GError **error) {
+    const uint8_t *images = gv_array_list_find(&self->burst, "images")->data;
+    gv_image image = {self->layout, (void *)(images + index * gv_layout_bytes(&self->layout))};
+    gv_frame_stage(self->queue, self->frame, &image, GV_MEMORY_HOST);
+    return gv_queue_wait(self->queue, error);
+}
+
+static bool measure_noise(const bench *self, gv_findings *findings, GError **error) {
+    gv_correlator *correlator = self->correlator->object;
+    const gv_field *field = gv_correlator_field(correlator);
+    if (!stage(self, 0, error) || !gv_correlator_set_reference(correlator, self->frame, error))
+        return false;
+    for (int index = 1; index < findings->frames; index++) {
+        if (!stage(self, index, error) || !gv_correlator_solve(correlator, self->frame, error))
+            return false;
+        gv_noise_floor_add(&findings->noise, field);
+        findings->measured += (double)field->ok / field->measurable / (findings->frames - 1);
+    }
+    const gv_array *status = gv_array_list_find(&field->points, "status");
+    double blank = 0;
+    for (size_t point = 0; point < gv_array_elements(status); point++)
+        blank += ((const uint8_t *)status->data)[point] == GV_STATUS_NO_TEXTURE;
+    findings->textured = field->measurable / (field->measurable + blank);
+    findings->gauge_size = field->gauge_size;
+    return true;
+}
+
+static bool assess_image(const bench *self, gv_findings *findings, GError **error) {
+    const gv_frame_shape *shape = &self->frame->shape;
+    gv_array luminance = {.dtype = shape->dtype, .rank = 2, .shape = {shape->height, shape->width}};
+    g_autofree void *pixels = g_try_malloc(gv_array_bytes(&luminance));
+    if (!pixels)
+        return gv_fail(error, GV_ERROR_MEMORY, "no memory for the check");
+    gv_frame_download(self->queue, self->frame, pixels);
+    if (!gv_queue_wait(self->queue, error))
+        return false;
+    luminance.data = pixels;
+    findings->speckle =
+        gv_speckle_assess(&luminance, shape->white, gv_correlator_field(self->correlator->object));
+    return true;
+}
+
+cJSON *gv_check_setup(gv_engine *engine, int frames, GError **error) {
+    g_auto(bench) self = {0};
+    gv_findings findings = {.frames = frames};
+    if (!prepare(&self, engine, frames, error) || !measure_noise(&self, &findings, error) ||
+        !assess_image(&self, &findings, error))
+        return NULL;
+    cJSON *result = gv_verdict(&findings, self.settings), *details = cJSON_CreateObject();
+    cJSON_AddItemToObject(details, "check", cJSON_Duplicate(result, true));
+    gv_engine_event(engine, GV_EVENT_INFO, "check", details, "checked the set-up: the noise floor is %.4f px",
+                    gv_noise_floor_displacement(&findings.noise));
+    return result;
+}
