@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { METADATA_CACHE_BYTES = 256 << 10 };
@@ -55,11 +56,23 @@ static bool open_tables(gv_recording *recording, GError **error) {
            gv_fail(error, GV_ERROR_IO, "the recording is empty: it does not even hold its settings");
 }
 
+/* For the sake of growing files, HDF5 reads what lies past the end as zeros. */
+static bool check_length(const gv_recording *recording, const char *path, GError **error) {
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return gv_fail(error, GV_ERROR_IO, "%s", g_strerror(errno));
+    for (int id = 0; id < GV_TABLE_COUNT; id++)
+        if (recording->tables[id] && gv_table_end(recording->tables[id]) > (uint64_t)file.st_size)
+            return gv_fail(error, GV_ERROR_IO, "the file is cut short: copy it again");
+    return true;
+}
+
 gv_recording *gv_recording_open(const char *path, GError **error) {
     gv_hdf_quiet();
     gv_recording *recording = g_new0(gv_recording, 1);
     recording->file = H5I_INVALID_HID;
-    if (open_file(recording, path, error) && open_tables(recording, error))
+    if (open_file(recording, path, error) && open_tables(recording, error) &&
+        check_length(recording, path, error))
         return recording;
     g_prefix_error(error, "%s: ", path);
     gv_recording_free(recording);
@@ -73,6 +86,10 @@ void gv_recording_free(gv_recording *recording) {
         gv_table_reader_free(recording->tables[id]);
     gv_hdf_close(recording->file);
     g_free(recording);
+}
+
+char *gv_recording_creator(const gv_recording *recording) {
+    return gv_hdf_get_text(recording->file, "creator");
 }
 
 gv_table_reader *gv_recording_table(const gv_recording *recording, gv_table_id table) {

@@ -12,6 +12,9 @@ gv_recording *gv_recording_open(const char *path, GError **error);
 void gv_recording_free(gv_recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_recording, gv_recording_free)
 
+/* The program and version that made it, or NULL. The caller frees the text. */
+char *gv_recording_creator(const gv_recording *recording);
+
 /* NULL if the recording has no such table. */
 gv_table_reader *gv_recording_table(const gv_recording *recording, gv_table_id table);
 int64_t gv_recording_rows(const gv_recording *recording, gv_table_id table);

@@ -119,6 +119,29 @@ int64_t gv_table_rows(const gv_table_reader *table) {
     return table ? table->rows : 0;
 }
 
+static uint64_t column_end(const column *self, int64_t rows) {
+    hsize_t chunk[H5S_MAX_RANK], at[H5S_MAX_RANK] = {0}, stored = 0;
+    haddr_t address = HADDR_UNDEF;
+    unsigned skipped_filters = 0;
+    g_auto(gv_hid) creation = H5Dget_create_plist(self->dataset);
+    if (rows == 0 || H5Pget_chunk(creation, H5S_MAX_RANK, chunk) < 1)
+        return 0;
+    at[0] = (rows - 1) / chunk[0] * chunk[0];
+    if (H5Dget_chunk_info_by_coord(self->dataset, at, &skipped_filters, &address, &stored) < 0 ||
+        address == HADDR_UNDEF)
+        return 0;
+    return address + MIN(stored, (rows - at[0]) * gv_array_bytes(&self->row));
+}
+
+uint64_t gv_table_end(const gv_table_reader *table) {
+    uint64_t end = 0;
+    for (const column *each = table->columns; each < table->columns + table->count; each++) {
+        uint64_t own = column_end(each, strcmp(each->row.name, "bytes") == 0 ? each->rows : table->rows);
+        end = MAX(end, own);
+    }
+    return end;
+}
+
 hid_t gv_table_group(const gv_table_reader *table) {
     return table->group;
 }

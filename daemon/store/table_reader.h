@@ -15,6 +15,9 @@ void gv_table_reader_free(gv_table_reader *table);
 /* 0 for NULL, which stands for an absent table. */
 int64_t gv_table_rows(const gv_table_reader *table);
 
+/* How long the file must be to hold the table's last rows. */
+uint64_t gv_table_end(const gv_table_reader *table);
+
 hid_t gv_table_group(const gv_table_reader *table);
 
 /* The name, unit, type and row shape of each column but the key's. */

@@ -5,41 +5,63 @@
 #include "store/recording.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum { BUFFER_BYTES = 32 << 20 };
 static const int64_t CLOSE_WITHIN_NS = 3600000000000;
 static const char SOURCE_TYPE[] = "export";
 
 typedef struct {
-    gv_session *session;
+    char *path;
+    gv_outline outline;          /* holds until the next change */
+    gv_session *_Atomic session; /* made at the first frame, so that a run that cannot start leaves no file */
     GError *failure;
 } archive;
 
-/* An earlier export may be replaced, but never a recording that happens to have the name. */
-static void remove_earlier_export(const char *path) {
-    g_autoptr(gv_recording) earlier = gv_recording_open(path, NULL);
+bool gv_archive_is(const char *path) {
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return false;
+    g_autoptr(gv_recording) file = gv_recording_open(path, NULL);
     g_autoptr(cJSON) first =
-        earlier ? gv_table_json(gv_recording_table(earlier, GV_TABLE_SETTINGS), 0, NULL) : NULL;
-    if (first && strcmp(gv_json_string(first, "source.type", ""), SOURCE_TYPE) == 0)
-        unlink(path);
+        file ? gv_table_json(gv_recording_table(file, GV_TABLE_SETTINGS), 0, NULL) : NULL;
+    return first && strcmp(gv_json_string(first, "source.type", ""), SOURCE_TYPE) == 0;
+}
+
+static void configure_session(archive *self, gv_session *session) {
+    g_autoptr(cJSON) source = cJSON_CreateObject();
+    cJSON_AddStringToObject(source, "type", SOURCE_TYPE);
+    gv_session_configure(session, &self->outline, source, NULL);
+}
+
+static void begin(archive *self) {
+    static const gv_record_options options = {.every = 1, .buffer_bytes = BUFFER_BYTES, .exported = true};
+    gv_session *session = gv_session_new(self->path, &options, NULL, NULL, &self->failure);
+    if (session)
+        configure_session(self, session);
+    self->session = session;
 }
 
 static bool wants(void *data, gv_topic topic, const gv_frame_info *frame) {
     archive *self = data;
-    return self->session && gv_session_wants(self->session, topic, frame);
+    gv_session *session = self->session;
+    /* Only the engine's RAW is needed, for the frame's origin. Stored results would read an image for it. */
+    if (topic == GV_TOPIC_RAW)
+        return self->outline.frames >= 0;
+    return session ? gv_session_wants(session, topic, frame) : topic == GV_TOPIC_REFERENCE;
 }
 
 static void take(void *data, const gv_message *message) {
-    gv_session_take(((archive *)data)->session, message);
+    archive *self = data;
+    if (!self->session && !self->failure)
+        begin(self);
+    if (self->session)
+        gv_session_take(self->session, message);
 }
 
 static void configure(void *data, const gv_outline *outline) {
     archive *self = data;
-    g_autoptr(cJSON) source = cJSON_CreateObject();
-    cJSON_AddStringToObject(source, "type", SOURCE_TYPE);
+    self->outline = *outline;
     if (self->session)
-        gv_session_configure(self->session, outline, source, NULL);
+        configure_session(self, self->session);
 }
 
 static bool flush(void *data, GError **error) {
@@ -50,13 +72,14 @@ static bool flush(void *data, GError **error) {
     gv_session_end(self->session);
     return gv_session_await_close(self->session, CLOSE_WITHIN_NS, error) &&
            (gv_session_lost(self->session) == 0 ||
-            gv_fail(error, GV_ERROR_IO, "results.h5 is incomplete: the disk is full"));
+            gv_fail(error, GV_ERROR_IO, "%s is incomplete: the disk is full", self->path));
 }
 
 static void free_archive(void *data) {
     archive *self = data;
     gv_session_free(self->session);
     g_clear_error(&self->failure);
+    g_free(self->path);
     g_free(self);
 }
 
@@ -68,11 +91,8 @@ static const gv_sink_ops ops = {.name = "archive",
                                 .free = free_archive};
 
 gv_sink gv_archive_new(const char *folder) {
-    static const gv_record_options options = {.every = 1, .buffer_bytes = BUFFER_BYTES, .exported = true};
-    g_autofree char *path = g_build_filename(folder, "results.h5", NULL);
-    remove_earlier_export(path);
     archive *self = g_new0(archive, 1);
-    self->session = gv_session_new(path, &options, NULL, NULL, &self->failure);
+    self->path = g_build_filename(folder, GV_ARCHIVE_NAME, NULL);
     return (gv_sink){&ops, self};
 }
 

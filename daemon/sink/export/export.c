@@ -3,6 +3,8 @@
 #include "base/whole_file.h"
 #include "schema/lab.h"
 
+#include <unistd.h>
+
 GArray *gv_export_sinks(const gv_settings *settings, const char *folder) {
     static const struct {
         gv_export_format format;
@@ -19,6 +21,36 @@ GArray *gv_export_sinks(const gv_settings *settings, const char *folder) {
         }
     }
     return sinks;
+}
+
+static GPtrArray *find_exports(const char *folder) {
+    static const char *const patterns[][2] = {
+        {"", "fields.pvd"}, {"series", "time_series.csv"}, {"vtk", "*.vts"}, {"overlays", "*.png"}};
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        g_autofree char *place = g_build_filename(folder, patterns[i][0], NULL);
+        g_autoptr(GDir) listing = g_dir_open(place, 0, NULL);
+        for (const char *name = NULL; listing && (name = g_dir_read_name(listing));)
+            if (g_pattern_match_simple(patterns[i][1], name))
+                g_ptr_array_add(paths, g_build_filename(place, name, NULL));
+    }
+    g_autofree char *archive = g_build_filename(folder, GV_ARCHIVE_NAME, NULL);
+    if (gv_archive_is(archive))
+        g_ptr_array_add(paths, g_steal_pointer(&archive));
+    return paths;
+}
+
+bool gv_exports_exist(const char *folder) {
+    g_autoptr(GPtrArray) paths = find_exports(folder);
+    return paths->len > 0;
+}
+
+bool gv_exports_remove(const char *folder, GError **error) {
+    g_autoptr(GPtrArray) paths = find_exports(folder);
+    for (guint i = 0; i < paths->len; i++)
+        if (unlink(paths->pdata[i]) != 0)
+            return gv_file_fail(paths->pdata[i], error);
+    return true;
 }
 
 bool gv_export_wants_csv(const gv_settings *settings) {

@@ -5,8 +5,14 @@
 #include "engine/sink.h"
 #include "store/format.h"
 
+#define GV_ARCHIVE_NAME "results.h5"
+
 /* A new array of gv_sink, whose sinks the caller frees. The folder must exist. */
 GArray *gv_export_sinks(const gv_settings *settings, const char *folder);
+
+/* Whether the folder holds files that these sinks write, and their removal. */
+bool gv_exports_exist(const char *folder);
+bool gv_exports_remove(const char *folder, GError **error);
 
 /* Whether export.formats asks for CSV tables. */
 bool gv_export_wants_csv(const gv_settings *settings);
@@ -14,7 +20,10 @@ bool gv_export_wants_csv(const gv_settings *settings);
 gv_sink gv_series_new(const char *folder);   /* series/time_series.csv: gauges and channels */
 gv_sink gv_archive_new(const char *folder);  /* results.h5, in the format of a recording */
 gv_sink gv_paraview_new(const char *folder); /* fields.pvd and vtk/NAME.vts */
-gv_sink gv_pictures_new(const char *folder); /* png/NAME.png */
+gv_sink gv_pictures_new(const char *folder); /* overlays/NAME.png */
+
+/* Whether the file is an archive, and not a recording that has its name. */
+bool gv_archive_is(const char *path);
 
 /* Gives an archive a gap of the recording that it is exported from. Other sinks ignore it. */
 void gv_archive_inherit_gap(gv_sink sink, const gv_gap *gap);

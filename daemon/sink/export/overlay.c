@@ -4,10 +4,10 @@
 #include "base/colour_map.h"
 #include "base/image_array.h"
 #include "base/image_file.h"
+#include "base/quantile.h"
 #include "sink/export/ticks.h"
 
 #include <cairo.h>
-#include <stdlib.h>
 
 enum { MARGIN = 16, HEADER = 36, FOOTER = 44, LEGEND = 124, BAR = 18, LEAST_SIDE = 560, LEAST_HEIGHT = 200 };
 static const double OPACITY = 0.85, FONT_SIZE = 13;
@@ -20,21 +20,13 @@ typedef struct {
     int width, height; /* of the specimen's part of the picture */
 } canvas;
 
-static int compare_doubles(const void *a, const void *b) {
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 static void fit_range(const gv_array *array, double *low, double *high) {
-    size_t count = gv_array_elements(array), finite = 0;
-    g_autofree double *values = g_new(double, count + 1);
-    gv_array_read(array, 0, count, values);
-    for (size_t i = 0; i < count; i++)
-        if (isfinite(values[i]))
-            values[finite++] = values[i];
-    qsort(values, finite, sizeof *values, compare_doubles);
-    *low = finite ? values[finite / 100] : NAN;
-    *high = finite ? values[finite - 1 - finite / 100] : NAN;
+    g_autoptr(GArray) values =
+        g_array_set_size(g_array_new(false, false, sizeof(double)), gv_array_elements(array));
+    gv_array_read(array, 0, values->len, (double *)values->data);
+    gv_sort_finite(values);
+    *low = gv_quantile(values, 0.01);
+    *high = gv_quantile(values, 0.99);
 }
 
 static void set_colour(const canvas *on, double value) {

@@ -95,7 +95,7 @@ static bool draw(const pictures *self, const gv_message *message, const gv_backd
         return gv_fail(error, GV_ERROR_IO, "there is no image to draw %s on", message->frame->name);
     g_autoptr(GBytes) png = gv_overlay_draw(&overlay, error);
     g_autofree char *path =
-        png ? gv_export_path(self->folder, "png", message->frame->name, ".png", error) : NULL;
+        png ? gv_export_path(self->folder, "overlays", message->frame->name, ".png", error) : NULL;
     return path && gv_file_replace(path, write_bytes, png, error);
 }
 

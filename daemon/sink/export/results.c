@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+/* No stored result depends on these. */
+static bool may_come_late(const char *key) {
+    return g_str_has_prefix(key, "scale.") || g_str_has_prefix(key, "specimen.") ||
+           g_str_has_prefix(key, "report.") || strcmp(key, "load.force") == 0;
+}
+
 cJSON *gv_results_settings(const gv_recording *recording, const char *path, cJSON **first, GError **error) {
     int64_t row = 0, last_row = gv_recording_rows(recording, GV_TABLE_SETTINGS) - 1;
     if (!gv_replay_first_settings(recording, &row, error))
@@ -15,20 +21,22 @@ cJSON *gv_results_settings(const gv_recording *recording, const char *path, cJSO
     cJSON *patch = cJSON_CreateObject();
     for (const gv_row *const *each = gv_settings_rows(); *each; each++) {
         const char *key = (*each)->key;
-        bool late = g_str_has_prefix(key, "scale.") || g_str_has_prefix(key, "specimen.");
         if (gv_replay_carries(*each))
-            cJSON_AddItemToObject(patch, key,
-                                  cJSON_Duplicate(gv_settings_json(late ? last : settings, key), true));
+            cJSON_AddItemToObject(
+                patch, key,
+                cJSON_Duplicate(gv_settings_json(may_come_late(key) ? last : settings, key), true));
     }
     return patch;
 }
 
-bool gv_results_check_settings(const gv_settings *settings, const cJSON *recorded, GError **error) {
+bool gv_results_check_settings(const gv_settings *settings, const cJSON *recorded, const cJSON *first,
+                               GError **error) {
     for (const cJSON *value = recorded->child; value; value = value->next) {
         const char *key = value->string;
-        bool free_to_change = g_str_has_prefix(key, "scale.") || g_str_has_prefix(key, "specimen.") ||
-                              strcmp(key, "load.force") == 0;
-        if (!free_to_change && !cJSON_Compare(value, gv_settings_json(settings, key), true))
+        const cJSON *now = gv_settings_json(settings, key);
+        /* The test's own configuration names the mask by its original file. */
+        if (!may_come_late(key) && !cJSON_Compare(value, now, true) &&
+            !cJSON_Compare(gv_json_at(gv_json_at(first, "settings"), key), now, true))
             return gv_fail(error, GV_ERROR_INVALID,
                            "%s: the stored results were made with another value; `gpuvisiond analyze` makes "
                            "new ones",

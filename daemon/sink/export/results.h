@@ -4,12 +4,14 @@
 #include "engine/message.h"
 #include "store/recording.h"
 
-/* A new patch of the settings that the results were made with. The scale and the cross-section are the last
- * that were set, since they are often measured late. `first` gets the first row of the settings table. */
+/* A new patch of the settings that the results were made with. The scale, the cross-section and the notes for
+ * the report are the last that were set, since they are often measured late. `first` gets the first row of
+ * the settings table. */
 cJSON *gv_results_settings(const gv_recording *recording, const char *path, cJSON **first, GError **error);
 
 /* Refuses settings that only a new analysis could honour. */
-bool gv_results_check_settings(const gv_settings *settings, const cJSON *recorded, GError **error);
+bool gv_results_check_settings(const gv_settings *settings, const cJSON *recorded, const cJSON *first,
+                               GError **error);
 
 /* A table's arrays, less the columns that tell of the frame: with a row's data, or with none for row -1. The
  * data holds until the table is next read. */

@@ -38,12 +38,15 @@ static bool check_all_or_none(const gv_settings *settings, const char *const *ke
     return !given || !missing || gv_fail(error, GV_ERROR_INVALID, "%s: needs %s too", given, missing);
 }
 
-static bool accepts(void *self, const gv_outline *next, GError **error) {
-    (void)self;
-    return check_all_or_none(next->settings, GV_CHOICES("scale.from", "scale.to", "scale.distance"), error) &&
-           check_all_or_none(next->settings, GV_CHOICES("lens.camera_matrix", "lens.distortion"), error) &&
-           (!isinf(gv_scale_of(next->settings)) ||
+bool gv_scale_check(const gv_settings *settings, GError **error) {
+    return check_all_or_none(settings, GV_CHOICES("scale.from", "scale.to", "scale.distance"), error) &&
+           check_all_or_none(settings, GV_CHOICES("lens.camera_matrix", "lens.distortion"), error) &&
+           (!isinf(gv_scale_of(settings)) ||
             gv_fail(error, GV_ERROR_INVALID, "scale.to: must not be the same point as scale.from"));
+}
+
+static bool accepts(void *self G_GNUC_UNUSED, const gv_outline *next, GError **error) {
+    return gv_scale_check(next->settings, error);
 }
 
 static void place_grid(scale_sink *scale, const gv_settings *settings, const gv_grid *grid) {

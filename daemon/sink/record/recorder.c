@@ -1,8 +1,11 @@
 #include "sink/record/recorder.h"
 
+#include "base/clock.h"
 #include "sink/record/session.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
 
 static const int64_t REPLY_WITHIN_NS = 4000000000;
 
@@ -14,6 +17,7 @@ struct gv_recorder {
     pthread_rwlock_t lock;
     gv_session *session; /* the present or the last; only commands change it */
     bool open;           /* no command has ended that session yet */
+    char *_Atomic check; /* the last check's event, which every later recording gets; or NULL */
     cJSON *source;       /* the source's facts when the recording began */
 };
 
@@ -28,12 +32,15 @@ static void give_back(gv_recorder *recorder) {
 
 static bool wants(void *self, gv_topic topic, const gv_frame_info *frame) {
     gv_session *session = borrow(self);
-    bool wanted = session && gv_session_wants(session, topic, frame);
+    bool wanted = topic == GV_TOPIC_EVENT || (session && gv_session_wants(session, topic, frame));
     give_back(self);
     return wanted;
 }
 
 static void take(void *self, const gv_message *message) {
+    gv_recorder *recorder = self;
+    if (message->topic == GV_TOPIC_EVENT && strcmp(gv_json_string(message->json, "type", ""), "check") == 0)
+        g_free(atomic_exchange(&recorder->check, gv_json_print(message->json)));
     gv_session *session = borrow(self);
     if (session)
         gv_session_take(session, message);
@@ -94,6 +101,7 @@ static void free_recorder(void *self) {
     gv_channels_tap(recorder->channels, NULL, NULL);
     gv_session_free(replace_session(recorder, NULL));
     cJSON_Delete(recorder->source);
+    g_free(recorder->check);
     g_free(recorder);
 }
 
@@ -147,6 +155,14 @@ static gv_settings *settings_with(gv_engine *engine, const cJSON *options, GErro
     return g_steal_pointer(&patched);
 }
 
+static void note_last_check(gv_recorder *recorder, gv_session *session) {
+    char *check = atomic_exchange(&recorder->check, NULL), *none = NULL;
+    if (check)
+        gv_session_note_event(session, check, gv_clock_wall());
+    if (!atomic_compare_exchange_strong(&recorder->check, &none, check))
+        g_free(check);
+}
+
 static cJSON *source_facts(gv_engine *engine) {
     gv_source *source = gv_engine_borrow_source(engine);
     cJSON *facts = source ? gv_source_status(source) : NULL;
@@ -167,6 +183,7 @@ bool gv_recorder_begin(gv_recorder *recorder, const char *name, const cJSON *opt
     if (!session)
         return false;
 
+    note_last_check(recorder, session);
     handover change = {recorder, session, source_facts(recorder->engine)};
     bool ok = gv_engine_while_paused(recorder->engine, install, &change, error);
     gv_session_free(change.session);

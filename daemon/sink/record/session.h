@@ -31,6 +31,9 @@ bool gv_session_wants(gv_session *session, gv_topic topic, const gv_frame_info *
 void gv_session_take(gv_session *session, const gv_message *message);
 void gv_session_take_sample(gv_session *session, int channel, int64_t time_ns, double value);
 
+/* Adds an event, as JSON text, to the log. */
+void gv_session_note_event(gv_session *session, const char *text, int64_t time_ns);
+
 /* A gap of the recording that this one is exported from. */
 void gv_session_inherit_gap(gv_session *session, const gv_gap *gap);
 

@@ -32,5 +32,3 @@ void gv_session_steer(gv_session *session);
 
 /* Records the settings in force, and a mask that is new. */
 void gv_session_note_settings(gv_session *session, const gv_outline *outline, const cJSON *source);
-
-void gv_session_note_event(gv_session *session, const char *text, int64_t time_ns);

@@ -89,6 +89,8 @@ static void take_reference(gv_session *session, const gv_message *message) {
     gv_frame_info frame = *message->frame;
     ticket pass = issue_for_now(session, GV_TABLE_REFERENCE, frame.time_ns);
     pthread_mutex_lock(&session->lock);
+    if (session->timeline.options.exported)
+        pass.to.key = session->timeline.latest = gv_timeline_key(&session->timeline, &frame);
     bool is_latest_frame = frame.is_reference && frame.time_ns == session->timeline.latest.time_ns;
     if (session->timeline.phase == GV_PHASE_ENDING && !is_latest_frame)
         pass.intake = NULL;

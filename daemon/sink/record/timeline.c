@@ -31,7 +31,7 @@ gv_row_key gv_timeline_key(gv_timeline *timeline, const gv_frame_info *frame) {
     gv_row_key *origin = &timeline->origins[(uint64_t)frame->seq % GV_TIMELINE_ORIGINS];
     if (frame->replay)
         *origin = (gv_row_key){frame->replay->run, frame->replay->seq, frame->time_ns};
-    return origin->run > 0 && origin->time_ns == frame->time_ns ? *origin : key;
+    return origin->time_ns == frame->time_ns ? *origin : key;
 }
 
 /* While armed, the recording would begin at a checkpoint, so that a replay of it is exact. */

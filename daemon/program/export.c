@@ -1,0 +1,67 @@
+/* `gpuvisiond export`: a recording's stored results in other formats, with no new analysis. */
+#include "sink/export/export.h"
+#include "base/log.h"
+#include "program/stored.h"
+#include "sink/export/player.h"
+#include "sink/load/scale.h"
+#include "sink/tables.h"
+
+static const char summary[] =
+    "Writes the results that a recording holds as CSV, HDF5, a series for ParaView or "
+    "pictures.\nThe scale and the cross-section can still be given with --set.";
+
+static void free_sink(void *data) {
+    gv_sink *sink = data;
+    sink->ops->free(sink->self);
+}
+
+static bool export(const gv_stored *stored, const char *out, bool force, GError **error) {
+    const gv_recording *recording = stored->recording;
+    int64_t fields = gv_recording_rows(recording, GV_TABLE_FIELD);
+    int64_t readings =
+        MAX(gv_recording_rows(recording, GV_TABLE_GAUGES), gv_recording_rows(recording, GV_TABLE_CHANNELS));
+    if (fields + readings == 0)
+        return gv_fail(error, GV_ERROR_UNAVAILABLE,
+                       "%s holds no results; `gpuvisiond analyze` makes them from its frames", stored->stem);
+    if (!gv_output_check(out, force, error) || !gv_output_prepare(out, force, error))
+        return false;
+    g_autoptr(GArray) sinks = gv_export_sinks(stored->settings, out);
+    g_array_set_clear_func(sinks, free_sink);
+    gv_sink scale = gv_scale_new(true);
+    g_array_prepend_val(sinks, scale);
+    if (gv_export_wants_csv(stored->settings)) {
+        gv_sink tables = gv_tables_new(out);
+        g_array_append_val(sinks, tables);
+    }
+    if (!gv_play_results(&(gv_programme){recording, stored->stem, stored->settings, stored->document, sinks},
+                         error))
+        return false;
+    gv_log(LOG_INFO, "done", "exported %" G_GINT64_FORMAT " fields and %" G_GINT64_FORMAT " readings into %s",
+           fields, readings, out);
+    return true;
+}
+
+int gv_export_main(int argc, char **argv, gv_backend_maker *make_backend G_GNUC_UNUSED) {
+    g_autoptr(GError) error = NULL;
+    g_auto(gv_arguments) arguments = {0};
+    g_auto(gv_stored) stored = {0};
+    g_autofree char *out = NULL;
+    g_autofree char *formats = NULL;
+    gboolean force = false;
+    const GOptionEntry entries[] = {
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, (void *)&out, "The folder for the results", "DIR"},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, (void *)&formats,
+         "Any of csv (the default), hdf5, vtk and png", "A,B"},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace an earlier run in that folder", NULL},
+        {0},
+    };
+    if (!gv_arguments_parse(&arguments, argc, argv, "export RECORDING --out DIR", summary, entries, &error))
+        return gv_program_fail(error);
+    if (!out || !*out) {
+        gv_error_set(&error, GV_ERROR_INVALID, "usage: gpuvisiond export RECORDING --out DIR (see --help)");
+        return gv_program_fail(error);
+    }
+    g_autofree char *assignment = formats ? g_strconcat("export.formats=", formats, NULL) : NULL;
+    bool ok = gv_stored_open(&stored, &arguments, assignment, &error) && export(&stored, out, force, &error);
+    return ok ? GV_EXIT_DONE : gv_program_fail(error);
+}
