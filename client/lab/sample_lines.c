@@ -1,0 +1,97 @@
+#include "lab/sample_lines.h"
+
+#include <math.h>
+#include <string.h>
+
+/* No clock gives as many seconds, or as few nanoseconds. */
+static const double NANOSECONDS_FROM = 1e17, SECONDS_UP_TO = 7e9;
+
+/* With semicolons or tabs about, a comma is no separator but a decimal mark, which is then refused. */
+static char **split(const char *line) {
+    const char *separator = strpbrk(line, ";\t") ? "[;\t]" : strchr(line, ',') ? "," : " +";
+    char **fields = g_regex_split_simple(separator, line, G_REGEX_RAW, 0);
+    for (char **field = fields; *field; field++)
+        g_strstrip(g_strdelimit(*field, "\"", ' '));
+    return fields;
+}
+
+static bool read_number(const char *field, double *value) {
+    char *end = NULL;
+    *value = g_ascii_strtod(field, &end);
+    return end != field && !*end && !isinf(*value);
+}
+
+static bool is_heading(char **fields) {
+    for (char **field = fields; *field; field++)
+        if (**field && strchr("0123456789+-.", **field))
+            return false;
+    return true;
+}
+
+static bool check_heading(const gv_sample_format *format, char **fields, GError **error) {
+    for (int column = 0; fields[0] && fields[1] && fields[column]; column++) {
+        g_autofree char *word = g_strndup(fields[column], strcspn(fields[column], " ([/"));
+        for (int channel = 0; channel < (int)format->names->len; channel++)
+            if (g_ascii_strcasecmp(word, format->names->pdata[channel]) == 0 &&
+                column != channel + format->timed)
+                return gv_fail(error, GV_ERROR_INVALID,
+                               "the heading has %s in column %d, but the command line puts it in column %d",
+                               word, column + 1, channel + format->timed + 1);
+    }
+    return true;
+}
+
+static bool add_time(cJSON *sample, const char *field, double value, GError **error) {
+    if (value >= NANOSECONDS_FROM && g_ascii_string_to_signed(field, 10, 0, G_MAXINT64, NULL, NULL))
+        cJSON_AddStringToObject(sample, "time_ns", field);
+    else if (value >= 0 && value <= SECONDS_UP_TO)
+        cJSON_AddNumberToObject(sample, "time", value);
+    else
+        return gv_fail(error, GV_ERROR_IO, "the time %s is neither seconds nor nanoseconds since 1970",
+                       field);
+    return true;
+}
+
+static cJSON *read_sample(const gv_sample_format *format, char **fields, GError **error) {
+    guint expected = format->names->len + format->timed, count = g_strv_length(fields);
+    while (count > expected && !*fields[count - 1])
+        count--;
+    if (count != expected) {
+        gv_error_set(error, GV_ERROR_IO, "%u columns, not %u (decimals take a point%s)", count, expected,
+                     format->timed ? "" : ", and a column of times needs --time");
+        return NULL;
+    }
+    g_autoptr(cJSON) sample = cJSON_CreateObject();
+    cJSON *values = cJSON_AddObjectToObject(sample, "values");
+    for (guint column = 0; column < count; column++) {
+        double value = 0;
+        bool is_time = format->timed && column == 0;
+        if (!*fields[column] && !is_time)
+            continue;
+        if (!read_number(fields[column], &value)) {
+            gv_error_set(error, GV_ERROR_IO, "\"%s\" is not a number (decimals take a point)",
+                         fields[column]);
+            return NULL;
+        }
+        if (!is_time)
+            cJSON_AddNumberToObject(values, format->names->pdata[column - format->timed], value);
+        else if (!add_time(sample, fields[column], value, error))
+            return NULL;
+    }
+    return g_steal_pointer(&sample);
+}
+
+bool gv_sample_line_parse(gv_sample_format *format, const char *line, cJSON **sample, GError **error) {
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    g_autofree char *text =
+        g_strdup(line + (g_str_has_prefix(line, byte_order_mark) ? strlen(byte_order_mark) : 0));
+    *sample = NULL;
+    if (!text[strspn(text, " \t,;")] || text[strspn(text, " ")] == '#')
+        return true;
+    g_auto(GStrv) fields = split(strchr(text, '\t') ? text : g_strstrip(text));
+    if (!format->started && is_heading(fields))
+        return check_heading(format, fields, error);
+    *sample = read_sample(format, fields, error);
+    format->started |= *sample != NULL;
+    return *sample != NULL;
+}
