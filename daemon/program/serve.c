@@ -47,10 +47,7 @@ static bool open_service(service *self, gv_backend_maker *make_backend, GError *
     if (!self->backend)
         return false;
     self->engine = gv_engine_new(self->backend, settings, NULL);
-    gv_publisher *publisher = gv_publisher_attach(self->engine, error);
-    if (!publisher)
-        return false;
-    gv_preview_attach(self->engine, publisher);
+    gv_preview_attach(self->engine, gv_publisher_attach(self->engine));
     return gv_lab_attach(self->engine, NULL, error) && gv_engine_open(self->engine, error) &&
            (!gv_settings_bool(settings, "source.autostart") || gv_engine_start(self->engine, 0, error)) &&
            gv_server_start(self->server, self->engine, error);

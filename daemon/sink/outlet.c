@@ -13,10 +13,13 @@ enum {
     POLL_PERIOD_NS = 1000000,
     POOLED_BYTES = 8 << 10,
     STALL_BYTES = 96 << 20, /* what a stalled subscriber's queue may hold */
+    FIRST_QUEUE = 32,       /* until the source shows its frames */
     SHORTEST_QUEUE = 3,     /* a fourth message may be on its way into the socket */
 };
 
 struct gv_outlet {
+    const char *key;
+    int longest;
     gv_blocks *blocks;
     atomic_uint topics; /* a bit for each that has a subscriber */
     atomic_uint arrivals, changes;
@@ -28,15 +31,10 @@ struct gv_outlet {
     int safe_queue;            /* below `queue` while a shortening is put off */
 };
 
-gv_outlet *gv_outlet_new(const gv_settings *settings, const char *key, int queue, GError **error) {
-    gv_listener_options options = {
-        .key = key, .type = ZMQ_XPUB, .queue = queue, .max_part = LONGEST_SUBSCRIPTION};
-    gv_listener *listener = gv_listener_new(settings, &options, error);
-    if (!listener)
-        return NULL;
+gv_outlet *gv_outlet_new(const char *key, int longest) {
     gv_outlet *outlet = g_new0(gv_outlet, 1);
-    outlet->listener = listener;
-    outlet->queue = outlet->safe_queue = queue;
+    outlet->key = key;
+    outlet->longest = longest;
     outlet->blocks = gv_blocks_new();
     outlet->subscriptions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     pthread_mutex_init(&outlet->lock, NULL);
@@ -44,8 +42,6 @@ gv_outlet *gv_outlet_new(const gv_settings *settings, const char *key, int queue
 }
 
 void gv_outlet_free(gv_outlet *outlet) {
-    if (!outlet)
-        return;
     gv_listener_free(outlet->listener);
     gv_blocks_free(outlet->blocks);
     g_hash_table_unref(outlet->subscriptions);
@@ -54,6 +50,10 @@ void gv_outlet_free(gv_outlet *outlet) {
 
 const gv_listener *gv_outlet_listener(const gv_outlet *outlet) {
     return outlet->listener;
+}
+
+static void *socket_of(const gv_outlet *outlet) {
+    return outlet->listener ? gv_listener_socket(outlet->listener) : NULL;
 }
 
 static void update_topics(gv_outlet *outlet) {
@@ -70,29 +70,20 @@ static void update_topics(gv_outlet *outlet) {
     outlet->changes++;
 }
 
-/* It reaches the subscribers that are there; a new one starts with the length that the socket was bound with.
- */
-static void apply_queue(gv_outlet *outlet) {
-    int queue = outlet->queue;
-    zmq_setsockopt(gv_listener_socket(outlet->listener), ZMQ_SNDHWM, &queue, sizeof queue);
-}
-
 /* ZeroMQ reports every subscription to a prefix, but only the end of the last one. */
 static void note_subscription(gv_outlet *outlet, const char *notice, size_t length) {
     if (length == 0 || strlen(notice + 1) != length - 1 || (notice[0] != 0 && notice[0] != 1))
         return;
-    if (notice[0] == 0) {
+    if (notice[0] == 0)
         g_hash_table_remove(outlet->subscriptions, notice + 1);
-    } else {
+    else
         g_hash_table_add(outlet->subscriptions, g_strdup(notice + 1));
-        apply_queue(outlet);
-    }
     update_topics(outlet);
     outlet->arrivals += notice[0];
 }
 
 static void read_subscriptions(gv_outlet *outlet) {
-    void *socket = gv_listener_socket(outlet->listener);
+    void *socket = socket_of(outlet);
     char notice[LONGEST_SUBSCRIPTION + 1];
     /* Bounded, so that a peer that never stops sending cannot hold up a lane. */
     for (int left = 256; socket && left > 0; left--) {
@@ -195,7 +186,7 @@ static bool reopen(gv_outlet *outlet, GError **error) {
 
 static bool send_parts(gv_outlet *outlet, zmq_msg_t *parts, int count) {
     GV_LOCKED(&outlet->lock);
-    void *socket = gv_listener_socket(outlet->listener);
+    void *socket = socket_of(outlet);
     if (socket && outlet->queue > outlet->safe_queue &&
         gv_blocks_exceed(outlet->blocks, SHORTEST_QUEUE, STALL_BYTES)) {
         reopen(outlet, NULL);
@@ -226,16 +217,23 @@ int gv_outlet_queue(gv_outlet *outlet) {
     return outlet->queue;
 }
 
-bool gv_outlet_expect(gv_outlet *outlet, size_t message_bytes, int longest, GError **error) {
+bool gv_outlet_expect(gv_outlet *outlet, const gv_settings *settings, size_t message_bytes, GError **error) {
     GV_LOCKED(&outlet->lock);
-    read_subscriptions(outlet);
-    outlet->safe_queue = (int)CLAMP(STALL_BYTES / MAX(message_bytes, 1), SHORTEST_QUEUE, (size_t)longest);
-    /* A reader reports its progress every half a queue, which a queue twice as long always leaves room for.
-     */
-    if (outlet->safe_queue / 2 >= outlet->queue) {
-        outlet->queue = outlet->safe_queue;
-        apply_queue(outlet);
+    if (outlet->listener && message_bytes == 0)
+        return true;
+    outlet->safe_queue =
+        message_bytes ? (int)CLAMP(STALL_BYTES / message_bytes, SHORTEST_QUEUE, (size_t)outlet->longest)
+                      : FIRST_QUEUE;
+    if (!outlet->listener) {
+        gv_listener_options options = {.key = outlet->key,
+                                       .type = ZMQ_XPUB,
+                                       .queue = outlet->safe_queue,
+                                       .max_part = LONGEST_SUBSCRIPTION};
+        outlet->queue = options.queue;
+        outlet->listener = gv_listener_new(settings, &options, error);
+        return outlet->listener;
     }
-    return outlet->safe_queue >= outlet->queue || g_hash_table_size(outlet->subscriptions) > 0 ||
-           reopen(outlet, error);
+    read_subscriptions(outlet);
+    bool suits = outlet->queue <= outlet->safe_queue && outlet->queue > outlet->safe_queue / 4;
+    return suits || g_hash_table_size(outlet->subscriptions) > 0 || reopen(outlet, error);
 }

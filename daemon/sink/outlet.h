@@ -6,10 +6,11 @@
 
 typedef struct gv_outlet gv_outlet;
 
-/* `key` is the setting that names the endpoint. */
-gv_outlet *gv_outlet_new(const gv_settings *settings, const char *key, int queue, GError **error);
+/* `key` is the setting that names the endpoint, and `longest` bounds the queue. It is not bound yet. */
+gv_outlet *gv_outlet_new(const char *key, int longest);
 void gv_outlet_free(gv_outlet *outlet);
 
+/* NULL until it is bound. */
 const gv_listener *gv_outlet_listener(const gv_outlet *outlet);
 
 /* Takes in new subscriptions. Unless `surely`, it does so once a millisecond at most, and never waits. */
@@ -28,8 +29,9 @@ bool gv_outlet_send(gv_outlet *outlet, const char *topic, const gv_message *mess
 /* The messages that may wait for each subscriber. */
 int gv_outlet_queue(gv_outlet *outlet);
 
-/* Suits that number, up to `longest`, to messages of this size.
+/* Suits that number to messages of this size, which is 0 if unknown. The first call binds the socket.
  *
- * ZeroMQ's queues can jam if they are shortened while in use, so a shorter one takes a new socket. That loses
- * messages, so while there are subscribers it is put off until one of them really falls too far behind. */
-bool gv_outlet_expect(gv_outlet *outlet, size_t message_bytes, int longest, GError **error);
+ * Changing the length on a socket in use can jam its queues, and crashes ZeroMQ 4.3.4 if a peer is leaving,
+ * so it takes a new socket. That loses messages, so it is done only while nobody is subscribed, or once a
+ * subscriber really falls too far behind. */
+bool gv_outlet_expect(gv_outlet *outlet, const gv_settings *settings, size_t message_bytes, GError **error);

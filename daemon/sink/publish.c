@@ -5,7 +5,6 @@
 #include <string.h>
 
 enum {
-    FIRST_QUEUE = 32, /* until the source shows its frames */
     LONGEST_QUEUE = 1024,
     LONGEST_GAUGE_QUEUE = 8192,
     SMALL_MESSAGE_BYTES = 4096,
@@ -58,12 +57,21 @@ static size_t gauge_message_bytes(const gv_outline *outline) {
     return bytes;
 }
 
+static bool expect(gv_publisher *publisher, const gv_outline *outline, GError **error) {
+    return gv_outlet_expect(publisher->all, outline->settings, outline->largest_message, error) &&
+           gv_outlet_expect(publisher->gauges, outline->settings, gauge_message_bytes(outline), error);
+}
+
+/* The sockets are bound only now, when the first plan tells how long their queues can be. */
+static bool accepts(void *self, const gv_outline *next, GError **error) {
+    gv_publisher *publisher = self;
+    return gv_outlet_listener(publisher->gauges) || expect(publisher, next, error);
+}
+
 static void configure(void *self, const gv_outline *outline) {
     gv_publisher *publisher = self;
     g_autoptr(GError) error = NULL;
-    if (outline->layout &&
-        !(gv_outlet_expect(publisher->all, outline->largest_message, LONGEST_QUEUE, &error) &&
-          gv_outlet_expect(publisher->gauges, gauge_message_bytes(outline), LONGEST_GAUGE_QUEUE, &error)))
+    if (!expect(publisher, outline, &error))
         gv_engine_event(publisher->engine, GV_EVENT_ERROR, "publish", NULL, "%s", error->message);
 }
 
@@ -93,23 +101,18 @@ static void free_publisher(void *self) {
     g_free(publisher);
 }
 
-gv_publisher *gv_publisher_attach(gv_engine *engine, GError **error) {
+gv_publisher *gv_publisher_attach(gv_engine *engine) {
     static const gv_sink_ops ops = {.name = "publish",
                                     .wants = wants,
                                     .take = take,
+                                    .accepts = accepts,
                                     .configure = configure,
                                     .status = add_status,
                                     .free = free_publisher};
-    g_autoptr(gv_settings) settings = gv_engine_settings(engine);
     gv_publisher *publisher = g_new0(gv_publisher, 1);
     publisher->engine = engine;
-    publisher->all = gv_outlet_new(settings, "publish.endpoint", FIRST_QUEUE, error);
-    if (publisher->all)
-        publisher->gauges = gv_outlet_new(settings, "publish.gauges_endpoint", LONGEST_GAUGE_QUEUE, error);
-    if (!publisher->gauges) {
-        free_publisher(publisher);
-        return NULL;
-    }
+    publisher->all = gv_outlet_new("publish.endpoint", LONGEST_QUEUE);
+    publisher->gauges = gv_outlet_new("publish.gauges_endpoint", LONGEST_GAUGE_QUEUE);
     gv_engine_add_sink(engine, &ops, publisher);
     return publisher;
 }

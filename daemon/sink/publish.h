@@ -5,8 +5,8 @@
 
 typedef struct gv_publisher gv_publisher;
 
-/* Binds the sockets and adds the sink to an engine that is not open yet. */
-gv_publisher *gv_publisher_attach(gv_engine *engine, GError **error);
+/* Adds the sink to an engine that is not open yet. Opening it binds the sockets. */
+gv_publisher *gv_publisher_attach(gv_engine *engine);
 
 /* Sends a message on the main socket under a topic text of the caller's own. */
 void gv_publisher_send(gv_publisher *publisher, const char *topic, const gv_message *message);

@@ -32,9 +32,9 @@ def start_daemon(runtime):
         return daemon
 
     yield start
-    endings = [(daemon.close(), daemon.log()) for daemon in daemons]
-    for clean, log in endings:
-        assert clean, log
+    endings = [(daemon.close(), daemon) for daemon in daemons]
+    for clean, daemon in endings:
+        assert clean, f"exit status {daemon.process.returncode} after:\n{daemon.log()[-2000:]}"
 
 
 @pytest.fixture

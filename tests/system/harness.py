@@ -13,7 +13,7 @@ import zmq
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("GPUVISION_BUILD", "build")
 BACKEND = os.environ.get("GPUVISION_TEST_BACKEND", "cpu")
-DEADLINE = 60.0
+DEADLINE = float(os.environ.get("GPUVISION_TEST_DEADLINE", "60"))
 
 
 def wait_for(condition, what="the condition", timeout=DEADLINE):
