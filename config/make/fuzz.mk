@@ -16,3 +16,8 @@ fuzz: ## fuzz each parser for FUZZ_SECONDS (ONLY=name picks one)
 	        $$(find tests/fuzz/seeds -type d -name $$name) 2>$$log || { tail -n 60 $$log; exit 1; }; \
 	    echo "$$name: $$(tail -n 1 $$log)"; \
 	done
+
+# No fuzz target reaches the solver, which is slow to compile with instrumentation.
+ifeq ($(SANITIZE),fuzz)
+$(BUILD)/obj/daemon/cpu/dic/%: SIMD_CFLAGS += -O0 -fno-sanitize=all
+endif

@@ -26,7 +26,8 @@ TOOLKIT_FLAG = -DGV_CUDA_TOOLKIT=$(or $(CUDA_TOOLKIT),0)
 ISAS := generic $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 ISA_FLAGS_avx2 := -march=x86-64-v3
 ISA_FLAGS_avx512 := -march=x86-64-v4
-SIMD_CFLAGS := $(if $(SANITIZE),,-O3) -fno-stack-protector -Wno-psabi
+# Instrumenting every forced copy of the solver's mathematics takes many minutes, so sanitizer builds force none.
+SIMD_CFLAGS := $(if $(SANITIZE),-Dalways_inline=unused,-O3) -fno-stack-protector -Wno-psabi
 
 ifeq ($(CUDA),1)
 # Machine code for Turing, Ampere (which Ada runs too) and Hopper, as far as this nvcc knows them. The driver

@@ -112,6 +112,10 @@ class Client(Closing):
         """`n` consecutive frames as [n, height, width]. The daemon crops to (x, y, width, height)."""
         return self.request("burst", count=n, crop=crop, timeout=wait).arrays["images"]
 
+    def check(self, frames: int | None = None) -> Reply:
+        """Judges focus, speckle and the noise floor on a few still frames."""
+        return dict(self.request("check", frames=frames)["check"])
+
     def record(self, name: str, **options: Any) -> Reply:
         """Begins <record.directory>/<name>.h5. Options are record.* settings for this recording alone."""
         return self.request("record", name=name, options=options or None).header
