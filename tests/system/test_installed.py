@@ -119,8 +119,8 @@ def test_service_measures_records_reloads_and_stops(installed):
     assert installed.must(f"stat -c %U /proc/{pid}") == "gpuvision"
 
     installed.must("gvctl record one")
-    wait_for(lambda: status(installed)["record"]["written"] > 0, "recorded frames")
-    installed.must("gvctl record --stop; gpuvisiond export /var/lib/gpuvision/one.h5 --out /tmp/tables")
+    wait_for(lambda: status(installed)["record"]["written"] > 1, "recorded frames")
+    installed.must("gvctl record --stop; gpuvisiond analyze /var/lib/gpuvision/one.h5 --out /tmp/tables")
 
     configure(installed, "gpuvisiond", {**SMALL, "correlation": {"step": 7}})
     installed.must("systemctl reload gpuvisiond")

@@ -142,14 +142,30 @@ def test_slices_match_a_single_run_though_a_worker_is_killed(recording, cluster,
         recording, CHANGES, cluster, slice_frames=FRAMES, program=BUILD / "gpuvisiond"
     )
     assert sliced.field.attrs["step"] == 12
-    assert list(sliced.field["seq"]) == list(single.field["seq"]) == list(range(FRAMES))
+    assert list(sliced.field["seq"]) == list(single.field["seq"]) == list(range(1, FRAMES))
     assert np.array_equal(sliced.field["status"], single.field["status"])
     assert np.nanmax(single.field["u"]) > 1
     for name in ("u", "v"):
         np.testing.assert_allclose(sliced.field[name], single.field[name], rtol=0, atol=0.001)
     with gpuvision.open_recording(recording) as live:
-        assert np.array_equal(sliced.field["time_ns"], live.field["time_ns"])
-        np.testing.assert_allclose(sliced.gauges["strain"], live.gauges["strain"], rtol=0, atol=2e-5)
+        assert np.array_equal(sliced.field["time_ns"], live.field["time_ns"][1:])
+        np.testing.assert_allclose(sliced.gauges["strain"], live.gauges["strain"][1:], rtol=0, atol=2e-5)
+
+
+def test_a_recording_begun_after_its_reference_is_measured_against_it(recorder, cluster, tmp_path):
+    record_frames(recorder, 1)
+    recorder.stop_recording()
+    recorder.set({"simulator.shift": [20, 0]})
+    recorder.record("later")
+    record_frames(recorder, 4)
+    recorder.stop_recording()
+    program = BUILD / "gpuvisiond"
+    sliced = gpuvision.reprocess(tmp_path / "later.h5", {}, cluster, slice_frames=1, program=program)
+    with gpuvision.open_recording(tmp_path / "later.h5") as live:
+        assert list(sliced.field["seq"]) == list(live.field["seq"]) == [0, 1, 2, 3]
+        np.testing.assert_allclose(
+            sliced.field["u"][:, 3:-3, 3:-3], live.field["u"][:, 3:-3, 3:-3], atol=0.001
+        )
 
 
 def test_reprocess_refuses_by_name_and_overwrites_nothing(recording, cluster, tmp_path):

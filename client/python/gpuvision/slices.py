@@ -90,7 +90,9 @@ def _analyse_slice(program: str, recording: str, settings: str, frames: str) -> 
             raise Refused(message)
         if done.returncode:
             raise Error(f"frames {frames}: {message or f'exit status {done.returncode}'}")
-        (exported,) = out.glob("*.h5")
+        exported = out / "results.h5"
+        if not exported.exists():  # the slice held only the reference
+            return {}
         with open_recording(exported) as results:
             return _read_parts(results)
 
