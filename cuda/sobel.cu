@@ -9,9 +9,8 @@
 namespace {
 
 constexpr int FILTER_THREADS = 128, STREAM_THREADS = 256, STREAM_IN_FLIGHT = 5;
-constexpr int STREAM_BLOCKS = 48, UNALIGNED_STREAM_BLOCKS = 96;
-/* The bands being fetched at one time. With more, reads queue up and the two directions take turns. */
-constexpr int WINDOW = 16, UNALIGNED_WINDOW = 40;
+/* With more, reads queue up ahead of all writes and the two directions take turns. */
+constexpr int STREAM_BLOCKS = 32, UNALIGNED_STREAM_BLOCKS = 64;
 
 using counter = cuda::atomic_ref<int, cuda::thread_scope_device>;
 
@@ -19,44 +18,33 @@ using counter = cuda::atomic_ref<int, cuda::thread_scope_device>;
  */
 struct ledger {
     gv_sobel_totals totals;
-    int finished_blocks, next_band;
+    int finished_blocks, started_blocks;
 
-    __device__ int *fetched() {
+    /* A flag for each block of a stream. */
+    __device__ int *has_fetched() {
         return reinterpret_cast<int *>(this + 1);
-    }
-
-    __device__ void announce_fetch(int band) {
-        counter(fetched()[band]).store(1, cuda::memory_order_release);
-    }
-
-    __device__ void await_fetch(int band) {
-        while (band >= 0 && !counter(fetched()[band]).load(cuda::memory_order_acquire)) {
-        }
     }
 };
 
-__device__ void finish_block(const gv_sobel_job &job, gv_sobel_totals mine, int bands) {
+__device__ void finish_block(const gv_sobel_job &job, gv_sobel_totals mine, int flags) {
     __shared__ gv_sobel_totals warps[STREAM_THREADS / 32];
     auto *shared = reinterpret_cast<ledger *>(job.scratch);
     mine = {gv_warp_sum(mine.gradient), gv_warp_sum(mine.saturated)};
     if (threadIdx.x % 32 == 0)
         warps[threadIdx.x / 32] = mine;
     __syncthreads();
-    bool last = false;
-    if (threadIdx.x == 0) {
-        for (int warp = 1; warp < blockDim.x / 32; warp++)
-            mine = {mine.gradient + warps[warp].gradient, mine.saturated + warps[warp].saturated};
-        atomicAdd(&shared->totals.gradient, mine.gradient);
-        atomicAdd(&shared->totals.saturated, mine.saturated);
-        last = counter(shared->finished_blocks).fetch_add(1, cuda::memory_order_acq_rel) == gridDim.x - 1;
-        if (last) {
-            *job.totals = shared->totals;
-            *shared = {};
-        }
-    }
-    if (bands > 0 && __syncthreads_or(last))
-        for (int band = threadIdx.x; band < bands; band += blockDim.x)
-            shared->fetched()[band] = 0;
+    if (threadIdx.x != 0)
+        return;
+    for (int warp = 1; warp < blockDim.x / 32; warp++)
+        mine = {mine.gradient + warps[warp].gradient, mine.saturated + warps[warp].saturated};
+    atomicAdd(&shared->totals.gradient, mine.gradient);
+    atomicAdd(&shared->totals.saturated, mine.saturated);
+    if (counter(shared->finished_blocks).fetch_add(1, cuda::memory_order_acq_rel) != gridDim.x - 1)
+        return;
+    *job.totals = shared->totals;
+    *shared = {};
+    for (int flag = 0; flag < flags; flag++)
+        shared->has_fetched()[flag] = 0;
 }
 
 template <typename Filter>
@@ -75,41 +63,49 @@ __device__ size_t units_before(const gv_transfer &transfer, int row, size_t alig
     return min(units, gv_transfer_units(transfer));
 }
 
-/* Blocks take bands in order. Each fetches as far as the row below its band, and finds the rows above in the
- * band before. A block waits only for earlier bands, whose blocks are running, so none waits for ever. */
+/* The first unit that the block fetches whose part starts at this row: it needs the row above too. */
+__device__ size_t first_unit(const gv_transfer &in, int top) {
+    if (top >= in.rows)
+        return gv_transfer_units(in);
+    return in.stride * max(top - 1, 0) / (GV_UNIT * GV_WARP_UNITS) * GV_WARP_UNITS;
+}
+
+/* Each block works down a part of the image, band by band. Its last band needs two rows that the block below
+ * fetches first of all; parts are dealt from the bottom up, so that block is sure to be running. */
 template <typename Filter>
 __global__ void __launch_bounds__(STREAM_THREADS)
     stream_kernel(const __grid_constant__ gv_sobel_job job, const gv_transfer in, const gv_transfer out,
-                  int band_rows, int window) {
-    __shared__ int taken;
+                  int band_rows, int part_rows) {
+    __shared__ int part;
     auto *shared = reinterpret_cast<ledger *>(job.scratch);
-    int columns = gv_div_up(job.shape.width, Filter::width), bands = gv_div_up(job.shape.height, band_rows);
+    if (threadIdx.x == 0)
+        part = gridDim.x - 1 - atomicAdd(&shared->started_blocks, 1);
+    __syncthreads();
+    int columns = gv_div_up(job.shape.width, Filter::width);
+    int part_top = part * part_rows, part_bottom = min(part_top + part_rows, job.shape.height);
+    size_t fetched = first_unit(in, part_top), end = first_unit(in, part_bottom);
     gv_sobel_totals totals = {};
-    for (;;) {
-        if (threadIdx.x == 0) {
-            taken = atomicAdd(&shared->next_band, 1);
-            if (taken < bands)
-                shared->await_fetch(taken - window);
+    for (int top = part_top; top < part_bottom; top += band_rows) {
+        int bottom = min(top + band_rows, part_bottom);
+        size_t needed = min(units_before(in, bottom + 1, GV_WARP_UNITS), end);
+        gv_transfer_fetch<STREAM_IN_FLIGHT>(in, fetched, needed);
+        fetched = needed;
+        __syncthreads();
+        if (threadIdx.x == 0 && top == part_top)
+            counter(shared->has_fetched()[part]).store(1, cuda::memory_order_release);
+        if (bottom == part_bottom && bottom < job.shape.height) {
+            while (threadIdx.x == 0 &&
+                   !counter(shared->has_fetched()[part + 1]).load(cuda::memory_order_acquire)) {
+            }
+            __syncthreads();
         }
-        __syncthreads();
-        int band = taken, top = band * band_rows, bottom = min(top + band_rows, job.shape.height);
-        if (band >= bands)
-            break;
-        gv_transfer_fetch<STREAM_IN_FLIGHT>(in, band ? units_before(in, top + 1, GV_WARP_UNITS) : 0,
-                                            units_before(in, bottom + 1, GV_WARP_UNITS));
-        __syncthreads();
-        if (threadIdx.x == 0) {
-            shared->announce_fetch(band);
-            shared->await_fetch(band - 1);
-        }
-        __syncthreads();
         int strips = columns * gv_div_up(bottom - top, GV_STRIP_ROWS);
         for (int strip = threadIdx.x; strip < strips; strip += blockDim.x)
             Filter::run(job, strip % columns * Filter::width, top + strip / columns * GV_STRIP_ROWS, totals);
         __syncthreads();
         gv_transfer_send<STREAM_IN_FLIGHT>(out, units_before(out, top, 1), units_before(out, bottom, 1));
     }
-    finish_block(job, totals, bands);
+    finish_block(job, totals, gridDim.x);
 }
 
 template <typename Use> void with_filter(const gv_sobel_job *job, Use use) {
@@ -140,11 +136,11 @@ int rows_in_band(const gv_transfer *out) {
 void stream(gv_queue *queue, const gv_sobel_job *job, const gv_transfer *in, const gv_transfer *out) {
     int band_rows = rows_in_band(out);
     bool aligned = gv_transfer_is_aligned(*in) && gv_transfer_is_aligned(*out);
-    int blocks =
-        gv_min(gv_div_up(job->shape.height, band_rows), aligned ? STREAM_BLOCKS : UNALIGNED_STREAM_BLOCKS);
+    int most_blocks = aligned ? STREAM_BLOCKS : UNALIGNED_STREAM_BLOCKS;
+    int part_rows = band_rows * gv_div_up(job->shape.height, band_rows * most_blocks);
     with_filter(job, [&](auto kind) {
-        gv_cuda_launch(queue, stream_kernel<decltype(kind)>, blocks, STREAM_THREADS, 0, *job, *in, *out,
-                       band_rows, aligned ? WINDOW : UNALIGNED_WINDOW);
+        gv_cuda_launch(queue, stream_kernel<decltype(kind)>, gv_div_up(job->shape.height, part_rows),
+                       STREAM_THREADS, 0, *job, *in, *out, band_rows, part_rows);
     });
 }
 

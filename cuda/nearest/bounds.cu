@@ -13,7 +13,7 @@ constexpr int THREADS = 128, TILE_PANELS = GV_BOUNDS_TILE / GV_PANEL;
 
 /* Tensor cores take a slab of a vector at a time, the other kernel a word. */
 __device__ int run_of(gv_sketch_kind kind) {
-    return kind == GV_SKETCH_BITS || kind == GV_SKETCH_BALL_PAIRS ? GV_SLAB_WORDS : 1;
+    return gv_sketch_is_product(kind) ? GV_SLAB_WORDS : 1;
 }
 
 struct sketch_sums {
@@ -106,9 +106,25 @@ struct tile {
         return __ldg(job.query.bias + within(job.query, query));
     }
 
-    __device__ void store(int query, float least) const {
-        if (query < batch.first + batch.count)
-            batch.bounds[size_t(query - batch.first) * batch.pitch + first_panel + member] = fmaxf(least, 0);
+    /* `bound(n)` is that of the panel's vector n, less `rest`. */
+    template <typename Bound, typename Sum> __device__ void store(int query, Bound bound, Sum rest) const {
+        if (query >= batch.first + batch.count)
+            return;
+        size_t at = size_t(query - batch.first) * batch.pitch + first_panel + member;
+        if (batch.limits) {
+            float limit = batch.limits[query - batch.first];
+            unsigned marks = 0;
+#pragma unroll
+            for (int n = 0; n < GV_PANEL; n++)
+                marks |= unsigned(float(bound(n) + rest) <= limit) << n;
+            batch.marks[at] = marks;
+            return;
+        }
+        Sum least = bound(0);
+#pragma unroll
+        for (int n = 1; n < GV_PANEL; n++)
+            least = min(least, bound(n));
+        batch.bounds[at] = fmaxf(float(least + rest), 0);
     }
 };
 
@@ -146,12 +162,8 @@ __global__ void __launch_bounds__(THREADS, 2)
         auto bound = [&](int n) {
             return biases[n] + Product::weight * sums[row / 2][n / 2][row % 2 * 2 + n % 2];
         };
-        auto least = bound(0);
-#pragma unroll
-        for (int n = 1; n < GV_PANEL; n++)
-            least = min(least, bound(n));
         int query = at.first_query + 8 * row + at.group;
-        at.store(query, least + at.query_bias(query));
+        at.store(query, bound, typename Product::sum(at.query_bias(query)));
     }
 }
 
@@ -217,12 +229,10 @@ __global__ void __launch_bounds__(THREADS, 2)
     at.load_biases(biases);
 #pragma unroll
     for (int row = 0; row < rows; row++) {
-        int query = at.first_query + rows * at.group + row, least = INT32_MAX;
+        int query = at.first_query + rows * at.group + row;
         unsigned bias = at.query_bias(query); /* the sums may wrap on the way, but a whole bound fits */
-#pragma unroll
-        for (int n = 0; n < GV_PANEL; n++)
-            least = min(least, int(Gaps::weight * sums[row][n] + biases[n] + bias));
-        at.store(query, least);
+        at.store(
+            query, [&](int n) { return int(Gaps::weight * sums[row][n] + biases[n] + bias); }, 0);
     }
 }
 

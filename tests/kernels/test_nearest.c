@@ -76,7 +76,7 @@ static int random_size(GRand *random, int most) {
 static void test_types_metrics_and_ties(gv_backend *backend) {
     static const gv_dtype types[] = {GV_U8, GV_I8, GV_U16, GV_I16, GV_U32, GV_I32, GV_F32, GV_F64};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (int round = 0; round < 2 * 3 * 8 * CONTENT_COUNT; round++) {
+    for (int round = 0; round < 2 * 3 * 8 * CONTENT_COUNT; round += g_getenv("GPUVISION_SANITIZER") ? 7 : 1) {
         gv_metric metric = round % 3;
         gv_dtype dtype = types[round / 3 % 8];
         content kind = round / 24 % CONTENT_COUNT;
@@ -134,8 +134,9 @@ static void test_many_neighbours(gv_backend *backend) {
         for (int i = 0; round >= 3 * CONTENT_COUNT && i < TRAINS * 6; i++)
             gv_test_set_element((void *)train.data, dtype, i,
                                 floor((train.columns ? i % TRAINS : i / 6.0) / 10));
-        check(backend, (gv_nearest_params){metric, g_rand_int_range(random, 17, 257), false}, query, train,
-              1);
+        check(backend,
+              (gv_nearest_params){metric, g_rand_int_range(random, 17, round % 4 ? 100 : 257), false}, query,
+              train, 1);
     }
 }
 

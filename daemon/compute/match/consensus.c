@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_SAMPLES = 4000, FEWEST_SAMPLES = 24, REFITS = 4, FEWEST_INLIERS = 8 };
+enum { MOST_SAMPLES = 4000, FEWEST_SAMPLES = 8, REFITS = 4, FEWEST_INLIERS = 8 };
 
 /* The chance of never drawing a sample of inliers alone. */
 static const double miss_chance = 1e-4;
