@@ -8,11 +8,14 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 typedef struct {
     gv_sequence sequence;
     gv_playlist *playlist;
     gv_watch *watch;
+    bool has_mask;
+    struct stat mask;
     bool loop;
     int64_t count;   /* frames in one pass, unless watching */
     int64_t skipped; /* between the reference and the slice */
@@ -77,8 +80,17 @@ static bool learn_layout(file_sequence *self, int64_t frame, GError **error) {
     return true;
 }
 
+/* Labs keep the mask beside the images, where it must not be taken for one of them. */
+static bool is_mask(const file_sequence *self, const char *path) {
+    struct stat file;
+    return self->has_mask && stat(path, &file) == 0 && file.st_dev == self->mask.st_dev &&
+           file.st_ino == self->mask.st_ino;
+}
+
 static void add_watched(void *data, const char *path) {
     file_sequence *self = data;
+    if (is_mask(self, path))
+        return;
     int64_t frame = gv_playlist_frames(self->playlist);
     gv_playlist_add(self->playlist, path, NULL);
     if (!self->has_layout)
@@ -95,7 +107,8 @@ static bool add_input(file_sequence *self, const char *input, const gv_source_pa
     if (!paths)
         return false;
     for (unsigned i = 0; i < paths->len; i++)
-        gv_playlist_add(self->playlist, paths->pdata[i], NULL);
+        if (!is_mask(self, paths->pdata[i]))
+            gv_playlist_add(self->playlist, paths->pdata[i], NULL);
     return paths->len > 0 ||
            gv_fail(error, GV_ERROR_IO, "%s: the folder holds no TIFF, PNG, BMP, JPEG, PGM or .npy image",
                    input);
@@ -149,6 +162,7 @@ gv_source *gv_files_open(const gv_source_params *params, GError **error) {
                                    .label = files_label,
                                    .free = files_free};
     self->playlist = gv_playlist_new();
+    self->has_mask = stat(gv_settings_string(params->settings, "correlation.mask"), &self->mask) == 0;
     if (!open_inputs(self, params, error)) {
         files_free(&self->sequence);
         return NULL;

@@ -1,13 +1,11 @@
 """The `camera` fixture: a fake GigE camera on 127.0.0.1, in a network of its own or else behind a lock."""
 
-import fcntl
 import math
+import socket
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
-from harness import BUILD
+from harness import BUILD, DEADLINE, wait_for
 
 TOOLS = BUILD / "tests" / "system"
 TICK_NS = 10_000_000
@@ -49,8 +47,16 @@ class Camera:
         self.isolated = self.network.ready
         self.prefix = [TOOLS / "tool_network", str(self.network.process.pid)] if self.isolated else []
         if not self.isolated:
-            self.lock = (Path(tempfile.gettempdir()) / "gpuvision-fake-camera.lock").open("a")
-            fcntl.flock(self.lock, fcntl.LOCK_EX)
+            self.lock = socket.socket(socket.AF_UNIX)
+            wait_for(self.take_lock, "another test's fake camera to end", timeout=10 * DEADLINE)
+
+    def take_lock(self):
+        """An abstract socket name belongs to one network, as the camera's port does, whoever the user is."""
+        try:
+            self.lock.bind("\0gpuvision-fake-camera")
+        except OSError:
+            return False
+        return True
 
     def power_on(self, **options):
         """The options are tool_fake_camera's, such as width=64, format="Mono16" or images=folder."""

@@ -179,6 +179,8 @@ def test_settings_that_the_camera_cannot_take_change_nothing(camera, start_camer
         ("camera.trigger", "Line9"),
         ("camera.pixel_format", "BayerBG16"),
         ("camera.region", [0, 0, 500, 10]),
+        ("camera.region", [3, 0, 50, 10]),
+        ("source.fps", 50000),
         ("camera.features", [{"name": "Gian", "value": 1}]),
     ]:
         assert key in daemon.refusal("set", settings={key: value})

@@ -141,6 +141,7 @@ def test_damaged_files_are_named_and_the_rest_analysed(tmp_path):
         path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     (folder / "half npy.npy").write_bytes((folder / "a.npy").read_bytes()[:5000])
     (folder / "huge.pgm").write_bytes(b"P5 40000 40000 255 ")
+    tifffile.imwrite(folder / "imagej.tif", np.stack([speckle()] * 5), imagej=True, truncate=True)
     (folder / "nothing.tif").touch()
     (folder / "text.png").write_text("not an image")
     np.save(folder / "other size.npy", speckle(shape=(64, 64)))

@@ -56,10 +56,27 @@ static bool open_tiff(tiff_file *file, FILE *stream, const char *mode, GError **
 /* Unmapped, since a mapped file that another program shortens would kill the process. */
 static const char read_mode[] = "rm";
 
+/* ImageJ saves a stack of over 4 GB as one page followed by bare pixels, which would pass for a single image.
+ */
+static bool hides_images(TIFF *tiff) {
+    const char *text = NULL;
+    if (!TIFFLastDirectory(tiff) || !TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) ||
+        !g_str_has_prefix(text, "ImageJ="))
+        return false;
+    const char *count = strstr(text, "\nimages=");
+    return count && g_ascii_strtoull(count + strlen("\nimages="), NULL, 10) > 1 &&
+           TIFFGetSizeProc(tiff)(TIFFClientdata(tiff)) > 2 * TIFFStripSize64(tiff) * TIFFNumberOfStrips(tiff);
+}
+
 bool gv_tiff_index(const gv_codec_input *input, GArray *pages, GError **error) {
     tiff_file file = {0};
     if (!open_tiff(&file, input->stream, read_mode, error))
         return false;
+    if (hides_images(file.tiff)) {
+        TIFFCleanup(file.tiff);
+        return gv_fail(error, GV_ERROR_IO,
+                       "this ImageJ stack has no list of pages; save it as an image sequence");
+    }
     for (bool more = true; more;) {
         uint32_t kind = 0;
         uint64_t offset = TIFFCurrentDirOffset(file.tiff);

@@ -258,13 +258,16 @@ static bool check_range(ArvGcFeatureNode *node, const feature_value *value, GErr
     if (type != KIND_INTEGER && type != KIND_FLOAT)
         return true;
     bounds range = read_bounds(node);
-    if (value->real < range.min || value->real > range.max)
-        return gv_fail(error, GV_ERROR_INVALID, "%s is outside the range %.10g to %.10g", value->text,
-                       range.min, range.max);
-    if (type == KIND_INTEGER && range.step > 1 && fmod(value->real - range.min, range.step) != 0)
-        return gv_fail(error, GV_ERROR_INVALID, "%s is not %.10g plus a multiple of %.10g", value->text,
-                       range.min, range.step);
-    return true;
+    return (value->real >= range.min && value->real <= range.max) ||
+           gv_fail(error, GV_ERROR_INVALID, "%s is outside the range %.10g to %.10g", value->text, range.min,
+                   range.max);
+}
+
+static bool check_step(ArvGcFeatureNode *node, const feature_value *value, GError **error) {
+    bounds range = kind_of(node) == KIND_INTEGER ? read_bounds(node) : (bounds){0};
+    return range.step <= 1 || fmod(value->real - range.min, range.step) == 0 ||
+           gv_fail(error, GV_ERROR_INVALID, "%s is not %.10g plus a multiple of %.10g", value->text,
+                   range.min, range.step);
 }
 
 static void write_value(ArvGcFeatureNode *node, const feature_value *value, GError **error) {
@@ -324,7 +327,7 @@ static bool visit(ArvCamera *camera, const char *name, const cJSON *json, bool w
         return false;
     GError *cause = NULL;
     feature_value value = json ? interpret(json) : (feature_value){0};
-    if (check_type(node, &value, &cause) && write)
+    if (check_type(node, &value, &cause) && check_step(node, &value, &cause) && write)
         write_checked(node, &value, &cause);
     g_free(value.text);
     return pass_on(cause, name, error);

@@ -48,10 +48,24 @@ static bool answers(gv_camera *camera) {
     return !error;
 }
 
+/* The ranges of the rate and the exposure depend on each other and on the readout, so each can be checked
+ * ahead only while the rest stays. */
+static gv_source_params checkable(const gv_source_params *before, const gv_source_params *after) {
+    gv_source_params params = *after;
+    for (const gv_row *row = gv_source_rows; row->key; row++)
+        if (g_str_has_prefix(row->key, "camera.") &&
+            gv_settings_differ(before->settings, after->settings, row->key))
+            params.fps = 0;
+    if (before->fps != after->fps)
+        params.camera.exposure_us = 0;
+    return params;
+}
+
 bool gv_camera_vet(gv_camera *camera, const gv_source_params *params, GError **error) {
     if (!lock_camera(&camera->source, NULL))
         return true;
-    bool fit = !answers(camera) || gv_camera_check(camera->device, params, error);
+    gv_source_params checked = checkable(&camera->params, params);
+    bool fit = !answers(camera) || gv_camera_check(camera->device, &checked, error);
     pthread_mutex_unlock(&camera->device_lock);
     return fit;
 }

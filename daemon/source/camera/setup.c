@@ -15,9 +15,9 @@ static bool has(ArvCamera *camera, const char *feature) {
     return arv_camera_is_feature_available(camera, feature, NULL);
 }
 
-static bool set_number(ArvCamera *camera, const char *feature, double number, GError **error) {
+static bool set_number(ArvCamera *camera, const char *feature, double number, bool write, GError **error) {
     g_autoptr(cJSON) value = cJSON_CreateNumber(number);
-    return gv_feature_apply(camera, feature, value, error);
+    return (write ? gv_feature_apply : gv_feature_check)(camera, feature, value, error);
 }
 
 static bool set_word(ArvCamera *camera, const char *feature, const char *word, bool write, GError **error) {
@@ -40,11 +40,12 @@ static bool set_quantity(ArvCamera *camera, const quantity *which, double value,
         return false;
     double min = 0;
     double max = 0;
-    which->bounds(camera, &min, &max, error);
-    if (!*error && (value < min || value > max))
+    g_autoptr(GError) unknown = NULL;
+    which->bounds(camera, &min, &max, &unknown);
+    if (!unknown && (value < min || value > max))
         return gv_fail(error, GV_ERROR_INVALID, "%g is outside the camera's range, %g to %g", value, min,
                        max);
-    if (write && !*error)
+    if (write)
         which->set(camera, value, error);
     double kept = write && !*error ? which->get(camera, error) : value;
     return !*error &&
@@ -76,8 +77,8 @@ static bool set_binning(ArvCamera *camera, const gv_source_params *params, bool 
     if (!write)
         return true;
     /* Some cameras bin both ways through one of the two features, and make the other follow. */
-    set_number(camera, "BinningVertical", binning, NULL);
-    set_number(camera, "BinningHorizontal", binning, NULL);
+    set_number(camera, "BinningVertical", binning, true, NULL);
+    set_number(camera, "BinningHorizontal", binning, true, NULL);
     int across = 0;
     int down = 0;
     arv_camera_get_binning(camera, &across, &down, NULL);
@@ -86,11 +87,11 @@ static bool set_binning(ArvCamera *camera, const gv_source_params *params, bool 
 }
 
 static bool set_axis(ArvCamera *camera, const char *offset, const char *size, int start, int length,
-                     GError **error) {
+                     bool write, GError **error) {
     /* The offset is cleared first, since it limits the size. */
-    return (!has(camera, offset) || set_number(camera, offset, 0, error)) &&
-           set_number(camera, size, length, error) &&
-           (start == 0 || set_number(camera, offset, start, error));
+    return (!has(camera, offset) || set_number(camera, offset, 0, write, error)) &&
+           set_number(camera, size, length, write, error) &&
+           (start == 0 || set_number(camera, offset, start, write, error));
 }
 
 static bool set_region(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
@@ -103,8 +104,8 @@ static bool set_region(ArvCamera *camera, const gv_source_params *params, bool w
         (region[0] + region[2] > sensor[0] || region[1] + region[3] > sensor[1]))
         return gv_fail(error, GV_ERROR_INVALID, "it reaches past the sensor, which is %d x %d", sensor[0],
                        sensor[1]);
-    return !write || (set_axis(camera, "OffsetX", "Width", region[0], region[2], error) &&
-                      set_axis(camera, "OffsetY", "Height", region[1], region[3], error));
+    return set_axis(camera, "OffsetX", "Width", region[0], region[2], write, error) &&
+           set_axis(camera, "OffsetY", "Height", region[1], region[3], write, error);
 }
 
 static bool set_exposure(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
@@ -120,11 +121,10 @@ static bool set_gain(ArvCamera *camera, const gv_source_params *params, bool wri
     return isnan(params->camera.gain_db) || set_quantity(camera, &gain, params->camera.gain_db, write, error);
 }
 
-/* The highest rate depends on the settings before it, so it cannot be checked ahead. */
 static bool set_rate(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
     static const quantity rate = {NULL, arv_camera_get_frame_rate_bounds, arv_camera_set_frame_rate,
                                   arv_camera_get_frame_rate, 0};
-    return params->fps == 0 || !write || set_quantity(camera, &rate, params->fps, true, error);
+    return params->fps == 0 || set_quantity(camera, &rate, params->fps, write, error);
 }
 
 static bool set_trigger(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
