@@ -33,7 +33,18 @@ constexpr auto lanes = gv_cuda_for_each_group<Args, item, 3>;
 template <>
 constexpr auto lanes<gv_track, gv_solve_affine_item> =
     gv_cuda_for_each_group<gv_track, gv_solve_affine_item, 4>;
-template <> constexpr auto lanes<gv_track, gv_solve_plain_item> = gv_cuda_solve_plain;
+template <>
+constexpr auto lanes<gv_track, gv_prepare_affine_item> =
+    gv_cuda_for_each_group<gv_track, gv_prepare_affine_item, 5>;
+
+/* Narrow groups waste less, but only a whole warp for each subset fills the GPU when there are few. */
+void solve_plain(gv_queue *queue, const gv_track *track, int count) {
+    if (count >= 48 * gv_cuda_multiprocessors(gv_queue_backend(queue)))
+        gv_cuda_solve_plain(queue, track, count);
+    else
+        gv_cuda_for_each_group<gv_track, gv_solve_plain_item, 4>(queue, track, count);
+}
+template <> constexpr auto lanes<gv_track, gv_solve_plain_item> = solve_plain;
 
 } // namespace
 

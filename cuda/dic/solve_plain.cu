@@ -1,6 +1,6 @@
 /* The solver for the default settings, with a group size and a register budget of its own. */
 #ifndef GV_LANES
-#define GV_LANES 32
+#define GV_LANES 8
 #endif
 #ifndef BLOCKS
 #define BLOCKS 5

@@ -194,12 +194,12 @@ static void test_background_is_not_measurable(gv_backend *backend) {
         if (i % SIDE > MIDDLE)
             ((uint8_t *)trial.image.data)[i] = (uint8_t)g_rand_int_range(random, 5, 12);
     gv_trial_reference_image(&trial);
-    gv_trial_solve_image(&trial);
+    gv_assert_honest(gv_trial_solve_image(&trial));
     const uint8_t *status = gv_test_array(&trial.field->points, "status");
     const gv_grid *grid = &trial.field->grid;
     for (int i = 0; i < grid->columns * grid->rows; i++) {
         int x = grid->x0 + i % grid->columns * grid->step;
-        if (abs(x - MIDDLE) > 18)
+        if (x != MIDDLE)
             g_assert_cmpint(status[i], ==, x < MIDDLE ? GV_STATUS_OK : GV_STATUS_NO_TEXTURE);
     }
 }

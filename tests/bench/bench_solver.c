@@ -1,5 +1,5 @@
-/* The solver alone: every subset from the nearest whole pixel to 0.001 px. One case is tuned for; the others show
- * what each setting costs for a pixel and an iteration, as a multiple of that case. */
+/* The solver alone: every subset from the nearest whole pixel to 0.001 px. One case is tuned for; the others
+ * show what each setting costs for a pixel and an iteration, as a multiple of that case. */
 #include "base/image_file.h"
 #include "compute/dic/outputs.h"
 #include "compute/dic/series.h"
@@ -15,16 +15,18 @@ enum { INPUTS = 3 };
 typedef struct {
     const char *name;
     bool quick;
-    int width, height, subset, step, threads;
+    int width, height, subset, threads;
     gv_dtype dtype;
     gv_model model;
     gv_interpolation interpolation;
     double degrees, stretch;
     bool holes;
+    float tolerance;
 } solver_case;
 
 static const solver_case cases[] = {
     {"2448x2048", true, .width = 2448, .height = 2048},
+    {"2448x2048/to-0.00001-px", true, .width = 2448, .height = 2048, .tolerance = 1e-5F},
     {"640x480", false, .width = 640, .height = 480},
     {"5120x5120/1M-points", false, .width = 5120, .height = 5120},
     {"16-bit", false, .dtype = GV_U16},
@@ -66,7 +68,8 @@ static void problem_init(problem *work, gv_trial *trial, const gv_field_params *
     *work = (problem){0};
     g_assert_true(gv_region_draw(&params->region, shape->width, shape->height, &specimen, NULL) &&
                   gv_patch_set_lay_grid(&set, &specimen, params, shape, NULL) &&
-                  gv_scene_init(&work->series.scene, trial->backend, GV_PURPOSE_CORRELATION, &params->solver, GV_LAGRANGIAN, shape, NULL) &&
+                  gv_scene_init(&work->series.scene, trial->backend, GV_PURPOSE_CORRELATION, &params->solver,
+                                GV_LAGRANGIAN, shape, NULL) &&
                   gv_series_add(&work->series, &set, NULL));
     work->field.grid = set.grid;
     gv_outputs_for_field(&work->series.trackers[0], params, &work->field.points);
@@ -83,12 +86,12 @@ static void solve(void *context, int call) {
     g_assert_true(gv_tracker_attempt(tracker, NULL) && gv_queue_wait(scene->queue, NULL));
 }
 
-/* Solves once in the ordinary way, to learn each point's nearest whole pixel, and once more from there. A large
- * turn or stretch stays in the start, as it would from the previous frame. */
+/* Solves once in the ordinary way, to learn each point's nearest whole pixel, and once more from there. A
+ * large turn or stretch stays in the start, as it would from the previous frame. */
 static void problem_pose(problem *work, const gv_frame *frame, bool with_gradient) {
     gv_tracker *tracker = &work->series.trackers[0];
     const gv_report_args *report = &tracker->report;
-    g_assert_true(gv_series_solve(&work->series, frame, NULL, 0, NULL));
+    g_assert_true(gv_series_solve(&work->series, frame, NULL));
     g_autofree gv_hint *hints = g_new0(gv_hint, tracker->track.count);
     for (int i = 0; i < tracker->track.count; i++) {
         gv_hint hint = {i, {roundf(report->u[i]), roundf(report->v[i])}};
@@ -114,6 +117,7 @@ static gv_field_params params_for(const solver_case *which) {
     params.outputs = GV_OUTPUT_WARP | GV_OUTPUT_ITERATIONS | GV_OUTPUT_PIXELS;
     params.solver.reference = GV_REFERENCE_FIRST;
     params.solver.subset = which->subset ? which->subset : params.solver.subset;
+    params.solver.tolerance = which->tolerance > 0 ? which->tolerance : params.solver.tolerance;
     params.solver.model = which->model;
     params.solver.interpolation = which->interpolation;
     return params;
@@ -123,12 +127,15 @@ static gv_field_params params_for(const solver_case *which) {
 static double time_and_report(problem *work, gv_bench_row row, double tuned) {
     enum { MULTIPLY_ADDS = 36 }; /* separable cubic interpolation, and the sums */
     double seconds = gv_bench_time(solve, work), cost = seconds / work->pixel_iterations;
-    g_autofree char *note = g_strdup_printf("%d subsets, %.2f iterations", work->hint_count, work->iterations / work->hint_count);
-    g_autofree char *compared = g_strdup_printf("%s, %.2f× the tuned cost a pixel-iteration", note, cost / tuned);
+    g_autofree char *note =
+        g_strdup_printf("%d subsets, %.2f iterations", work->hint_count, work->iterations / work->hint_count);
+    g_autofree char *compared =
+        g_strdup_printf("%s, %.2f× the tuned cost a pixel-iteration", note, cost / tuned);
     row.unit = "subsets/s";
     row.value = work->hint_count / seconds;
     row.bound = "fma";
-    row.work = MULTIPLY_ADDS * work->pixel_iterations / work->hint_count / (gv_bench_on_gpu() ? 1 : gv_cpu_workers(gv_queue_backend(work->series.scene.queue)));
+    row.work = MULTIPLY_ADDS * work->pixel_iterations / work->hint_count /
+               (gv_bench_on_gpu() ? 1 : gv_cpu_workers(gv_queue_backend(work->series.scene.queue)));
     row.note = tuned > 0 ? compared : note;
     gv_bench_report(&row);
     return cost;
@@ -148,7 +155,8 @@ static uint8_t *drill_holes(gv_image_layout layout) {
 }
 
 static gv_motion motion_for(const solver_case *which, const gv_image_layout *layout, int input) {
-    gv_motion motion = {.centre = {0.5 * layout->width, 0.5 * layout->height}, .shift = {0.25 + input, which->model == GV_MODEL_U ? 0 : -0.25}};
+    gv_motion motion = {.centre = {0.5 * layout->width, 0.5 * layout->height},
+                        .shift = {0.25 + input, which->model == GV_MODEL_U ? 0 : -0.25}};
     if (gv_model_strains(which->model)) {
         motion.stretch[0] = -0.3 * (which->stretch + 0.004);
         motion.stretch[1] = which->stretch + 0.004;
@@ -173,15 +181,21 @@ static double run_case(const solver_case *which, const char *name, double tuned)
         problem_init(&work[i], &trial, &params);
     for (int i = 0; i < INPUTS; i++) {
         gv_motion motion = motion_for(which, &layout, i);
-        problem_pose(&work[i], gv_trial_render(&trial, motion, (gv_look){.noise = 1.5}), which->degrees + which->stretch > 0);
+        problem_pose(&work[i], gv_trial_render(&trial, motion, (gv_look){.noise = 1.5}),
+                     which->degrees + which->stretch > 0);
         gv_verdict verdict = gv_field_verdict(&work[i].field, &params, &layout, &motion);
         if (right && !(verdict.worst < 0.5 && verdict.measured > 0.95 * verdict.in_view)) {
-            gv_bench_wrong(name, "%d of %d points measured, the worst %.3f px off", verdict.measured, verdict.in_view, verdict.worst);
+            gv_bench_wrong(name, "%d of %d points measured, the worst %.3f px off", verdict.measured,
+                           verdict.in_view, verdict.worst);
             right = false;
         }
     }
     bool headline = gpu && which == cases;
-    double cost = right ? time_and_report(work, (gv_bench_row){name, .floor = headline ? 70e6 : 0, .goal = headline ? 140e6 : 0}, tuned) : 0;
+    double cost =
+        right ? time_and_report(
+                    work, (gv_bench_row){name, .floor = headline ? 70e6 : 0, .goal = headline ? 140e6 : 0},
+                    tuned)
+              : 0;
     clear_problems(work);
     gv_trial_clear(&trial);
     gv_backend_free(backend);
@@ -210,7 +224,8 @@ static void run_real_pair(const char *name) {
         if (tally[GV_TALLY_OK] < 0.9 * tally[GV_TALLY_USABLE])
             gv_bench_wrong(name, "only %d of %d points are ok", tally[GV_TALLY_OK], tally[GV_TALLY_USABLE]);
         else
-            time_and_report(work, (gv_bench_row){name, .floor = gv_bench_on_gpu() ? 0 : 100e3, .goal_vs_peer = 2}, 0);
+            time_and_report(
+                work, (gv_bench_row){name, .floor = gv_bench_on_gpu() ? 0 : 100e3, .goal_vs_peer = 2}, 0);
         clear_problems(work);
         gv_trial_clear(&trial);
         gv_backend_free(backend);
@@ -226,7 +241,8 @@ int main(int argc, char **argv) {
     double tuned = 0;
     for (const solver_case *which = cases; which < cases + G_N_ELEMENTS(cases); which++) {
         g_autofree char *name = g_strconcat("solver/", which->name, NULL);
-        if (!gv_bench_wanted(name) || (gv_bench_quick() && !which->quick) || (gv_bench_on_gpu() && which->threads))
+        if (!gv_bench_wanted(name) || (gv_bench_quick() && !which->quick) ||
+            (gv_bench_on_gpu() && which->threads))
             continue;
         double cost = run_case(which, name, which->threads ? 0 : tuned);
         tuned = which == cases ? cost : tuned;

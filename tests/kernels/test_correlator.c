@@ -161,14 +161,15 @@ static void test_starts(gv_backend *backend) {
                 gv_trial_solve(&trial, (gv_motion){.shift = {0.4 * frame, -0.3 * frame}}, ordinary));
         iterations[start] = mean_iterations(&trial);
     }
-    g_assert_cmpfloat(iterations[GV_START_PREDICTED], <, 2.5);
-    g_assert_cmpfloat(iterations[GV_START_GIVEN], <, 2.5);
-    g_assert_cmpfloat(iterations[GV_START_ZERO], >, 3);
+    g_assert_cmpfloat(iterations[GV_START_PREDICTED], <, 2);
+    g_assert_cmpfloat(iterations[GV_START_GIVEN], <, 2);
+    g_assert_cmpfloat(iterations[GV_START_ZERO], >, 2.5);
 }
 
 static void test_iteration_limit(gv_backend *backend) {
     gv_field_params params = gv_trial_defaults();
     params.solver.max_iterations = 1;
+    params.solver.tolerance = 1e-5F;
     params.solver.start = GV_START_ZERO;
     g_auto(gv_trial) trial = begin(backend, params);
     g_assert_cmpint(gv_trial_solve(&trial, (gv_motion){.shift = {0.4}}, ordinary).ok, ==, 0);

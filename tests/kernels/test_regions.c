@@ -51,7 +51,8 @@ static void test_hairline_hole(gv_backend *backend) {
         g_assert_cmpint(pixels_at(&trial, 20, 140), ==, 0);
         const float *exy = gv_test_array(&trial.field->points, "exy");
         for (int i = 0; i < trial.field->grid.columns * trial.field->grid.rows; i++)
-            g_assert_false(fabsf(exy[i]) > 0.003F);
+            if (!isnan(exy[i])) /* across the slit it would be 0.03 */
+                g_assert_cmpfloat(fabsf(exy[i]), <, 0.002);
     }
 }
 

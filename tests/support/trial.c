@@ -61,7 +61,8 @@ void gv_trial_reference(gv_trial *trial, gv_look look) {
 
 gv_verdict gv_trial_solve_image(gv_trial *trial) {
     GError *error = NULL;
-    gv_correlator_solve(trial->correlator, gv_trial_stage(trial), &error);
+    gv_correlator_look_ahead(trial->correlator, gv_trial_stage(trial));
+    gv_correlator_solve(trial->correlator, trial->frame, &error);
     g_assert_no_error(error);
     gv_verdict verdict = gv_field_verdict(trial->field, &trial->params, &trial->image.layout, &trial->motion);
     g_test_message("frame %u: %d ok, %d of %d in view measured, worst %.4f, rms %.4f of %.4f claimed%s%s",

@@ -75,9 +75,8 @@ GV_INLINE bool gv_anchor_place(const gv_track *track, gv_patch *patch, gv_warp *
     *base = gv_warp_moved(*base, (float)-u, (float)-v);
     patch->x += u;
     patch->y += v;
-    bool whole = patch->mask < 0 && patch->box.width == square.width && patch->box.height == square.height;
     bool reshaped = track->description == GV_STRICT_LAGRANGIAN || track->tiles > 0;
-    if (reshaped || !whole) {
+    if (reshaped || !gv_patch_is_whole(patch, half)) {
         patch->box = gv_carried_box(&patch->box, base);
         patch->mask = gv_max(patch->mask, 0);
     }

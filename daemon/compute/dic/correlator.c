@@ -53,10 +53,18 @@ bool gv_correlator_set_reference(gv_correlator *correlator, const gv_frame *fram
     return gv_series_set_reference(&correlator->series, frame, error);
 }
 
+void gv_correlator_look_ahead(gv_correlator *correlator, const gv_frame *frame) {
+    gv_series *series = &correlator->series;
+    series->begun = false;
+    /* The solve meets any error again, and reports it. */
+    if (frame && gv_backend_has_gpu(gv_queue_backend(series->scene.queue)))
+        gv_series_begin(series, frame, NULL, 0, NULL);
+}
+
 bool gv_correlator_solve(gv_correlator *correlator, const gv_frame *frame, GError **error) {
     gv_series *series = &correlator->series;
     gv_field *field = &correlator->field;
-    if (!gv_series_solve(series, frame, NULL, 0, error))
+    if (!gv_series_solve(series, frame, error))
         return false;
     if (correlator->sectors)
         gv_sectors_update(correlator->sectors);

@@ -42,6 +42,10 @@ bool gv_correlator_set_reference(gv_correlator *correlator, const gv_frame *fram
 
 bool gv_correlator_solve(gv_correlator *correlator, const gv_frame *frame, GError **error);
 
+/* Lets a GPU get on with the next frame while the caller is still reading the last result, which stays as it
+ * is. The next call must solve that frame, unchanged, or look ahead to NULL, which abandons it. */
+void gv_correlator_look_ahead(gv_correlator *correlator, const gv_frame *frame);
+
 /* The last solve's result. Names and shapes hold from creation; values hold until the next solve. */
 const gv_field *gv_correlator_field(const gv_correlator *correlator);
 

@@ -198,7 +198,8 @@ bool gv_extensometer_solve(gv_extensometer *meter, const gv_frame *frame, GError
         if (windows[i].width == 0 || windows[i].height == 0)
             window_count = 0;
     }
-    if (!gv_series_solve(&meter->series, frame, windows, window_count, error))
+    if (!gv_series_begin(&meter->series, frame, windows, window_count, error) ||
+        !gv_series_solve(&meter->series, frame, error))
         return false;
     for (int i = 0; i < meter->count; i++) {
         vector heading = {0, 0}, from = follow_end(meter, i, 0, &heading),

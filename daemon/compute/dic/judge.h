@@ -43,6 +43,7 @@ GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
     int column = index % grid->columns, row = index / grid->columns, able = 0, matched = 0, agreeing = 0;
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
     float mismatch = 1 - track->states[index].zncc;
+    bool blank = false; /* an island of texture in a blank is more likely a speck than the specimen */
     bool strains = gv_model_strains(track->model), suspect = strains && mismatch > GV_SUSPECT_MISMATCH;
     GV_UNROLL
     for (int k = 0; k < 2 * GV_DIRECTIONS; k++) {
@@ -50,7 +51,10 @@ GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
         int dx = (far ? 2 : 1) * away * gv_direction_x(k % GV_DIRECTIONS);
         int dy = (far ? 2 : 1) * away * gv_direction_y(k % GV_DIRECTIONS);
         int other = far && !suspect ? -1 : gv_grid_index(grid, column + dx, row + dy);
-        if (other < 0 || !track->states[other].usable || !gv_grid_joined(track, index, dx, dy))
+        if (other < 0 || !gv_grid_joined(track, index, dx, dy))
+            continue;
+        blank |= !far && track->states[other].fit == GV_STATUS_NO_TEXTURE;
+        if (!track->states[other].usable)
             continue;
         able += !far && track->states[other].fit != GV_STATUS_OUT_OF_VIEW;
         if (track->states[other].fit != GV_STATUS_OK)
@@ -65,7 +69,7 @@ GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
         agreeing += !far && (gv_disagreement(&own, &theirs, x, y, 0.5F) < tolerance ||
                              (!strains && gv_moved_alike(track, index, other, x, y, distance)));
     }
-    return agreeing >= gv_min(able, 2) && 2 * agreeing >= matched;
+    return agreeing >= gv_clamp(able, blank, 2) && 2 * agreeing >= matched;
 }
 
 /* The point and its displacement as users get them. An Eulerian warp leads from the point back to its origin.

@@ -105,6 +105,7 @@ typedef struct {
     gv_reference_policy policy;
     int max_iterations, half_subset;
     float tolerance, min_zncc;
+    bool smooth; /* the template's gradients are true to the target's, so steps shrink at a known rate */
     gv_noise_gains noise;
     gv_lens lens;
 
@@ -195,6 +196,7 @@ typedef struct {
 /* An item is one thread's work. */
 #define GV_DIC_POINT_KERNELS(X)                                                                              \
     X(reset, gv_track)                                                                                       \
+    X(assess, gv_track)                                                                                      \
     X(sift, gv_track)                                                                                        \
     X(predict, gv_track)                                                                                     \
     X(hint, gv_hint_args)                                                                                    \
@@ -214,7 +216,8 @@ typedef struct {
     X(template_row, gv_template_args, 16)                                                                    \
     X(halve_row, gv_halve_args, 16)                                                                          \
     X(search, gv_search_args, 8)                                                                             \
-    X(prepare, gv_track, 64)                                                                                 \
+    X(prepare_affine, gv_track, 64)                                                                          \
+    X(prepare_quadratic, gv_track, 64)                                                                       \
     X(prepare_tile, gv_track, 16)                                                                            \
     X(prepare_tiled, gv_track, 16)                                                                           \
     X(solve_plain, gv_track, 64)                                                                             \
@@ -248,4 +251,9 @@ GV_INLINE gv_rectangle gv_rectangle_meet(gv_rectangle a, gv_rectangle b) {
     gv_rectangle both = {x, y, gv_max(gv_min(a.x + a.width, b.x + b.width) - x, 0),
                          gv_max(gv_min(a.y + a.height, b.y + b.height) - y, 0)};
     return both;
+}
+
+GV_INLINE bool gv_patch_is_whole(const gv_patch *patch, int half_subset) {
+    return patch->mask < 0 && patch->box.width == 2 * half_subset + 1 &&
+           patch->box.height == patch->box.width;
 }

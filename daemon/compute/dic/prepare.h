@@ -1,16 +1,10 @@
-/* Work done once for a template: values and gradients at every pixel, then each patch's Hessian and the
- * limits within which a match of it can be trusted. Needs the back end's lane operations. */
+/* Work done once for a template: values and gradients at every pixel, then the sums that make each patch's
+ * Hessian. Needs the back end's lane operations. */
 #pragma once
 
+#include "compute/dic/assess.h"
 #include "compute/dic/attempt.h"
-#include "compute/dic/constants.h"
 #include "compute/dic/shape.h"
-
-/* A match must stand this many standard deviations above what unrelated texture gives. */
-#define GV_SIGNIFICANCE 6.0F
-/* The weaker direction's gradient energy must be this part of the stronger's, and this many times noise's. */
-#define GV_LEAST_ISOTROPY 0.01F
-#define GV_TEXTURE_OVER_NOISE 2.5F
 
 enum { GV_ROUGHNESS_ROW_STEP = 4 };
 
@@ -109,8 +103,8 @@ GV_GROUP void gv_moments_of_columns(const gv_track *track, const gv_shape *shape
         gv_moments_fold(moments + GV_MOMENT_PRODUCTS + k, 3, products[k], x, 2 * degree);
 }
 
-GV_GROUP void gv_moments_of_degree(const gv_track *track, const gv_shape *shape, const gv_rectangle *part,
-                                   int channel, float *moments, int degree) {
+GV_GROUP void gv_moments_of(const gv_track *track, const gv_shape *shape, const gv_rectangle *part,
+                            int channel, float *moments, int degree) {
     gv_lane lanes[GV_MOMENT_COUNT];
     GV_UNROLL_ALL
     for (int k = 0; k < GV_MOMENT_COUNT; k++)
@@ -127,131 +121,64 @@ GV_GROUP void gv_moments_of_degree(const gv_track *track, const gv_shape *shape,
     }
 }
 
-GV_GROUP void gv_moments_of(const gv_track *track, const gv_shape *shape, const gv_rectangle *part,
-                            int channel, float *moments) {
-    if (track->terms == GV_AFFINE_TERMS)
-        gv_moments_of_degree(track, shape, part, channel, moments, 1);
-    else
-        gv_moments_of_degree(track, shape, part, channel, moments, 2);
-}
-
-/* Adds a channel, taken about its own mean, to the constants. Returns its roughness summed over all pixels.
- */
-GV_GROUP float gv_constants_add(float *constants, const float *moments, float pedestal, int channel,
-                                int channels, int terms) {
-    float pixels = moments[GV_MOMENT_PIXELS], mean = moments[GV_MOMENT_VALUE] / pixels;
+/* Adds a channel, taken about its own mean, to the constants, which the first channel starts. */
+GV_GROUP void gv_constants_add(float *constants, const float *moments, float pedestal, int channel,
+                               int channels, int terms) {
+    float pixels = moments[GV_MOMENT_PIXELS], mean = moments[GV_MOMENT_VALUE] / pixels, share = 1 / pixels;
     float *own = constants + gv_constant_channel(terms, channel);
     float *hessian = constants + gv_constant_hessian(terms, channels);
     const float *slopes = moments + GV_MOMENT_SLOPES;
+#define GV_GATHER(constant, term) ((constant) = (channel > 0 ? (constant) : 0) + (term))
     constants[GV_CONSTANT_PIXELS] = pixels;
-    constants[GV_CONSTANT_ENERGY] += moments[GV_MOMENT_SQUARE] - mean * moments[GV_MOMENT_VALUE];
+    GV_GATHER(constants[GV_CONSTANT_ENERGY], moments[GV_MOMENT_SQUARE] - mean * moments[GV_MOMENT_VALUE]);
+    GV_GATHER(constants[GV_CONSTANT_ROUGHNESS],
+              moments[GV_MOMENT_ROUGHNESS] * pixels / fmaxf(moments[GV_MOMENT_ROUGH_PIXELS], 1));
     own[0] = pedestal + mean;
     GV_UNROLL
     for (int i = 0; i < 2 * terms; i++) {
         own[1 + i] = slopes[i];
-        constants[GV_CONSTANT_SLOPES + i] += moments[GV_MOMENT_VALUE_SLOPES + i] - mean * slopes[i];
+        GV_GATHER(constants[GV_CONSTANT_SLOPES + i], moments[GV_MOMENT_VALUE_SLOPES + i] - mean * slopes[i]);
         GV_UNROLL
         for (int j = 0; j <= i; j++) {
             int monomial = gv_monomial(gv_term_x_power(i / 2) + gv_term_x_power(j / 2),
                                        gv_term_y_power(i / 2) + gv_term_y_power(j / 2));
-            hessian[gv_packed(i, j)] +=
-                moments[GV_MOMENT_PRODUCTS + 3 * monomial + i % 2 + j % 2] - slopes[i] / pixels * slopes[j];
+            GV_GATHER(hessian[gv_packed(i, j)], moments[GV_MOMENT_PRODUCTS + 3 * monomial + i % 2 + j % 2] -
+                                                    slopes[i] * share * slopes[j]);
         }
     }
-    return moments[GV_MOMENT_ROUGHNESS] * pixels / fmaxf(moments[GV_MOMENT_ROUGH_PIXELS], 1);
+#undef GV_GATHER
 }
 
-/* Sets the limits of trust from the texture. False if there is none in some direction. */
-GV_GROUP bool gv_constants_assess(const gv_track *track, float *constants, float roughness, int terms) {
-    const float *hessian = constants + gv_constant_hessian(terms, track->channels);
-    const float *inverse = constants + gv_constant_inverse(terms);
-    float energy = constants[GV_CONSTANT_ENERGY], pixels = constants[GV_CONSTANT_PIXELS];
-    float samples = pixels * (float)track->channels, mean = constants[gv_constant_channel(terms, 0)];
-    /* The structure tensor's eigenvalues, over the energy: the squares of the texture's spatial frequencies.
-     */
-    float xx = hessian[gv_packed(0, 0)] / energy, xy = hessian[gv_packed(1, 0)] / energy;
-    float yy = hessian[gv_packed(1, 1)] / energy, average = 0.5F * (xx + yy);
-    float spread = sqrtf(0.25F * (xx - yy) * (xx - yy) + xy * xy), weak = average - spread,
-          strong = average + spread;
-    if (!(energy > 1e-10F * samples * mean * mean && weak > GV_LEAST_ISOTROPY * strong))
-        return false;
-
-    float speckles = pixels * sqrtf(weak * strong) / (float)M_PI;
-    float chance = tanhf(GV_SIGNIFICANCE / sqrtf(fmaxf(speckles - 4, 3)));
-    constants[GV_CONSTANT_MIN_ZNCC] = fmaxf(track->min_zncc, chance);
-
-    /* Smoothing hides noise from the residual but not from the result, whose share of it is `passed`. */
-    const gv_noise_gains *gain = &track->noise;
-    float passed = 1 / (1 + 2 * gain->smoothing * gain->smoothing * average);
-    float spread_uv =
-        track->model == GV_MODEL_U ? inverse[0] : 0.5F * (inverse[0] + inverse[gv_packed(1, 1)]);
-    constants[GV_CONSTANT_VARIANCE] = spread_uv * passed * passed / gain->value;
-
-    /* Texture that noise could explain is believed only if the residual shows that the noise is not there. */
-    float bearable_noise = weak * energy / (GV_TEXTURE_OVER_NOISE * gain->gradient);
-    constants[GV_CONSTANT_RESIDUAL_LIMIT] =
-        roughness / gain->roughness < bearable_noise ? INFINITY : 2 * gain->value * bearable_noise / samples;
-    return true;
-}
-
-/* `moments` holds GV_MOMENT_COUNT for each channel. */
-GV_GROUP void gv_constants_make(const gv_track *track, int index, const gv_shape *shape, const float *moments,
-                                int terms) {
-    enum { MOST = GV_CONSTANT_SLOPES + 2 * GV_MAX_PACKED + (GV_MAX_CHANNELS + 1) * (GV_MAX_PARAMETERS + 2) };
-    float constants[MOST], roughness = 0;
-    int count = gv_constant_count(terms, track->channels);
-    for (int k = 0; k < count; k++)
-        constants[k] = 0;
-    for (int channel = 0; channel < track->channels; channel++)
-        roughness += gv_constants_add(constants, moments + (ptrdiff_t)channel * GV_MOMENT_COUNT,
-                                      *gv_plane_at(&track->values, channel, shape->x, shape->y), channel,
-                                      track->channels, terms);
-    /* Normalising the contrast takes away whatever a step does along the template itself. */
-    float *hessian = constants + gv_constant_hessian(terms, track->channels);
-    const float *slopes = constants + GV_CONSTANT_SLOPES;
-    for (int i = 0; i < 2 * terms; i++)
-        for (int j = 0; j <= i; j++)
-            hessian[gv_packed(i, j)] -= slopes[i] / constants[GV_CONSTANT_ENERGY] * slopes[j];
-    bool textured = gv_model_inverse(track->model, hessian, 0, constants + gv_constant_inverse(terms)) &&
-                    gv_constants_assess(track, constants, roughness, terms);
-    if (!textured)
-        constants[GV_CONSTANT_ENERGY] = 0;
-    if (!gv_lane_leads())
-        return;
-    for (int k = 0; k < count; k++)
-        track->constants[(size_t)index * count + k] = constants[k];
-    if (!track->working)
-        track->states[index].usable = textured;
-}
-
-GV_GROUP bool gv_needs_constants(const gv_track *track, int index) {
-    return track->working ? track->states[index].anchored : track->patches[index].box.width > 0;
-}
-
-GV_GROUP void gv_prepare_patch(const gv_track *track, int index, bool tiled) {
+GV_GROUP void gv_prepare_patch(const gv_track *track, int index, bool tiled, int terms) {
     if (!gv_needs_constants(track, index))
         return;
     gv_shape shape = gv_shape_of(track, index);
-    float moments[GV_MAX_CHANNELS * GV_MOMENT_COUNT];
+    float *constants = track->constants + (size_t)index * gv_constant_count(terms, track->channels);
     for (int channel = 0; channel < track->channels; channel++) {
-        float *own = moments + (ptrdiff_t)channel * GV_MOMENT_COUNT;
+        float moments[GV_MOMENT_COUNT];
         if (tiled)
-            gv_partials_total(track, index, channel, own, GV_MOMENT_COUNT);
+            gv_partials_total(track, index, channel, moments, GV_MOMENT_COUNT);
         else
-            gv_moments_of(track, &shape, &shape.box, channel, own);
+            gv_moments_of(track, &shape, &shape.box, channel, moments, terms / GV_AFFINE_TERMS);
+        if (gv_lane_leads())
+            gv_constants_add(constants, moments, *gv_plane_at(&track->values, channel, shape.x, shape.y),
+                             channel, track->channels, terms);
     }
-    if (track->terms == GV_AFFINE_TERMS)
-        gv_constants_make(track, index, &shape, moments, GV_AFFINE_TERMS);
-    else
-        gv_constants_make(track, index, &shape, moments, GV_QUADRATIC_TERMS);
 }
 
-GV_GROUP void gv_prepare_item(const gv_track *track, int index) {
-    gv_prepare_patch(track, index, false);
+GV_GROUP void gv_prepare_affine_item(const gv_track *track, int index) {
+    gv_prepare_patch(track, index, false, GV_AFFINE_TERMS);
+}
+
+GV_GROUP void gv_prepare_quadratic_item(const gv_track *track, int index) {
+    gv_prepare_patch(track, index, false, GV_QUADRATIC_TERMS);
 }
 
 GV_GROUP void gv_prepare_tiled_item(const gv_track *track, int index) {
-    gv_prepare_patch(track, index, true);
+    if (track->terms == GV_AFFINE_TERMS)
+        gv_prepare_patch(track, index, true, GV_AFFINE_TERMS);
+    else
+        gv_prepare_patch(track, index, true, GV_QUADRATIC_TERMS);
 }
 
 GV_GROUP void gv_prepare_tile_item(const gv_track *track, int item) {
@@ -261,29 +188,7 @@ GV_GROUP void gv_prepare_tile_item(const gv_track *track, int item) {
     gv_rectangle part = gv_shape_tile(&shape, item % track->tiles, track->tiles);
     for (int channel = 0; channel < track->channels; channel++) {
         float moments[GV_MOMENT_COUNT];
-        gv_moments_of(track, &shape, &part, channel, moments);
+        gv_moments_of(track, &shape, &part, channel, moments, 2);
         gv_partials_store(track, item, channel, moments, GV_MOMENT_COUNT);
-    }
-}
-
-GV_INLINE float gv_template_variance(const float *constants) {
-    return constants[GV_CONSTANT_ENERGY] > 0 ? constants[GV_CONSTANT_ENERGY] / constants[GV_CONSTANT_PIXELS]
-                                             : 0;
-}
-
-/* Texture that looks like noise, and is faint beside that of other patches, is the background's. An item is a
- * patch, and one thread's work. */
-GV_INLINE void gv_sift_item(const gv_track *track, int index) {
-    enum { WITNESSES = 256, FAINT_CONTRAST_ONE_IN = 6 };
-    size_t stride = gv_constant_count(track->terms, track->channels);
-    const float *own = track->constants + index * stride;
-    if (isinf(own[GV_CONSTANT_RESIDUAL_LIMIT]))
-        return;
-    float bold = FAINT_CONTRAST_ONE_IN * FAINT_CONTRAST_ONE_IN * gv_template_variance(own);
-    /* A stride of the golden ratio spreads the witnesses over rows and columns alike. */
-    for (uint32_t k = 0; k < WITNESSES && track->states[index].usable; k++) {
-        const float *other = track->constants + ((uint64_t)(k * 0x9e3779b9U) * track->count >> 32) * stride;
-        if (isinf(other[GV_CONSTANT_RESIDUAL_LIMIT]) && gv_template_variance(other) > bold)
-            track->states[index].usable = false;
     }
 }

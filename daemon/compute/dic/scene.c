@@ -11,8 +11,9 @@ void *gv_plane_start(float *data, int pitch) {
 }
 
 static gv_plane plane_new(gv_arena *arena, int width, int height, int channels) {
-    /* An odd number of cache-line pairs keeps the rows of a subset out of each other's cache sets. */
-    int pitch = 32 * (gv_div_up(width + 2 * GV_PLANE_MARGIN, 32) | 1);
+    /* This puts the rows of a subset into different cache sets, and a column into different banks of a GPU.
+     */
+    int pitch = 32 * (gv_div_up(width + 2 * GV_PLANE_MARGIN, 32) | 1) + 4;
     gv_plane plane = {NULL, width, height, pitch, (size_t)pitch * (height + 2 * ROWS_AROUND)};
     float *start = gv_arena_array(arena, GV_MEMORY_DEVICE, float, plane.channel_stride *channels);
     plane.data = start ? start + origin_offset(pitch) : NULL;

@@ -10,6 +10,7 @@ gv_tracker *gv_series_add(gv_series *series, const gv_patch_set *set, GError **e
 bool gv_series_set_reference(gv_series *series, const gv_frame *frame, GError **error) {
     if (!gv_scene_show(&series->scene, frame, NULL, 0, error))
         return false;
+    series->begun = false;
     gv_scene_keep_original(&series->scene);
     for (int i = 0; i < series->tracker_count; i++)
         gv_tracker_reset(&series->trackers[i]);
@@ -17,7 +18,7 @@ bool gv_series_set_reference(gv_series *series, const gv_frame *frame, GError **
     return series->has_reference;
 }
 
-bool gv_series_solve(gv_series *series, const gv_frame *frame, const gv_rectangle *windows, int window_count,
+bool gv_series_begin(gv_series *series, const gv_frame *frame, const gv_rectangle *windows, int window_count,
                      GError **error) {
     if (!series->has_reference)
         return gv_fail(error, GV_ERROR_STATE, "there is no reference to correlate with");
@@ -25,9 +26,17 @@ bool gv_series_solve(gv_series *series, const gv_frame *frame, const gv_rectangl
         return false;
     for (int i = 0; i < window_count; i++)
         series->trackers[0].track.windows[i] = windows[i];
-    series->updated = false;
+    series->begun = gv_tracker_start(&series->trackers[0], error);
+    return series->begun;
+}
+
+bool gv_series_solve(gv_series *series, const gv_frame *frame, GError **error) {
+    if (!(series->begun && series->scene.frame == frame) && !gv_series_begin(series, frame, NULL, 0, error))
+        return false;
+    series->begun = series->updated = false;
     for (int i = 0; i < series->tracker_count; i++) {
-        if (!gv_tracker_solve(&series->trackers[i], error))
+        if ((i > 0 && !gv_tracker_start(&series->trackers[i], error)) ||
+            !gv_tracker_finish(&series->trackers[i], error))
             return false;
         series->updated |= gv_tracker_wants_update(&series->trackers[i]);
     }

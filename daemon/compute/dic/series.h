@@ -9,6 +9,7 @@ typedef struct {
     gv_tracker trackers[2]; /* solved in this order */
     int tracker_count;
     bool has_reference;
+    bool begun;   /* the first tracker has been started on the present frame */
     bool updated; /* the last frame became the working reference */
 } gv_series;
 
@@ -17,9 +18,13 @@ gv_tracker *gv_series_add(gv_series *series, const gv_patch_set *set, GError **e
 
 bool gv_series_set_reference(gv_series *series, const gv_frame *frame, GError **error);
 
-/* With windows, the first tracker's patches are each sought in theirs before the whole frame is filtered. */
-bool gv_series_solve(gv_series *series, const gv_frame *frame, const gv_rectangle *windows, int window_count,
+/* Queues the start of a solve. With windows, the first tracker's patches are each sought in theirs before the
+ * whole frame is filtered. */
+bool gv_series_begin(gv_series *series, const gv_frame *frame, const gv_rectangle *windows, int window_count,
                      GError **error);
+
+/* Begins too, unless that has been done for this frame. */
+bool gv_series_solve(gv_series *series, const gv_frame *frame, GError **error);
 
 /* The state since the reference, with `extra_bytes` of the caller's own. A restore that is refused changes
  * nothing. */

@@ -116,6 +116,25 @@ GV_GROUP bool gv_attempt_hopeless(const gv_attempt *attempt, const float *consta
            (attempt->iterations >= 10 && attempt->best_zncc < constants[GV_CONSTANT_MIN_ZNCC] - 0.2F);
 }
 
+/* A bound, with a margin of about three, on the next step's length over this one's. Gauss-Newton's error
+ * comes from the residual, by chance and as noise in the gradients, and from the curvature along the step.
+ * Knowing it saves the pass that would only confirm that the solve is over. */
+GV_GROUP float gv_contraction(const gv_attempt *attempt, const float *constants, int terms) {
+    float mismatch = fmaxf(1 - attempt->zncc, 0);
+    float chance = 10.0F * (float)terms * gv_root(gv_quotient(mismatch, constants[GV_CONSTANT_PIXELS]));
+    return fminf(chance + 10 * mismatch + 0.2F * attempt->step, 1);
+}
+
+/* What the step should add to the ZNCC. */
+GV_GROUP float gv_step_gain(const gv_warp *step, const gv_warp *gradient, const float *constants, int terms) {
+    float descent = 0;
+    GV_UNROLL
+    for (int k = 0; k < GV_MAX_PARAMETERS; k++)
+        if (k < 2 * terms)
+            descent -= step->p[k] * gradient->p[k];
+    return gv_quotient(0.5F * descent, constants[GV_CONSTANT_ENERGY]);
+}
+
 GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const gv_match_sums *match,
                               const float *constants, const gv_shape *shape, int terms) {
     attempt->iterations++;
@@ -149,10 +168,13 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
     attempt->warp = gv_warp_constrain(gv_warp_compose(attempt->best, step, terms), track->model);
     float travel = fmaxf(fabsf(attempt->warp.p[GV_U] - attempt->start.x),
                          fabsf(attempt->warp.p[GV_V] - attempt->start.y));
-    if (attempt->step < track->tolerance && attempt->damping == 0)
+    float left = attempt->step * (track->smooth ? gv_contraction(attempt, constants, terms) : 1);
+    if (left < track->tolerance && attempt->damping == 0) {
         attempt->status = GV_STATUS_OK;
-    else if (attempt->iterations >= track->max_iterations || !(travel < fmaxf(reach.x, reach.y) + 4))
+        attempt->zncc += gv_step_gain(&step, &attempt->best_gradient, constants, terms);
+    } else if (attempt->iterations >= track->max_iterations || !(travel < fmaxf(reach.x, reach.y) + 4)) {
         attempt->status = GV_STATUS_NOT_CONVERGED;
+    }
 }
 
 /* Whether a patch that the working reference matched should go back to the original, whose error is not
@@ -219,6 +241,13 @@ GV_GROUP void gv_solve_subset(const gv_track *track, int index, int terms, bool 
     gv_shape shape = plain ? gv_shape_whole(&track->patches[index]) : gv_shape_of(track, index);
     gv_interpolation kind = plain ? GV_BSPLINE3 : track->interpolation;
     const float *constants = gv_constants_of(track, index, terms, plain);
+    if (plain) {
+        gv_sampler first = gv_sampler_of(track, index, &shape, &attempt, 0, kind);
+        gv_rectangle around = {shape.box.x - 1, shape.box.y - 1, shape.box.width + 3, shape.box.height + 3};
+        gv_lane_prefetch(first.values, first.pitch, shape.box);
+        gv_lane_prefetch(first.gradients, first.pitch, shape.box);
+        gv_lane_prefetch(first.target, first.pitch, around);
+    }
     while (attempt.status == GV_ATTEMPT_RUNNING) {
         gv_match_sums match = {{{0}}, 0, 0, false};
         for (int channel = 0; channel < (plain ? 1 : track->channels); channel++) {

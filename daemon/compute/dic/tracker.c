@@ -78,6 +78,7 @@ void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *s
         .max_iterations = params->max_iterations,
         .half_subset = params->subset / 2,
         .tolerance = fmaxf(params->tolerance, params->interpolation == GV_NEAREST ? nearest_tolerance : 0),
+        .smooth = params->interpolation <= GV_BSPLINE5 && params->smoothing >= 0.5F,
         .min_zncc = params->min_zncc,
         .noise = scene->filter.noise,
         .lens = params->lens,
@@ -113,9 +114,12 @@ static void prepare(gv_tracker *tracker, bool working) {
     if (track->tiles > 0) {
         scene->kernels->prepare_tile(scene->queue, track, track->count * track->tiles);
         scene->kernels->prepare_tiled(scene->queue, track, track->count);
+    } else if (track->terms == GV_AFFINE_TERMS) {
+        scene->kernels->prepare_affine(scene->queue, track, track->count);
     } else {
-        scene->kernels->prepare(scene->queue, track, track->count);
+        scene->kernels->prepare_quadratic(scene->queue, track, track->count);
     }
+    scene->kernels->assess(scene->queue, track, track->count);
     if (!working)
         scene->kernels->sift(scene->queue, track, track->count);
     gv_range_pop(scene->queue);
@@ -221,31 +225,29 @@ bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
     return track->judged || gv_tracker_judge(tracker, false, error);
 }
 
-/* The ordinary start: everything up to the report is queued before the host waits. */
-static bool follow(gv_tracker *tracker, bool with_report, GError **error) {
+bool gv_tracker_start(gv_tracker *tracker, GError **error) {
     const gv_scene *scene = tracker->scene;
     gv_track *track = &tracker->track;
+    if (scene->description == GV_EULERIAN)
+        prepare(tracker, false);
     track->round = 1;
     track->cold = tracker->memory.best_ok == 0;
     track->seeding = scene->params.start != GV_START_PREDICTED ? GV_SEED_GIVEN
                      : track->cold                             ? GV_SEED_NONE
                                                                : GV_SEED_PREDICTED;
     scene->kernels->predict(scene->queue, track, track->count);
-    return (track->seeding == GV_SEED_NONE || gv_tracker_attempt(tracker, error)) &&
-           gv_tracker_judge(tracker, with_report, error);
+    return track->seeding == GV_SEED_NONE || gv_tracker_attempt(tracker, error);
 }
 
-bool gv_tracker_solve(gv_tracker *tracker, GError **error) {
+bool gv_tracker_finish(gv_tracker *tracker, GError **error) {
     const int *tally = tracker->tally;
     /* A GPU reports at once, and again if more is found; that is cheaper than waiting for it twice. */
     bool early = on_gpu(tracker);
-    if (tracker->scene->description == GV_EULERIAN)
-        prepare(tracker, false);
-    if (!follow(tracker, early, error))
+    if (!gv_tracker_judge(tracker, early, error))
         return false;
     if (tracker->scene->partial && tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE]) {
         gv_scene_complete(tracker->scene);
-        if (!follow(tracker, early, error))
+        if (!gv_tracker_start(tracker, error) || !gv_tracker_judge(tracker, early, error))
             return false;
     }
     int reported_round = early ? tracker->track.round : 0;

@@ -40,8 +40,10 @@ void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *s
 void gv_tracker_reset(gv_tracker *tracker);
 void gv_tracker_prepare_anchors(gv_tracker *tracker);
 
-/* Measures the scene's present frame and writes the report. */
-bool gv_tracker_solve(gv_tracker *tracker, GError **error);
+/* Measure the scene's present frame. Starting only queues work, unless the patches are tiled, and leaves the
+ * last report as it is; finishing writes the new one. */
+bool gv_tracker_start(gv_tracker *tracker, GError **error);
+bool gv_tracker_finish(gv_tracker *tracker, GError **error);
 
 /* Whether the frame just solved should become the working reference. */
 bool gv_tracker_wants_update(const gv_tracker *tracker);

@@ -92,10 +92,6 @@ static void filter_tiles(const void *context, int begin, int end, G_GNUC_UNUSED 
 void GV_ISA_NAME(gv_cpu_prefilter)(gv_queue *queue, const gv_prefilter_args *args) {
     for (int i = 0; i < args->window_count; i++) {
         job work = {args, args->windows[i]};
-        /* Starting on a multiple of the vector length keeps the stores aligned. */
-        int spare = work.window.x & (GV_LANES - 1);
-        work.window.x -= spare;
-        work.window.width += spare;
         gv_cpu_parallel(queue,
                         gv_div_up(work.window.width, TILE_WIDTH) * gv_div_up(work.window.height, TILE_HEIGHT),
                         2, filter_tiles, &work);
