@@ -49,9 +49,13 @@ static GBytes *read_vectors(const char *path, bool columns, gv_vectors *vectors,
     return g_steal_pointer(&content);
 }
 
-static bool write_results(const gv_array_list *arrays, const char *folder, GError **error) {
+static bool make_folder(const char *folder, GError **error) {
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return gv_fail(error, GV_ERROR_IO, "cannot make the folder %s: %s", folder, g_strerror(errno));
+    return true;
+}
+
+static bool write_results(const gv_array_list *arrays, const char *folder, GError **error) {
     for (int i = 0; i < arrays->count; i++) {
         g_autofree char *path = g_strdup_printf("%s/%s.npy", folder, arrays->items[i].name);
         if (!gv_npy_write(path, &arrays->items[i], error))
@@ -70,7 +74,7 @@ static bool search(const request *wanted, const gv_settings *settings, gv_backen
     if (!backend)
         return false;
     gv_nearest *nearest = gv_nearest_new(backend, &wanted->params, &query, &train, error);
-    bool done = nearest && gv_nearest_run(nearest, error) &&
+    bool done = nearest && make_folder(wanted->out, error) && gv_nearest_run(nearest, error) &&
                 write_results(gv_nearest_result(nearest), wanted->out, error);
     gv_nearest_free(nearest);
     gv_backend_free(backend);

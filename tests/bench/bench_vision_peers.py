@@ -103,7 +103,9 @@ def time_sobel(bench, cv2, name, shape, dtype):
 
     def eight_bits(call):
         cv2.spatialGradient(images[call % 3], gx, gy, borderType=cv2.BORDER_REPLICATE)
-        cv2.add(*(cv2.convertScaleAbs(g, half, 0.5) for g, half in zip((gx, gy), halves, strict=True)), halves[0])
+        cv2.add(
+            *(cv2.convertScaleAbs(g, half, 0.5) for g, half in zip((gx, gy), halves, strict=True)), halves[0]
+        )
 
     def sixteen_bits(call):
         for gradient, order in (gx, (1, 0)), (gy, (0, 1)):
@@ -111,7 +113,9 @@ def time_sobel(bench, cv2, name, shape, dtype):
             np.abs(gradient, gradient)
         cv2.addWeighted(gx, 0.5, gy, 0.5, 0, halves[0], cv2.CV_16U)
 
-    bench.report(name, 1e6 * bench.time(eight_bits if dtype == np.uint8 else sixteen_bits), "us", peer="OpenCV")
+    bench.report(
+        name, 1e6 * bench.time(eight_bits if dtype == np.uint8 else sixteen_bits), "us", peer="OpenCV"
+    )
 
 
 def time_match(bench, cv2, name):

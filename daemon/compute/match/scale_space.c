@@ -4,7 +4,7 @@
 
 enum { PITCH_FLOATS = 32, SMALLEST_OCTAVE = 24 };
 
-/* Noise has one blob in about 150 pixels of the first octave. A surplus lets the selection spread them. */
+/* Speckle has a blob in 100 to 200 pixels of the first octave. A surplus lets the selection spread them. */
 static const double pixels_per_keypoint = 220;
 
 /* Any finer, and the first blur is too narrow to interpolate between the frame's pixels. */

@@ -1,7 +1,8 @@
 #include "compute/nearest/vectors.h"
 #include "compute/upload.h"
 
-/* With fewer vectors on either side, making sketches costs more than they save. */
+/* With fewer vectors, sketches cost more than they save. A GPU needs them for even one query, since without
+ * them it gives a query a single warp. */
 enum { FEWEST_TO_SKETCH = 8 };
 
 struct gv_nearest {
@@ -26,7 +27,9 @@ static bool convert(const gv_vectors *vectors, const gv_space *space, const char
 
 static void choose_sketches(gv_nearest *nearest, host_set query, host_set train) {
     gv_space *space = &nearest->job.space;
-    if (MIN(query.count, train.count) < FEWEST_TO_SKETCH || space->length > GV_LONGEST_SKETCH)
+    bool gpu = gv_backend_has_gpu(gv_queue_backend(nearest->queue));
+    if ((gpu ? train.count : MIN(query.count, train.count)) < FEWEST_TO_SKETCH ||
+        space->length > GV_LONGEST_SKETCH)
         return;
     g_autofree double *centre = NULL;
     double reach = 0;
