@@ -34,11 +34,15 @@ static int cell_of(const gv_spread *spread, const gv_keypoint *keypoint) {
     return y / CELL_SIDE * spread->columns + x / CELL_SIDE;
 }
 
+/* Equals take any fixed order, so that the order in which they were found cannot matter. */
 static bool stronger(const gv_keypoint *a, const gv_keypoint *b) {
-    return a->strength != b->strength
-               ? a->strength > b->strength
-               : memcmp(a, b, sizeof *a) <
-                     0; // NOLINT(bugprone-suspicious-memory-comparison): any fixed order
+    if (a->strength != b->strength)
+        return a->strength > b->strength;
+    if (a->octave != b->octave || a->level != b->level)
+        return a->octave * GV_DIFFERENCES + a->level < b->octave * GV_DIFFERENCES + b->level;
+    if (a->y != b->y)
+        return a->y < b->y;
+    return a->x != b->x ? a->x < b->x : a->sigma < b->sigma;
 }
 
 static void sort_cell(gv_keypoint *keypoints, int count) {
