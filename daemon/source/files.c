@@ -4,6 +4,7 @@
 #include "source/folder.h"
 #include "source/playback.h"
 #include "source/playlist.h"
+#include "source/replay_settings.h"
 #include "source/watch.h"
 
 #include <inttypes.h>
@@ -119,8 +120,8 @@ static bool choose_slice(file_sequence *self, const gv_files_params *params, GEr
     self->count = frames;
     if (frames == 0)
         return gv_fail(error, GV_ERROR_IO, "the input holds no frames");
-    /* A recording, which alone is lossless, has cut its own slice. */
-    if (params->last <= 0 || self->sequence.lossless)
+    /* A recording has cut its own slice. */
+    if (params->last <= 0 || gv_recording_named(gv_playlist_path(self->playlist, 0)))
         return true;
     int64_t first = MAX(params->first, 1);
     int64_t last = MIN(params->last, frames);
