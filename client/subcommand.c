@@ -7,25 +7,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-#pragma weak gv_status_subcommands
-#pragma weak gv_run_subcommands
-#pragma weak gv_settings_subcommands
-#pragma weak gv_watch_subcommands
-#pragma weak gv_live_subcommands
-#pragma weak gv_snap_subcommands
-#pragma weak gv_camera_subcommands
-#pragma weak gv_check_subcommands
-#pragma weak gv_record_subcommands
-#pragma weak gv_channel_subcommands
-#pragma weak gv_scale_subcommands
-#pragma weak gv_export_subcommands
-#pragma weak gv_report_subcommands
-#pragma weak gv_view_subcommands
-#pragma weak gv_metrics_subcommands
-#pragma weak gv_keygen_subcommands
-#pragma weak gv_doctor_subcommands
-#pragma weak gv_manual_subcommands
-
 static const gv_subcommand *const lists[] = {
     gv_status_subcommands, gv_run_subcommands,    gv_settings_subcommands,   gv_watch_subcommands,
     gv_live_subcommands,   gv_view_subcommands,   gv_snap_subcommands,       gv_camera_subcommands,
@@ -36,7 +17,7 @@ static const gv_subcommand *const lists[] = {
 
 const gv_subcommand *gv_subcommand_at(int index) {
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
-        for (const gv_subcommand *row = lists[list]; row && row->name; row++)
+        for (const gv_subcommand *row = lists[list]; row->name; row++)
             if (index-- == 0)
                 return row;
     return NULL;

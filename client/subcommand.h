@@ -40,7 +40,7 @@ typedef struct {
     bool (*run)(const gv_invocation *call, GError **error);
 } gv_subcommand;
 
-/* Each file of client/commands defines one list, which ends with an empty row. */
+/* Each file of subcommands defines one list, which ends with an empty row. */
 extern const gv_subcommand gv_status_subcommands[], gv_run_subcommands[], gv_settings_subcommands[],
     gv_watch_subcommands[], gv_snap_subcommands[], gv_camera_subcommands[], gv_record_subcommands[],
     gv_check_subcommands[], gv_channel_subcommands[], gv_view_subcommands[], gv_metrics_subcommands[],

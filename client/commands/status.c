@@ -83,6 +83,18 @@ static void print_progress(const cJSON *status) {
         print_members("record", gv_json_at(status, "record"));
 }
 
+static void print_channels(const cJSON *load) {
+    const cJSON *channel;
+    cJSON_ArrayForEach(channel, gv_json_at(load, "channels")) {
+        const char *name = gv_json_string(channel, "name", "?");
+        if (gv_json_number(channel, "samples", 0) > 0)
+            gv_print_row("channel", "%s %.6g %s, %.1f s ago", name, gv_json_number(channel, "value", NAN),
+                         gv_json_string(channel, "unit", ""), gv_json_number(channel, "age_s", NAN));
+        else
+            gv_print_row("channel", "%s has no samples yet", name);
+    }
+}
+
 static void print_memory(const cJSON *memory) {
     g_autofree char *ring = g_format_size((guint64)gv_json_number(memory, "ring_bytes", 0));
     gv_print_row("memory", "%s, %.0f buffers, %s", gv_json_string(memory, "mode", "?"),
@@ -97,6 +109,7 @@ static void print_memory(const cJSON *memory) {
 static void show_status(const cJSON *status) {
     print_setup(status);
     print_progress(status);
+    print_channels(gv_json_at(status, "load"));
     print_memory(gv_json_at(status, "memory"));
     const char *sealed = cJSON_IsTrue(gv_json_at(status, "publish.encrypted")) ? " (encrypted)" : "";
     gv_print_row("results", "%s%s", gv_json_string(status, "publish.endpoint", "?"), sealed);

@@ -7,8 +7,6 @@
 #include "view/journal.h"
 #include "view/viewers.h"
 
-#pragma weak gv_check_run
-
 struct gv_api {
     const gv_target *target;
     gv_journal *journal;

@@ -15,7 +15,7 @@ function banners({ status, problem }) {
   return [
     status.state === "waiting" && ["error", source === "camera" ? "The camera is gone." : "Waiting for frames.", status.message],
     status.state === "fault" && ["error", "The daemon has stopped on a fault.", status.message],
-    status.record?.state === "failed" && ["error", "The recording has failed.", status.record.message],
+    status.record?.state === "failed" && ["error", "The recording has failed.", status.record.error],
     status.record?.state === "recording" && status.record.lost > 0 && ["error", "The recording has gaps.", "The disk is not keeping up."],
     state.previewProblem && ["error", "No pictures arrive.", state.previewProblem],
     source === "simulator" && ["", "Simulated specimen.", "These images are computed, not taken by a camera."],
