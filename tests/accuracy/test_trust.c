@@ -199,7 +199,7 @@ static void test_background_is_not_measurable(gv_backend *backend) {
     const gv_grid *grid = &trial.field->grid;
     for (int i = 0; i < grid->columns * grid->rows; i++) {
         int x = grid->x0 + i % grid->columns * grid->step;
-        if (x != MIDDLE)
+        if (x < MIDDLE || x >= MIDDLE + 10)
             g_assert_cmpint(status[i], ==, x < MIDDLE ? GV_STATUS_OK : GV_STATUS_NO_TEXTURE);
     }
 }

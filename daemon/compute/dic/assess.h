@@ -11,9 +11,8 @@
 #define GV_LEAST_ISOTROPY 0.01F
 #define GV_TEXTURE_OVER_NOISE 2.5F
 /* The square of how many standard deviations the centre may lie from the texture. Even texture over half of a
- * subset gives 3, and over a quarter 6. */
-#define GV_MOST_OFFSET 3.5F
-#define GV_MOST_CUT_OFFSET 16.0F
+ * subset gives 3, over a corner 6, and over a strip of 30% along one side 16. */
+#define GV_MOST_OFFSET 16.0F
 
 GV_INLINE bool gv_needs_constants(const gv_track *track, int index) {
     return track->working ? track->states[index].anchored : track->patches[index].box.width > 0;
@@ -40,7 +39,7 @@ GV_INLINE float gv_texture_offset(const float *hessian, float angle) {
 }
 
 /* Sets the limits of trust from the texture. False if there is none in some direction. */
-GV_INLINE bool gv_constants_assess(const gv_track *track, float *constants, bool whole, int terms) {
+GV_INLINE bool gv_constants_assess(const gv_track *track, float *constants, int terms) {
     const float *hessian = constants + gv_constant_hessian(terms, track->channels);
     const float *inverse = constants + gv_constant_inverse(terms);
     float energy = constants[GV_CONSTANT_ENERGY], pixels = constants[GV_CONSTANT_PIXELS];
@@ -54,12 +53,10 @@ GV_INLINE bool gv_constants_assess(const gv_track *track, float *constants, bool
     if (!(energy > 1e-10F * samples * mean * mean && weak > GV_LEAST_ISOTROPY * strong))
         return false;
 
-    /* The specimen's outline may well lie to one side; the texture along it may not. */
-    float along = 0.5F * atan2f(-2 * xy, yy - xx);
-    if (track->tiles == 0 &&
-        !(gv_texture_offset(hessian, along) < (whole ? GV_MOST_OFFSET : GV_MOST_CUT_OFFSET) &&
-          gv_texture_offset(hessian, along + (float)M_PI_2) < GV_MOST_CUT_OFFSET))
-        return false;
+    float weak_angle = 0.5F * atan2f(-2 * xy, yy - xx);
+    for (int quarter = 0; quarter < 2 && track->tiles == 0; quarter++)
+        if (!(gv_texture_offset(hessian, weak_angle + (float)quarter * (float)M_PI_2) < GV_MOST_OFFSET))
+            return false;
 
     float speckles = pixels * sqrtf(weak * strong) / (float)M_PI;
     float chance = tanhf(GV_SIGNIFICANCE / sqrtf(fmaxf(speckles - 4, 3)));
@@ -91,10 +88,9 @@ GV_INLINE void gv_assess_item(const gv_track *track, int index) {
     for (int i = 0; i < 2 * track->terms; i++)
         for (int j = 0; j <= i; j++)
             hessian[gv_packed(i, j)] -= slopes[i] / constants[GV_CONSTANT_ENERGY] * slopes[j];
-    bool whole = !track->working && gv_patch_is_whole(&track->patches[index], track->half_subset);
     bool textured =
         gv_model_inverse(track->model, hessian, 0, constants + gv_constant_inverse(track->terms)) &&
-        gv_constants_assess(track, constants, whole, track->terms);
+        gv_constants_assess(track, constants, track->terms);
     if (!textured)
         constants[GV_CONSTANT_ENERGY] = 0;
     if (!track->working)

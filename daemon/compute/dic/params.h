@@ -87,7 +87,7 @@ typedef struct {
 
 #define GV_SOLVER_DEFAULTS                                                                                   \
     {                                                                                                        \
-        .subset = 31, .smoothing = 0.7F, .max_iterations = 30, .tolerance = 0.001F, .min_zncc = 0.8F,        \
+        .subset = 31, .smoothing = 0.56F, .max_iterations = 30, .tolerance = 0.001F, .min_zncc = 0.8F,       \
         .pyramid_first = -1, .pyramid_last = 0, .pyramid_stride = 1                                          \
     }
 

@@ -1,0 +1,56 @@
+"""The accuracy goals on the public DIC Challenge images, with default settings."""
+
+import challenge
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.skipif(not challenge.DATA.is_dir(), reason="the public test images are absent")
+
+
+@pytest.mark.parametrize(
+    ("name", "interpolation", "bias", "scatter"),
+    [
+        ("sample1_shift", "bspline3", 0.0005, 0.0011),
+        ("sample1_shift", "bspline5", 0.0002, 0.0011),
+        ("sample3_shift", "bspline3", 0.0015, 0.0041),
+    ],
+)
+def test_rigid_shifts(name, interpolation, bias, scatter):
+    series = challenge.shift_series(name, correlation_interpolation=interpolation)
+    assert abs(series.bias).max() <= bias
+    assert round(series.scatter.mean(), 4) <= scatter
+
+
+def test_claimed_uncertainty_matches_the_scatter():
+    noisy = challenge.shift_series("sample3_shift")
+    clean = challenge.shift_series("sample1_shift")
+    unclipped = clean.shift < 0.51
+    for series in (noisy, clean[unclipped]):
+        assert abs(np.log(series.claimed / series.scatter)).max() < np.log(1.5)
+    # Later frames clip more and more pixels, which adds to the residual and hardly to the error.
+    assert (clean.claimed > clean.scatter)[~unclipped].all()
+
+
+@pytest.mark.parametrize(("name", "degrees"), [("Sample9-10.tif", 10), ("rotation_170.tif", 170)])
+def test_rotation_from_a_cold_start(name, degrees):
+    found, measured, worst = challenge.rotation_from_cold(name)
+    assert found == pytest.approx(degrees, abs=0.001)
+    assert measured == 1
+    assert worst < 0.1
+
+
+@pytest.mark.parametrize(("model", "resolution"), [("affine", 68), ("quadratic", 24)])
+def test_spatial_resolution(model, resolution):
+    assert challenge.star(correlation_model=model, correlation_smoothing=0)[3] <= resolution
+
+
+def test_sequence_agrees_with_dice():
+    frames = challenge.against_dice()
+    assert frames.measured.min() > 0.98
+    assert max(frames.u.max(), frames.v.max()) < 0.01
+
+
+def test_sine_follows_its_command():
+    for _, measured, commanded in challenge.sine():
+        assert np.sqrt(np.mean((measured - commanded) ** 2)) < 0.007
+        assert np.corrcoef(measured, commanded)[0, 1] > 0.995
