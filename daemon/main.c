@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-#pragma weak gv_export_main
-#pragma weak gv_report_main
-
 static gv_backend *make_backend(const gv_settings *settings, GError **error) {
     const char *wanted = gv_settings_string(settings, "backend");
     if (strcmp(wanted, "cpu") != 0) {
@@ -34,7 +31,7 @@ int main(int argc, char **argv) {
         {"report", gv_report_main},   {"manual", gv_manual_main},
     };
     for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(subcommands); i++)
-        if (strcmp(argv[1], subcommands[i].name) == 0 && subcommands[i].run)
+        if (strcmp(argv[1], subcommands[i].name) == 0)
             return subcommands[i].run(argc - 1, argv + 1, make_backend);
     return gv_serve_main(argc, argv, make_backend);
 }

@@ -34,6 +34,5 @@ bool gv_plain_fill(gv_queue *queue, const gv_image *image, const gv_frame *frame
 }
 
 const char *gv_plain_colour(const gv_image_layout *layout) {
-    static const char *const names[] = {"mono", "rgb", "bgr", "bayer_rg", "bayer_gr", "bayer_gb", "bayer_bg"};
-    return names[layout->packing == GV_PACKING_PLAIN ? layout->colour : GV_COLOUR_MONO];
+    return gv_colour_names[layout->packing == GV_PACKING_PLAIN ? layout->colour : GV_COLOUR_MONO];
 }

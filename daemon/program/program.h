@@ -35,7 +35,7 @@ int gv_program_fail(const GError *error);
 /* Refuses a folder that holds an earlier run, unless `force`. */
 bool gv_output_check(const char *folder, bool force, GError **error);
 
-/* Makes the folder, and with `force` removes an earlier run's tables. Call it once the run is known to work.
+/* Makes the folder, and with `force` removes an earlier run's files. Call it once the run is known to work.
  */
 bool gv_output_prepare(const char *folder, bool force, GError **error);
 

@@ -13,7 +13,7 @@ enum {
     POLL_PERIOD_NS = 1000000,
     POOLED_BYTES = 8 << 10,
     STALL_BYTES = 96 << 20, /* what a stalled subscriber's queue may hold */
-    FIRST_QUEUE = 32,       /* until the source shows its frames */
+    ROOMY_QUEUE = 64,       /* not worth a new socket to lengthen */
     SHORTEST_QUEUE = 3,     /* a fourth message may be on its way into the socket */
 };
 
@@ -219,11 +219,7 @@ int gv_outlet_queue(gv_outlet *outlet) {
 
 bool gv_outlet_expect(gv_outlet *outlet, const gv_settings *settings, size_t message_bytes, GError **error) {
     GV_LOCKED(&outlet->lock);
-    if (outlet->listener && message_bytes == 0)
-        return true;
-    outlet->safe_queue =
-        message_bytes ? (int)CLAMP(STALL_BYTES / message_bytes, SHORTEST_QUEUE, (size_t)outlet->longest)
-                      : FIRST_QUEUE;
+    outlet->safe_queue = (int)CLAMP(STALL_BYTES / message_bytes, SHORTEST_QUEUE, (size_t)outlet->longest);
     if (!outlet->listener) {
         gv_listener_options options = {.key = outlet->key,
                                        .type = ZMQ_XPUB,
@@ -234,6 +230,7 @@ bool gv_outlet_expect(gv_outlet *outlet, const gv_settings *settings, size_t mes
         return outlet->listener;
     }
     read_subscriptions(outlet);
-    bool suits = outlet->queue <= outlet->safe_queue && outlet->queue > outlet->safe_queue / 4;
+    bool suits =
+        outlet->queue <= outlet->safe_queue && outlet->queue >= MIN(outlet->safe_queue / 4, ROOMY_QUEUE);
     return suits || g_hash_table_size(outlet->subscriptions) > 0 || reopen(outlet, error);
 }

@@ -29,7 +29,7 @@ bool gv_outlet_send(gv_outlet *outlet, const char *topic, const gv_message *mess
 /* The messages that may wait for each subscriber. */
 int gv_outlet_queue(gv_outlet *outlet);
 
-/* Suits that number to messages of this size, which is 0 if unknown. The first call binds the socket.
+/* Suits that number to messages of this size. The first call binds the socket.
  *
  * Changing the length on a socket in use can jam its queues, and crashes ZeroMQ 4.3.4 if a peer is leaving,
  * so it takes a new socket. That loses messages, so it is done only while nobody is subscribed, or once a

@@ -7,6 +7,7 @@
 enum {
     LONGEST_QUEUE = 1024,
     LONGEST_GAUGE_QUEUE = 8192,
+    TYPICAL_CAMERA_BYTES = 3 << 19,
     SMALL_MESSAGE_BYTES = 4096,
 };
 
@@ -57,8 +58,17 @@ static size_t gauge_message_bytes(const gv_outline *outline) {
     return bytes;
 }
 
+/* Until a source shows its frames, it is a guess. Programs that push frames count on every result, so theirs
+ * is the longest queue. */
+static size_t largest_message_bytes(const gv_outline *outline) {
+    if (outline->layout)
+        return outline->largest_message;
+    return gv_settings_choice(outline->settings, "source.type") == GV_SOURCE_STREAM ? SMALL_MESSAGE_BYTES
+                                                                                    : TYPICAL_CAMERA_BYTES;
+}
+
 static bool expect(gv_publisher *publisher, const gv_outline *outline, GError **error) {
-    return gv_outlet_expect(publisher->all, outline->settings, outline->largest_message, error) &&
+    return gv_outlet_expect(publisher->all, outline->settings, largest_message_bytes(outline), error) &&
            gv_outlet_expect(publisher->gauges, outline->settings, gauge_message_bytes(outline), error);
 }
 
@@ -71,7 +81,7 @@ static bool accepts(void *self, const gv_outline *next, GError **error) {
 static void configure(void *self, const gv_outline *outline) {
     gv_publisher *publisher = self;
     g_autoptr(GError) error = NULL;
-    if (!expect(publisher, outline, &error))
+    if (outline->layout && !expect(publisher, outline, &error))
         gv_engine_event(publisher->engine, GV_EVENT_ERROR, "publish", NULL, "%s", error->message);
 }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from fake_camera import camera, start_camera_daemon  # noqa: F401
 from harness import ROOT, Daemon
+from recordings import start_recorder  # noqa: F401
 
 
 @pytest.fixture

@@ -161,7 +161,12 @@ class Daemon:
         before = self.status()["publish"]
         subscriber = Subscriber(before[endpoint], topics, **options)
         self.subscribers.append(subscriber)
-        self.wait_status(lambda now: now["publish"]["subscriptions"] >= before["subscriptions"] + len(topics))
+
+        def arrived(status):
+            subscriber.socket.poll(0)  # after a reconnection, this is what subscribes again
+            return status["publish"]["subscriptions"] >= before["subscriptions"] + len(topics)
+
+        self.wait_status(arrived)
         return subscriber
 
     def gvctl(self, *arguments, **options):
