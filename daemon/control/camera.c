@@ -2,9 +2,17 @@
 #include "control/call.h"
 #include "source/camera/requests.h"
 
+/* Against the old reference, a moved view would be measured as a moved specimen. */
+static void take_new_reference(void *engine, const char *feature) {
+    gv_engine_request_reference(engine);
+    gv_engine_event(engine, GV_EVENT_WARNING, "camera", NULL,
+                    "%s has moved the view, so the next frame becomes the reference", feature);
+}
+
 static bool handle_camera(gv_call *call, GError **error) {
     gv_source *source = gv_engine_borrow_source(call->engine);
-    bool done = gv_camera_request(source, call->request, call->reply, error);
+    bool done = gv_camera_request(source, call->request, call->reply,
+                                  &(gv_view_observer){take_new_reference, call->engine}, error);
     gv_engine_return_source(call->engine, source);
     return done;
 }

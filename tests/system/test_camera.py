@@ -169,6 +169,18 @@ def test_features_are_listed_checked_and_read_back(camera, start_camera_daemon):
     assert daemon.status()["source"]["connections"] == 1
 
 
+def test_a_moved_view_gets_a_new_reference(camera, start_camera_daemon):
+    camera.power_on()
+    daemon = start_camera_daemon({"camera.region": [0, 0, 128, 96], "source.autostart": False})
+    fields = daemon.subscribe("field")
+    daemon.ask("start")
+    assert fields.receive()["is_reference"]
+    daemon.ask("camera", action="set", name="OffsetX", value=8)
+    fields.until(lambda field: field.get("is_reference"))
+    daemon.set({"camera.region": [16, 0, 128, 96]})
+    fields.until(lambda field: field.get("is_reference"))
+
+
 def test_settings_that_the_camera_cannot_take_change_nothing(camera, start_camera_daemon):
     camera.power_on()
     daemon = connected(start_camera_daemon({"pipeline": []}))

@@ -80,7 +80,10 @@ def test_a_mask_in_the_folder_is_no_frame(tmp_path):
     Image.fromarray(np.full_like(speckle(), 255)).save(tmp_path / "mask.png")
     for number in range(2):
         Image.fromarray(speckle(number / 2)).save(tmp_path / f"shot{number}.png")
-    assert analyze([tmp_path], tmp_path / "out", {"correlation.mask": str(tmp_path / "mask.png")}).returncode == 0
+    assert (
+        analyze([tmp_path], tmp_path / "out", {"correlation.mask": str(tmp_path / "mask.png")}).returncode
+        == 0
+    )
     assert [path.name for path in tmp_path.glob("out/*.csv")] == ["shot1.csv"]
 
 

@@ -40,6 +40,18 @@ static void queue_drops(gv_camera *camera, uint64_t count, gv_drop_cause cause) 
     g_array_append_val(events, drop);
 }
 
+void gv_acquisition_discard(gv_camera *camera) {
+    pthread_mutex_lock(&camera->source.lock);
+    for (unsigned i = 0; i < camera->events->len; i++) {
+        gv_capture *event = &g_array_index(camera->events, gv_capture, i);
+        if (event->dropped)
+            continue;
+        camera->lent[event->slot] = false;
+        *event = (gv_capture){.dropped = 1, .cause = GV_DROP_OVERRUN};
+    }
+    pthread_mutex_unlock(&camera->source.lock);
+}
+
 /* Aravis calls a truncated buffer a success, so its geometry and size are checked too. */
 static bool is_whole(gv_camera *camera, ArvBuffer *buffer) {
     ArvBufferPayloadType type = arv_buffer_get_payload_type(buffer);
@@ -159,14 +171,14 @@ static void attach(gv_camera *camera, ArvStream *stream) {
 }
 
 bool gv_acquisition_begin(gv_camera *camera, GError **error) {
-    ArvStream *stream = create_stream(camera, error);
-    if (!stream)
-        return false;
-    attach(camera, stream);
     GError *cause = NULL;
-    arv_camera_start_acquisition(camera->device, &cause);
+    ArvStream *stream = create_stream(camera, &cause);
+    if (stream) {
+        attach(camera, stream);
+        arv_camera_start_acquisition(camera->device, &cause);
+    }
     if (cause)
-        g_propagate_prefixed_error(error, cause, "the camera does not start: ");
+        g_propagate_prefixed_error(error, cause, "the camera does not answer or will not start: ");
     return !cause;
 }
 

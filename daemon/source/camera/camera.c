@@ -148,8 +148,13 @@ static bool check_alive(gv_camera *camera, GError **error) {
 
 /* One round of the keeper's work. Gives the time until the next. */
 static int64_t tend(gv_camera *camera) {
-    if (!take_turn(camera))
+    if (!take_turn(camera)) {
+        pthread_mutex_lock(&camera->source.lock);
+        if (gv_clock_steady() - camera->opened_at > 2 * orderly_close_ns)
+            gv_source_await(&camera->source, "the camera that was in use does not answer");
+        pthread_mutex_unlock(&camera->source.lock);
         return look_every_ns / 10;
+    }
     g_autoptr(GError) error = NULL;
     pthread_mutex_lock(&camera->device_lock);
     bool well = (camera->device || connect_device(camera, &error)) && check_alive(camera, &error) &&
@@ -306,6 +311,7 @@ gv_source *gv_camera_open(const gv_source_params *params, GError **error) {
     camera->changes = cJSON_CreateArray();
     camera->events = g_array_new(false, false, sizeof(gv_capture));
     camera->padding = -1;
+    camera->opened_at = gv_clock_steady();
     pthread_mutex_init(&camera->device_lock, NULL);
     pthread_mutex_init(&camera->stream_lock, NULL);
     pthread_cond_init(&camera->changed, NULL);

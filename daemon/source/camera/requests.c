@@ -91,7 +91,16 @@ static void remember(gv_camera *camera, const char *name, const cJSON *value) {
     cJSON_AddItemToArray(camera->changes, change);
 }
 
-static bool set_feature(gv_camera *camera, const char *name, const cJSON *value, GError **error) {
+static bool has_moved_view(gv_camera *camera, const char *name, const cJSON *before) {
+    if (!g_regex_match_simple(
+            "^(Offset[XY]|Center[XY]|Reverse[XY]|(Binning|Decimation)(Horizontal|Vertical))$", name, 0, 0))
+        return false;
+    g_autoptr(cJSON) after = gv_feature_describe(camera->device, name, NULL);
+    return !cJSON_Compare(gv_json_at(before, "value"), gv_json_at(after, "value"), true);
+}
+
+static bool set_feature(gv_camera *camera, const char *name, const cJSON *value,
+                        const gv_view_observer *observer, GError **error) {
     if (!value)
         return gv_fail(error, GV_ERROR_INVALID, "value: set needs one");
     if (!gv_feature_check(camera->device, name, value, error) ||
@@ -106,6 +115,10 @@ static bool set_feature(gv_camera *camera, const char *name, const cJSON *value,
     GError *cause = NULL;
     if (gv_feature_apply(camera->device, name, value, &cause) && gv_camera_refresh(camera, &cause)) {
         remember(camera, name, value);
+        if (has_moved_view(camera, name, before)) {
+            gv_acquisition_discard(camera);
+            observer->moved(observer->data, name);
+        }
         return true;
     }
     if (gv_json_at(before, "value") && !gv_camera_error_is_silence(cause))
@@ -134,13 +147,14 @@ static bool add_member(cJSON *reply, const char *key, cJSON *value) {
 }
 
 static bool answer(gv_camera *camera, const char *action, const cJSON *request, cJSON *reply,
-                   GError **error) {
+                   const gv_view_observer *observer, GError **error) {
     const char *name = gv_json_string(request, "name", NULL);
     if (strcmp(action, "features") == 0)
         return add_member(reply, "features", gv_features_describe(camera->device, error));
     if (!name)
         return gv_fail(error, GV_ERROR_INVALID, "name: %s needs the name of a feature", action);
-    if ((strcmp(action, "set") == 0 && !set_feature(camera, name, gv_json_at(request, "value"), error)) ||
+    if ((strcmp(action, "set") == 0 &&
+         !set_feature(camera, name, gv_json_at(request, "value"), observer, error)) ||
         (strcmp(action, "execute") == 0 && !execute_feature(camera, name, error)))
         return false;
     return add_member(reply, "feature", gv_feature_describe(camera->device, name, error));
@@ -154,14 +168,15 @@ static void unlock_camera(gv_camera *camera) {
     pthread_mutex_unlock(&camera->source.lock);
 }
 
-bool gv_camera_request(gv_source *source, const cJSON *request, cJSON *reply, GError **error) {
+bool gv_camera_request(gv_source *source, const cJSON *request, cJSON *reply,
+                       const gv_view_observer *observer, GError **error) {
     const char *action = gv_json_string(request, "action", "");
     if (strcmp(action, "list") == 0)
         return add_member(reply, "cameras", gv_cameras_list());
     gv_camera *camera = lock_camera(source, error);
     if (!camera)
         return false;
-    bool answered = answer(camera, action, request, reply, error);
+    bool answered = answer(camera, action, request, reply, observer, error);
     unlock_camera(camera);
     return answered;
 }

@@ -3,8 +3,16 @@
 
 #include "source/source.h"
 
+/* Told when a feature has shifted, scaled or mirrored the picture, between the last frame of the old view and
+ * the first of the new. */
+typedef struct {
+    void (*moved)(void *data, const char *feature);
+    void *data;
+} gv_view_observer;
+
 /* Answers a `camera` request, whose arguments have passed their checks, by adding to the reply. */
-bool gv_camera_request(gv_source *source, const cJSON *request, cJSON *reply, GError **error);
+bool gv_camera_request(gv_source *source, const cJSON *request, cJSON *reply,
+                       const gv_view_observer *observer, GError **error);
 
 /* Fires the software trigger. */
 bool gv_camera_trigger(gv_source *source, GError **error);

@@ -12,6 +12,7 @@
 typedef struct {
     gv_source source;
     gv_source_params params; /* they borrow from params.settings, to which it holds a reference */
+    int64_t opened_at;
 
     /* Under device_lock. */
     pthread_mutex_t device_lock;
@@ -65,6 +66,9 @@ void gv_acquisition_detach(gv_camera *camera);
 
 /* With the source's lock held. */
 void gv_acquisition_give(gv_camera *camera, int slot);
+
+/* With device_lock held and acquisition ended: drops the frames that have not been handed out. */
+void gv_acquisition_discard(gv_camera *camera);
 
 /* The bytes of socket buffer that the system grants to a GigE stream. */
 int gv_acquisition_socket_buffer(void);
