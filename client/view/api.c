@@ -42,10 +42,10 @@ static bool answer_check(gv_api *api, const cJSON *body, struct mg_connection *h
 
 /* What the page shares with the rest of the program, and so does not spell out again. */
 static bool answer_tables(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error) {
+    (void)api;
     (void)body;
     (void)error;
     cJSON *reply = cJSON_CreateObject();
-    cJSON_AddStringToObject(reply, "endpoint", api->target->endpoint);
     cJSON *statuses = cJSON_AddArrayToObject(reply, "statuses");
     for (int status = 0; status < GV_STATUS_COUNT; status++)
         cJSON_AddItemToArray(statuses, cJSON_CreateString(gv_status_name(status)));

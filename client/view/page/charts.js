@@ -12,7 +12,7 @@ const MOST_EVENTS = 50;
 // By gauge name: [seconds, strain in %], and [strain in %, stress].
 const histories = new Map();
 const curves = new Map();
-let run, origin, latest;
+let run, origin, latest, seq;
 let next = 0;
 
 // Thins the older half of a long line, keeping of each few points the lowest, the highest and any break.
@@ -46,15 +46,19 @@ function clear() {
 function addGauges(entry) {
   const seconds = Number(entry.time_ns) / 1e9;
   if (entry.run !== run) {
-    [run, origin] = [entry.run, seconds];
+    [run, origin, seq] = [entry.run, seconds, entry.seq];
     clear();
   }
+  // An entry stands for several frames. Its two extremes are drawn at the first and the last of them.
+  const previous = latest;
   latest = seconds - origin;
+  const first = entry.seq > seq ? previous + (latest - previous) / (entry.seq - seq) : latest;
+  seq = entry.seq;
   entry.names.forEach((name, i) => {
     const [low, high] = [entry.low[i], entry.high[i]];
     const rising = entry.strain[i] - low > high - entry.strain[i];
-    const strains = low === high ? [low] : rising ? [low, high] : [high, low];
-    extend(histories, name, ...strains.map((strain) => [latest, inPercent(strain)]));
+    if (low !== high) extend(histories, name, [first, inPercent(rising ? low : high)]);
+    extend(histories, name, [latest, inPercent(rising ? high : low)]);
   });
 }
 

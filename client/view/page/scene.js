@@ -47,7 +47,7 @@ function showCaption(image, field) {
   while (paintTimes[0] < now - WINDOW_MS) paintTimes.shift();
   const facts = [`${image.size.join(" × ")} px`, `frame ${count(image.seq)}`];
   if (field && Math.abs(field.seq - image.seq) > Math.max(1, (state.status?.fps ?? 0) / 5)) facts.push(`field of frame ${count(field.seq)}`);
-  if (paintTimes.length > 1) facts.push(`${Math.round((1000 * paintTimes.length) / WINDOW_MS)} frames/s shown`);
+  if (paintTimes.length > 1 && state.status?.state === "running") facts.push(`${Math.round((1000 * paintTimes.length) / WINDOW_MS)} frames/s shown`);
   setText($("caption"), facts.join(" · "));
 }
 
