@@ -19,7 +19,10 @@ export async function call(name, body = {}) {
     const isJson = response.headers.get("Content-Type") === "application/json";
     reply = await (isJson ? response.json() : response.arrayBuffer());
   } catch {
-    throw new Refusal({ code: "closed", message: "Run gvctl view again, and open the address that it prints." });
+    throw new Refusal({
+      code: "closed",
+      message: "Run gvctl view again, and open the address that it prints.",
+    });
   }
   if (reply.ok === false && reply.error) throw new Refusal(reply.error);
   return reply;

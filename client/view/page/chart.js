@@ -27,7 +27,13 @@ function extent(lines, axis, least) {
 
 function drawAxes(context, box, x, y) {
   context.beginPath();
-  Object.assign(context, { fillStyle: QUIET, strokeStyle: LINE, lineWidth: 1, textAlign: "center", textBaseline: "top" });
+  Object.assign(context, {
+    fillStyle: QUIET,
+    strokeStyle: LINE,
+    lineWidth: 1,
+    textAlign: "center",
+    textBaseline: "top",
+  });
   for (const value of ticks(...x.range, box.width / 80)) {
     context.moveTo(Math.round(x.place(value)) + 0.5, box.top);
     context.lineTo(Math.round(x.place(value)) + 0.5, box.top + box.height);
@@ -43,7 +49,11 @@ function drawAxes(context, box, x, y) {
   context.stroke();
   context.save();
   context.rotate(-Math.PI / 2);
-  Object.assign(context, { textAlign: "center", textBaseline: "top" }).fillText(y.label, -box.top - box.height / 2, 0);
+  Object.assign(context, { textAlign: "center", textBaseline: "top" }).fillText(
+    y.label,
+    -box.top - box.height / 2,
+    0,
+  );
   context.restore();
 }
 
@@ -57,7 +67,12 @@ function drawLine(context, { points, colour }, x, y) {
     else if (known) context.moveTo(x.place(point[0]), y.place(point[1]));
     joined = known;
   }
-  Object.assign(context, { strokeStyle: colour, fillStyle: colour, lineWidth: 1.5, lineJoin: "round" }).stroke();
+  Object.assign(context, {
+    strokeStyle: colour,
+    fillStyle: colour,
+    lineWidth: 1.5,
+    lineJoin: "round",
+  }).stroke();
   if (!joined) return;
   context.beginPath();
   context.arc(x.place(points.at(-1)[0]), y.place(points.at(-1)[1]), 3, 0, 2 * Math.PI);
@@ -68,13 +83,26 @@ function drawLine(context, { points, colour }, x, y) {
 export function drawChart(canvas, { lines, x, y, empty }) {
   const { context, width, height } = prepare(canvas);
   if (!lines.some(({ points }) => points.length)) {
-    Object.assign(context, { fillStyle: QUIET, textAlign: "center" }).fillText(empty, width / 2, height / 2, width);
+    Object.assign(context, { fillStyle: QUIET, textAlign: "center" }).fillText(
+      empty,
+      width / 2,
+      height / 2,
+      width,
+    );
     return;
   }
-  const box = { ...MARGIN, width: width - MARGIN.left - MARGIN.right, height: height - MARGIN.top - MARGIN.bottom };
+  const box = {
+    ...MARGIN,
+    width: width - MARGIN.left - MARGIN.right,
+    height: height - MARGIN.top - MARGIN.bottom,
+  };
   const scaled = (axis, index, start, length) => {
     const range = axis.range ?? extent(lines, index, axis.least);
-    return { ...axis, range, place: (value) => start + (length * (value - range[0])) / (range[1] - range[0]) };
+    return {
+      ...axis,
+      range,
+      place: (value) => start + (length * (value - range[0])) / (range[1] - range[0]),
+    };
   };
   const [across, up] = [scaled(x, 0, box.left, box.width), scaled(y, 1, box.top + box.height, -box.height)];
   drawAxes(context, box, across, up);

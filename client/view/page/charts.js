@@ -23,7 +23,9 @@ function thin(points) {
   for (let first = 0; first < older.length; first += GROUP) {
     const group = older.slice(first, first + GROUP);
     const values = group.map((point) => point[1]).filter(Number.isFinite);
-    const wanted = [Math.min(...values), Math.max(...values)].map((end) => group.findIndex((point) => point[1] === end));
+    const wanted = [Math.min(...values), Math.max(...values)].map((end) =>
+      group.findIndex((point) => point[1] === end),
+    );
     wanted.push(group.findIndex((point) => !Number.isFinite(point[0] + point[1])));
     kept.push(...group.filter((_, i) => wanted.includes(i)));
   }
@@ -64,7 +66,9 @@ function addGauges(entry) {
 
 function addChannels(entry) {
   if (entry.run !== run || !entry.stress) return;
-  entry.gauges.forEach((name, i) => extend(curves, name, [inPercent(entry.strain[i]), entry.stress[0] ?? NaN]));
+  entry.gauges.forEach((name, i) =>
+    extend(curves, name, [inPercent(entry.strain[i]), entry.stress[0] ?? NaN]),
+  );
 }
 
 function addEvent({ type, level, message, time_ns }) {
@@ -99,10 +103,14 @@ function draw() {
   });
   const ready = setting("specimen.area") && names.length;
   drawChart($("stress-chart"), {
-    lines: linesOf(curves, () => true).filter(({ points }) => points.some((point) => Number.isFinite(point[1]))),
+    lines: linesOf(curves, () => true).filter(({ points }) =>
+      points.some((point) => Number.isFinite(point[1])),
+    ),
     x: { label: "Strain (%)", least: 0.02 },
     y: { label: "Stress (MPa)", least: 1 },
-    empty: ready ? "No force yet: feed it with gvctl channel." : "Needs a gauge, a force channel and the specimen's area.",
+    empty: ready
+      ? "No force yet: feed it with gvctl channel."
+      : "Needs a gauge, a force channel and the specimen's area.",
   });
 }
 

@@ -6,7 +6,9 @@ export async function showCheck() {
   toast("Checking. Keep the specimen still.");
   const { figures, advice, recommended } = await call("check");
   $("findings-figures").replaceChildren(...figures.map(({ label, text }) => row(sentence(label), text)));
-  $("findings-advice").replaceChildren(...(advice.length ? advice : ["Nothing needs changing."]).map((text) => element("li", {}, text)));
+  $("findings-advice").replaceChildren(
+    ...(advice.length ? advice : ["Nothing needs changing."]).map((text) => element("li", {}, text)),
+  );
   $("adopt").hidden = !recommended;
   setText($("adopt"), `Use subset ${recommended?.subset} and step ${recommended?.step}`);
   $("adopt").onclick = () => {

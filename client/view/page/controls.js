@@ -28,8 +28,14 @@ const BUTTONS = {
   stop: { run: () => command("stop"), when: (status) => status.state !== "stopped" },
   // The picture comes as a preview, so the reply need hold no more than a pixel.
   snap: { run: () => command("snap", { crop: [0, 0, 1, 1] }), when: isStopped },
-  reference: { run: () => command("reference").then(() => toast("The next frame becomes the reference.")), when: always },
-  tare: { run: () => command("tare").then(() => toast("The gauges are zeroed.")), when: () => setting("gauges").length > 0 },
+  reference: {
+    run: () => command("reference").then(() => toast("The next frame becomes the reference.")),
+    when: always,
+  },
+  tare: {
+    run: () => command("tare").then(() => toast("The gauges are zeroed.")),
+    when: () => setting("gauges").length > 0,
+  },
   check: { run: showCheck, when: always },
   record: { run: record, when: always },
 };
@@ -42,7 +48,8 @@ function describeRecording({ state: phase = "idle", written, full_in_s: seconds 
 
 function showControls() {
   const { status } = state;
-  for (const [id, button] of Object.entries(BUTTONS)) $(id).disabled = !status || button.busy || !button.when(status);
+  for (const [id, button] of Object.entries(BUTTONS))
+    $(id).disabled = !status || button.busy || !button.when(status);
   $("memory").disabled = !status;
   $("record").classList.toggle("on", isRecording());
   setText($("record"), isRecording() ? "Stop recording" : "Record");
@@ -61,7 +68,9 @@ for (const [id, button] of Object.entries(BUTTONS)) {
 const showMemory = () => ($("memory").value = setting("memory.mode"));
 
 $("memory").onchange = async () => {
-  await attempt(async () => toast(`The ring is now in ${(await command("memory", { mode: $("memory").value })).mode} memory.`));
+  await attempt(async () =>
+    toast(`The ring is now in ${(await command("memory", { mode: $("memory").value })).mode} memory.`),
+  );
   showMemory();
 };
 

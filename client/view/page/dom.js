@@ -13,7 +13,11 @@ export const row = (label, value) =>
 
 export function removeButton(what, action) {
   const label = `Remove ${what}`;
-  return element("button", { type: "button", className: "remove", title: label, ariaLabel: label, onclick: action }, "✕");
+  return element(
+    "button",
+    { type: "button", className: "remove", title: label, ariaLabel: label, onclick: action },
+    "✕",
+  );
 }
 
 export function setText(target, text) {
@@ -31,7 +35,12 @@ export function press(group, key, value) {
 }
 
 export const fixed = (value, digits) =>
-  Number.isFinite(value) ? value.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−") : "–";
+  Number.isFinite(value)
+    ? value
+        .toFixed(digits)
+        .replace(/^-(?=[0.]*$)/, "")
+        .replace("-", "−")
+    : "–";
 
 export const rounded = (value, digits = 4) =>
   Number.isFinite(value) ? String(Number(value.toPrecision(digits))).replace(/^-/, "−") : "–";
@@ -95,7 +104,8 @@ const FONT = `11px ${getComputedStyle(document.body).fontFamily}`;
 export function prepare(canvas) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
   const [across, down] = [width, height].map((side) => Math.round(side * devicePixelRatio));
-  if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
+  if (canvas.width !== across || canvas.height !== down)
+    Object.assign(canvas, { width: across, height: down });
   const context = canvas.getContext("2d");
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   context.clearRect(0, 0, width, height);

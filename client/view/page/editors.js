@@ -30,7 +30,11 @@ function choiceEditor(row) {
 function choicesEditor(row) {
   const boxes = row.choices.map((value) => element("input", { type: "checkbox", value }));
   return {
-    input: element("fieldset", { className: "wide" }, ...boxes.map((box) => element("label", {}, box, box.value))),
+    input: element(
+      "fieldset",
+      { className: "wide" },
+      ...boxes.map((box) => element("label", {}, box, box.value)),
+    ),
     read: () => boxes.filter((box) => box.checked).map((box) => box.value),
     write: (values) => boxes.forEach((box) => (box.checked = values.includes(box.value))),
   };
@@ -39,7 +43,12 @@ function choicesEditor(row) {
 // "1, 2" is a list of numbers, "1, 0; 0, 1" a list of such lists, and text in brackets is JSON.
 function parseList(text) {
   if (text.startsWith("[")) return JSON.parse(text);
-  const rows = text.split(";").map((line) => line.split(/[,\s]+/).filter(Boolean).map(parseNumber));
+  const rows = text.split(";").map((line) =>
+    line
+      .split(/[,\s]+/)
+      .filter(Boolean)
+      .map(parseNumber),
+  );
   return rows.length > 1 ? rows : rows[0];
 }
 
@@ -53,8 +62,15 @@ function tableEditor(columns) {
   const lines = element("section");
   const changed = () => lines.dispatchEvent(new Event("input", { bubbles: true }));
   const addLine = (entry) => {
-    const cells = Object.keys(columns).map((key) => element("input", { placeholder: key, ariaLabel: key, value: entry[key] ?? "" }));
-    const line = element("div", {}, ...cells, removeButton("this entry", () => (line.remove(), changed())));
+    const cells = Object.keys(columns).map((key) =>
+      element("input", { placeholder: key, ariaLabel: key, value: entry[key] ?? "" }),
+    );
+    const line = element(
+      "div",
+      {},
+      ...cells,
+      removeButton("this entry", () => (line.remove(), changed())),
+    );
     lines.append(line);
   };
   const readLine = (line) =>
@@ -65,7 +81,11 @@ function tableEditor(columns) {
   const add = element("button", { type: "button", className: "small", onclick: () => addLine({}) }, "Add");
   return {
     input: element("fieldset", { className: "wide" }, lines, add),
-    read: () => [...lines.children].map(readLine).filter((members) => members.length).map(Object.fromEntries),
+    read: () =>
+      [...lines.children]
+        .map(readLine)
+        .filter((members) => members.length)
+        .map(Object.fromEntries),
     write(entries) {
       lines.replaceChildren();
       entries.forEach(addLine);
@@ -82,7 +102,13 @@ const EDITORS = {
   string: (row) => textEditor(row, String, String),
   choice: choiceEditor,
   choices: choicesEditor,
-  strings: (row) => textEditor(row, (text) => text.split("\n").filter(Boolean), (list) => list.join("\n"), "textarea"),
+  strings: (row) =>
+    textEditor(
+      row,
+      (text) => text.split("\n").filter(Boolean),
+      (list) => list.join("\n"),
+      "textarea",
+    ),
   list: (row) => (TABLES[row.key] ? tableEditor(TABLES[row.key]) : textEditor(row, parseList, formatList)),
 };
 

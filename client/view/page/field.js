@@ -20,7 +20,10 @@ export class Field {
   }
 
   referenceOf(index) {
-    return [this.x0 + (index % this.columns) * this.step, this.y0 + Math.floor(index / this.columns) * this.step];
+    return [
+      this.x0 + (index % this.columns) * this.step,
+      this.y0 + Math.floor(index / this.columns) * this.step,
+    ];
   }
 
   // The least-squares [offset, slope in x, slope in y]; level where the points leave it undetermined.
@@ -29,8 +32,15 @@ export class Field {
     for (const i of this.measured) {
       const x = this.x0 + (i % this.columns) * this.step;
       const y = this.y0 + Math.floor(i / this.columns) * this.step;
-      n += 1; sx += x; sy += y; sv += values[i];
-      sxx += x * x; sxy += x * y; syy += y * y; sxv += x * values[i]; syv += y * values[i];
+      n += 1;
+      sx += x;
+      sy += y;
+      sv += values[i];
+      sxx += x * x;
+      sxy += x * y;
+      syy += y * y;
+      sxv += x * values[i];
+      syv += y * values[i];
     }
     if (!n) return [0, 0, 0];
     const [xx, xy, yy] = [sxx - (sx * sx) / n + 1, sxy - (sx * sy) / n, syy - (sy * sy) / n + 1];

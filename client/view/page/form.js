@@ -19,7 +19,12 @@ function makeField(row) {
   const editor = makeEditor(row);
   const fixed = row.change?.includes("restart");
   const name = row.key.slice(row.key.indexOf(".") + 1).replaceAll(/[._]/g, " ");
-  const label = element("label", { htmlFor: `setting-${row.key}`, title: row.key }, sentence(name), row.unit ? ` (${row.unit})` : "");
+  const label = element(
+    "label",
+    { htmlFor: `setting-${row.key}`, title: row.key },
+    sentence(name),
+    row.unit ? ` (${row.unit})` : "",
+  );
   const help = row.help.replaceAll("`", "") + (fixed ? " It is set when the daemon starts." : "");
   Object.assign(editor.input, { id: label.htmlFor, disabled: fixed });
   const box = element("div", { className: "setting" }, label, editor.input, element("small", {}, help));
@@ -81,7 +86,9 @@ async function apply(event) {
 async function save() {
   if ([...fields.values()].some(isEdited)) throw new Error("Apply or revert your changes first.");
   const { settings } = await request("get");
-  const href = URL.createObjectURL(new Blob([`${JSON.stringify(settings, null, 2)}\n`], { type: "application/json" }));
+  const href = URL.createObjectURL(
+    new Blob([`${JSON.stringify(settings, null, 2)}\n`], { type: "application/json" }),
+  );
   element("a", { href, download: "gpuvision.json" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }

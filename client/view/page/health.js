@@ -13,12 +13,21 @@ function banners({ status, problem }) {
   if (problem) return [["error", PROBLEMS[problem.code] ?? "The daemon is gone.", problem.message]];
   const source = status.source.type;
   return [
-    status.state === "waiting" && ["error", source === "camera" ? "The camera is gone." : "Waiting for frames.", status.message],
+    status.state === "waiting" && [
+      "error",
+      source === "camera" ? "The camera is gone." : "Waiting for frames.",
+      status.message,
+    ],
     status.state === "fault" && ["error", "The daemon has stopped on a fault.", status.message],
     status.record?.state === "failed" && ["error", "The recording has failed.", status.record.error],
-    status.record?.state === "recording" && status.record.lost > 0 && ["error", "The recording has gaps.", "The disk is not keeping up."],
+    status.record?.state === "recording" &&
+      status.record.lost > 0 && ["error", "The recording has gaps.", "The disk is not keeping up."],
     state.previewProblem && ["error", "No pictures arrive.", state.previewProblem],
-    source === "simulator" && ["", "Simulated specimen.", "These images are computed, not taken by a camera."],
+    source === "simulator" && [
+      "",
+      "Simulated specimen.",
+      "These images are computed, not taken by a camera.",
+    ],
     source === "files" && ["", "Replay.", "These images come from files, not from a camera."],
   ].filter(Boolean);
 }
@@ -30,7 +39,9 @@ function showBanners() {
   if (JSON.stringify(list) === shown) return;
   shown = JSON.stringify(list);
   $("banners").replaceChildren(
-    ...list.map(([className, headline, detail]) => element("p", { className }, element("b", {}, headline), sentence(detail ?? ""))),
+    ...list.map(([className, headline, detail]) =>
+      element("p", { className }, element("b", {}, headline), sentence(detail ?? "")),
+    ),
   );
 }
 
@@ -49,7 +60,9 @@ function showFigures() {
   $("latency").title = lanes.map(([lane, { p99 }]) => `${lane}: ${rounded(p99, 3)} ms`).join("\n");
   setText($("dropped"), status ? count(status.frames.dropped) : "–");
   $("dropped").className = status?.frames.dropped ? "warning" : "";
-  $("dropped").title = Object.entries(status?.frames.dropped_by ?? {}).map((cause) => cause.join(": ")).join("\n");
+  $("dropped").title = Object.entries(status?.frames.dropped_by ?? {})
+    .map((cause) => cause.join(": "))
+    .join("\n");
   const field = status?.field;
   setText($("points"), field?.measurable ? `${count(field.ok)} of ${count(field.measurable)}` : "–");
   setText($("backend"), status ? `${status.backend}, ${status.device}` : "–");

@@ -16,7 +16,13 @@ export const QUANTITIES = {
   e1: { menu: "Principal strain ε1", symbol: "ε1", units: percent, least: 0.001 },
   u: { menu: "Displacement u, rightward", symbol: "u", units: lengthUnit, least: 0.1 },
   v: { menu: "Displacement v, downward", symbol: "v", units: lengthUnit, least: 0.1 },
-  zncc: { menu: "Correlation ZNCC", symbol: "ZNCC", units: () => ({ unit: "", factor: 1 }), least: 0.01, rest: 1 },
+  zncc: {
+    menu: "Correlation ZNCC",
+    symbol: "ZNCC",
+    units: () => ({ unit: "", factor: 1 }),
+    least: 0.01,
+    rest: 1,
+  },
 };
 
 const canvas = document.createElement("canvas");
@@ -104,7 +110,9 @@ function paint(field, mesh, width, height) {
   const has = (i) => !Number.isNaN(mesh.levels[i]);
   for (let a = 0; a < (field.rows - 1) * field.columns; a++) {
     if (a % field.columns === field.columns - 1) continue;
-    const b = a + 1, c = a + field.columns, d = c + 1;
+    const b = a + 1,
+      c = a + field.columns,
+      d = c + 1;
     if (has(b) && has(c)) {
       if (has(a)) fillTriangle(into, mesh, a, b, c);
       if (has(d)) fillTriangle(into, mesh, d, c, b);

@@ -7,7 +7,9 @@ import { visibleView } from "./viewport.js";
 
 const TYPES = { "|u1": Uint8Array, "<u4": Uint32Array, "<f4": Float32Array, "<f8": Float64Array };
 const SATURATED = 255;
-const GREYS = Uint32Array.from({ length: 256 }, (_, grey) => (grey === SATURATED ? pack(255, 40, 40) : pack(grey, grey, grey)));
+const GREYS = Uint32Array.from({ length: 256 }, (_, grey) =>
+  grey === SATURATED ? pack(255, 40, 40) : pack(grey, grey, grey),
+);
 
 const id = crypto.randomUUID().slice(0, 8);
 const canvas = document.createElement("canvas");
@@ -49,10 +51,12 @@ function paint(message) {
 
 async function pull() {
   if (!state.view || !state.status?.image?.width || document.hidden) return sleep(100);
-  const buffer = await call("preview", { id, view: [...visibleView(), state.layer].join() }).catch((error) => {
-    update({ previewProblem: error.message });
-    throw error;
-  });
+  const buffer = await call("preview", { id, view: [...visibleView(), state.layer].join() }).catch(
+    (error) => {
+      update({ previewProblem: error.message });
+      throw error;
+    },
+  );
   if (state.previewProblem && buffer.byteLength) update({ previewProblem: null });
   for (const message of messages(buffer))
     update(message.part === "field" ? { field: new Field(message) } : { image: paint(message) });

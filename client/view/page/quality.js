@@ -17,7 +17,11 @@ function drawHistogram(bins, levels, saturated) {
     context.fillStyle = saturated && i === bins.length - 1 ? BAD : "#6f86ad";
     context.fillRect(i * bar, floor - top, bar - 1, top);
   });
-  Object.assign(context, { fillStyle: QUIET, textAlign: "left" }).fillText(rounded(levels[0], 5), 0, height - 2);
+  Object.assign(context, { fillStyle: QUIET, textAlign: "left" }).fillText(
+    rounded(levels[0], 5),
+    0,
+    height - 2,
+  );
   Object.assign(context, { textAlign: "right" }).fillText(rounded(levels[1], 5), width, height - 2);
 }
 

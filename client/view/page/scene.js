@@ -13,28 +13,51 @@ function drawImage(context, { canvas, crop, factor }) {
   const [left, top] = toScreen([crop[0] - 0.5, crop[1] - 0.5]);
   const { scale } = state.view;
   context.imageSmoothingEnabled = factor * scale < 4;
-  context.drawImage(canvas, 0, 0, crop[2] / factor, crop[3] / factor, left, top, crop[2] * scale, crop[3] * scale);
+  context.drawImage(
+    canvas,
+    0,
+    0,
+    crop[2] / factor,
+    crop[3] / factor,
+    left,
+    top,
+    crop[2] * scale,
+    crop[3] * scale,
+  );
 }
 
 function fieldRows(field, point) {
   const reference = field.backward(point);
   const index = field.indexAt(reference);
-  if (field.referenceOf(index).some((value, axis) => Math.abs(value - reference[axis]) > field.step)) return [];
+  if (field.referenceOf(index).some((value, axis) => Math.abs(value - reference[axis]) > field.step))
+    return [];
   const status = field.data.status[index];
   if (status !== OK) return [["not measured", state.tables.statuses[status].replaceAll("_", " ")]];
   return Object.entries(QUANTITIES)
     .filter(([name]) => field.data[name])
-    .map(([name, { symbol, units }]) => [symbol, `${fixed(field.data[name][index] * units().factor, 4)} ${units().unit}`]);
+    .map(([name, { symbol, units }]) => [
+      symbol,
+      `${fixed(field.data[name][index] * units().factor, 4)} ${units().unit}`,
+    ]);
 }
 
 function showProbe(field, { width, height }) {
   const probe = $("probe");
   const point = state.pointer && toImage(state.pointer);
-  probe.hidden = !point || state.tool !== "pan" || point.some((value, axis) => value < -0.5 || value > state.image.size[axis] - 0.5);
+  probe.hidden =
+    !point ||
+    state.tool !== "pan" ||
+    point.some((value, axis) => value < -0.5 || value > state.image.size[axis] - 0.5);
   if (probe.hidden) return;
-  const rows = [["x, y", `${point.map((value) => fixed(value, 0)).join(", ")} px`], ...(field ? fieldRows(field, point) : [])];
-  probe.replaceChildren(...rows.map((cells) => element("tr", {}, ...cells.map((text) => element("td", {}, text)))));
-  const beside = (position, size, room) => (position + 16 + size < room ? position + 16 : Math.max(0, position - 16 - size));
+  const rows = [
+    ["x, y", `${point.map((value) => fixed(value, 0)).join(", ")} px`],
+    ...(field ? fieldRows(field, point) : []),
+  ];
+  probe.replaceChildren(
+    ...rows.map((cells) => element("tr", {}, ...cells.map((text) => element("td", {}, text)))),
+  );
+  const beside = (position, size, room) =>
+    position + 16 + size < room ? position + 16 : Math.max(0, position - 16 - size);
   probe.style.left = `${beside(state.pointer[0], probe.offsetWidth, width)}px`;
   probe.style.top = `${beside(state.pointer[1], probe.offsetHeight, height)}px`;
 }
@@ -46,8 +69,10 @@ function showCaption(image, field) {
   painted = image;
   while (paintTimes[0] < now - WINDOW_MS) paintTimes.shift();
   const facts = [`${image.size.join(" × ")} px`, `frame ${count(image.seq)}`];
-  if (field && Math.abs(field.seq - image.seq) > Math.max(1, (state.status?.fps ?? 0) / 5)) facts.push(`field of frame ${count(field.seq)}`);
-  if (paintTimes.length > 1 && state.status?.state === "running") facts.push(`${Math.round((1000 * paintTimes.length) / WINDOW_MS)} frames/s shown`);
+  if (field && Math.abs(field.seq - image.seq) > Math.max(1, (state.status?.fps ?? 0) / 5))
+    facts.push(`field of frame ${count(field.seq)}`);
+  if (paintTimes.length > 1 && state.status?.state === "running")
+    facts.push(`${Math.round((1000 * paintTimes.length) / WINDOW_MS)} frames/s shown`);
   setText($("caption"), facts.join(" · "));
 }
 

@@ -7,7 +7,12 @@ import { toImage, toScreen } from "./viewport.js";
 
 const SHADOW = "#000000b0";
 
-export const corners = ([left, top], [right, bottom]) => [[left, top], [right, top], [right, bottom], [left, bottom]];
+export const corners = ([left, top], [right, bottom]) => [
+  [left, top],
+  [right, top],
+  [right, bottom],
+  [left, bottom],
+];
 
 export function circle(centre, rim) {
   const SIDES = 48;
@@ -44,7 +49,11 @@ function drawMeasure(context, ends, colour, text) {
   context.beginPath();
   context.roundRect(x - width / 2, y - 27, width, 18, 4);
   Object.assign(context, { fillStyle: "#0d1117e0" }).fill();
-  Object.assign(context, { fillStyle: colour, textAlign: "center", textBaseline: "middle" }).fillText(text, x, y - 18);
+  Object.assign(context, { fillStyle: colour, textAlign: "center", textBaseline: "middle" }).fillText(
+    text,
+    x,
+    y - 18,
+  );
 }
 
 // Straight edges bend with the specimen, so each is followed at several places.
@@ -52,7 +61,9 @@ function drawOutline(context, polygon, dash) {
   const pieces = Math.ceil(64 / polygon.length);
   const points = polygon.flatMap(([x, y], i) => {
     const [nextX, nextY] = polygon[(i + 1) % polygon.length];
-    return Array.from({ length: pieces }, (_, k) => toPresent([x + ((nextX - x) * k) / pieces, y + ((nextY - y) * k) / pieces]));
+    return Array.from({ length: pieces }, (_, k) =>
+      toPresent([x + ((nextX - x) * k) / pieces, y + ((nextY - y) * k) / pieces]),
+    );
   });
   stroke(context, points, TEXT, { closed: true, dash });
 }
@@ -69,7 +80,8 @@ function drawDraft(context) {
 
 export function drawShapes(context) {
   const { region, polygons, holes } = setting("correlation");
-  if (region) drawOutline(context, corners(region, [region[0] + region[2] - 1, region[1] + region[3] - 1]), []);
+  if (region)
+    drawOutline(context, corners(region, [region[0] + region[2] - 1, region[1] + region[3] - 1]), []);
   for (const polygon of polygons) drawOutline(context, polygon, []);
   for (const hole of holes) drawOutline(context, hole, [5, 4]);
   const scale = setting("scale");
@@ -77,7 +89,12 @@ export function drawShapes(context) {
     drawMeasure(context, [scale.from, scale.to], TEXT, `${rounded(scale.distance, 6)} mm`);
   setting("gauges").forEach(({ name, from, to }, i) => {
     const lost = (state.gauges?.status[state.gauges.names.indexOf(name)] ?? OK) !== OK;
-    drawMeasure(context, [from, to].map(toPresent), lost ? LOST : gaugeColour(i), lost ? `${name}: lost` : name);
+    drawMeasure(
+      context,
+      [from, to].map(toPresent),
+      lost ? LOST : gaugeColour(i),
+      lost ? `${name}: lost` : name,
+    );
   });
   drawDraft(context);
 }

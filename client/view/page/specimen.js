@@ -51,14 +51,17 @@ function showChannels() {
 function listShapes() {
   const { region, mask } = setting("correlation");
   const polygons = (key, label) =>
-    setting(key).map((points, i) => removable(`${label} ${i + 1}`, `${points.length} corners`, without(key, i)));
+    setting(key).map((points, i) =>
+      removable(`${label} ${i + 1}`, `${points.length} corners`, without(key, i)),
+    );
   const { unit, factor } = lengthUnit();
   const items = [
     region && removable("Region", `${region[2]} × ${region[3]} px`, { "correlation.region": null }),
     mask && removable("Mask", mask.split("/").at(-1), { "correlation.mask": null }),
     ...polygons("correlation.polygons", "Outline"),
     ...polygons("correlation.holes", "Hole"),
-    unit === "mm" && removable("Scale", `${rounded(factor)} mm/px`, { scale: { from: null, to: null, distance: null } }),
+    unit === "mm" &&
+      removable("Scale", `${rounded(factor)} mm/px`, { scale: { from: null, to: null, distance: null } }),
   ];
   fill($("shapes"), items.filter(Boolean), "The whole image, in pixels.");
 }

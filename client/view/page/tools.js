@@ -34,7 +34,8 @@ function saveGauge(points) {
     title: "New gauge",
     label: "Name",
     initial: names.find((name) => !taken.includes(name)),
-    accept: (name) => change({ gauges: [...setting("gauges"), { name, from, to }], pipeline: withStage("gauges") }),
+    accept: (name) =>
+      change({ gauges: [...setting("gauges"), { name, from, to }], pipeline: withStage("gauges") }),
   });
 }
 
@@ -53,7 +54,10 @@ const CLOSE = "Click the first corner again, or press Enter, to finish.";
 const TOOLS = {
   pan: {},
   region: { pair: true, save: saveRegion, hint: "Drag a rectangle around the specimen." },
-  outline: { save: (points) => addPolygon("correlation.polygons", points), hint: `Click the specimen's corners. ${CLOSE}` },
+  outline: {
+    save: (points) => addPolygon("correlation.polygons", points),
+    hint: `Click the specimen's corners. ${CLOSE}`,
+  },
   hole: {
     save: (points) => addPolygon("correlation.holes", points.dragged ? circle(...points) : points),
     hint: `Drag from a round hole's centre to its rim, or click a hole's corners. ${CLOSE}`,

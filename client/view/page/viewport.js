@@ -20,7 +20,8 @@ export function toImage([x, y]) {
   return [(x - left) / scale - 0.5, (y - top) / scale - 0.5];
 }
 
-const frameSize = () => (state.status?.image?.width ? [state.status.image.width, state.status.image.height] : null);
+const frameSize = () =>
+  state.status?.image?.width ? [state.status.image.width, state.status.image.height] : null;
 
 function fit() {
   if (!frameSize()) return;
@@ -29,7 +30,14 @@ function fit() {
   const scale = Math.max(0.001, Math.min((room[0] - 2 * MARGIN) / width, (room[1] - 2 * MARGIN) / height));
   fitted = true;
   fittedSize = String(frameSize());
-  update({ view: { scale, left: (room[0] - width * scale) / 2, top: (room[1] - height * scale) / 2, least: scale / 2 } });
+  update({
+    view: {
+      scale,
+      left: (room[0] - width * scale) / 2,
+      top: (room[1] - height * scale) / 2,
+      least: scale / 2,
+    },
+  });
 }
 
 export function pan(dx, dy) {
@@ -54,7 +62,9 @@ export function visibleView() {
   const GRID = 32;
   const LARGEST = 1280;
   const size = frameSize();
-  const first = toImage([0, 0]).map((value, axis) => Math.max(0, Math.min(size[axis] - 1, Math.floor(value / GRID) * GRID)));
+  const first = toImage([0, 0]).map((value, axis) =>
+    Math.max(0, Math.min(size[axis] - 1, Math.floor(value / GRID) * GRID)),
+  );
   const last = toImage([canvas.clientWidth, canvas.clientHeight]);
   const sides = last.map((value, axis) =>
     Math.max(1, Math.min(size[axis], Math.ceil((value + 1) / GRID) * GRID) - first[axis]),
