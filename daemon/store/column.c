@@ -32,16 +32,15 @@ static hid_t create_dataset(hid_t group, const char *name, const gv_column *colu
 
     g_auto(gv_hid) creation = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_chunk(creation, column->rank, chunk);
-    /* With no fill and no cache, rows go from our memory to the file with no copy in between. */
+    /* With no fill, in a file with no chunk cache, rows go from our memory to the file with no copy in
+     * between. */
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
-    g_auto(gv_hid) access = H5Pcreate(H5P_DATASET_ACCESS);
-    H5Pset_chunk_cache(access, 1, 0, 1);
     if (column->shuffled)
         H5Pset_shuffle(creation);
     if (column->compressor)
         H5Pset_deflate(creation, DEFLATE_LEVEL);
     g_auto(gv_hid) space = H5Screate_simple(column->rank, column->extent, limit);
-    return H5Dcreate2(group, name, column->type, space, H5P_DEFAULT, creation, access);
+    return H5Dcreate2(group, name, column->type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
 }
 
 static void prepare_compression(gv_column *column) {

@@ -21,8 +21,12 @@ void gv_hdf_quiet(void) {
 }
 
 static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *data) {
-    if (depth == 0 && entry->desc)
-        *(char **)data = g_strdup(entry->desc);
+    /* A failed system call is described at length, with the system's own words after this mark. */
+    static const char mark[] = "error message = '";
+    if (depth > 0 || !entry->desc)
+        return 0;
+    const char *marked = strstr(entry->desc, mark), *words = marked ? marked + strlen(mark) : NULL;
+    *(char **)data = words ? g_strndup(words, strcspn(words, "'")) : g_strdup(entry->desc);
     return 0;
 }
 

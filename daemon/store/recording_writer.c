@@ -2,10 +2,14 @@
 
 #include "store/table_writer.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 struct gv_recording_writer {
     hid_t file;
+    bool failed;
     gv_table_writer *tables[GV_TABLE_COUNT];
 };
 
@@ -108,18 +112,33 @@ gv_recording_writer *gv_recording_writer_new(const char *path, const char *title
     gv_recording_writer *writer = g_new0(gv_recording_writer, 1);
     g_auto(gv_hid) access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
+    /* No chunk cache: set for the file, since datasets forget their own when SWMR mode begins. */
+    H5Pset_cache(access, 0, 1, 0, 1);
     writer->file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     /* Nothing may be created once single-writer, multiple-reader mode has begun. */
     if (writer->file >= 0 && write_entry(writer->file, title) && make_tables(writer, shape, compress) &&
         H5Fstart_swmr_write(writer->file) >= 0)
         return writer;
-    gv_hdf_fail(error, "cannot make the file");
+    writer->failed = !gv_hdf_fail(error, "cannot make the file");
     gv_recording_writer_close(writer, NULL);
     return NULL;
 }
 
+/* A close that fails leaves HDF5 to crash later. So a failed file is swapped for memory, where closing works,
+ * and stays on the disk as a crash would have left it. */
+static void detach(hid_t file) {
+    int *fd = NULL, sink = memfd_create("failed recording", MFD_CLOEXEC);
+    if (sink >= 0 && H5Fget_vfd_handle(file, H5P_DEFAULT, (void **)&fd) >= 0)
+        dup3(sink, *fd, O_CLOEXEC);
+    if (sink >= 0)
+        close(sink);
+}
+
 bool gv_recording_writer_close(gv_recording_writer *writer, GError **error) {
-    bool ok = gv_recording_writer_flush(writer, error);
+    bool ok = !writer->failed && gv_recording_writer_flush(writer, error) &&
+              (H5Fflush(writer->file, H5F_SCOPE_LOCAL) >= 0 || gv_hdf_fail(error, "cannot write"));
+    if (!ok && writer->file >= 0)
+        detach(writer->file);
     for (int id = 0; id < GV_TABLE_COUNT; id++)
         gv_table_writer_free(writer->tables[id]);
     if (writer->file >= 0 && H5Fclose(writer->file) < 0 && ok)
@@ -128,10 +147,15 @@ bool gv_recording_writer_close(gv_recording_writer *writer, GError **error) {
     return ok;
 }
 
+static bool fail(gv_recording_writer *writer, GError **error) {
+    writer->failed = true;
+    return gv_hdf_fail(error, "cannot write");
+}
+
 bool gv_recording_writer_append(gv_recording_writer *writer, gv_table_id table, gv_row_key key,
                                 const void *bytes, size_t size, GError **error) {
     return (writer->tables[table] && gv_table_writer_append(writer->tables[table], key, bytes, size)) ||
-           gv_hdf_fail(error, "cannot write");
+           fail(writer, error);
 }
 
 bool gv_recording_writer_flush(gv_recording_writer *writer, GError **error) {
@@ -139,7 +163,7 @@ bool gv_recording_writer_flush(gv_recording_writer *writer, GError **error) {
      */
     for (int id = GV_TABLE_COUNT - 1; id >= 0; id--)
         if (writer->tables[id] && !gv_table_writer_flush(writer->tables[id]))
-            return gv_hdf_fail(error, "cannot write");
+            return fail(writer, error);
     return true;
 }
 

@@ -25,7 +25,7 @@ typedef struct gv_recording_writer gv_recording_writer;
 gv_recording_writer *gv_recording_writer_new(const char *path, const char *title,
                                              const gv_recording_shape *shape, bool compress, GError **error);
 
-/* Flushes, closes and frees. */
+/* Flushes, closes and frees. After an earlier failure it is false, and sets no second error. */
 bool gv_recording_writer_close(gv_recording_writer *writer, GError **error);
 
 /* `bytes` holds a row of each column in turn, with no padding, or else the document. */
