@@ -4,7 +4,7 @@
 #include "compute/dic/correlator.h"
 
 typedef struct {
-    double displacement_squares, displacement_count;
+    double displacement_squares, displacement_count, strays;
     double strain_squares, strain_count;
     double mean_strain_squares, fields;
     double motion; /* the largest root-mean-square displacement that a uniform motion explains, in pixels */
@@ -18,6 +18,9 @@ void gv_noise_floor_add(gv_noise_floor *floor, const gv_field *field);
 double gv_noise_floor_displacement(const gv_noise_floor *floor);
 double gv_noise_floor_strain(const gv_noise_floor *floor);
 double gv_noise_floor_strain_bias(const gv_noise_floor *floor);
+
+/* Those deviations are a typical point's. This share of the points lies beyond four of them. */
+double gv_noise_floor_strays(const gv_noise_floor *floor);
 
 /* Whether the specimen kept still enough for these to be noise alone. */
 static inline bool gv_noise_floor_was_still(const gv_noise_floor *floor) {

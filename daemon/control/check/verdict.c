@@ -61,6 +61,11 @@ static void advise_on_measurement(cJSON *advice, const gv_findings *findings) {
                "The specimen moved by %.2f px during the check. Uniform motion was taken out, but hold "
                "it still and check again.",
                findings->noise.motion);
+    if (gv_noise_floor_strays(&findings->noise) > 0.04)
+        advise(advice,
+               "%.0f%% of the points are far noisier than the rest, as at a specimen's edge: keep to the "
+               "speckle with correlation.region, polygons or a mask.",
+               100 * gv_noise_floor_strays(&findings->noise));
     if (noise > 2 * WANTED_NOISE_PX)
         advise(advice, "The noise of %.3f px is high: add light and lower the gain, or use a larger subset.",
                noise);
@@ -134,6 +139,7 @@ cJSON *gv_verdict(const gv_findings *findings, const gv_settings *settings) {
                    {"coverage", speckle->coverage},
                    {"textured", findings->textured},
                    {"measured", findings->measured},
+                   {"noisy_share", gv_noise_floor_strays(&findings->noise)},
                    {"motion_px", findings->noise.motion},
                    {"noise_px", gv_noise_floor_displacement(&findings->noise)},
                    {"noise_microstrain", 1e6 * gv_noise_floor_strain(&findings->noise)},

@@ -9,7 +9,7 @@
 
 #include <cairo.h>
 
-enum { MARGIN = 16, HEADER = 36, FOOTER = 44, LEGEND = 124, BAR = 18, LEAST_SIDE = 560, LEAST_HEIGHT = 200 };
+enum { MARGIN = 16, HEADER = 36, FOOTER = 44, LEGEND = 124, BAR = 18, SIDE = 560, LEAST_HEIGHT = 200 };
 static const double OPACITY = 0.85, FONT_SIZE = 13;
 
 typedef struct {
@@ -132,7 +132,7 @@ static void draw_legend(const canvas *on) {
     int left = 2 * MARGIN + on->width, height = MAX(on->height, LEAST_HEIGHT);
     for (int y = 0; y < height; y++) {
         set_colour(on, on->high - (on->high - on->low) * (y + 0.5) / height);
-        cairo_rectangle(on->cairo, left, HEADER + y, BAR, 1);
+        cairo_rectangle(on->cairo, left, HEADER + y, BAR, height - y);
         cairo_fill(on->cairo);
     }
     draw_text(on, left, HEADER - FONT_SIZE, *values->unit ? "%s (%s)" : "%s%s", values->name, values->unit);
@@ -174,20 +174,24 @@ static GBytes *encode(cairo_surface_t *surface, GError **error) {
 
 GBytes *gv_overlay_draw(const gv_overlay *overlay, GError **error) {
     const gv_backdrop *backdrop = overlay->backdrop;
-    double enlargement = fmax(1, (double)LEAST_SIDE / MAX(backdrop->width, backdrop->height));
+    /* The layout is the same at any size, so that the text suits the picture. */
+    double enlargement = (double)SIDE / MAX(backdrop->width, backdrop->height),
+           fineness = fmax(1, 1 / enlargement);
     canvas on = {.overlay = overlay,
                  .low = overlay->low,
                  .high = overlay->high,
                  .zoom = enlargement / backdrop->reduction,
-                 .width = (int)lround(backdrop->width * enlargement),
-                 .height = (int)lround(backdrop->height * enlargement)};
+                 .width = (int)ceil(backdrop->width * enlargement - 1e-6),
+                 .height = (int)ceil(backdrop->height * enlargement - 1e-6)};
     if (isnan(on.low))
         fit_range(overlay->values, &on.low, &on.high);
     gv_range_widen(&on.low, &on.high);
 
-    int width = MAX(MARGIN + on.width + LEGEND, LEAST_SIDE - LEGEND);
+    int width = MAX(MARGIN + on.width + LEGEND, SIDE - LEGEND);
     cairo_surface_t *surface =
-        cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, HEADER + MAX(on.height, LEAST_HEIGHT) + FOOTER);
+        cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(fineness * width),
+                                   (int)(fineness * (HEADER + MAX(on.height, LEAST_HEIGHT) + FOOTER)));
+    cairo_surface_set_device_scale(surface, fineness, fineness);
     on.cairo = cairo_create(surface);
     cairo_set_source_rgb(on.cairo, 1, 1, 1);
     cairo_paint(on.cairo);

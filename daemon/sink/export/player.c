@@ -24,8 +24,11 @@ typedef struct {
     const gv_recording *recording;
     gv_bank *bank;
     GString *members;
-    int64_t next[STREAMS]; /* rows */
-    bool due[STREAMS];     /* the stream's next row is of the present frame */
+    int64_t next[STREAMS];  /* rows */
+    bool due[STREAMS];      /* the stream's next row is of the present frame */
+    gv_image_layout layout; /* these three are the outline's, which sinks may keep */
+    gv_field field;
+    gv_array_list gauges;
     gv_replay_hint origin;
     gv_frame_info frame;
 } player;
@@ -187,16 +190,13 @@ static bool play_log(player *self, GError **error) {
     return gaps != NULL;
 }
 
-static bool configure_sinks(const player *self, GError **error) {
+static bool configure_sinks(player *self, GError **error) {
     const gv_programme *programme = self->programme;
-    gv_image_layout layout;
-    gv_field field;
-    gv_array_list gauges;
     bool has_field = gv_recording_table(self->recording, GV_TABLE_FIELD);
     bool has_gauges = gv_recording_table(self->recording, GV_TABLE_GAUGES);
-    if (!gv_recording_layout(self->recording, GV_TABLE_REFERENCE, &layout, error) ||
-        (has_field && !gv_results_field(self->recording, -1, &field, error)) ||
-        (has_gauges && !gv_results_arrays(self->recording, GV_TABLE_GAUGES, -1, &gauges, error)))
+    if (!gv_recording_layout(self->recording, GV_TABLE_REFERENCE, &self->layout, error) ||
+        (has_field && !gv_results_field(self->recording, -1, &self->field, error)) ||
+        (has_gauges && !gv_results_arrays(self->recording, GV_TABLE_GAUGES, -1, &self->gauges, error)))
         return false;
     gv_outline outline = {.settings = programme->settings,
                           .generation = (int64_t)gv_json_number(programme->document, "generation", 0),
@@ -204,9 +204,9 @@ static bool configure_sinks(const player *self, GError **error) {
                           .device = gv_json_string(programme->document, "device", ""),
                           .lossless = true,
                           .frames = -1,
-                          .layout = &layout,
-                          .field = has_field ? &field : NULL,
-                          .gauges = has_gauges ? &gauges : NULL,
+                          .layout = &self->layout,
+                          .field = has_field ? &self->field : NULL,
+                          .gauges = has_gauges ? &self->gauges : NULL,
                           .field_members = "",
                           .gauge_members = ""};
     EACH_SINK(sink, self) {

@@ -1,7 +1,8 @@
 #include "sink/load/channels.h"
 
 #include "base/array_values.h"
-#include "base/wait.h"
+#include "base/clock.h"
+#include "base/sync.h"
 #include "sink/load/bank.h"
 #include "sink/load/fatigue.h"
 #include "sink/load/inlet.h"
@@ -100,7 +101,7 @@ static void *keep_releasing(void *data) {
             pthread_cond_wait(&channels->changed, &channels->lock);
         else if (channels->hurry || channels->end - channels->first > MOST_WAITING / 2 ||
                  gv_bank_reaches(channels->bank, oldest->frame.time_ns) ||
-                 !gv_wait_until(&channels->changed, &channels->lock, oldest->deadline))
+                 !gv_cond_wait_until(&channels->changed, &channels->lock, oldest->deadline))
             release_oldest(channels);
     }
     pthread_mutex_unlock(&channels->lock);
@@ -296,10 +297,11 @@ gv_channels *gv_channels_attach(gv_engine *engine, bool listen, GError **error) 
                               .cue = GV_TOPIC_COUNT,
                               .tap_lock = PTHREAD_MUTEX_INITIALIZER,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .changed = PTHREAD_COND_INITIALIZER,
+
                               .drained = PTHREAD_COND_INITIALIZER,
                               .bank = gv_bank_new(settings, NULL),
                               .members = g_string_new(NULL)};
+    gv_cond_init(&channels->changed);
     if (pthread_create(&channels->thread, NULL, keep_releasing, channels) != 0) {
         gv_error_set(error, GV_ERROR_MEMORY, "cannot start the channels' thread");
         destroy(channels);

@@ -1,7 +1,8 @@
 #include "sink/record/scribe.h"
 
+#include "base/clock.h"
 #include "base/image_array.h"
-#include "base/wait.h"
+#include "base/sync.h"
 #include "compute/unpack.h"
 
 #include <math.h>
@@ -250,9 +251,10 @@ gv_scribe *gv_scribe_new(const gv_scribe_job *job, GError **error) {
     *scribe = (gv_scribe){.job = *job,
                           .unpacked = g_byte_array_new(),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .advanced = PTHREAD_COND_INITIALIZER,
+
                           .hold = job->hold,
                           .end_at = INT64_MAX};
+    gv_cond_init(&scribe->advanced);
     if (pthread_create(&scribe->thread, NULL, run, scribe) == 0)
         return scribe;
     gv_error_set(error, GV_ERROR_MEMORY, "cannot start the recording's thread");
@@ -287,7 +289,7 @@ gv_scribe_stage gv_scribe_await(gv_scribe *scribe, gv_scribe_stage stage, int64_
     int64_t deadline = gv_clock_steady() + timeout_ns;
     pthread_mutex_lock(&scribe->lock);
     while (scribe->stage < stage && timeout_ns > 0 &&
-           gv_wait_until(&scribe->advanced, &scribe->lock, deadline))
+           gv_cond_wait_until(&scribe->advanced, &scribe->lock, deadline))
         continue;
     gv_scribe_stage reached = scribe->stage;
     pthread_mutex_unlock(&scribe->lock);

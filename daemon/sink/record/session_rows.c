@@ -152,12 +152,22 @@ void gv_session_note_event(gv_session *session, const char *text, int64_t time_n
 }
 
 static void take_event(gv_session *session, const gv_message *message) {
-    if (strcmp(gv_json_string(message->json, "type", ""), "tare") == 0) {
-        pthread_mutex_lock(&session->lock);
-        gv_timeline_states_stale(&session->timeline);
+    const char *type = gv_json_string(message->json, "type", "");
+    gv_timeline *timeline = &session->timeline;
+    pthread_mutex_lock(&session->lock);
+    if (strcmp(type, "tare") == 0) {
+        gv_timeline_states_stale(timeline);
         session->trigger = (gv_trigger){0};
-        pthread_mutex_unlock(&session->lock);
+    } else if (strcmp(type, "start") == 0) {
+        gv_timeline_run_began(timeline, message->frame);
+    } else if (strcmp(type, "stop") == 0 && session->intake) {
+        int64_t dropped =
+            gv_timeline_run_ended(timeline, (int64_t)gv_json_number(message->json, "frames", 0));
+        gv_row_key first = {timeline->latest.run, timeline->latest.seq + 1, message->frame->time_ns};
+        if (dropped > 0)
+            gv_losses_add_dropped(gv_intake_losses(session->intake), first, dropped);
     }
+    pthread_mutex_unlock(&session->lock);
     g_autofree char *text = gv_json_print(message->json);
     gv_session_note_event(session, text, session->engine ? gv_clock_wall() : message->frame->time_ns);
 }

@@ -1,6 +1,7 @@
 #include "sink/record/spool.h"
 
-#include "base/wait.h"
+#include "base/clock.h"
+#include "base/sync.h"
 #include "compute/common.h"
 
 #include <pthread.h>
@@ -35,10 +36,11 @@ gv_spool *gv_spool_new(size_t capacity, GError **error) {
     madvise(memory, capacity, MADV_HUGEPAGE);
     gv_spool *spool = g_new(gv_spool, 1);
     *spool = (gv_spool){.lock = PTHREAD_MUTEX_INITIALIZER,
-                        .filled = PTHREAD_COND_INITIALIZER,
+
                         .emptied = PTHREAD_COND_INITIALIZER,
                         .memory = memory,
                         .capacity = capacity};
+    gv_cond_init(&spool->filled);
     return spool;
 }
 
@@ -119,7 +121,7 @@ void gv_spool_pop(gv_spool *spool) {
 
 void gv_spool_doze(gv_spool *spool) {
     pthread_mutex_lock(&spool->lock);
-    gv_wait_until(&spool->filled, &spool->lock, gv_clock_steady() + DOZE_NS);
+    gv_cond_wait_until(&spool->filled, &spool->lock, gv_clock_steady() + DOZE_NS);
     pthread_mutex_unlock(&spool->lock);
 }
 

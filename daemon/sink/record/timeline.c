@@ -43,14 +43,30 @@ static gv_row_key start_if_triggered(const gv_timeline *timeline) {
     return gv_row_key_compare(start, timeline->start) > 0 ? start : timeline->start;
 }
 
+/* Whether the next frame's number is known. */
+static bool is_counting(const gv_timeline *timeline) {
+    return timeline->latest.run > 0 && !timeline->options.exported && timeline->phase != GV_PHASE_ENDING;
+}
+
+void gv_timeline_run_began(gv_timeline *timeline, const gv_frame_info *frame) {
+    if (timeline->options.exported || timeline->phase == GV_PHASE_ENDING)
+        return;
+    timeline->latest = gv_timeline_key(timeline, frame);
+    timeline->latest.seq = -1;
+}
+
+int64_t gv_timeline_run_ended(const gv_timeline *timeline, int64_t frames) {
+    return is_counting(timeline) ? MAX(frames - 1 - timeline->latest.seq, 0) : 0;
+}
+
 int64_t gv_timeline_frame(gv_timeline *timeline, gv_row_key key, bool *keep_image) {
     *keep_image = false;
     if (timeline->phase == GV_PHASE_ENDING)
         return 0;
     const gv_record_options *options = &timeline->options;
     int64_t expected = key.run == timeline->latest.run ? timeline->latest.seq + 1 : 0;
-    int64_t dropped = timeline->seen > 0 && !options->exported ? MAX(key.seq - expected, 0) : 0;
-    if (timeline->seen == 0 && !options->exported)
+    int64_t dropped = is_counting(timeline) ? MAX(key.seq - expected, 0) : 0;
+    if (timeline->latest.run == 0 && !options->exported)
         timeline->start = key;
     timeline->latest = key;
     if (timeline->phase == GV_PHASE_ARMED)

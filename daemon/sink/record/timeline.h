@@ -31,6 +31,12 @@ void gv_timeline_init(gv_timeline *timeline, const gv_record_options *options);
 
 gv_row_key gv_timeline_key(gv_timeline *timeline, const gv_frame_info *frame);
 
+/* A run begins with no frame yet, so that drops before its first count too. */
+void gv_timeline_run_began(gv_timeline *timeline, const gv_frame_info *frame);
+
+/* The run ended after this many frames. Returns how many of its last were dropped, after `latest`. */
+int64_t gv_timeline_run_ended(const gv_timeline *timeline, int64_t frames);
+
 /* Takes the next frame. Returns how many were dropped just before it, and says whether its image is kept. */
 int64_t gv_timeline_frame(gv_timeline *timeline, gv_row_key key, bool *keep_image);
 

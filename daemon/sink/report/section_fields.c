@@ -105,8 +105,9 @@ static bool write_pictures(GString *page, const gv_report *report, int64_t row, 
     overlay.caption = caption;
     overlay.u = gv_array_list_find(&field.points, "u");
     overlay.v = gv_array_list_find(&field.points, "v");
-    gv_html(page, "<p>%s, on the %s image:</p>\n<div class=\"pictures\">", moment,
-            overlay.deformed ? "deformed" : "reference");
+    gv_html(page, "<p>%s, on the %s image:</p>\n<div class=\"%s\">", moment,
+            overlay.deformed ? "deformed" : "reference",
+            2 * report->layout.width > 3 * report->layout.height ? "wide" : "pictures");
     bool ok = true;
     for (size_t i = 0; ok && i < G_N_ELEMENTS(quantities); i++) {
         overlay.values = gv_array_list_find(&field.points, quantities[i]);
@@ -169,7 +170,8 @@ static void write_noise(GString *page, const gv_report *report, double pixels, d
         gv_html_row(page, "Strain in the field", "%.0f microstrain", microstrain);
     if (!isnan(bias))
         gv_html_row(page, "Bias of strain", "%.0f microstrain", bias);
-    g_string_append(page, "</table>\n<p class=\"note\">One standard deviation over the field, after taking "
+    g_string_append(page, "</table>\n<p class=\"note\">One standard deviation of a typical point (from the "
+                          "median), after taking "
                           "out uniform motion. ");
 }
 

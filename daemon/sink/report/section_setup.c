@@ -12,7 +12,7 @@ static void length_row(GString *page, const gv_report *report, const char *label
     if (isnan(report->mm_per_px))
         gv_html_row(page, label, "%.4g px", pixels);
     else
-        gv_html_row(page, label, "%.4g px, %.3g mm", pixels, pixels * report->mm_per_px);
+        gv_html_row(page, label, "%.3g px, %.3g mm", pixels, pixels * report->mm_per_px);
 }
 
 static void camera_row(GString *page, const gv_report *report) {
