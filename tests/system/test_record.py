@@ -1,12 +1,13 @@
 """Recording: what the file holds, its options, and what it survives."""
 
+import os
 import resource
 import subprocess
 
 import h5py
 import numpy as np
 import pytest
-from harness import wait_for
+from harness import analyze, wait_for
 from recordings import (
     DETECTOR,
     GAUGES,
@@ -14,7 +15,6 @@ from recordings import (
     record,
     run_frames,
     save_stack,
-    start_recorder,  # noqa: F401
     stretched,
     table,
     wait_written,
@@ -74,6 +74,10 @@ def test_every_counted_frame_survives_kill_9(start_recorder, tmp_path, compress)
         for row, frame in enumerate(frames):
             np.testing.assert_array_equal(frame, images[row % 7])
         assert len(file["/entry/gauges/strain"]) >= written - 1
+        last = file[DETECTOR]["data"].id.get_chunk_info(len(frames) - 1)
+    assert analyze([tmp_path / "killed.h5"], tmp_path / "out", {}, "--frames", "90:92").returncode == 0
+    os.truncate(tmp_path / "killed.h5", last.byte_offset + 1)
+    assert analyze([tmp_path / "killed.h5"], tmp_path / "cut").returncode == 1
 
 
 def test_a_name_neither_overwrites_nor_escapes(start_recorder, tmp_path):
