@@ -13,7 +13,7 @@ __host__ __device__ inline size_t gv_transfer_units(const gv_transfer &transfer)
     return (transfer.stride * transfer.rows + GV_UNIT - 1) / GV_UNIT;
 }
 
-/* Other rows move a byte at a time on the device, which takes more blocks to keep up with the bus. */
+/* Other rows move in smaller pieces on the device, which takes more blocks to keep up with the bus. */
 inline bool gv_transfer_is_aligned(const gv_transfer &transfer) {
     return transfer.rows == 1 || transfer.stride % GV_UNIT == 0;
 }
@@ -31,7 +31,7 @@ struct gv_transfer_cursor {
     }
 
     __device__ bool at_whole_unit(const gv_transfer &transfer) const {
-        return column % GV_UNIT == 0 && column + GV_UNIT <= transfer.row_bytes;
+        return column + GV_UNIT <= transfer.row_bytes;
     }
 
     __device__ bool at_pixel(const gv_transfer &transfer) const {
@@ -52,8 +52,37 @@ struct gv_transfer_cursor {
 
 union gv_unit {
     uint4 whole;
+    uint32_t words[4];
     uint8_t bytes[GV_UNIT];
 };
+
+/* At any address, in as few accesses as its alignment allows. */
+__device__ inline void gv_unit_store(uint8_t *to, gv_unit data) {
+    if (uintptr_t(to) % GV_UNIT == 0) {
+        *reinterpret_cast<uint4 *>(to) = data.whole;
+        return;
+    }
+    unsigned head = -uintptr_t(to) % 4;
+#pragma unroll
+    for (unsigned i = 0; i < 3; i++)
+        reinterpret_cast<uint32_t *>(to + head)[i] =
+            __funnelshift_r(data.words[i], data.words[i + 1], 8 * head);
+#pragma unroll
+    for (unsigned i = 0; i < 4; i++)
+        to[i < head ? i : 12 + i] = i < head ? data.bytes[i] : data.bytes[12 + i];
+}
+
+__device__ inline gv_unit gv_unit_load(const uint8_t *from) {
+    if (uintptr_t(from) % GV_UNIT == 0)
+        return {*reinterpret_cast<const uint4 *>(from)};
+    unsigned skipped = uintptr_t(from) % 4;
+    const auto *words = reinterpret_cast<const uint32_t *>(from - skipped);
+    gv_unit data;
+#pragma unroll
+    for (unsigned i = 0; i < 4; i++)
+        data.words[i] = __funnelshift_r(words[i], i < 3 || skipped ? words[i + 1] : 0, 8 * skipped);
+    return data;
+}
 
 /* The last unit may be short, and nothing past the run is read. */
 __device__ inline gv_unit gv_unit_read(const gv_transfer &transfer, size_t unit) {
@@ -72,7 +101,7 @@ __device__ inline gv_unit gv_unit_read(const gv_transfer &transfer, size_t unit)
 __device__ inline void gv_unit_scatter(const gv_transfer &transfer, size_t unit, gv_unit data) {
     gv_transfer_cursor cursor(transfer, unit);
     if (cursor.at_whole_unit(transfer)) {
-        *reinterpret_cast<uint4 *>(cursor.address(transfer)) = data.whole;
+        gv_unit_store(cursor.address(transfer), data);
         return;
     }
 #pragma unroll
@@ -83,11 +112,9 @@ __device__ inline void gv_unit_scatter(const gv_transfer &transfer, size_t unit,
 
 __device__ inline gv_unit gv_unit_gather(const gv_transfer &transfer, size_t unit) {
     gv_transfer_cursor cursor(transfer, unit);
+    if (cursor.at_whole_unit(transfer))
+        return gv_unit_load(cursor.address(transfer));
     gv_unit data = {};
-    if (cursor.at_whole_unit(transfer)) {
-        data.whole = *reinterpret_cast<const uint4 *>(cursor.address(transfer));
-        return data;
-    }
 #pragma unroll
     for (size_t i = 0; i < GV_UNIT; i++, cursor.advance(transfer))
         data.bytes[i] = cursor.at_pixel(transfer) ? *cursor.address(transfer) : 0;

@@ -106,30 +106,30 @@ struct tile {
         return __ldg(job.query.bias + within(job.query, query));
     }
 
-    /* `bound(n)` is that of the panel's vector n, less `rest`. */
-    template <typename Bound, typename Sum> __device__ void store(int query, Bound bound, Sum rest) const {
-        if (query >= batch.first + batch.count)
-            return;
+    /* `bound(n)` is that of the panel's vector n, less `rest`. Rows past the batch are stored too, in its
+     * padding. */
+    template <bool marking, typename Bound, typename Sum>
+    __device__ void store(int query, Bound bound, Sum rest) const {
         size_t at = size_t(query - batch.first) * batch.pitch + first_panel + member;
-        if (batch.limits) {
-            float limit = batch.limits[query - batch.first];
+        if constexpr (marking) {
+            float limit = __ldg(batch.limits + query - batch.first);
             unsigned marks = 0;
 #pragma unroll
             for (int n = 0; n < GV_PANEL; n++)
                 marks |= unsigned(float(bound(n) + rest) <= limit) << n;
             batch.marks[at] = marks;
-            return;
-        }
-        Sum least = bound(0);
+        } else {
+            Sum least = bound(0);
 #pragma unroll
-        for (int n = 1; n < GV_PANEL; n++)
-            least = min(least, bound(n));
-        batch.bounds[at] = fmaxf(float(least + rest), 0);
+            for (int n = 1; n < GV_PANEL; n++)
+                least = min(least, bound(n));
+            batch.bounds[at] = fmaxf(float(least + rest), 0);
+        }
     }
 };
 
 /* Column n of step j is vector 2 j + n % 2 of panel n / 2, which leaves each thread with one panel. */
-template <typename Product>
+template <typename Product, bool marking>
 __global__ void __launch_bounds__(THREADS, 2)
     product_kernel(const __grid_constant__ gv_search_job job, const __grid_constant__ gv_bounds_batch batch) {
     constexpr int vector_step = GV_SLAB_WORDS / 2, slab_step = GV_PANEL * vector_step;
@@ -163,7 +163,7 @@ __global__ void __launch_bounds__(THREADS, 2)
             return biases[n] + Product::weight * sums[row / 2][n / 2][row % 2 * 2 + n % 2];
         };
         int query = at.first_query + 8 * row + at.group;
-        at.store(query, bound, typename Product::sum(at.query_bias(query)));
+        at.store<marking>(query, bound, typename Product::sum(at.query_bias(query)));
     }
 }
 
@@ -201,7 +201,7 @@ template <int count> union word_row {
     }
 };
 
-template <typename Gaps>
+template <typename Gaps, bool marking>
 __global__ void __launch_bounds__(THREADS, 2)
     gaps_kernel(const __grid_constant__ gv_search_job job, const __grid_constant__ gv_bounds_batch batch) {
     constexpr int rows = 8;
@@ -231,9 +231,16 @@ __global__ void __launch_bounds__(THREADS, 2)
     for (int row = 0; row < rows; row++) {
         int query = at.first_query + rows * at.group + row;
         unsigned bias = at.query_bias(query); /* the sums may wrap on the way, but a whole bound fits */
-        at.store(
+        at.store<marking>(
             query, [&](int n) { return int(Gaps::weight * sums[row][n] + biases[n] + bias); }, 0);
     }
+}
+
+template <bool marking> auto *kernel_for(gv_sketch_kind kind) {
+    return kind == GV_SKETCH_BITS         ? product_kernel<gv_bit_product, marking>
+           : kind == GV_SKETCH_BALL_PAIRS ? product_kernel<gv_half_product, marking>
+           : kind == GV_SKETCH_BYTES      ? gaps_kernel<byte_gaps, marking>
+                                          : gaps_kernel<pair_gaps, marking>;
 }
 
 } // namespace
@@ -244,11 +251,7 @@ void gv_cuda_sketch(gv_queue *queue, const gv_space *space, const gv_vector_set 
 }
 
 void gv_cuda_bound(gv_queue *queue, const gv_search_job *job, const gv_bounds_batch &batch) {
-    gv_sketch_kind kind = job->space.sketch;
-    auto *kernel = kind == GV_SKETCH_BITS         ? product_kernel<gv_bit_product>
-                   : kind == GV_SKETCH_BALL_PAIRS ? product_kernel<gv_half_product>
-                   : kind == GV_SKETCH_BYTES      ? gaps_kernel<byte_gaps>
-                                                  : gaps_kernel<pair_gaps>;
+    auto *kernel = batch.limits ? kernel_for<true>(job->space.sketch) : kernel_for<false>(job->space.sketch);
     dim3 blocks(gv_div_up(job->train.count, 2 * GV_BOUNDS_TILE), gv_div_up(batch.count, 2 * GV_BOUNDS_TILE));
     gv_cuda_launch(queue, kernel, blocks, THREADS, 0, *job, batch);
 }

@@ -7,7 +7,8 @@
 /* A warp works out the bounds of this many queries by this many train vectors. */
 constexpr int GV_BOUNDS_TILE = 64;
 
-/* Some consecutive queries of a job, starting at a whole tile. */
+/* Some consecutive queries of a job, starting at a whole tile. Its arrays have room for whole pairs of tiles.
+ */
 struct gv_bounds_batch {
     int first, count;
     int pitch;     /* floats from one query's bounds to the next's */

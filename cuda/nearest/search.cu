@@ -148,6 +148,7 @@ __device__ void rank_panels(const gv_search_job &job, const gv_bounds_batch &bat
         nearest.offer(measure(job, batch.first + row, panel * GV_PANEL + pair_index()));
 }
 
+template <bool marked>
 __global__ void __launch_bounds__(WARPS * 32)
     finish_kernel(const __grid_constant__ gv_search_job job, const __grid_constant__ gv_bounds_batch batch) {
     extern __shared__ gv_neighbour lists[];
@@ -155,7 +156,7 @@ __global__ void __launch_bounds__(WARPS * 32)
     if (row >= batch.count)
         return;
     const gv_ranking nearest = {lists + threadIdx.x / 32 * job.k, job.k};
-    if (!batch.limits || !rank_marked(job, batch, row, nearest))
+    if (!marked || !rank_marked(job, batch, row, nearest))
         rank_panels(job, batch, row, nearest);
     for (int i = lane; i < job.k; i += 32) {
         size_t at = size_t(query) * job.k + i;
@@ -197,14 +198,15 @@ void search_batch(gv_queue *queue, const gv_search_job *job, gv_bounds_batch bat
         gv_cuda_bound(queue, job, batch);
     }
     if (kind != GV_SKETCH_NONE && job->k > (gv_sketch_is_product(kind) ? MANY_FOR_PRODUCTS : MANY_FOR_GAPS)) {
-        batch.limits = batch.bounds + size_t(batch.count) * batch.pitch;
-        batch.marks = reinterpret_cast<uint16_t *>(batch.limits + batch.count);
+        size_t rows = gv_round_up(batch.count, BLOCK_TILE);
+        batch.limits = batch.bounds + rows * batch.pitch;
+        batch.marks = reinterpret_cast<uint16_t *>(batch.limits + rows);
         gv_cuda_launch(queue, limit_kernel, blocks, WARPS * 32, 0, batch,
                        gv_div_up(job->train.count, GV_PANEL), job->k, gv_sketch_is_exact(kind));
         gv_cuda_bound(queue, job, batch);
     }
-    gv_cuda_launch(queue, finish_kernel, blocks, WARPS * 32, WARPS * job->k * sizeof(gv_neighbour), *job,
-                   batch);
+    gv_cuda_launch(queue, batch.limits ? finish_kernel<true> : finish_kernel<false>, blocks, WARPS * 32,
+                   WARPS * job->k * sizeof(gv_neighbour), *job, batch);
 }
 
 void search(gv_queue *queue, const gv_search_job *job) {
