@@ -12,7 +12,7 @@ fuzz: ## fuzz each parser for FUZZ_SECONDS (ONLY=name picks one)
 	@for name in $(FUZZ_NAMES); do \
 	    mkdir -p $(FUZZ_BUILD)/corpus/$$name; log=$(FUZZ_BUILD)/$$name.log; \
 	    setarch $$(uname -m) -R $(FUZZ_BUILD)/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
-	        -artifact_prefix=$(FUZZ_BUILD)/$$name- $(FUZZ_BUILD)/corpus/$$name \
+	        -malloc_limit_mb=8192 -artifact_prefix=$(FUZZ_BUILD)/$$name- $(FUZZ_BUILD)/corpus/$$name \
 	        $$(find tests/fuzz/seeds -type d -name $$name) 2>$$log || { tail -n 60 $$log; exit 1; }; \
 	    echo "$$name: $$(tail -n 1 $$log)"; \
 	done

@@ -8,7 +8,7 @@ endef
 
 SANITIZE_FLAGS_asan := -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer
 SANITIZE_FLAGS_tsan := -fsanitize=thread -Wno-tsan
-SANITIZE_FLAGS_fuzz := $(SANITIZE_FLAGS_asan) -fsanitize=fuzzer-no-link
+SANITIZE_FLAGS_fuzz := $(SANITIZE_FLAGS_asan) -fsanitize=fuzzer-no-link -Wno-pass-failed -Wno-unknown-pragmas
 ifneq ($(SANITIZE),)
 CFLAGS := -O1 -g1 $(or $(SANITIZE_FLAGS_$(SANITIZE)),$(error SANITIZE is asan, tsan or fuzz))
 endif
