@@ -6,11 +6,11 @@
 
 #include <stdio.h>
 
-static char *frames;
+static char *frames_text;
 
-cJSON *gv_check_run(gv_connection *daemon, int count, GError **error) {
+cJSON *gv_check_run(gv_connection *daemon, int frames, GError **error) {
     cJSON *request = gv_request_new("check");
-    cJSON_AddNumberToObject(request, "frames", count);
+    cJSON_AddNumberToObject(request, "frames", frames);
     g_autoptr(cJSON) reply = gv_connection_ask(daemon, request, error);
     cJSON *result = cJSON_DetachItemFromObjectCaseSensitive(reply, "check");
     if (reply && !result)
@@ -35,7 +35,7 @@ static void show_check(const cJSON *reply) {
 
 static bool run_check(const gv_invocation *call, GError **error) {
     int64_t count = GV_CHECK_FRAMES;
-    if (frames && !gv_option_integer("frames", frames, 2, 100, &count, error))
+    if (frames_text && !gv_option_integer("frames", frames_text, 2, 100, &count, error))
         return false;
     cJSON *request = gv_request_new("check");
     cJSON_AddNumberToObject(request, "frames", (double)count);
@@ -43,7 +43,7 @@ static bool run_check(const gv_invocation *call, GError **error) {
 }
 
 static const GOptionEntry options[] = {
-    {"frames", 0, 0, G_OPTION_ARG_STRING, (void *)&frames, "Take this many frames, not 6", "N"}, {0}};
+    {"frames", 0, 0, G_OPTION_ARG_STRING, (void *)&frames_text, "Take this many frames, not 6", "N"}, {0}};
 
 const gv_subcommand gv_check_subcommands[] = {
     {.name = "check",

@@ -1,25 +1,25 @@
 #include "store/column.h"
 
-#include <libdeflate.h>
+#include "store/deflater.h"
+
 #include <string.h>
 
 enum {
     CHUNK_BYTES = 16 << 10,
     CHUNK_ROWS = 256,
     GATHER_BYTES = 128 << 10,
-    DEFLATE_LEVEL = 1,
+
 };
 
 struct gv_column {
     hid_t dataset, type;
     int rank;
     hsize_t extent[GV_ARRAY_MAX_RANK + 1]; /* as in the file */
-    size_t element_bytes, row_bytes;
+    size_t row_bytes;
     bool unflushed;
     uint8_t *gathered;
     size_t gathered_rows, gather_limit;
-    struct libdeflate_compressor *compressor;
-    uint8_t *shuffled, *compressed;
+    gv_deflater *deflater;
 };
 
 static hid_t create_dataset(hid_t group, const char *name, const gv_column *column) {
@@ -28,28 +28,21 @@ static hid_t create_dataset(hid_t group, const char *name, const gv_column *colu
     memcpy(chunk, column->extent, sizeof chunk);
     limit[0] = H5S_UNLIMITED;
     size_t most_rows = column->row_bytes == 1 ? CHUNK_BYTES : CHUNK_ROWS;
-    chunk[0] = column->compressor ? 1 : CLAMP(CHUNK_BYTES / column->row_bytes, 1, most_rows);
+    chunk[0] = column->deflater ? 1 : CLAMP(CHUNK_BYTES / column->row_bytes, 1, most_rows);
+    if (column->deflater)
+        chunk[1] = gv_deflater_band_rows(column->deflater);
 
     g_auto(gv_hid) creation = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_chunk(creation, column->rank, chunk);
     /* With no fill, in a file with no chunk cache, rows go from our memory to the file with no copy in
      * between. */
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
-    if (column->shuffled)
+    if (column->deflater) {
         H5Pset_shuffle(creation);
-    if (column->compressor)
-        H5Pset_deflate(creation, DEFLATE_LEVEL);
+        H5Pset_deflate(creation, GV_DEFLATE_LEVEL);
+    }
     g_auto(gv_hid) space = H5Screate_simple(column->rank, column->extent, limit);
     return H5Dcreate2(group, name, column->type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
-}
-
-static void prepare_compression(gv_column *column) {
-    column->compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
-    if (!column->compressor)
-        return;
-    column->compressed = g_malloc(libdeflate_zlib_compress_bound(column->compressor, column->row_bytes));
-    if (column->element_bytes > 1)
-        column->shuffled = g_malloc(column->row_bytes);
 }
 
 gv_column *gv_column_new(hid_t group, const gv_array *row, bool compress) {
@@ -58,10 +51,10 @@ gv_column *gv_column_new(hid_t group, const gv_array *row, bool compress) {
     column->rank = row->rank + 1;
     for (int axis = 0; axis < row->rank; axis++)
         column->extent[axis + 1] = row->shape[axis];
-    column->element_bytes = gv_dtype_size(row->dtype);
+
     column->row_bytes = gv_array_bytes(row);
     if (compress) {
-        prepare_compression(column);
+        column->deflater = gv_deflater_new(row);
     } else if (column->row_bytes <= GATHER_BYTES / 4) {
         column->gather_limit = GATHER_BYTES / column->row_bytes;
         column->gathered = g_malloc(GATHER_BYTES);
@@ -77,9 +70,7 @@ void gv_column_free(gv_column *column) {
     if (!column)
         return;
     gv_hdf_close(column->dataset);
-    libdeflate_free_compressor(column->compressor);
-    g_free(column->compressed);
-    g_free(column->shuffled);
+    gv_deflater_free(column->deflater);
     g_free(column->gathered);
     g_free(column);
 }
@@ -114,23 +105,16 @@ static bool write_rows(gv_column *column, const void *rows, size_t count) {
            H5Dwrite(column->dataset, column->type, memory, file, H5P_DEFAULT, rows) >= 0;
 }
 
-/* HDF5's shuffle filter: all first bytes, then all second bytes, and so on. */
-static const uint8_t *shuffle(gv_column *column, const uint8_t *row) {
-    size_t width = column->element_bytes, elements = column->row_bytes / width;
-    for (size_t byte = 0; byte < width; byte++)
-        for (size_t element = 0; element < elements; element++)
-            column->shuffled[byte * elements + element] = row[element * width + byte];
-    return column->shuffled;
-}
-
-/* libdeflate writes the stream that HDF5's own filter reads, faster and outside the library's lock. */
 static bool write_compressed_row(gv_column *column, const uint8_t *row) {
     hsize_t start[GV_ARRAY_MAX_RANK + 1] = {column->extent[0]};
-    size_t room = libdeflate_zlib_compress_bound(column->compressor, column->row_bytes);
-    size_t bytes = libdeflate_zlib_compress(column->compressor, column->shuffled ? shuffle(column, row) : row,
-                                            column->row_bytes, column->compressed, room);
-    return extend(column, 1) &&
-           H5Dwrite_chunk(column->dataset, H5P_DEFAULT, 0, start, bytes, column->compressed) >= 0;
+    int bands = gv_deflater_run(column->deflater, row);
+    bool ok = extend(column, 1);
+    for (int band = 0; ok && band < bands; band++, start[1] += gv_deflater_band_rows(column->deflater)) {
+        size_t bytes = 0;
+        const void *stream = gv_deflater_band(column->deflater, band, &bytes);
+        ok = H5Dwrite_chunk(column->dataset, H5P_DEFAULT, 0, start, bytes, stream) >= 0;
+    }
+    return ok;
 }
 
 static bool write_gathered(gv_column *column) {
@@ -140,7 +124,7 @@ static bool write_gathered(gv_column *column) {
 }
 
 bool gv_column_append(gv_column *column, const void *rows, size_t count) {
-    if (column->compressor) {
+    if (column->deflater) {
         for (size_t row = 0; row < count; row++)
             if (!write_compressed_row(column, (const uint8_t *)rows + row * column->row_bytes))
                 return false;

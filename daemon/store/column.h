@@ -6,7 +6,7 @@
 
 typedef struct gv_column gv_column;
 
-/* `row` gives the name, unit, type and shape of one row. Compression is deflate, a row at a time. */
+/* `row` gives the name, unit, type and shape of one row. Only images are compressed. */
 gv_column *gv_column_new(hid_t group, const gv_array *row, bool compress);
 void gv_column_free(gv_column *column);
 

@@ -127,6 +127,8 @@ static uint64_t column_end(const column *self, int64_t rows) {
     if (rows == 0 || H5Pget_chunk(creation, H5S_MAX_RANK, chunk) < 1)
         return 0;
     at[0] = (rows - 1) / chunk[0] * chunk[0];
+    if (self->row.rank > 0)
+        at[1] = (self->row.shape[0] - 1) / chunk[1] * chunk[1];
     if (H5Dget_chunk_info_by_coord(self->dataset, at, &skipped_filters, &address, &stored) < 0 ||
         address == HADDR_UNDEF)
         return 0;

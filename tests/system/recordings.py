@@ -1,4 +1,4 @@
-"""What the tests of recordings share: a recording daemon, a reader on plain h5py, and specimens of their own."""
+"""What the tests of recordings share: a recording daemon, a reader on plain h5py, and specimens."""
 
 import functools
 import json
@@ -6,6 +6,7 @@ import json
 import h5py
 import numpy as np
 import pytest
+from harness import DEADLINE, wait_for
 from scipy.interpolate import RectBivariateSpline
 from scipy.ndimage import gaussian_filter
 
@@ -26,7 +27,7 @@ def start_recorder(start_daemon, tmp_path):
 
 def run_frames(daemon, count):
     daemon.ask("start", count=count)
-    daemon.wait_state("stopped")
+    wait_for(lambda: daemon.status()["state"] == "stopped", "the end of the run", DEADLINE + count / 200)
 
 
 def wait_written(daemon, more):

@@ -45,6 +45,16 @@ def test_the_file_holds_what_was_published(start_recorder, bits, compress):
         assert file["/entry/data/data"].compression == ("gzip" if compress else None)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+def test_large_frames_are_compressed_in_bands_without_loss(start_recorder, tmp_path, dtype):
+    images = np.random.default_rng(2).integers(100, 116, (3, 701, 803)).astype(dtype)
+    files = {"source.type": "files", "source.path": save_stack(tmp_path / "stack.npy", images)}
+    with h5py.File(record(start_recorder({**files, "pipeline": []}), "large", 3, compress=True)) as file:
+        frames = file[DETECTOR]["data"]
+        np.testing.assert_array_equal(frames, images)
+        assert frames.chunks[1] < 701 and frames.id.get_storage_size() < 0.7 * images.nbytes
+
+
 def test_it_can_be_read_while_it_grows(start_recorder):
     daemon = start_recorder({"source.fps": 100, "source.autostart": True})
     path = daemon.ask("record", name="growing")["record"]["path"]

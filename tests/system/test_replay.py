@@ -104,7 +104,7 @@ def test_the_mask_travels_in_the_recording(start_recorder, tmp_path):
 
 @pytest.fixture
 def ramp(start_recorder, tmp_path):
-    """Frame n is stretched by n / 1000. The recording misses the first four, and so has its reference apart."""
+    """Frame n is stretched by n / 1000. The recording begins at frame 4, long after its reference."""
     stack = save_stack(tmp_path / "stack.npy", [stretched(0.001 * n, seed=n) for n in range(12)])
     daemon = start_recorder({"source.type": "files", "source.path": stack})
     return record(daemon, "ramp", 12, trigger="gauge", trigger_level=0.0025)

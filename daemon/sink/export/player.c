@@ -33,7 +33,8 @@ typedef struct {
     gv_frame_info frame;
 } player;
 
-#define EACH_SINK(sink, self)                                                                                \
+/* Loops with the variable `sink`. */
+#define EACH_SINK(self)                                                                                      \
     for (const gv_sink *sink = (const gv_sink *)(self)->programme->sinks->data,                              \
                        *end = sink + (self)->programme->sinks->len;                                          \
          sink < end; sink++)
@@ -44,7 +45,7 @@ static bool sink_wants(const player *self, const gv_sink *sink, gv_topic topic) 
 
 static bool wanted(const player *self, gv_topic topic) {
     bool any = false;
-    EACH_SINK(sink, self) {
+    EACH_SINK(self) {
         any |= sink_wants(self, sink, topic);
     }
     return any;
@@ -53,7 +54,7 @@ static bool wanted(const player *self, gv_topic topic) {
 static void deliver(player *self, gv_message message) {
     message.frame = &self->frame;
     message.members = self->members->str;
-    EACH_SINK(sink, self) {
+    EACH_SINK(self) {
         if (sink_wants(self, sink, message.topic))
             sink->ops->take(sink->self, &message);
     }
@@ -93,7 +94,7 @@ static bool play_result(player *self, gv_table_id table, gv_topic topic, int64_t
     if (!gv_results_arrays(self->recording, table, row, &arrays, error) ||
         (table == GV_TABLE_FIELD && !gv_results_field(self->recording, row, &field, error)))
         return false;
-    EACH_SINK(sink, self) {
+    EACH_SINK(self) {
         if (sink->ops->annotate)
             sink->ops->annotate(sink->self, topic, &self->frame, &arrays, self->members);
     }
@@ -183,7 +184,7 @@ static bool play_log(player *self, GError **error) {
     }
     g_autoptr(GArray) gaps = gv_recording_gaps(self->recording, error);
     for (guint i = 0; gaps && i < gaps->len; i++) {
-        EACH_SINK(sink, self) {
+        EACH_SINK(self) {
             gv_archive_inherit_gap(*sink, &g_array_index(gaps, gv_gap, i));
         }
     }
@@ -209,7 +210,7 @@ static bool configure_sinks(player *self, GError **error) {
                           .gauges = has_gauges ? &self->gauges : NULL,
                           .field_members = "",
                           .gauge_members = ""};
-    EACH_SINK(sink, self) {
+    EACH_SINK(self) {
         if (sink->ops->accepts && !sink->ops->accepts(sink->self, &outline, error))
             return false;
         if (sink->ops->configure)
@@ -227,7 +228,7 @@ bool gv_play_results(const gv_programme *programme, GError **error) {
                    .members = g_string_new(NULL),
                    .frame = {.source = "files", .replay = &self.origin}};
     bool ok = configure_sinks(&self, error) && play_frames(&self, error) && play_log(&self, error);
-    EACH_SINK(sink, &self) {
+    EACH_SINK(&self) {
         ok = ok && (!sink->ops->flush || sink->ops->flush(sink->self, error));
     }
     gv_bank_free(self.bank);

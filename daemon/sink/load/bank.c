@@ -29,7 +29,7 @@ static double newtons_in(const char *unit) {
         double newtons;
     } units[] = {{"N", 1}, {"kN", 1e3}, {"MN", 1e6}, {"lbf", 4.4482216152605}, {"kip", 4448.2216152605}};
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
-        if (strcmp(unit, units[i].unit) == 0)
+        if (g_strcmp0(unit, units[i].unit) == 0)
             return units[i].newtons;
     return NAN;
 }

@@ -11,6 +11,9 @@
 /* Waking the writer costs the gauges microseconds, so small rows wait until it looks by itself. */
 enum { WAKE_BYTES = 256 << 10, DOZE_NS = 10000000 };
 
+/* Whoever can wait keeps the queue short: it stays in the cache, and a crash finds little in it. */
+enum { SHORT_QUEUE_BYTES = 4 << 20, SHORT_QUEUE_ITEMS = 2 };
+
 struct gv_spool {
     pthread_mutex_t lock;
     pthread_cond_t filled, emptied;
@@ -50,11 +53,14 @@ void gv_spool_free(gv_spool *spool) {
     g_free(spool);
 }
 
-static gv_spool_item *place(gv_spool *spool, size_t span, size_t spare) {
+static gv_spool_item *place(gv_spool *spool, size_t span, size_t spare, bool short_queue) {
+    bool wrap_early = short_queue && spool->tail >= 2 * span + SHORT_QUEUE_BYTES;
+    if (short_queue)
+        spare = MIN(spare, SHORT_QUEUE_BYTES / 4);
     if (spool->wrap) {
         if (spool->tail - spool->head < span + spare)
             return NULL;
-    } else if (spool->capacity - spool->head < span) {
+    } else if (wrap_early || spool->capacity - spool->head < span) {
         if (spool->tail < span + spare)
             return NULL;
         spool->wrap = spool->head;
@@ -73,7 +79,11 @@ gv_spool_item *gv_spool_reserve(gv_spool *spool, size_t size, size_t spare, bool
     size_t span = gv_round_up(sizeof(gv_spool_item) + size, alignof(gv_spool_item));
     gv_spool_item *item = NULL;
     pthread_mutex_lock(&spool->lock);
-    while (!spool->closed && !(item = place(spool, span, spare)) && wait && spool->used > 0) {
+    while (!spool->closed) {
+        if (!wait || spool->used <= MAX(SHORT_QUEUE_BYTES, SHORT_QUEUE_ITEMS * span))
+            item = place(spool, span, spare, wait);
+        if (item || !wait || spool->used == 0)
+            break;
         pthread_cond_signal(&spool->filled);
         pthread_cond_wait(&spool->emptied, &spool->lock);
     }

@@ -51,10 +51,11 @@ static power_sums sum_powers(const stretch *part, const float *strain) {
         double y = strain[row], power = 1;
         if (!(x >= -1) || isnan(y))
             continue;
-        for (int degree = 0; degree < 5; degree++, power *= x) {
+        for (int degree = 0; degree < 5; degree++) {
             sums.x[degree] += power;
             if (degree < 3)
                 sums.xy[degree] += power * y;
+            power *= x;
         }
         sums.yy += y * y;
     }
