@@ -29,3 +29,14 @@ static inline bool gv_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mut
     struct timespec deadline = {.tv_sec = deadline_ns / 1000000000, .tv_nsec = deadline_ns % 1000000000};
     return pthread_cond_timedwait(cond, mutex, &deadline) == 0;
 }
+
+/* ZeroMQ passes memory between threads by means that ThreadSanitizer cannot see, so it is told: the giver
+ * calls the first of these on the memory, and the taker the second. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define gv_hand_over(memory) __tsan_release((void *)(memory))
+#define gv_take_over(memory) __tsan_acquire((void *)(memory))
+#else
+#define gv_hand_over(memory) ((void)(memory))
+#define gv_take_over(memory) ((void)(memory))
+#endif

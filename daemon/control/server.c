@@ -68,6 +68,7 @@ static void work(void *job, void *context) {
 }
 
 static void free_data(void *data, G_GNUC_UNUSED void *hint) {
+    gv_take_over(data);
     g_free(data);
 }
 
@@ -84,6 +85,7 @@ static void reply(gv_server *server, exchange *asked) {
     zmq_send(socket, header->str, header->len, arrays->count ? ZMQ_SNDMORE : 0);
     for (int i = 0; i < arrays->count; i++) {
         zmq_msg_t part;
+        gv_hand_over(arrays->items[i].data);
         zmq_msg_init_data(&part, (void *)arrays->items[i].data, gv_array_bytes(&arrays->items[i]), free_data,
                           NULL);
         zmq_msg_send(&part, socket, i + 1 < arrays->count ? ZMQ_SNDMORE : 0);

@@ -7,7 +7,8 @@
 
 /* A reference of one scene says nothing about another. */
 static bool shows_another_scene(const gv_plan *old, const gv_plan *plan) {
-    static const char *const keys[] = {"source.type", "source.path", "source.camera"};
+    static const char *const keys[] = {"source.type", "source.path", "source.camera", "camera.region",
+                                       "camera.binning"};
     for (size_t i = 0; old && i < G_N_ELEMENTS(keys); i++)
         if (gv_settings_differ(old->outline.settings, plan->outline.settings, keys[i]))
             return true;
@@ -22,17 +23,15 @@ static bool sinks_accept(gv_engine *engine, const gv_plan *plan, GError **error)
     return true;
 }
 
-static bool prime(const gv_plan *old, gv_plan *plan, const gv_part *reference, bool only_new,
+static bool prime(const gv_plan *old, gv_plan *plan, const gv_part *reference, unsigned stages,
                   GError **error) {
-    return shows_another_scene(old, plan) || gv_plan_prime(plan, gv_part_object(reference), only_new, error);
+    return shows_another_scene(old, plan) || gv_plan_prime(plan, stages, gv_part_object(reference), error);
 }
 
 static gv_plan *build(gv_engine *engine, const gv_plan *old, const gv_plan_order *order, GError **error) {
-    pthread_mutex_lock(&engine->lock);
-    g_autoptr(gv_part) reference = gv_part_ref(engine->reference);
-    pthread_mutex_unlock(&engine->lock);
+    g_autoptr(gv_part) reference = gv_engine_reference(engine);
     g_autoptr(gv_plan) plan = gv_plan_new(engine->backend, engine->inputs, old, order, error);
-    return plan && sinks_accept(engine, plan, error) && prime(old, plan, reference, true, error)
+    return plan && sinks_accept(engine, plan, error) && prime(old, plan, reference, plan->rebuilt, error)
                ? g_steal_pointer(&plan)
                : NULL;
 }
@@ -113,7 +112,8 @@ static bool swap_and_restart(gv_engine *engine, gv_plan *plan, int64_t *gap_ns, 
 static bool install(gv_engine *engine, const gv_plan *old, gv_plan *plan, cJSON *report, GError **error) {
     int64_t gap_ns = 0;
     gv_field_lane_drain(engine);
-    if (!prime(old, plan, engine->reference, false, error) || !swap_and_restart(engine, plan, &gap_ns, error))
+    if (!prime(old, plan, engine->reference, GV_ALL_STAGES, error) ||
+        !swap_and_restart(engine, plan, &gap_ns, error))
         return false;
     if (shows_another_scene(old, plan))
         gv_change_reference(engine, NULL);

@@ -6,6 +6,8 @@
 /* Only a bound on how late reports and a wake-up that went astray can be: frames end the wait at once. */
 #define SOURCE_WAIT_NS (GV_SECOND / 10)
 
+enum { POLL_NS = 3000000, SPIN_NS = 2000 };
+
 gv_engine *gv_engine_new(gv_backend *backend, gv_settings *settings, const char *const *inputs) {
     gv_engine *engine = g_new0(gv_engine, 1);
     engine->backend = backend;
@@ -53,12 +55,29 @@ static bool pass_pause(gv_engine *engine) {
     return !engine->quitting;
 }
 
+/* Waking from sleep can take longer than the GPU takes over the gauges, so while frames come fast the lane
+ * watches for the next one instead. On the CPU back end the processor has better things to do. */
+static bool should_poll(const gv_engine *engine, int64_t now) {
+    const gv_plan *plan = engine->plan;
+    return plan->gauges && !plan->info.lossless && gv_backend_has_gpu(plan->backend) &&
+           engine->driver.interval_ns < POLL_NS && now - engine->driver.last_arrival < POLL_NS;
+}
+
+/* Leaves the source's lock to the thread that delivers frames, most of the time. */
+static void spin(void) {
+    for (int64_t until = gv_clock_steady() + SPIN_NS; gv_clock_steady() < until;)
+        continue;
+}
+
 static void *run_frame_lane(void *data) {
     gv_engine *engine = data;
     pthread_setname_np(pthread_self(), "frame lane");
     while (pass_pause(engine)) {
-        atomic_store_explicit(&engine->frame_beat, gv_clock_steady(), memory_order_relaxed);
-        gv_run_step(engine, SOURCE_WAIT_NS);
+        int64_t now = gv_clock_steady();
+        bool polls = should_poll(engine, now);
+        atomic_store_explicit(&engine->frame_beat, now, memory_order_relaxed);
+        if (!gv_run_step(engine, polls ? 0 : SOURCE_WAIT_NS) && polls)
+            spin();
     }
     return NULL;
 }
@@ -140,6 +159,11 @@ void gv_engine_free(gv_engine *engine) {
 gv_plan *gv_engine_plan(gv_engine *engine) {
     GV_LOCKED(&engine->lock);
     return gv_plan_ref(engine->plan);
+}
+
+gv_part *gv_engine_reference(gv_engine *engine) {
+    GV_LOCKED(&engine->lock);
+    return gv_part_ref(engine->reference);
 }
 
 gv_backend *gv_engine_backend(gv_engine *engine) {

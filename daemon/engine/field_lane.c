@@ -43,10 +43,8 @@ static void tell(gv_engine *engine, const gv_job *job, gv_event_level level, con
     gv_engine_event(engine, level, type, details, "%s: %s", name, text);
 }
 
-static void tell_news(gv_engine *engine, const gv_plan *plan, const gv_job *job, const gv_field *field) {
-    if (field->reference_updated &&
-        gv_settings_choice(plan->outline.settings, "correlation.reference") == GV_REFERENCE_AUTO &&
-        gv_throttle_passes(engine, &engine->field.throttle))
+static void tell_news(gv_engine *engine, const gv_job *job, const gv_field *field) {
+    if (field->reference_updated && gv_throttle_passes(engine, &engine->field.throttle))
         tell(engine, job, GV_EVENT_INFO, "reference_update",
              "the match had decayed, so this is now the working reference; totals are unaffected");
 }
@@ -81,22 +79,45 @@ static void give_field(gv_engine *engine, const gv_plan *plan, const gv_job *job
     gv_sinks_give_result(engine, job, (gv_message){.topic = GV_TOPIC_FIELD, .field = field}, arrays, members);
 }
 
+/* Keeps the GPU busy with the next job while this one's result is copied out. */
+static void look_ahead(gv_engine *engine, gv_correlator *correlator, const gv_job *job) {
+    pthread_mutex_lock(&engine->lock);
+    const gv_job *next =
+        engine->job_count > 1 ? &engine->jobs[(engine->first_job + 1) % GV_PLAN_FRAMES] : NULL;
+    pthread_mutex_unlock(&engine->lock);
+    engine->field.ahead = next && next->solve && next->reference == job->reference && !next->state &&
+                          !gv_sinks_want(engine, GV_TOPIC_FIELD_STATE, &next->info);
+    if (engine->field.ahead)
+        gv_correlator_look_ahead(correlator, next->frame);
+}
+
+static void abandon_look_ahead(gv_engine *engine, const gv_plan *plan) {
+    if (engine->field.ahead)
+        gv_correlator_look_ahead(plan->field->object, NULL);
+    engine->field.ahead = false;
+}
+
 static bool correlate(gv_engine *engine, const gv_plan *plan, const gv_job *job, GError **error) {
     gv_correlator *correlator = plan->field->object;
     g_autoptr(GError) refusal = NULL;
     if (job->state && !gv_correlator_restore(correlator, job->state, &refusal))
         gv_engine_event(engine, GV_EVENT_WARNING, "replay", NULL, "the field starts afresh: %s",
                         refusal->message);
-    if (gv_sinks_want(engine, GV_TOPIC_FIELD_STATE, &job->info) &&
-        !gv_sinks_give_state(engine, GV_TOPIC_FIELD_STATE, &job->info, gv_correlator_save(correlator, error)))
-        return false;
+    if (gv_sinks_want(engine, GV_TOPIC_FIELD_STATE, &job->info)) {
+        abandon_look_ahead(engine, plan);
+        if (!gv_sinks_give_state(engine, GV_TOPIC_FIELD_STATE, &job->info,
+                                 gv_correlator_save(correlator, error)))
+            return false;
+    }
+    engine->field.ahead = false;
     if (!gv_correlator_solve(correlator, job->frame, error))
         return false;
+    look_ahead(engine, correlator, job);
     const gv_field *field = gv_correlator_field(correlator);
     bool shown = apply_failure_policy(engine, plan, job, field);
     if (shown)
         give_field(engine, plan, job, field);
-    tell_news(engine, plan, job, field);
+    tell_news(engine, job, field);
     GV_LOCKED(&engine->lock);
     engine->counters.solved++;
     engine->counters.withheld += !shown;
@@ -123,15 +144,28 @@ static bool match(gv_engine *engine, const gv_plan *plan, const gv_job *job, GEr
     return true;
 }
 
-static bool work(gv_engine *engine, gv_plan *plan, const gv_job *job, GError **error) {
-    if (job->info.is_reference && !gv_plan_set_reference(plan, GV_REBUILDS_FIELD | GV_REBUILDS_MATCH,
-                                                         job->frame, job->reference, error))
-        return false;
-    if (!job->solve || engine->halt)
+/* After a failure they may lack it, and get it again from the kept image. */
+static bool give_reference(gv_engine *engine, gv_plan *plan, const gv_job *job, GError **error) {
+    if (job->info.is_reference)
+        return gv_plan_set_reference(plan, GV_FIELD_LANE_STAGES, job->frame, job->reference, error);
+    if ((!plan->field || plan->field->reference == job->reference) &&
+        (!plan->match || plan->match->reference == job->reference))
         return true;
-    if ((plan->field && plan->field->reference != job->reference) ||
-        (plan->match && plan->match->reference != job->reference))
-        return gv_fail(error, GV_ERROR_STATE, "the field has no reference; take a new one");
+    abandon_look_ahead(engine, plan);
+    g_autoptr(gv_part) kept = gv_engine_reference(engine);
+    const gv_reference *reference = gv_part_object(kept);
+    if (!reference || reference->serial != job->reference)
+        return gv_fail(error, GV_ERROR_STATE, "its reference has been replaced");
+    return gv_plan_prime(plan, GV_FIELD_LANE_STAGES, reference, error);
+}
+
+static bool work(gv_engine *engine, gv_plan *plan, const gv_job *job, GError **error) {
+    if (!give_reference(engine, plan, job, error))
+        return false;
+    if (!job->solve || engine->halt) {
+        abandon_look_ahead(engine, plan);
+        return true;
+    }
     int64_t began = gv_clock_steady();
     if ((plan->field && !correlate(engine, plan, job, error)) ||
         (plan->match && !match(engine, plan, job, error)))

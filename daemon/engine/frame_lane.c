@@ -16,7 +16,7 @@ typedef struct {
     gv_job job;
     bool measurable;  /* there is a reference that suits the frame */
     bool may_skip;    /* the field passes over frames rather than hold them up */
-    bool wants_image; /* decided once, since the work for them is queued early */
+    bool wants_image; /* decided once, since the work for them may be queued early */
     bool wants_sobel;
     bool sobel_queued;
 } passage;
@@ -33,15 +33,20 @@ static bool has_field_work(const gv_plan *plan) {
     return plan->field || plan->match;
 }
 
+static void decide_images(passage *pass) {
+    gv_engine *engine = pass->engine;
+    pass->wants_image = gv_tap_is_open(engine) || gv_sinks_want(engine, GV_TOPIC_FRAME, &pass->job.info);
+    pass->wants_sobel = pass->plan->sobel && (gv_tap_needs_sobel(engine) ||
+                                              gv_sinks_want(engine, GV_TOPIC_SOBEL, &pass->job.info));
+}
+
 /* Without gauges to hurry for, the Sobel filter runs while the pixels still arrive. */
 static bool stage(passage *pass, GError **error) {
     gv_queue *queue = pass->engine->driver.queue;
     const gv_plan *plan = pass->plan;
-    bool tapped = gv_tap_is_open(pass->engine);
-    pass->wants_image = tapped || gv_sinks_want(pass->engine, GV_TOPIC_FRAME, &pass->job.info);
-    pass->wants_sobel = plan->sobel && (gv_tap_needs_sobel(pass->engine) ||
-                                        gv_sinks_want(pass->engine, GV_TOPIC_SOBEL, &pass->job.info));
-    if (!plan->sobel && !gv_plan_needs_reference(plan) && !tapped &&
+    if (!plan->gauges)
+        decide_images(pass);
+    if (!plan->sobel && !gv_plan_needs_reference(plan) && !gv_tap_is_open(pass->engine) &&
         !(pass->wants_image && pool_of(plan)->plain))
         return true;
     pass->sobel_queued = plan->sobel && !plan->gauges;
@@ -110,8 +115,9 @@ static bool measure_gauges(passage *pass, GError **error) {
     const gv_frame_info *info = &pass->job.info;
     if (!part || (hint && (hint->skip_gauges || hint->reference_only)))
         return true;
-    if (part->reference != pass->job.reference)
-        return gv_fail(error, GV_ERROR_STATE, "the gauges have no reference; take a new one");
+    /* Only after a failure do they lack it. */
+    if (!gv_plan_prime(pass->plan, GV_REBUILDS_GAUGES, engine->reference->object, error))
+        return false;
     g_autoptr(GError) refusal = NULL;
     if (hint && hint->gauge_state && !gv_extensometer_restore(part->object, hint->gauge_state, &refusal))
         gv_engine_event(engine, GV_EVENT_WARNING, "replay", NULL, "the gauges start afresh: %s",
@@ -216,6 +222,8 @@ static bool give_images(passage *pass, GError **error) {
     gv_engine *engine = pass->engine;
     const gv_plan *plan = pass->plan;
     gv_array image = {0};
+    if (plan->gauges)
+        decide_images(pass);
     if (pass->wants_image && !give_image(pass, &image, error))
         return false;
     /* A snap has a Sobel image whatever the pipeline. */

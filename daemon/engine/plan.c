@@ -8,7 +8,6 @@
 #include "engine/stages.h"
 
 enum {
-    ALL_STAGES = GV_REBUILDS_SOBEL | GV_REBUILDS_FIELD | GV_REBUILDS_GAUGES | GV_REBUILDS_MATCH,
     HEADER_BYTES = 4096,
     BYTES_PER_MATCH = 32,
 };
@@ -52,8 +51,8 @@ static bool build_source(building *job, const char *const *inputs, bool describe
         plan->info = info;
     /* A camera reopened for a new exposure will most likely show the same layout, so the stages and what they
      * have learnt are kept. New stages, though, may be meant for a layout that is still to come. */
-    bool provisional =
-        job->old->outline.layout && plan->source_type == job->old->source_type && !(job->cost & ALL_STAGES);
+    bool provisional = job->old->outline.layout && plan->source_type == job->old->source_type &&
+                       !(job->cost & GV_ALL_STAGES);
     if (plan->described || provisional)
         plan->outline.layout = &plan->info.layout;
     else
@@ -260,14 +259,13 @@ static unsigned lacks(const gv_part *part, unsigned stage, int64_t serial) {
     return stage && part && part->reference != serial ? stage : 0;
 }
 
-bool gv_plan_prime(gv_plan *plan, const gv_reference *reference, bool only_new, GError **error) {
+bool gv_plan_prime(gv_plan *plan, unsigned stages, const gv_reference *reference, GError **error) {
     if (!reference || !plan->outline.layout ||
         !gv_reference_suits(reference, plan->outline.layout, plan->keep_colour))
         return true;
-    unsigned allowed = only_new ? plan->rebuilt : ALL_STAGES;
-    unsigned stages = lacks(plan->gauges, allowed & GV_REBUILDS_GAUGES, reference->serial) |
-                      lacks(plan->field, allowed & GV_REBUILDS_FIELD, reference->serial) |
-                      lacks(plan->match, allowed & GV_REBUILDS_MATCH, reference->serial);
+    stages = lacks(plan->gauges, stages & GV_REBUILDS_GAUGES, reference->serial) |
+             lacks(plan->field, stages & GV_REBUILDS_FIELD, reference->serial) |
+             lacks(plan->match, stages & GV_REBUILDS_MATCH, reference->serial);
     if (!stages)
         return true;
     gv_queue *queue = gv_queue_new(plan->backend, false, error);

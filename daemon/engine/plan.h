@@ -10,6 +10,11 @@
 /* One being solved, one waiting for that, and one being staged. */
 enum { GV_PLAN_FRAMES = 3 };
 
+enum {
+    GV_FIELD_LANE_STAGES = GV_REBUILDS_FIELD | GV_REBUILDS_MATCH,
+    GV_ALL_STAGES = GV_FIELD_LANE_STAGES | GV_REBUILDS_GAUGES | GV_REBUILDS_SOBEL,
+};
+
 typedef enum { GV_FAILURE_CONTINUE, GV_FAILURE_SKIP, GV_FAILURE_STOP } gv_failure_policy;
 
 typedef struct {
@@ -59,10 +64,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_plan, gv_plan_unref)
 /* Whether it has a stage that compares frames with the reference. */
 bool gv_plan_needs_reference(const gv_plan *plan);
 
-/* Gives the reference, if there is one and it suits, to the stages that lack it. While the lanes run,
- * `only_new` keeps it away from the stages that they use. */
-bool gv_plan_prime(gv_plan *plan, const gv_reference *reference, bool only_new, GError **error);
+/* Gives the reference, if there is one and it suits, to those that lack it of some stages, named by gv_cost
+ * flags. No other thread may be using them. */
+bool gv_plan_prime(gv_plan *plan, unsigned stages, const gv_reference *reference, GError **error);
 
-/* Makes a staged frame the reference of some stages, named by gv_cost flags. */
+/* The same from a staged frame, whether they lack it or not. */
 bool gv_plan_set_reference(gv_plan *plan, unsigned stages, const gv_frame *frame, int64_t serial,
                            GError **error);

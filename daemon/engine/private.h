@@ -101,6 +101,7 @@ struct gv_engine {
         GString *members;
         gv_array_list arrays;
         gv_throttle throttle;
+        bool ahead; /* the correlator has begun on the next job */
     } field;
 };
 
@@ -109,8 +110,9 @@ struct gv_engine {
          (sink) && (sink) < (const gv_sink *)(engine)->sinks->data + (engine)->sinks->len; (sink)++)
 
 /* engine.c */
-gv_plan *gv_engine_plan(gv_engine *engine); /* a new reference */
-void gv_engine_pause(gv_engine *engine);    /* takes `turn` too, unless the name says that it is held */
+gv_plan *gv_engine_plan(gv_engine *engine);      /* a new reference */
+gv_part *gv_engine_reference(gv_engine *engine); /* likewise, or NULL */
+void gv_engine_pause(gv_engine *engine);         /* takes `turn` too, unless the name says that it is held */
 void gv_engine_resume(gv_engine *engine);
 void gv_engine_pause_in_turn(gv_engine *engine);
 void gv_engine_resume_in_turn(gv_engine *engine);

@@ -30,10 +30,8 @@ static bool adopt_reference(gv_engine *engine, const gv_image *image, GError **e
         return false;
     gv_field_lane_drain(engine);
     engine->driver.reference_serial++;
-    if (!gv_plan_prime(plan, kept->object, false, error)) {
-        gv_plan_prime(plan, gv_part_object(engine->reference), false, NULL);
+    if (!gv_plan_prime(plan, GV_ALL_STAGES, kept->object, error))
         return false;
-    }
     engine->reference_wanted = false;
     gv_change_reference(engine, g_steal_pointer(&kept));
     gv_engine_emit(engine,

@@ -121,7 +121,7 @@ const gv_row gv_correlation_rows[] = {
     {"correlation.max_iterations", GV_TYPE_INT, .initial_int = &solver.max_iterations, .min = 1, .max = 250,
      .cost = SOLVER, .help = "A point that needs more is `not_converged`."},
     {"correlation.tolerance", GV_TYPE_NUMBER, .initial_float = &solver.tolerance, .min = 1e-5, .max = 1,
-     .unit = "px", .cost = SOLVER, .help = "The solver stops at a step smaller than this."},
+     .unit = "px", .cost = SOLVER, .help = "The solver stops when its next step would be shorter than this."},
     {"correlation.min_zncc", GV_TYPE_NUMBER, .initial_float = &solver.min_zncc, .max = 1, .cost = SOLVER,
      .help = "A point that matches less well is `low_correlation`."},
     {"correlation.pyramid.first", GV_TYPE_INT, .initial_int = &solver.pyramid_first, .min = -1,

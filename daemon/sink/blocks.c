@@ -76,6 +76,7 @@ char *gv_block_data(gv_block *block) {
 
 void gv_block_release(G_GNUC_UNUSED void *unused, void *block) {
     gv_block *returned = block;
+    gv_take_over(block);
     if (atomic_fetch_sub(&returned->users, 1) > 1)
         return;
     gv_blocks *blocks = returned->home;

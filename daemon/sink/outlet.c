@@ -154,6 +154,7 @@ static int copy_arrays(gv_outlet *outlet, const gv_array_list *arrays, zmq_msg_t
         size_t bytes = gv_array_bytes(&arrays->items[made]);
         if (bytes)
             memcpy(to, arrays->items[made].data, bytes);
+        gv_hand_over(block);
         if (zmq_msg_init_data(&parts[made], to, bytes, gv_block_release, block) != 0)
             break;
         to += bytes;
