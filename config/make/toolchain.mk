@@ -34,12 +34,15 @@ ifeq ($(CUDA),1)
 # compiles the last one's PTX for any later card.
 ifndef CUDA_ARCHS
 CUDA_ARCHS := $(or $(filter $(patsubst compute_%,%,$(shell $(NVCC) --list-gpu-arch)),75 80 90), \
-    $(error no usable nvcc: CUDA 11.2 or later is needed; CUDA=0 builds without it))
+    $(error $(NVCC) is missing or too old; CUDA=0 builds without it))
 endif
 CUDA_TOOLKIT := $(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\)\..*/\1000/p')
 CUDA_ROOT := $(realpath $(dir $(realpath $(shell command -v $(NVCC))))..)
 ALL_NVCCFLAGS = -O3 -std=c++17 -lineinfo $(foreach a,$(CUDA_ARCHS),-gencode arch=compute_$a,code=sm_$a) \
     -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) $(NVCCFLAGS)
+ifneq ($(filter 11000 12000,$(CUDA_TOOLKIT)),)
+ALL_NVCCFLAGS += -include config/nvcc-glib.h
+endif
 # NVIDIA's packages and conda's keep the runtime in different folders; Debian's is on the linker's own path.
 CUDA_LDLIBS := $(addprefix -L,$(dir $(wildcard $(CUDA_ROOT)/lib64/libcudart_static.a \
     $(CUDA_ROOT)/lib/libcudart_static.a))) -lcudart_static -lstdc++ -ldl -lrt
