@@ -4,16 +4,11 @@
 #pragma once
 
 #include "compute/common.h"
-#include "compute/dic/params.h"
 #include "launch.cuh"
 
 #define GV_GROUP static __device__ __forceinline__
 #define GV_SELDOM static __device__ __noinline__
-#ifndef ROWS
-#define ROWS 4
-#endif
-constexpr int gv_rows_unrolled = ROWS;
-#define GV_UNROLL_ROWS _Pragma("unroll gv_rows_unrolled")
+#define GV_UNROLL_ROWS _Pragma("unroll 4")
 #define GV_UNROLL_ALL _Pragma("unroll")
 #define GV_LANE_SPREAD 0.0F
 
@@ -119,17 +114,6 @@ GV_GROUP void gv_lane_taps(const float *base, const int *offset, int count, floa
     GV_UNROLL
     for (int tap = 0; tap < count; tap++)
         taps[tap] = gv_lane_read(base + *offset + tap);
-}
-
-GV_GROUP void gv_lane_prefetch(const float *origin, int pitch, gv_rectangle box) {
-#ifdef PREFETCH
-#pragma unroll 1
-    for (int row = gv_lane_number(); row < box.height; row += GV_LANES) {
-        const float *first = origin + (box.y + row) * pitch + box.x;
-        asm volatile("prefetch.global." PREFETCH " [%0];" ::"l"(first));
-        asm volatile("prefetch.global." PREFETCH " [%0];" ::"l"(first + box.width - 1));
-    }
-#endif
 }
 
 constexpr int gv_group_block = 128;

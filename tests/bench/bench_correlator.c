@@ -7,7 +7,7 @@
 enum { PHASES = 6 };
 
 typedef struct {
-    gv_trial phases[PHASES]; /* a frame each; the first is at rest */
+    gv_trial reference, phases[PHASES]; /* a frame each; the first phase is at rest */
     gv_motion motions[PHASES];
     gv_correlator *correlator;
     gv_extensometer *meter;
@@ -33,7 +33,7 @@ static void track_gauges(void *context, G_GNUC_UNUSED int call) {
 static void take_reference(void *context, G_GNUC_UNUSED int call) {
     rig *bench = context;
     bench->shown = 0;
-    g_assert_true(gv_correlator_set_reference(bench->correlator, bench->phases[0].frame, NULL));
+    g_assert_true(gv_correlator_set_reference(bench->correlator, bench->reference.frame, NULL));
 }
 
 static void prefilter(void *context, int call) {
@@ -44,23 +44,29 @@ static void prefilter(void *context, int call) {
 
 /* `glare` is the part of each later frame that is saturated. */
 static void rig_init(rig *bench, gv_backend *backend, int width, int height, double glare) {
-    *bench = (rig){0};
+    *bench = (rig){.reference = gv_trial_new(backend, NULL, gv_layout_mono(width, height, GV_U8))};
+    gv_trial_render(&bench->reference, (gv_motion){0}, (gv_look){.noise = 1.5});
     for (int i = 0; i < PHASES; i++) {
         double load = 0.5 - 0.5 * cos(M_PI * i / (PHASES - 1));
-        gv_look look = {.noise = 1.5, .glare = {0.5 * width, 0.5 * height, i > 0 ? sqrt(glare * width * height / M_PI) : 0}};
-        bench->motions[i] = (gv_motion){.centre = {0.5 * width, 0.5 * height}, .shift = {0.3 * load, 0.2 * load}, .stretch = {-1e-4 * load, 3e-4 * load}};
+        gv_look look = {.noise = 1.5,
+                        .glare = {0.5 * width, 0.5 * height, sqrt(glare * width * height / M_PI)}};
+        bench->motions[i] = (gv_motion){.centre = {0.5 * width, 0.5 * height},
+                                        .shift = {0.3 * load, 0.2 * load},
+                                        .stretch = {-1e-4 * load, 3e-4 * load}};
         bench->phases[i] = gv_trial_new(backend, NULL, gv_layout_mono(width, height, GV_U8));
-        bench->phases[i].frames = i;
+        bench->phases[i].frames = i + 1;
         gv_trial_render(&bench->phases[i], bench->motions[i], look);
     }
 }
 
 static void rig_clear(rig *bench) {
+    gv_trial_clear(&bench->reference);
     for (int i = 0; i < PHASES; i++)
         gv_trial_clear(&bench->phases[i]);
 }
 
-static void time_field(rig *bench, const char *name, gv_field_params params, double least_measured, void (*step)(void *, int)) {
+static void time_field(rig *bench, const char *name, gv_field_params params, double least_measured,
+                       void (*step)(void *, int)) {
     const gv_trial *first = &bench->phases[0];
     if (!gv_bench_wanted(name))
         return;
@@ -80,12 +86,13 @@ static void time_field(rig *bench, const char *name, gv_field_params params, dou
 }
 
 static void time_gauges(rig *bench, const char *name) {
-    const gv_frame *frame = bench->phases[0].frame;
+    const gv_frame *frame = bench->reference.frame;
     const gv_gauge gauges[] = {{"axial", {900, 60}, {900, 200}}, {"transverse", {400, 128}, {1600, 128}}};
     gv_solver_params solver = GV_SOLVER_DEFAULTS;
     if (!gv_bench_wanted(name))
         return;
-    bench->meter = gv_extensometer_new(bench->phases[0].backend, &solver, &(gv_region){0}, gauges, 2, &frame->shape, NULL);
+    bench->meter = gv_extensometer_new(bench->phases[0].backend, &solver, &(gv_region){0}, gauges, 2,
+                                       &frame->shape, NULL);
     g_assert_true(gv_extensometer_set_reference(bench->meter, frame, NULL));
     bench->shown = 0;
     for (int call = 0; call < PHASES - 1; call++)
@@ -105,9 +112,10 @@ static void time_preparation(const char *name) {
     gv_solver_params solver = GV_SOLVER_DEFAULTS;
     rig bench;
     rig_init(&bench, backend, 1632, 1224, 0);
-    g_assert_true(gv_scene_init(&bench.scene, backend, GV_PURPOSE_CORRELATION, &solver, GV_LAGRANGIAN, &bench.phases[0].frame->shape, NULL));
-    GV_BENCH_REPORT(.name = name, .unit = "ms", .value = 1e3 * gv_bench_time(prefilter, &bench), .floor = 10, .goal = 3,
-                    .bound = "memory", .work = 5.0 * 1632 * 1224);
+    g_assert_true(gv_scene_init(&bench.scene, backend, GV_PURPOSE_CORRELATION, &solver, GV_LAGRANGIAN,
+                                &bench.phases[0].frame->shape, NULL));
+    GV_BENCH_REPORT(.name = name, .unit = "ms", .value = 1e3 * gv_bench_time(prefilter, &bench), .floor = 10,
+                    .goal = 3, .bound = "memory", .work = 5.0 * 1632 * 1224);
     gv_scene_clear(&bench.scene);
     rig_clear(&bench);
     gv_backend_free(backend);

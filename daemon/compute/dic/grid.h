@@ -3,6 +3,8 @@
 
 #include "compute/dic/kernels.h"
 
+#include <stdlib.h>
+
 enum { GV_DIRECTIONS = 8 };
 
 /* Directions are the cells of a 3×3 block, row by row, without the middle; 7 - d is opposite to d. */
@@ -39,7 +41,8 @@ GV_INLINE int gv_line_step(int length, int step, int steps) {
 
 /* Whether the straight way from a point to another on the grid stays on the specimen. */
 GV_INLINE bool gv_grid_joined(const gv_track *track, int index, int dx, int dy) {
-    int steps = gv_max(gv_max(dx, -dx), gv_max(dy, -dy));
+    /* CUDA 13.0 drops the negation when it fuses max(max(dx, -dx), …) for Hopper, so this must be abs. */
+    int steps = gv_max(abs(dx), abs(dy));
     if (!track->links || steps <= track->clearance[index])
         return true;
     for (int step = 1, x = 0, y = 0; step <= steps; step++) {

@@ -116,13 +116,23 @@ GV_GROUP bool gv_attempt_hopeless(const gv_attempt *attempt, const float *consta
            (attempt->iterations >= 10 && attempt->best_zncc < constants[GV_CONSTANT_MIN_ZNCC] - 0.2F);
 }
 
-/* A bound, with a margin of about three, on the next step's length over this one's. Gauss-Newton's error
- * comes from the residual, by chance and as noise in the gradients, and from the curvature along the step.
- * Knowing it saves the pass that would only confirm that the solve is over. */
-GV_GROUP float gv_contraction(const gv_attempt *attempt, const float *constants, int terms) {
-    float mismatch = fmaxf(1 - attempt->zncc, 0);
-    float chance = 10.0F * (float)terms * gv_root(gv_quotient(mismatch, constants[GV_CONSTANT_PIXELS]));
-    return fminf(chance + 10 * mismatch + 0.2F * attempt->step, 1);
+/* The variance of the difference between the images, at this ZNCC. */
+GV_GROUP float gv_residual_variance(const gv_track *track, float zncc, const float *constants) {
+    return gv_quotient(2 * (1 - zncc) * constants[GV_CONSTANT_ENERGY],
+                       constants[GV_CONSTANT_PIXELS] * (float)track->channels);
+}
+
+/* A bound, with a margin of about three, on the next step's length over this one's. Knowing it saves the pass
+ * that would only confirm that the solve is over. Gauss-Newton falls short through the residual, by chance
+ * and as noise in the gradients, more so where the texture holds the point loosely, and through curvature
+ * along the step. */
+GV_GROUP float gv_contraction(const gv_track *track, const gv_attempt *attempt, const float *constants,
+                              int terms) {
+    float zncc = fminf(attempt->zncc, 1);
+    float chance = 10.0F * (float)terms * gv_root(gv_quotient(1 - zncc, constants[GV_CONSTANT_PIXELS]));
+    float variance = gv_residual_variance(track, zncc, constants) * constants[GV_CONSTANT_VARIANCE];
+    return fminf(
+        fmaxf(chance + 10 * (1 - zncc), 4 * gv_root(variance) + 800 * variance) + 0.2F * attempt->step, 1);
 }
 
 /* What the step should add to the ZNCC. */
@@ -168,7 +178,7 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
     attempt->warp = gv_warp_constrain(gv_warp_compose(attempt->best, step, terms), track->model);
     float travel = fmaxf(fabsf(attempt->warp.p[GV_U] - attempt->start.x),
                          fabsf(attempt->warp.p[GV_V] - attempt->start.y));
-    float left = attempt->step * (track->smooth ? gv_contraction(attempt, constants, terms) : 1);
+    float left = attempt->step * (track->smooth ? gv_contraction(track, attempt, constants, terms) : 1);
     if (left < track->tolerance && attempt->damping == 0) {
         attempt->status = GV_STATUS_OK;
         attempt->zncc += gv_step_gain(&step, &attempt->best_gradient, constants, terms);
@@ -196,8 +206,7 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
     gv_point_state *state = &track->states[index];
     bool working = !plain && track->working, relayed = !plain && !working && state->relayed;
     float zncc = attempt->zncc > 1 ? 1 : attempt->zncc, area = gv_warp_area_ratio(&attempt->warp);
-    float residual = gv_quotient(2 * (1 - zncc) * constants[GV_CONSTANT_ENERGY],
-                                 constants[GV_CONSTANT_PIXELS] * (float)track->channels);
+    float residual = gv_residual_variance(track, zncc, constants);
     float variance = residual * constants[GV_CONSTANT_VARIANCE];
     float decay = gv_quotient(1 - zncc, 1 - constants[GV_CONSTANT_MIN_ZNCC]);
     int status = attempt->status;
@@ -241,13 +250,6 @@ GV_GROUP void gv_solve_subset(const gv_track *track, int index, int terms, bool 
     gv_shape shape = plain ? gv_shape_whole(&track->patches[index]) : gv_shape_of(track, index);
     gv_interpolation kind = plain ? GV_BSPLINE3 : track->interpolation;
     const float *constants = gv_constants_of(track, index, terms, plain);
-    if (plain) {
-        gv_sampler first = gv_sampler_of(track, index, &shape, &attempt, 0, kind);
-        gv_rectangle around = {shape.box.x - 1, shape.box.y - 1, shape.box.width + 3, shape.box.height + 3};
-        gv_lane_prefetch(first.values, first.pitch, shape.box);
-        gv_lane_prefetch(first.gradients, first.pitch, shape.box);
-        gv_lane_prefetch(first.target, first.pitch, around);
-    }
     while (attempt.status == GV_ATTEMPT_RUNNING) {
         gv_match_sums match = {{{0}}, 0, 0, false};
         for (int channel = 0; channel < (plain ? 1 : track->channels); channel++) {

@@ -2,7 +2,6 @@
  * has the same for the threads of a warp. */
 #pragma once
 
-#include "compute/dic/params.h"
 #include "cpu/lanes.h"
 
 #define GV_GROUP GV_INLINE
@@ -83,10 +82,6 @@ GV_GROUP const float *gv_lane_start(const float *first) {
 GV_GROUP gv_lane gv_lane_read(const float *address) {
     return gv_lane_load(address);
 }
-
-/* Says that a box of a plane will soon be read. Processors find that out by themselves. */
-GV_GROUP void gv_lane_prefetch(G_GNUC_UNUSED const float *origin, G_GNUC_UNUSED int pitch,
-                               G_GNUC_UNUSED gv_rectangle box) {}
 
 GV_GROUP gv_lane_offsets gv_lane_offsets_of(gv_ilane offsets) {
     gv_lane_offsets result;
