@@ -125,7 +125,9 @@ void gv_spool_pop(gv_spool *spool) {
     if (spool->used == 0)
         spool->head = spool->tail = 0;
     release_if_done(spool);
-    pthread_cond_broadcast(&spool->emptied);
+    /* Those who wait are woken for several small rows at once. */
+    if (spool->used <= MAX(SHORT_QUEUE_BYTES / 2, SHORT_QUEUE_ITEMS * span))
+        pthread_cond_broadcast(&spool->emptied);
     pthread_mutex_unlock(&spool->lock);
 }
 
