@@ -43,9 +43,10 @@ __global__ void __launch_bounds__(PIXEL_THREADS) colour_kernel(const __grid_cons
 }
 
 void fetch(gv_queue *queue, const gv_transfer *transfer) {
+    /* Other rows are stored in smaller pieces, which takes more blocks to keep up with the bus. */
+    bool aligned = transfer->rows == 1 || transfer->stride % GV_UNIT == 0;
     size_t pieces = (gv_transfer_units(*transfer) + FETCH_PIECE - 1) / FETCH_PIECE;
-    gv_cuda_launch(queue, fetch_kernel,
-                   MIN(pieces, gv_transfer_is_aligned(*transfer) ? FETCH_BLOCKS : UNALIGNED_FETCH_BLOCKS),
+    gv_cuda_launch(queue, fetch_kernel, MIN(pieces, aligned ? FETCH_BLOCKS : UNALIGNED_FETCH_BLOCKS),
                    FETCH_THREADS, 0, *transfer);
 }
 

@@ -9,8 +9,9 @@
 namespace {
 
 constexpr int FILTER_THREADS = 128, STREAM_THREADS = 256, STREAM_IN_FLIGHT = 5;
-/* With more, reads queue up ahead of all writes and the two directions take turns. */
-constexpr int STREAM_BLOCKS = 32, UNALIGNED_STREAM_BLOCKS = 64;
+/* With more, reads queue up ahead of all writes and the two directions take turns. The general filter's
+ * blocks spend longer away from the bus. */
+constexpr int PLAIN_STREAM_BLOCKS = 32, GENERAL_STREAM_BLOCKS = 64;
 
 using counter = cuda::atomic_ref<int, cuda::thread_scope_device>;
 
@@ -57,10 +58,14 @@ __global__ void __launch_bounds__(FILTER_THREADS) filter_kernel(const __grid_con
     finish_block(job, totals, 0);
 }
 
-/* Where the units end that hold the rows before this one. */
-__device__ size_t units_before(const gv_transfer &transfer, int row, size_t alignment) {
-    size_t units = gv_round_up(transfer.stride * row, GV_UNIT * alignment) / GV_UNIT;
-    return min(units, gv_transfer_units(transfer));
+/* Where the units end that a block must have fetched to hold the rows before this one. */
+__device__ size_t units_holding(const gv_transfer &in, int row) {
+    return gv_round_up(in.stride * row, GV_UNIT * GV_WARP_UNITS) / GV_UNIT;
+}
+
+/* Where the units end that the rows before this one fill. */
+__device__ size_t units_filled(const gv_transfer &out, int row) {
+    return row < out.rows ? out.stride * row / GV_UNIT : gv_transfer_units(out);
 }
 
 /* The first unit that the block fetches whose part starts at this row: it needs the row above too. */
@@ -87,7 +92,7 @@ __global__ void __launch_bounds__(STREAM_THREADS)
     gv_sobel_totals totals = {};
     for (int top = part_top; top < part_bottom; top += band_rows) {
         int bottom = min(top + band_rows, part_bottom);
-        size_t needed = min(units_before(in, bottom + 1, GV_WARP_UNITS), end);
+        size_t needed = min(units_holding(in, bottom + 1), end);
         gv_transfer_fetch<STREAM_IN_FLIGHT>(in, fetched, needed);
         fetched = needed;
         __syncthreads();
@@ -103,7 +108,7 @@ __global__ void __launch_bounds__(STREAM_THREADS)
         for (int strip = threadIdx.x; strip < strips; strip += blockDim.x)
             Filter::run(job, strip % columns * Filter::width, top + strip / columns * GV_STRIP_ROWS, totals);
         __syncthreads();
-        gv_transfer_send<STREAM_IN_FLIGHT>(out, units_before(out, top, 1), units_before(out, bottom, 1));
+        gv_transfer_send<STREAM_IN_FLIGHT>(out, units_filled(out, top), units_filled(out, bottom));
     }
     finish_block(job, totals, gridDim.x);
 }
@@ -127,17 +132,14 @@ void filter(gv_queue *queue, const gv_sobel_job *job) {
     });
 }
 
-/* A band is whole strips, whole units of the output, and about one round of a block's reads. */
-int rows_in_band(const gv_transfer *out) {
-    int step = out->stride % 2 ? 2 * GV_STRIP_ROWS : GV_STRIP_ROWS;
-    return step * gv_max(1, int(GV_UNIT * STREAM_THREADS * STREAM_IN_FLIGHT / (out->stride * step)));
-}
-
+/* A band is whole strips, and about one round of a block's reads. A part is whole bands, and whole units of
+ * the output. */
 void stream(gv_queue *queue, const gv_sobel_job *job, const gv_transfer *in, const gv_transfer *out) {
-    int band_rows = rows_in_band(out);
-    bool aligned = gv_transfer_is_aligned(*in) && gv_transfer_is_aligned(*out);
-    int most_blocks = aligned ? STREAM_BLOCKS : UNALIGNED_STREAM_BLOCKS;
-    int part_rows = band_rows * gv_div_up(job->shape.height, band_rows * most_blocks);
+    constexpr size_t round_bytes = GV_UNIT * STREAM_THREADS * STREAM_IN_FLIGHT;
+    int band_rows = GV_STRIP_ROWS * gv_max(1, int(round_bytes / (out->stride * GV_STRIP_ROWS)));
+    int step = out->stride * band_rows % GV_UNIT ? 2 * band_rows : band_rows;
+    int most_blocks = gv_sobel_is_plain(job) ? PLAIN_STREAM_BLOCKS : GENERAL_STREAM_BLOCKS;
+    int part_rows = step * gv_div_up(job->shape.height, step * most_blocks);
     with_filter(job, [&](auto kind) {
         gv_cuda_launch(queue, stream_kernel<decltype(kind)>, gv_div_up(job->shape.height, part_rows),
                        STREAM_THREADS, 0, *job, *in, *out, band_rows, part_rows);

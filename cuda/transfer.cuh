@@ -13,11 +13,6 @@ __host__ __device__ inline size_t gv_transfer_units(const gv_transfer &transfer)
     return (transfer.stride * transfer.rows + GV_UNIT - 1) / GV_UNIT;
 }
 
-/* Other rows move in smaller pieces on the device, which takes more blocks to keep up with the bus. */
-inline bool gv_transfer_is_aligned(const gv_transfer &transfer) {
-    return transfer.rows == 1 || transfer.stride % GV_UNIT == 0;
-}
-
 /* Where a byte of the host's run lies on the device. */
 struct gv_transfer_cursor {
     size_t row, column;

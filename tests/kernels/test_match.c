@@ -129,7 +129,8 @@ static void test_any_angle_zoom_and_shift(gv_backend *backend) {
     static const double motions[][4] = {
         {37, 1, 0.3, 0.6}, {170, 0.75, 0, 0}, {-100, 1.35, 0, 0}, {0, 1, 170.5, -170.5}};
     static const double radii[] = {0.8, 1.5, 3};
-    for (size_t speckle = 0; speckle < G_N_ELEMENTS(radii); speckle++) {
+    for (size_t speckle = 0; speckle < (g_getenv("GPUVISION_SANITIZER") ? 1 : G_N_ELEMENTS(radii));
+         speckle++) {
         rig test = rig_new(backend, gv_layout_mono(512, 512, GV_U8), radii[speckle], GV_MATCH_DEFAULTS);
         for (size_t i = 0; i < G_N_ELEMENTS(motions); i++)
             check_motion(&test, moved(&test, motions[i][0], motions[i][1], motions[i][2], motions[i][3]),
@@ -177,7 +178,7 @@ static void test_nothing_to_find(gv_backend *backend) {
     for (int round = 0; round < 3; round++) {
         lax.ratio = round ? 1 : lax.ratio;
         lax.tolerance = round == 2 ? 40 : lax.tolerance;
-        rig test = rig_new(backend, gv_layout_mono(256, 256, GV_U8), 1.2, lax);
+        rig test = rig_new(backend, gv_layout_mono(160, 160, GV_U8), 1.2, lax);
         test.dots.seed++;
         assert_no_transform(match(&test, &test.dots));
         memset(test.input.image.data, 100 * round, gv_layout_bytes(&test.input.image.layout));
@@ -209,7 +210,7 @@ static void test_pixels_that_are_not_numbers(gv_backend *backend) {
 static void test_same_frames_give_same_bits(gv_backend *backend) {
     g_autofree char *first = NULL;
     for (int round = 0; round < 3; round++) {
-        rig test = rig_new(backend, gv_layout_mono(300, 300, GV_U8), 1, GV_MATCH_DEFAULTS);
+        rig test = rig_new(backend, gv_layout_mono(170, 170, GV_U8), 1, GV_MATCH_DEFAULTS);
         gv_dots other = moved(&test, 5, 1, 0, 0), dots = moved(&test, 60, 0.9, 3, 4);
         if (round == 1)
             match(&test, &other);

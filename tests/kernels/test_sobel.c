@@ -23,7 +23,10 @@ static void paint(const gv_image *image, GRand *random, content kind) {
 static void check(gv_backend *backend, GRand *random, gv_image_layout layout, gv_sobel_params params) {
     g_autoptr(GError) error = NULL;
     gv_queue *queue = gv_test_queue(backend);
-    gv_test_image input = gv_test_image_new(backend, layout, gv_test_memory_kind(backend, random), false);
+    /* Large images are here for the bands of a GPU, which only memory that it reads in place gets. */
+    gv_memory_kind kind =
+        layout.width * layout.height > 10000 ? GV_MEMORY_SHARED : gv_test_memory_kind(backend, random);
+    gv_test_image input = gv_test_image_new(backend, layout, kind, false);
     gv_sobel *sobel = gv_sobel_new(backend, &params, &input.frame->shape, &error);
     g_assert_no_error(error);
     for (int round = 0; round < 3; round++) {
@@ -70,7 +73,7 @@ static void test_options(gv_backend *backend) {
 
 /* Large enough for several threads, and for several bands on a GPU. */
 static void test_large(gv_backend *backend) {
-    static const int sizes[][2] = {{640, 480}, {1001, 203}, {3, 20000}, {GV_IMAGE_MAX_SIDE, 9}};
+    static const int sizes[][2] = {{640, 480}, {1001, 203}, {2447, 531}, {3, 20000}, {GV_IMAGE_MAX_SIDE, 9}};
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(sizes); i++)
         check(backend, random, gv_layout_mono(sizes[i / 2][0], sizes[i / 2][1], i % 2 ? GV_U16 : GV_U8),
