@@ -89,7 +89,7 @@ static gv_plan *swap(gv_engine *engine, gv_plan *plan) {
 
 /* Restarts capture on the new plan, or failing that leaves the old one in force. */
 static bool swap_and_restart(gv_engine *engine, gv_plan *plan, int64_t *gap_ns, GError **error) {
-    bool restart = engine->plan && (plan->rebuilt & (GV_REBUILDS_SOURCE | GV_REBUILDS_RING));
+    bool restart = engine->driver.outdated || (plan->rebuilt & (GV_REBUILDS_SOURCE | GV_REBUILDS_RING));
     bool was_capturing = engine->driver.capturing;
     bool was_outdated = engine->driver.outdated;
     int64_t stopped = gv_clock_steady();
@@ -130,6 +130,8 @@ static bool install(gv_engine *engine, const gv_plan *old, gv_plan *plan, cJSON 
     }
     if (old)
         announce(engine, old, plan, gap_ns);
+    if (old && old->gauges != plan->gauges)
+        gv_zero_lose_tare(engine);
     if (report)
         add_outcome(report, plan, gap_ns);
     return true;

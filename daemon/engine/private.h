@@ -90,6 +90,7 @@ struct gv_engine {
         bool patient;    /* the ring holds the whole run, so no frame need be dropped or skipped */
         int64_t seq, count, reference_serial;
         int64_t last_arrival, interval_ns, last_field_seq;
+        int64_t tared; /* the serial number of the reference that was in force at the last tare */
         int64_t last_report;
         uint64_t reported[GV_DROP_CAUSES];
         int reported_every;
@@ -127,6 +128,9 @@ void gv_run_drop(gv_engine *engine, int cause, uint64_t count);
 /* change.c, for the driver */
 bool gv_change_now(gv_engine *engine, const gv_plan_order *order, GError **error);
 void gv_change_reference(gv_engine *engine, gv_part *reference); /* takes the part, or NULL */
+
+/* zero.c, for the driver */
+void gv_zero_lose_tare(gv_engine *engine);
 
 /* frame_lane.c, for the driver */
 void gv_frame_lane_process(gv_engine *engine, const gv_capture *capture, const gv_frame_info *info);

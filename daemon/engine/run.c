@@ -18,21 +18,28 @@ void gv_run_stop_capture(gv_engine *engine) {
     engine->driver.last_arrival = 0;
 }
 
-bool gv_run_sync_capture(gv_engine *engine, GError **error) {
-    bool wanted =
-        (engine->running || gv_tap_is_open(engine)) && engine->plan->described && !engine->driver.outdated;
-    if (!wanted)
-        gv_run_stop_capture(engine);
-    if (!wanted || engine->driver.capturing)
-        return true;
+static bool start_capture(gv_engine *engine, GError **error) {
     const gv_ring *ring = engine->plan->ring->object;
     int slot = engine->running ? -1 : gv_tap_slot(engine);
     if (slot >= ring->count)
         return gv_fail(error, GV_ERROR_INVALID, "slot: the ring has slots 0 to %d", ring->count - 1);
-    engine->driver.capturing =
-        gv_source_start(source_of(engine), ring->slots ? ring->slots + MAX(slot, 0) : NULL,
-                        slot < 0 ? ring->count : 1, error);
+    /* Frames that no plan suits are still taken, and dropped, so that the source can move on to ones that do.
+     */
+    void *const *slots = ring->slots && !engine->driver.outdated ? ring->slots + MAX(slot, 0) : NULL;
+    int count = slot < 0 && !engine->driver.outdated ? ring->count : 1;
+    engine->driver.capturing = gv_source_start(source_of(engine), slots, count, error);
     return engine->driver.capturing;
+}
+
+static bool knows_layout(const gv_engine *engine) {
+    return engine->plan->described || engine->driver.outdated;
+}
+
+bool gv_run_sync_capture(gv_engine *engine, GError **error) {
+    bool wanted = (engine->running || gv_tap_is_open(engine)) && knows_layout(engine);
+    if (!wanted)
+        gv_run_stop_capture(engine);
+    return !wanted || engine->driver.capturing || start_capture(engine, error);
 }
 
 static void report_drops(gv_engine *engine) {
@@ -96,7 +103,9 @@ void gv_run_finish(gv_engine *engine) {
     gv_field_lane_drain(engine);
     if (!engine->inputs)
         report_drops(engine);
-    gv_engine_event(engine, GV_EVENT_INFO, "stop", NULL, "stopped after %" PRId64 " frames",
+    cJSON *details = cJSON_CreateObject();
+    cJSON_AddNumberToObject(details, "frames", (double)engine->driver.seq);
+    gv_engine_event(engine, GV_EVENT_INFO, "stop", details, "stopped after %" PRId64 " frames",
                     engine->driver.seq);
     flush_sinks(engine);
     GV_LOCKED(&engine->lock);
@@ -152,7 +161,7 @@ static void note_arrival(gv_engine *engine, int64_t arrival, int64_t frames) {
 }
 
 static void handle_frame(gv_engine *engine, const gv_capture *capture) {
-    if (engine->running && capture->replay && capture->replay->settings)
+    if (engine->running && !engine->driver.outdated && capture->replay && capture->replay->settings)
         apply_recorded_settings(engine, capture->replay->settings);
     gv_frame_info info = engine->latest;
     info.frame_id = capture->frame_id;
@@ -168,7 +177,10 @@ static void handle_frame(gv_engine *engine, const gv_capture *capture) {
         engine->counters.acquired++;
         pthread_mutex_unlock(&engine->lock);
         info.replay = capture->replay;
-        gv_frame_lane_process(engine, capture, &info);
+        if (engine->driver.outdated)
+            gv_run_drop(engine, GV_DROP_UNUSABLE, 1);
+        else
+            gv_frame_lane_process(engine, capture, &info);
     } else {
         info.seq = -1;
         gv_frame_lane_peek(engine, capture, &info);
@@ -241,11 +253,17 @@ bool gv_run_step(gv_engine *engine, int64_t timeout_ns) {
     return event != GV_SOURCE_IDLE;
 }
 
+static void clear_passing_fault(gv_engine *engine) {
+    if (!engine->driver.outdated)
+        gv_engine_set_condition(engine, &engine->fault, NULL);
+}
+
 static bool begin_run(gv_engine *engine, int64_t count, GError **error) {
     if (engine->device_lost)
         return gv_fail(error, GV_ERROR_DEVICE_LOST, "the GPU is lost");
+    /* Whatever refused the source's frames, a recording perhaps, may be gone by now. */
     if (engine->driver.outdated)
-        return gv_fail(error, GV_ERROR_STATE, "%s", engine->fault);
+        handle_layout(engine);
     if (engine->running && count == 0 && engine->driver.count == 0) {
         engine->driver.may_retake |= engine->fault != NULL;
         return true;
@@ -253,16 +271,17 @@ static bool begin_run(gv_engine *engine, int64_t count, GError **error) {
     gv_run_finish(engine);
     gv_run_stop_capture(engine);
     gv_source_rewind(source_of(engine));
-    const gv_ring *ring = engine->plan->ring->object;
-    if (engine->plan->described && !gv_source_start(source_of(engine), ring->slots, ring->count, error))
+    if (gv_tap_slot(engine) >= 0)
+        return gv_fail(error, GV_ERROR_STATE, "a snap into one slot is still waiting for its frame");
+    if (knows_layout(engine) && !start_capture(engine, error))
         return false;
-    engine->driver.capturing = engine->plan->described;
+    const gv_ring *ring = engine->plan->ring->object;
     engine->driver.count = count;
     engine->driver.patient = count > 0 && count <= ring->count;
     engine->driver.may_retake = true;
     engine->driver.seq = engine->driver.interval_ns = 0;
     engine->driver.last_field_seq = G_MININT;
-    gv_engine_set_condition(engine, &engine->fault, NULL);
+    clear_passing_fault(engine);
     g_autofree char *run = g_uuid_string_random();
     pthread_mutex_lock(&engine->lock);
     g_strlcpy(engine->latest.run, run, sizeof engine->latest.run);
@@ -286,7 +305,6 @@ bool gv_engine_start(gv_engine *engine, int64_t count, GError **error) {
 void gv_engine_stop(gv_engine *engine) {
     gv_engine_pause(engine);
     gv_run_finish(engine);
-    if (!engine->driver.outdated)
-        gv_engine_set_condition(engine, &engine->fault, NULL);
+    clear_passing_fault(engine);
     gv_engine_resume(engine);
 }

@@ -65,11 +65,20 @@ static bool tare(gv_engine *engine, const char *name, GError **error) {
         return gv_fail(error, GV_ERROR_STATE, "no gauge has a reading to tare");
     if (!gv_extensometer_tare(plan->gauges->object, index, error))
         return false;
+    engine->driver.tared = plan->gauges->reference;
     cJSON *details = cJSON_CreateObject();
     if (name)
         cJSON_AddStringToObject(details, "name", name);
     gv_engine_event(engine, GV_EVENT_INFO, "tare", details, "tared %s", name ? name : "every gauge");
     return true;
+}
+
+void gv_zero_lose_tare(gv_engine *engine) {
+    const gv_reference *reference = gv_part_object(engine->reference);
+    if (reference && reference->serial == engine->driver.tared)
+        gv_engine_event(engine, GV_EVENT_WARNING, "tare_cleared", NULL,
+                        "the gauges were rebuilt, and read from the reference again");
+    engine->driver.tared = 0;
 }
 
 bool gv_engine_tare(gv_engine *engine, const char *name, GError **error) {

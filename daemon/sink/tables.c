@@ -18,6 +18,7 @@ typedef struct {
     gv_scribes *scribes;
     cJSON *notes;
     bool notes_due;
+    bool reference_noted; /* the frame lane's; the first reference comes before any field */
     FILE *transforms;
     GError *error;
     void (*on_failure)(void *data, const char *message);
@@ -107,7 +108,7 @@ static bool write_transform(tables *self, const gv_message *message) {
 }
 
 static bool wants(G_GNUC_UNUSED void *data, gv_topic topic, G_GNUC_UNUSED const gv_frame_info *frame) {
-    return topic == GV_TOPIC_FIELD || topic == GV_TOPIC_MATCHES;
+    return topic == GV_TOPIC_FIELD || topic == GV_TOPIC_MATCHES || topic == GV_TOPIC_REFERENCE;
 }
 
 static bool write_message(tables *self, const gv_message *message) {
@@ -124,8 +125,13 @@ static bool write_message(tables *self, const gv_message *message) {
 
 static void take(void *data, const gv_message *message) {
     tables *self = data;
-    if (!self->error && !write_message(self, message) && self->on_failure)
+    if (message->topic == GV_TOPIC_REFERENCE) {
+        if (!self->reference_noted)
+            cJSON_AddStringToObject(self->notes, "reference", message->frame->name);
+        self->reference_noted = true;
+    } else if (!self->error && !write_message(self, message) && self->on_failure) {
         self->on_failure(self->failure_data, self->error->message);
+    }
 }
 
 static bool flush(void *data, GError **error) {

@@ -13,6 +13,7 @@ import zmq
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("GPUVISION_BUILD", "build")
 BACKEND = os.environ.get("GPUVISION_TEST_BACKEND", "cpu")
+SANITIZED = "GPUVISION_SANITIZER" in os.environ
 DEADLINE = float(os.environ.get("GPUVISION_TEST_DEADLINE", "60"))
 
 

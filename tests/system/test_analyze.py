@@ -70,6 +70,7 @@ def test_tables_and_their_notes(series, tmp_path):
     assert np.array_equal(np.isnan(table["u_px"]), table["status"] != "ok")
     assert np.nanmax(abs(table["u_px"] - 3)) < 0.05
     notes = json.loads((out / "analysis.json").read_text())
+    assert notes["reference"] == "img0"
     assert (notes["strain_measure"], notes["settings"]["pipeline"]) == ("green", ["correlation", "strain"])
 
 

@@ -1,7 +1,6 @@
 """What goes wrong in weeks of running: cameras, clients, memory, the GPU and the engine itself."""
 
 import json
-import os
 import resource
 import socket
 import time
@@ -10,11 +9,11 @@ from pathlib import Path
 import pytest
 import zmq
 from fake_camera import picture_number, true_shift
-from harness import open_socket, wait_for
+from harness import SANITIZED, open_socket, wait_for
 from scenes import GAUGES, assert_counters_balance, median_shift, push, speckle
 
 FAULTY = "tests/system/tool_faulty_daemon"
-plain_build = pytest.mark.skipif("GPUVISION_SANITIZER" in os.environ, reason="sanitizers change memory use")
+plain_build = pytest.mark.skipif(SANITIZED, reason="sanitizers change memory use")
 
 
 def wait_for_frames(daemon, count=3):
@@ -68,6 +67,15 @@ def test_a_new_frame_size_never_replaces_the_reference_unasked(start_daemon):
     daemon.ask("reference")
     assert push(daemon, speckle(size=small), speckle((-1, 0), small))["state"] == "running"
     assert median_shift(fields.until(lambda field: field["seq"] == 4)) == pytest.approx((-1, 0), abs=0.02)
+
+
+@pytest.mark.sanitize
+def test_one_frame_that_does_not_suit_the_settings_costs_only_itself(start_daemon):
+    daemon = start_daemon({"source.type": "stream", "gauges": GAUGES})
+    fields = daemon.subscribe("field")
+    status = push(daemon, speckle(), speckle(size=(8, 8)), speckle((2, 1)))
+    assert (status["state"], status["frames"]["dropped_by"]["unusable"]) == ("running", 1)
+    assert median_shift(fields.until(lambda field: field["seq"] == 2)) == pytest.approx((2, 1), abs=0.02)
 
 
 def test_frames_that_do_not_suit_the_settings_are_a_fault_until_they_do(camera, start_camera_daemon):

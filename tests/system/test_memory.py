@@ -5,16 +5,17 @@ import itertools
 import numpy as np
 import pytest
 from fake_camera import picture_number, true_shift
-from harness import BACKEND
+from harness import BACKEND, SANITIZED
 from scenes import assert_counters_balance, median_shift, sobel_magnitude
 
+SWITCHES = 10 if SANITIZED else 100
 GPU_MODES = ["mapped", "write-combined", "pinned"]
 MODES = [*(GPU_MODES if BACKEND == "cuda" else []), "driver", "host"]
 
 
 @pytest.mark.sanitize
 def test_camera_to_subscriber_through_100_switches(camera, start_camera_daemon):
-    camera.power_on(fps=200)
+    camera.power_on(fps=40 if SANITIZED else 200)
     daemon = start_camera_daemon({"source.autostart": False})
     fields, images = daemon.subscribe("field"), daemon.subscribe("frame", "sobel")
     daemon.ask("start")
@@ -25,7 +26,7 @@ def test_camera_to_subscriber_through_100_switches(camera, start_camera_daemon):
         assert median_shift(field) == pytest.approx(true_shift(field, picture_number(first)), abs=0.02)
         return field["generation"]
 
-    for mode in itertools.islice(itertools.cycle(MODES), 100):
+    for mode in itertools.islice(itertools.cycle(MODES), SWITCHES):
         reply = daemon.ask("memory", mode=mode)
         assert (reply["mode"], reply["rebuilt"]) == (mode, ["ring"])
         assert reply["gap_ms"] > 0
@@ -35,7 +36,7 @@ def test_camera_to_subscriber_through_100_switches(camera, start_camera_daemon):
         while sobel["generation"] < reply["generation"] or sobel["seq"] != frame["seq"]:
             frame, sobel = sobel, images.receive()
         assert np.array_equal(sobel.arrays["magnitude"], sobel_magnitude(frame.arrays["image"]))
-    assert assert_counters_balance(daemon)["processed"] > 100
+    assert assert_counters_balance(daemon)["processed"] > SWITCHES
 
 
 @pytest.mark.parametrize("mode", [mode for mode in MODES if mode != "driver"])

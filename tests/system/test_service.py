@@ -97,6 +97,9 @@ def test_reference_and_tare_move_the_zero(start_daemon):
     assert strains() == pytest.approx((-0.01, 0), abs=2e-4)
     daemon.ask("reference")
     assert strains() == pytest.approx((0, 0.01), abs=1e-4)
+    daemon.ask("tare")
+    daemon.set({"correlation.subset": 25})
+    assert "read from the reference again" in daemon.log()
 
 
 def test_arrays_from_a_client_become_reference_and_mask(start_daemon):

@@ -6,10 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from harness import BACKEND
+from harness import BACKEND, SANITIZED
 from scenes import assert_counters_balance, speckle
 
-SANITIZED = "GPUVISION_SANITIZER" in os.environ
 FRAMES = int(os.environ.get("GPUVISION_SOAK_FRAMES", "1000" if SANITIZED else "10000"))
 GAUGE = {"name": "g", "from": [24, 32], "to": [56, 32]}
 CHOICES = {
