@@ -6,14 +6,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-static inline void gv_unlock_at_exit(pthread_mutex_t **mutex) {
+static inline void gv_unlock_at_exit(pthread_mutex_t *const *mutex) {
     pthread_mutex_unlock(*mutex);
 }
 
+static inline pthread_mutex_t *gv_lock(pthread_mutex_t *mutex) {
+    pthread_mutex_lock(mutex);
+    return mutex;
+}
+
 /* Holds the mutex until the end of the enclosing block. */
-#define GV_LOCKED(mutex)                                                                                     \
-    __attribute__((cleanup(gv_unlock_at_exit), unused)) pthread_mutex_t *G_PASTE(gv_held_, __LINE__) =       \
-        (pthread_mutex_lock(mutex), (mutex))
+#define GV_LOCKED(mutex) GV_LOCKED_AS(G_PASTE(gv_held_, __LINE__), mutex)
+#define GV_LOCKED_AS(name, mutex)                                                                            \
+    pthread_mutex_t *const(name) __attribute__((cleanup(gv_unlock_at_exit), unused)) = gv_lock(mutex)
 
 /* A condition whose deadlines are gv_clock_steady() times. */
 static inline void gv_cond_init(pthread_cond_t *cond) {

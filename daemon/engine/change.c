@@ -37,9 +37,11 @@ static gv_plan *build(gv_engine *engine, const gv_plan *old, const gv_plan_order
 }
 
 void gv_change_reference(gv_engine *engine, gv_part *reference) {
-    g_autoptr(gv_part) old = engine->reference;
-    GV_LOCKED(&engine->lock);
+    gv_part *old = engine->reference;
+    pthread_mutex_lock(&engine->lock);
     engine->reference = reference;
+    pthread_mutex_unlock(&engine->lock);
+    gv_part_unref(old);
 }
 
 static cJSON *changed_settings(const gv_settings *before, const gv_settings *after, GString *keys) {

@@ -186,11 +186,12 @@ static gboolean has_object(const void *part, const void *object) {
 }
 
 void gv_engine_return_source(gv_engine *engine, gv_source *source) {
-    g_autoptr(gv_part) part = NULL; /* let go after the lock */
-    GV_LOCKED(&engine->lock);
     unsigned index = 0;
-    if (g_ptr_array_find_with_equal_func(engine->borrowed, source, has_object, &index))
-        part = g_ptr_array_remove_index(engine->borrowed, index);
+    pthread_mutex_lock(&engine->lock);
+    bool found = g_ptr_array_find_with_equal_func(engine->borrowed, source, has_object, &index);
+    gv_part *part = found ? g_ptr_array_remove_index(engine->borrowed, index) : NULL;
+    pthread_mutex_unlock(&engine->lock);
+    gv_part_unref(part);
 }
 
 bool gv_engine_while_paused(gv_engine *engine, gv_paused_function *function, void *data, GError **error) {

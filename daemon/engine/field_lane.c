@@ -93,7 +93,7 @@ static void look_ahead(gv_engine *engine, gv_correlator *correlator, const gv_jo
 
 static void abandon_look_ahead(gv_engine *engine, const gv_plan *plan) {
     if (engine->field.ahead)
-        gv_correlator_look_ahead(plan->field->object, NULL);
+        gv_correlator_look_ahead(gv_part_object(plan->field), NULL);
     engine->field.ahead = false;
 }
 

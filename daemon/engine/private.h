@@ -107,13 +107,13 @@ struct gv_engine {
 };
 
 #define GV_EACH_SINK(sink, engine)                                                                           \
-    for (const gv_sink *sink = (const gv_sink *)(engine)->sinks->data;                                       \
+    for (const gv_sink *(sink) = (const gv_sink *)(engine)->sinks->data;                                     \
          (sink) && (sink) < (const gv_sink *)(engine)->sinks->data + (engine)->sinks->len; (sink)++)
 
 /* engine.c */
 gv_plan *gv_engine_plan(gv_engine *engine);      /* a new reference */
 gv_part *gv_engine_reference(gv_engine *engine); /* likewise, or NULL */
-void gv_engine_pause(gv_engine *engine);         /* takes `turn` too, unless the name says that it is held */
+void gv_engine_pause(gv_engine *engine);         /* takes `turn` too; the _in_turn forms are for its holder */
 void gv_engine_resume(gv_engine *engine);
 void gv_engine_pause_in_turn(gv_engine *engine);
 void gv_engine_resume_in_turn(gv_engine *engine);

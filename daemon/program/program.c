@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 
+#include <locale.h>
 #include <signal.h>
 
 bool gv_arguments_parse(gv_arguments *arguments, int argc, char **argv, const char *usage,
@@ -17,6 +18,7 @@ bool gv_arguments_parse(gv_arguments *arguments, int argc, char **argv, const ch
         {0},
     };
     g_set_prgname("gpuvisiond");
+    (void)setlocale(LC_CTYPE, "C.UTF-8"); /* GLib's help is not plain ASCII */
     g_autoptr(GOptionContext) context = g_option_context_new(usage);
     g_option_context_set_summary(context, summary);
     g_option_context_add_main_entries(context, common, NULL);

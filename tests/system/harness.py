@@ -89,7 +89,7 @@ class Subscriber:
 
 
 class Daemon:
-    """A gpuvisiond process, by default on a small simulator. A setting of None keeps the program's default."""
+    """A gpuvisiond process, by default on a small simulator. A setting of None keeps its default."""
 
     def __init__(self, folder, settings, arguments=(), env=None, prefix=(), program="gpuvisiond"):
         self.folder = folder
