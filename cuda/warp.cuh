@@ -14,3 +14,10 @@ template <int lanes = 32, typename Value> __device__ Value gv_warp_min(Value val
         value = min(value, __shfl_xor_sync(~0U, value, offset));
     return value;
 }
+
+template <int lanes = 32, typename Value> __device__ Value gv_warp_max(Value value) {
+#pragma unroll
+    for (int offset = lanes / 2; offset > 0; offset /= 2)
+        value = max(value, __shfl_xor_sync(~0U, value, offset));
+    return value;
+}

@@ -105,7 +105,7 @@ __global__ void __launch_bounds__(WARPS * 32)
     int wanted = exact ? k : k + k / 8 + 8, low = INT32_MAX, high = 0;
     for (int panel = lane; panel < panels; panel += 32)
         low = min(low, bounds[panel]), high = max(high, bounds[panel]);
-    low = gv_warp_min(low), high = -gv_warp_min(-high);
+    low = gv_warp_min(low), high = gv_warp_max(high);
     while (low < high) {
         int middle = low + (high - low) / 2, within = 0;
 #pragma unroll 8
