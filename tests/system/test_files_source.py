@@ -56,6 +56,23 @@ def test_stacks_and_mixed_colour_play_in_order_and_loop(start_daemon, tmp_path):
     assert numbers(frames, 12) == [0, 1, 2, 3, 4, 0, 1, 2, 3, 4, 0, 1]
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"byteorder": ">"}, {"bigtiff": True}, {"bigtiff": True, "byteorder": ">"}]
+)
+def test_pages_of_every_kind_of_tiff_up_to_a_broken_end(start_daemon, tmp_path, options):
+    path = tmp_path / "pages.tif"
+    with tifffile.TiffWriter(path, **options) as pages:
+        for number in range(6):
+            pages.write(numbered(number))
+    with tifffile.TiffFile(path) as whole:
+        end = whole.pages[4].offset + 8
+    path.write_bytes(path.read_bytes()[:end])
+    daemon, frames = start_on(start_daemon, path)
+    assert numbers(frames, 4) == [0, 1, 2, 3]
+    assert daemon.wait_state("stopped")["frames"]["dropped_by"]["invalid"] == 1
+    assert "page 5" in daemon.log()
+
+
 def test_a_slice_follows_the_reference(start_daemon, tmp_path):
     np.save(tmp_path / "stack.npy", np.stack([numbered(number) for number in range(9)]))
     daemon, frames = start_on(start_daemon, tmp_path, {"source.frames": "4:7"})

@@ -1,16 +1,7 @@
 /* TIFF through libtiff: strips or tiles, interleaved or planar, in any compression that the library has. */
-#include "base/codec/codec.h"
+#include "base/codec/tiff_file.h"
 
 #include <string.h>
-#include <tiffio.h>
-#include <unistd.h>
-
-enum { MAX_BLOCK_BYTES = 1 << 30 };
-
-typedef struct {
-    TIFF *tiff;
-    char failure[200]; /* libtiff's first complaint */
-} tiff_file;
 
 typedef struct {
     uint32_t width, height;
@@ -28,51 +19,23 @@ static const struct {
     {SAMPLEFORMAT_IEEEFP, GV_F32}, {SAMPLEFORMAT_IEEEFP, GV_F64},
 };
 
-G_GNUC_PRINTF(4, 0)
-static int note_failure(TIFF *tiff G_GNUC_UNUSED, void *data, const char *module G_GNUC_UNUSED,
-                        const char *format, va_list arguments) {
-    tiff_file *file = data;
-    if (file && !file->failure[0])
-        vsnprintf(file->failure, sizeof file->failure, format, arguments);
-    return 1;
-}
-
-static bool fail(const tiff_file *file, GError **error) {
-    return gv_fail(error, GV_ERROR_IO, "the TIFF is damaged or cut short (%s)",
-                   file->failure[0] ? file->failure : "its data ends early");
-}
-
-static bool open_tiff(tiff_file *file, FILE *stream, const char *mode, GError **error) {
-    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
-    TIFFOpenOptionsSetMaxSingleMemAlloc(options, MAX_BLOCK_BYTES);
-    TIFFOpenOptionsSetErrorHandlerExtR(options, note_failure, file);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, note_failure, NULL);
-    lseek(fileno(stream), 0, SEEK_SET);
-    file->tiff = TIFFFdOpenExt(fileno(stream), "", mode, options);
-    TIFFOpenOptionsFree(options);
-    return file->tiff || fail(file, error);
-}
-
-/* Unmapped, since a mapped file that another program shortens would kill the process. */
-static const char read_mode[] = "rm";
-
 /* ImageJ saves a stack of over 4 GB as one page followed by bare pixels, which would pass for a single image.
  */
-static bool hides_images(TIFF *tiff) {
+static bool hides_images(TIFF *tiff, size_t file_size) {
     const char *text = NULL;
     if (!TIFFLastDirectory(tiff) || !TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) ||
         !g_str_has_prefix(text, "ImageJ="))
         return false;
     const char *count = strstr(text, "\nimages=");
     return count && g_ascii_strtoull(count + strlen("\nimages="), NULL, 10) > 1 &&
-           TIFFGetSizeProc(tiff)(TIFFClientdata(tiff)) > 2 * TIFFStripSize64(tiff) * TIFFNumberOfStrips(tiff);
+           file_size > 2 * TIFFStripSize64(tiff) * TIFFNumberOfStrips(tiff);
 }
 
 bool gv_tiff_index(const gv_codec_input *input, GArray *pages, GError **error) {
-    tiff_file file = {0};
-    if (!open_tiff(&file, input->stream, read_mode, error))
+    gv_tiff_file file;
+    if (!gv_tiff_open(&file, input, error))
         return false;
-    if (hides_images(file.tiff)) {
+    if (hides_images(file.tiff, input->size)) {
         TIFFCleanup(file.tiff);
         return gv_fail(error, GV_ERROR_IO,
                        "this ImageJ stack has no list of pages; save it as an image sequence");
@@ -178,10 +141,10 @@ static bool read_block(TIFF *tiff, const tiff_page *page, uint32_t x, uint32_t y
     return true;
 }
 
-static bool read_samples(tiff_file *file, const tiff_page *page, gv_image *image, GError **error) {
+static bool read_samples(gv_tiff_file *file, const tiff_page *page, gv_image *image, GError **error) {
     tmsize_t block_bytes = TIFFIsTiled(file->tiff) ? TIFFTileSize(file->tiff) : TIFFStripSize(file->tiff);
     g_autofree uint8_t *block =
-        block_bytes > 0 && block_bytes <= MAX_BLOCK_BYTES ? g_try_malloc(block_bytes) : NULL;
+        block_bytes > 0 && block_bytes <= GV_TIFF_MAX_BLOCK_BYTES ? g_try_malloc(block_bytes) : NULL;
     if (!block)
         return gv_fail(error, GV_ERROR_LIMIT, "the TIFF's strips or tiles are too large");
     int planes = page->planar == PLANARCONFIG_SEPARATE ? gv_layout_samples(&image->layout) : 1;
@@ -189,14 +152,14 @@ static bool read_samples(tiff_file *file, const tiff_page *page, gv_image *image
         for (uint64_t y = 0; y < page->height; y += page->block_height)
             for (uint64_t x = 0; x < page->width; x += page->block_width)
                 if (!read_block(file->tiff, page, x, y, plane, block, image))
-                    return fail(file, error);
+                    return gv_tiff_fail(file, error);
     return true;
 }
 
-static bool apply_palette(tiff_file *file, unsigned bits, gv_image *image, GError **error) {
+static bool apply_palette(gv_tiff_file *file, unsigned bits, gv_image *image, GError **error) {
     uint16_t *maps[3];
     if (!TIFFGetField(file->tiff, TIFFTAG_COLORMAP, &maps[0], &maps[1], &maps[2]))
-        return fail(file, error);
+        return gv_tiff_fail(file, error);
     /* Entries have 16 bits, but some programs write 8-bit values into them. */
     unsigned all = 0;
     for (unsigned i = 0; i < 3U << bits; i++)
@@ -215,9 +178,7 @@ static void invert(gv_image *image, unsigned bits) {
         bytes[i] ^= (uint8_t)(white >> 8 * (i & (element - 1)));
 }
 
-static bool read_page(tiff_file *file, uint64_t offset, gv_image *image, GError **error) {
-    if (offset != TIFFCurrentDirOffset(file->tiff) && !TIFFSetSubDirectory(file->tiff, offset))
-        return fail(file, error);
+static bool read_page(gv_tiff_file *file, gv_image *image, GError **error) {
     tiff_page page = describe_page(file->tiff);
     if (!allocate(&page, image, error) || !read_samples(file, &page, image, error))
         return false;
@@ -230,10 +191,10 @@ static bool read_page(tiff_file *file, uint64_t offset, gv_image *image, GError 
 }
 
 bool gv_tiff_read(const gv_codec_input *input, gv_image *image, GError **error) {
-    tiff_file file = {0};
-    if (!open_tiff(&file, input->stream, read_mode, error))
+    gv_tiff_file file;
+    if (!gv_tiff_open(&file, input, error))
         return false;
-    bool read = read_page(&file, input->page, image, error);
+    bool read = read_page(&file, image, error);
     TIFFCleanup(file.tiff);
     return read;
 }
@@ -241,8 +202,8 @@ bool gv_tiff_read(const gv_codec_input *input, gv_image *image, GError **error) 
 bool gv_tiff_write(FILE *stream, const void *subject, GError **error) {
     const gv_image *image = subject;
     const gv_image_layout *layout = &image->layout;
-    tiff_file file = {0};
-    if (!open_tiff(&file, stream, "w", error))
+    gv_tiff_file file;
+    if (!gv_tiff_create(&file, stream, error))
         return false;
     TIFFSetField(file.tiff, TIFFTAG_IMAGEWIDTH, layout->width);
     TIFFSetField(file.tiff, TIFFTAG_IMAGELENGTH, layout->height);
