@@ -46,11 +46,10 @@ def test_open_hole_agrees_with_opencorr(shared_data, tmp_path):
             [at[place] for place in zip(published["x"], published["y"], strict=True)]
         )
         difference = np.hypot(ours[:, 0] - published["u"], ours[:, 1] - published["v"])
-        print(
-            f"{backend}: {np.isfinite(difference).mean():.2%} measured, median {np.nanmedian(difference):.4f} px"
-        )
-        assert np.isfinite(difference).mean() >= 0.97
-        assert np.nanmedian(difference) < 0.01
+        measured, median = np.isfinite(difference).mean(), np.nanmedian(difference)
+        print(f"{backend}: {measured:.2%} measured, median difference {median:.4f} px")
+        assert measured >= 0.97
+        assert median < 0.01
     assert np.nanmax(abs(found["cpu"] - found[BACKEND])) <= 0.001
 
 

@@ -205,13 +205,23 @@ def test_failures_of_memory_and_of_single_frames_pass(start_daemon):
         daemon.request("set", settings={"memory.buffers": 4, "correlation.step": 5})["error"]["code"]
         == "memory"
     )
-    (daemon.folder / "error").touch()
+    (daemon.folder / "no-memory").rename(daemon.folder / "error")
     daemon.wait_status(lambda status: status["frames"]["dropped_by"]["failed"] > 2)
     (daemon.folder / "error").unlink()
     field = daemon.subscribe("field").receive()
     assert (field["generation"], field["grid"]["step"], field["points_ok"] > 100) == (1, 10, True)
     assert daemon.status()["memory"]["buffers"] == 16
     assert_counters_balance(daemon)
+
+
+def test_a_field_that_failed_to_take_the_reference_gets_it_later(start_daemon):
+    daemon = start_daemon({"source.type": "stream"}, program=FAULTY)
+    fields = daemon.subscribe("field")
+    (daemon.folder / "field-error").touch()
+    assert push(daemon, speckle())["frames"]["dropped_by"]["failed"] == 1
+    (daemon.folder / "field-error").unlink()
+    push(daemon, speckle((1.5, 0)))
+    assert median_shift(fields.receive()) == pytest.approx((1.5, 0), abs=0.02)
 
 
 @plain_build

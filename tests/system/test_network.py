@@ -1,4 +1,4 @@
-"""What the daemon lets others do: users of its machine, control clients, and a second machine on a private link."""
+"""What the daemon allows other users, control clients, and a second machine on a private link."""
 
 import json
 import os

@@ -38,8 +38,8 @@ def random_request(chance):
     image = {"image": speckle(size=(64, 80))}
     others = [
         ("start", {}), ("start", {}), ("start", {"count": 50}), ("stop", {}), ("status", {}), ("get", {}),
-        ("reference", {}), ("reference", {"arrays": image}), ("mask", {"arrays": image}), ("mask", {}), ("tare", {}),
-        ("snap", {}), ("snap", {"slot": 2}), ("burst", {"count": 5}), ("nonsense", {}),
+        ("reference", {}), ("reference", {"arrays": image}), ("mask", {"arrays": image}), ("mask", {}),
+        ("tare", {}), ("snap", {}), ("snap", {"slot": 2}), ("burst", {"count": 5}), ("nonsense", {}),
     ]  # fmt: skip
     return chance.choice([("set", {"settings": {key: chance.choice(CHOICES[key])}}), chance.choice(others)])
 

@@ -3,7 +3,8 @@
  *
  *     no-memory     nothing new can be made
  *     error         every wait for the device fails
- *     lost          the same, for good, as after an unrecoverable CUDA error
+ *     field-error   only the field lane's do
+ *     lost          every wait fails for good, as after an unrecoverable CUDA error
  *     hang          every wait for the device blocks
  *     slow-field    the field lane's waits take 10 ms more
  */
@@ -41,7 +42,9 @@ static bool wait_for(gv_queue *queue, GError **error) {
         g_usleep(10000);
     if (asked("lost"))
         return gv_fail(error, GV_ERROR_DEVICE_LOST, "an illegal memory access was encountered");
-    return asked("error") ? gv_fail(error, GV_ERROR_DEVICE, "a launch failed") : real->wait(queue, error);
+    return asked("error") || (on_field_lane() && asked("field-error"))
+               ? gv_fail(error, GV_ERROR_DEVICE, "a launch failed")
+               : real->wait(queue, error);
 }
 
 static gv_backend *make_backend(G_GNUC_UNUSED const gv_settings *settings, GError **error) {
