@@ -86,7 +86,10 @@ bool gv_sample_line_parse(gv_sample_format *format, const char *line, cJSON **sa
     g_autofree char *text =
         g_strdup(line + (g_str_has_prefix(line, byte_order_mark) ? strlen(byte_order_mark) : 0));
     *sample = NULL;
-    if (!text[strspn(text, " \t,;")] || text[strspn(text, " ")] == '#')
+    /* A spreadsheet's #N/A is a bad reading, not a comment. */
+    const char *first = text + strspn(text, " ");
+    bool comment = *first == '#' && (!format->started || !g_ascii_isupper(first[1]));
+    if (comment || !text[strspn(text, " \t,;")])
         return true;
     g_auto(GStrv) fields = split(strchr(text, '\t') ? text : g_strstrip(text));
     if (!format->started && is_heading(fields))

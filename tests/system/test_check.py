@@ -12,7 +12,9 @@ from scipy.ndimage import gaussian_filter
 def check(start_daemon, tmp_path):
     def run(images, settings=None):
         files = {"source.type": "files", "source.path": save_stack(tmp_path / "still.npy", images)}
-        daemon = start_daemon({**MEASURING, **files, "source.autostart": False, **(settings or {})})
+        daemon = start_daemon(
+            {**MEASURING, **files, "source.autostart": False, "source.fps": 0, **(settings or {})}
+        )
         done = daemon.gvctl("--json", "check", "--frames", str(len(images)))
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)["check"], daemon

@@ -196,3 +196,33 @@ def test_memory_is_flat_over_100000_frames(start_recorder, tmp_path):
     )
     assert len(table(tmp_path / "100000" / "results.h5", "gauges")["seq"]) == 100000
     assert long - short < 4 << 20
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {
+            "correlation.colour": "channels",
+            "correlation.model": "quadratic",
+            "correlation.description": "eulerian",
+        },
+        {
+            "correlation.sectors": [{"rectangle": [40, 40, 100, 80], "split": [2, 2]}],
+            "correlation.outputs": ["warp", "rotation", "residual", "iterations", "pixels"],
+            "correlation.reference": "previous",
+            "scale": {"from": [0, 0], "to": [10, 0], "distance": 1},
+        },
+    ],
+)
+def test_colour_frames_sectors_and_every_output_replay_and_export(start_recorder, tmp_path, settings):
+    images = [np.dstack([stretched(0.004 * n, seed=n + plane) for plane in range(3)]) for n in range(10)]
+    files = {"source.type": "files", "source.path": save_stack(tmp_path / "stack.npy", images)}
+    path = record(start_recorder({**files, **settings}), "rich", 10, trigger="gauge", trigger_level=0.018)
+    np.testing.assert_array_equal(table(path, DETECTOR)["data"], images[6:])
+    assert_same_results(path, replay(path, tmp_path / "replay", {"export.formats": ["csv", "hdf5"]}))
+    done = run_program("gpuvisiond", "export", path, "--out", tmp_path / "export", "--format=csv,vtk,png")
+    assert done.returncode == 0, done.stderr
+    tables = [each.relative_to(tmp_path / "replay") for each in (tmp_path / "replay").rglob("rich*.csv")]
+    assert len(tables) >= 4
+    for name in tables:
+        assert (tmp_path / "export" / name).read_text() == (tmp_path / "replay" / name).read_text()
