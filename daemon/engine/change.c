@@ -7,8 +7,9 @@
 
 /* A reference of one scene says nothing about another. */
 static bool shows_another_scene(const gv_plan *old, const gv_plan *plan) {
-    static const char *const keys[] = {"source.type", "source.path", "source.camera", "camera.region",
-                                       "camera.binning"};
+    static const char *const keys[] = {"source.type",       "source.path",      "source.camera",
+                                       "camera.region",     "camera.binning",   "simulator.seed",
+                                       "simulator.speckle", "simulator.dogbone"};
     for (size_t i = 0; old && i < G_N_ELEMENTS(keys); i++)
         if (gv_settings_differ(old->outline.settings, plan->outline.settings, keys[i]))
             return true;
@@ -76,7 +77,10 @@ static void announce(gv_engine *engine, const gv_plan *old, const gv_plan *plan,
                           changed_settings(old->outline.settings, plan->outline.settings, keys));
     add_outcome(details, plan, gap_ns);
     gv_engine_event(engine, GV_EVENT_INFO, "settings", details, "generation %" PRId64 ": changed %s",
-                    plan->outline.generation, keys->len ? keys->str : "the mask");
+                    plan->outline.generation,
+                    keys->len                 ? keys->str
+                    : plan->mask != old->mask ? "the mask"
+                                              : "nothing");
 }
 
 /* Returns the plan that was in force, for the caller to let go of. */
@@ -225,7 +229,8 @@ static bool change(gv_engine *engine, gv_plan_order order, const cJSON *patch, c
 }
 
 bool gv_engine_change(gv_engine *engine, gv_settings *settings, cJSON *report, GError **error) {
-    return change(engine, (gv_plan_order){.settings = settings}, NULL, report, error);
+    return change(engine, (gv_plan_order){.settings = settings, .mask_choice = GV_MASK_FROM_SETTINGS}, NULL,
+                  report, error);
 }
 
 bool gv_engine_patch(gv_engine *engine, const cJSON *patch, cJSON *report, GError **error) {

@@ -37,7 +37,8 @@ void gv_engine_stop(gv_engine *engine);
 /* Ends the run soon, without waiting, and gives the reason in `status`. Sinks may call it. */
 void gv_engine_halt(gv_engine *engine, const char *reason);
 
-/* Puts these settings in force. Adds generation, rebuilt and any gap_ms to `report`, which may be NULL. */
+/* Puts these settings in force, and reads their mask again. Adds generation, rebuilt and any gap_ms to
+ * `report`, which may be NULL. */
 bool gv_engine_change(gv_engine *engine, gv_settings *settings, cJSON *report, GError **error);
 
 /* The same for a patch to the settings in force. */

@@ -4,6 +4,8 @@
 #include "base/image_file.h"
 #include "source/replay_settings.h"
 
+#include <string.h>
+
 static void free_mask(void *object) {
     gv_image *mask = object;
     g_free(mask->data);
@@ -47,4 +49,11 @@ gv_part *gv_mask_load(const char *path, GError **error) {
     gv_part *mask = gv_mask_from_image(&image, error);
     g_free(image.data);
     return mask;
+}
+
+bool gv_mask_equal(const gv_part *a, const gv_part *b) {
+    const gv_image *one = gv_part_object(a);
+    const gv_image *other = gv_part_object(b);
+    return one && other && gv_layout_equal(&one->layout, &other->layout) &&
+           memcmp(one->data, other->data, gv_layout_bytes(&one->layout)) == 0;
 }

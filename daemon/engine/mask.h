@@ -10,3 +10,6 @@ gv_part *gv_mask_from_image(const gv_image *image, GError **error);
 
 /* From an image file, or the mask that a recording holds. */
 gv_part *gv_mask_load(const char *path, GError **error);
+
+/* False if either is NULL. */
+bool gv_mask_equal(const gv_part *a, const gv_part *b);

@@ -88,6 +88,10 @@ static bool build_mask(building *job, const gv_plan_order *order, GError **error
         if (!plan->mask)
             return false;
     }
+    if (plan->mask != job->old->mask && gv_mask_equal(plan->mask, job->old->mask)) {
+        gv_part_unref(plan->mask);
+        plan->mask = gv_part_ref(job->old->mask);
+    }
     if (plan->mask != job->old->mask)
         job->cost |= GV_REBUILDS_FIELD | GV_REBUILDS_GAUGES;
     const gv_image *mask = plan->outline.mask = gv_part_object(plan->mask);

@@ -7,7 +7,7 @@ import socket
 import numpy as np
 import pytest
 from harness import BACKEND, run_program, wait_for
-from scenes import GAUGES, assert_counters_balance, median_shift, push, sobel_magnitude, speckle
+from scenes import GAUGES, assert_counters_balance, median_shift, push, save_images, sobel_magnitude, speckle
 
 STOPPED = {"source.autostart": False, "source.fps": 0}
 STREAM = {"source.type": "stream"}
@@ -120,6 +120,16 @@ def test_arrays_from_a_client_become_reference_and_mask(start_daemon):
         assert "192x160" in daemon.refusal(command, arrays={"image": speckle(size=(64, 64))})
     daemon.ask("mask")
     assert "mask" not in daemon.status()
+
+
+def test_a_mask_file_is_read_again_and_matters_only_if_redrawn(start_daemon, tmp_path):
+    mask = np.full((160, 192), 255, np.uint8)
+    patch = {"correlation.mask": str(save_images(tmp_path, {"mask.png": mask}) / "mask.png")}
+    daemon = start_daemon(patch)
+    assert daemon.set(patch)["rebuilt"] == []
+    mask[:20] = 0
+    save_images(tmp_path, {"mask.png": mask})
+    assert daemon.set(patch)["rebuilt"] == ["field"]
 
 
 @pytest.mark.sanitize
