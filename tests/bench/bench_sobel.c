@@ -73,7 +73,18 @@ static bool is_right(rig *bench) {
     return fault == NULL;
 }
 
-static void report(const sobel_case *what, double seconds) {
+/* A frame each way at once, by the copy engines. It spoils the inputs. */
+static void copy_both_ways(void *context, G_GNUC_UNUSED int call) {
+    rig *bench = context;
+    size_t bytes = gv_layout_bytes(&bench->what->layout);
+    gv_queue_copy(bench->queues[0], bench->inputs[0].frame->luminance, bench->inputs[0].image.data, bytes);
+    gv_queue_copy(bench->queues[1], bench->inputs[1].image.data, bench->inputs[1].frame->luminance, bytes);
+    gv_test_wait(bench->queues[0]);
+    gv_test_wait(bench->queues[1]);
+}
+
+static void report(rig *bench, double seconds) {
+    const sobel_case *what = bench->what;
     static const char *const bounds[] = {"memory", "bus-both", "bus-both", "bus-in"};
     gv_bench_row row = {0};
     if (gv_bench_on_gpu()) {
@@ -82,6 +93,12 @@ static void report(const sobel_case *what, double seconds) {
         row.work = (double)gv_layout_bytes(&what->layout) * (what->route == ON_DEVICE ? 2 : 1);
     } else if (what->route == ON_DEVICE) {
         row = (gv_bench_row){.floor_vs_peer = 1, .goal_vs_peer = 2};
+    }
+    if (what->route == HOST_TO_HOST && row.floor > 0) {
+        /* Buses differ widely between hosts, so the goal follows this one's. */
+        row.bound = NULL;
+        row.limit = 1e6 * gv_bench_time(copy_both_ways, bench);
+        row.goal = 1.1 * row.limit;
     }
     row.name = what->name;
     row.unit = "us";
@@ -104,7 +121,7 @@ static void measure(gv_backend *backend, const sobel_case *what) {
         gv_test_wait(bench.queues[slot]);
     }
     if (is_right(&bench))
-        report(what, gv_bench_time(step, &bench));
+        report(&bench, gv_bench_time(step, &bench));
     for (int slot = 0; slot < INPUTS; slot++) {
         gv_sobel_free(bench.sobels[slot]);
         gv_test_image_free(&bench.inputs[slot]);
@@ -119,8 +136,7 @@ int main(int argc, char **argv) {
                           large = gv_layout_mono(5120, 5120, GV_U8);
     const gv_memory_kind mapped = GV_MEMORY_MAPPED;
     const sobel_case cases[] = {
-        {"sobel/2448x2048/host-to-host", usual, HOST_TO_HOST, mapped, true,
-         .targets = {.floor = 220, .goal = 175}},
+        {"sobel/2448x2048/host-to-host", usual, HOST_TO_HOST, mapped, true, .targets = {.floor = 220}},
         {"sobel/2448x2048/streamed", usual, STREAMED, mapped, .quick = true},
         {"sobel/2448x2048/on-device", usual, ON_DEVICE, mapped, .quick = true},
         {"sobel/5120x5120/on-device", large, ON_DEVICE, mapped, true,
