@@ -154,6 +154,7 @@ def test_results_only_every_nth_and_a_count(start_recorder):
     path = record(daemon, "third", 8, every=3)
     assert table(path, DETECTOR)["seq"].tolist() == [0, 3, 6]
     assert len(table(path, "gauges")["seq"]) == 8
+    assert table(path, "state/field")["seq"].tolist() == table(path, "state/gauges")["seq"].tolist() == [0]
     daemon.ask("record", name="counted", options={"count": 6})
     daemon.ask("start")
     path = daemon.wait_status(lambda status: status["record"]["state"] == "idle")["record"]["path"]

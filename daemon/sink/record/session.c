@@ -112,6 +112,8 @@ bool gv_session_configure(gv_session *session, const gv_outline *outline, const 
     pthread_mutex_lock(&session->lock);
     bool ending = session->timeline.phase == GV_PHASE_ENDING;
     session->lossless = outline->lossless;
+    session->timeline.withholds =
+        strcmp(gv_settings_string(outline->settings, "correlation.on_failure"), "skip") == 0;
     session->linger_ns =
         FIELD_LINGER_NS + (int64_t)(gv_settings_number(outline->settings, "load.max_gap") * 1e9);
     gv_timeline_states_stale(&session->timeline);

@@ -85,15 +85,20 @@ bool gv_timeline_admits(const gv_timeline *timeline, gv_row_key key) {
     return gv_row_key_compare(key, timeline->start) >= 0 && gv_row_key_compare(key, timeline->latest) <= 0;
 }
 
+/* A solve whose result was withheld has no row, so a replay leaves it out and needs the state after it. An
+ * engine that asks ahead of its results costs a needless state here, never a missing one. */
+static void notice_withheld_field(gv_timeline *timeline, gv_row_key next) {
+    if (gv_row_key_compare(timeline->asked, next) < 0 &&
+        gv_row_key_compare(timeline->reached[GV_TABLE_FIELD], timeline->asked) < 0)
+        timeline->states[GV_LANE_FIELD].stale = true;
+    timeline->asked = next;
+}
+
 bool gv_timeline_wants_state(gv_timeline *timeline, gv_solver_lane lane, gv_row_key key, int64_t losses) {
     if (!timeline->options.frames || !gv_timeline_admits(timeline, key))
         return false;
-    /* A solve whose result was withheld has no row, so a replay will leave it out. */
-    gv_row_key *solved = &timeline->states[lane].solved;
-    gv_row_key shown = timeline->reached[lane == GV_LANE_FIELD ? GV_TABLE_FIELD : GV_TABLE_GAUGES];
-    timeline->states[lane].stale |=
-        gv_row_key_compare(*solved, key) < 0 && gv_row_key_compare(shown, *solved) < 0;
-    *solved = key;
+    if (lane == GV_LANE_FIELD && timeline->withholds)
+        notice_withheld_field(timeline, key);
     gv_row_key saved = timeline->states[lane].saved;
     int interval = gv_checkpoint_interval(&timeline->options);
     bool at_checkpoint = key.run != saved.run || key.seq / interval != saved.seq / interval;

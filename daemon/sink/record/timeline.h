@@ -21,9 +21,11 @@ typedef struct {
     gv_row_key reached[GV_TABLE_COUNT]; /* the last row offered to each table */
     struct {
         bool stale;
-        gv_row_key saved, solved;
+        gv_row_key saved;
         int64_t losses, saved_at;
     } states[GV_LANE_COUNT];
+    bool withholds;                          /* a field may be solved and not shown */
+    gv_row_key asked;                        /* the last frame that the field lane asked about */
     gv_row_key origins[GV_TIMELINE_ORIGINS]; /* of the replayed frames in flight */
 } gv_timeline;
 
