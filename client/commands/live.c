@@ -1,6 +1,7 @@
 /* gvctl live: the values at the middle of the image, refreshed in place. */
 #include "live.h"
 
+#include "base/array_values.h"
 #include "base/clock.h"
 #include "feed.h"
 #include "options.h"
@@ -57,6 +58,7 @@ static void add_field(cJSON *display, const latest *seen) {
     double x = gv_json_number(header, "grid.x0", 0) + (double)column * step;
     double y = gv_json_number(header, "grid.y0", 0) + (double)row * step;
     gv_json_put(display, "seq", cJSON_CreateNumber(gv_json_number(header, "seq", 0)));
+    gv_json_put(display, "measured_points", cJSON_CreateNumber((double)gv_array_summarise(u).count));
     gv_json_put(display, "point", cJSON_CreateDoubleArray((double[]){x, y}, 2));
 
     double dx = x - gv_json_number(header, "truth.x", NAN);
@@ -119,6 +121,11 @@ static cJSON *display_new(const latest *seen) {
     return display;
 }
 
+static void append_number(GString *text, double value) {
+    /* Adding zero turns -0 into 0. */
+    g_string_append_printf(text, " %+11.4f", round(value * 1e4) / 1e4 + 0.0);
+}
+
 static void append_reading(GString *text, const cJSON *reading) {
     g_autofree char *name = gv_format_value(gv_json_at(reading, "name"));
     double measured = gv_json_number(reading, "measured", NAN);
@@ -126,13 +133,13 @@ static void append_reading(GString *text, const cJSON *reading) {
     g_string_append_printf(text, "  %s%*s %-3s", name, (int)MAX(0, 16 - g_utf8_strlen(name, -1)), "",
                            gv_json_string(reading, "unit", ""));
     if (isfinite(measured))
-        g_string_append_printf(text, " %+11.4f", measured);
+        append_number(text, measured);
     else
         g_string_append_printf(text, " %11s", "lost");
     if (isfinite(truth))
-        g_string_append_printf(text, " %+11.4f", truth);
+        append_number(text, truth);
     if (isfinite(measured - truth))
-        g_string_append_printf(text, " %+11.4f", measured - truth);
+        append_number(text, measured - truth);
     g_string_append_c(text, '\n');
 }
 
@@ -146,9 +153,9 @@ static void append_display(GString *text, const latest *seen, const cJSON *displ
                            gv_json_number(status, "frames.dropped", 0));
     double point[2];
     if (gv_json_numbers(gv_json_at(display, "point"), 2, point))
-        g_string_append_printf(text, "frame %.0f, %.0f of %.0f points measured; at (%.0f, %.0f):\n",
-                               gv_json_number(display, "seq", 0), gv_json_number(status, "field.ok", 0),
-                               gv_json_number(status, "field.measurable", 0), point[0], point[1]);
+        g_string_append_printf(text, "frame %.0f, %.0f points measured; at (%.0f, %.0f):\n",
+                               gv_json_number(display, "seq", 0),
+                               gv_json_number(display, "measured_points", 0), point[0], point[1]);
     const cJSON *readings = gv_json_at(display, "readings");
     if (readings->child)
         g_string_append_printf(text, "%34s%s\n", "measured", simulated ? "        true       error" : "");
