@@ -79,8 +79,21 @@ static void print_progress(const cJSON *status) {
                      gv_json_number(lane, "p99", NAN));
         label = "";
     }
-    if (!g_str_equal(gv_json_string(status, "record.state", "idle"), "idle"))
-        print_members("record", gv_json_at(status, "record"));
+}
+
+static void print_recording(const cJSON *record) {
+    const char *state = gv_json_string(record, "state", "idle");
+    if (g_str_equal(state, "idle"))
+        return;
+    g_autofree char *size = g_format_size((guint64)gv_json_number(record, "bytes", 0));
+    gv_print_row("record", "%s %s: %.0f frames, %s", state, gv_json_string(record, "path", ""),
+                 gv_json_number(record, "written", 0), size);
+    double minutes = gv_json_number(record, "full_in_s", NAN) / 60;
+    if (minutes >= 0)
+        gv_print_row("  disk full", "in %.0f h %.0f min", floor(minutes / 60), floor(fmod(minutes, 60)));
+    print_amounts("  LOST to", gv_json_at(record, "lost_to"), false);
+    if (gv_json_at(record, "error"))
+        gv_print_row("  error", "%s", gv_json_string(record, "error", ""));
 }
 
 static void print_channels(const cJSON *load) {
@@ -109,6 +122,7 @@ static void print_memory(const cJSON *memory) {
 static void show_status(const cJSON *status) {
     print_setup(status);
     print_progress(status);
+    print_recording(gv_json_at(status, "record"));
     print_channels(gv_json_at(status, "load"));
     print_memory(gv_json_at(status, "memory"));
     const char *sealed = cJSON_IsTrue(gv_json_at(status, "publish.encrypted")) ? " (encrypted)" : "";

@@ -44,6 +44,18 @@ def test_a_run_is_steered_and_reported(start_daemon):
     assert daemon.status()["state"] == "stopped"
 
 
+def test_status_shows_the_recording_and_the_channels(start_daemon, tmp_path):
+    daemon = start_daemon(
+        {"record.directory": str(tmp_path), "load.channels": [{"name": "force", "unit": "kN"}]}
+    )
+    assert "force has no samples" in output(daemon.gvctl("status"))
+    daemon.ask("samples", samples=[{"values": {"force": 12.5}}])
+    daemon.ask("record", name="pull")
+    shown = output(daemon.gvctl("status"))
+    assert "force 12.5 kN" in shown
+    assert f"recording {tmp_path}/pull.h5" in shown
+
+
 def test_reference_and_tare_reach_the_daemon(start_daemon):
     daemon = start_daemon({"gauges": [GAUGE]})
     events = daemon.subscribe("event", "gauges")

@@ -21,7 +21,7 @@ function banners({ status, problem }) {
     status.state === "fault" && ["error", "The daemon has stopped on a fault.", status.message],
     status.record?.state === "failed" && ["error", "The recording has failed.", status.record.error],
     status.record?.state === "recording" &&
-      status.record.lost > 0 && ["error", "The recording has gaps.", "The disk is not keeping up."],
+      status.record.lost > 0 && ["error", "The recording has gaps.", "The disk is full or too slow."],
     state.previewProblem && ["error", "No pictures arrive.", state.previewProblem],
     source === "simulator" && [
       "",
