@@ -126,6 +126,13 @@ def test_arrays_as_reference_and_mask(connect):
     assert abs(client.process(np.roll(speckle(), 1, axis=0))["v"][INNER] - 1).max() < 0.02
 
 
+def test_one_colour_image_is_not_taken_for_a_stack(connect):
+    client = connect(STREAM)
+    colour = np.dstack([speckle()] * 3)
+    client.reference(colour)
+    assert abs(client.process(np.roll(colour, 1, axis=1))["u"][INNER] - 1).max() < 0.02
+
+
 def test_feeding_says_what_is_wrong(connect):
     with pytest.raises(gpuvision.Refused, match="source.type=stream"):
         connect(STOPPED).process(speckle())
@@ -142,6 +149,8 @@ def test_feeding_says_what_is_wrong(connect):
 def test_silence_times_out_and_the_client_recovers(start_daemon, runtime):
     with pytest.raises(gpuvision.Timeout, match="no daemon answers"):
         gpuvision.Client(f"ipc://{runtime}/nobody", connect_timeout=0.1).status()
+    with pytest.raises(ValueError, match="HOST:PORT"):
+        gpuvision.Client("tcp://127.0.0.1")
     daemon = start_daemon(STOPPED)
     with gpuvision.Client(daemon.control, connect_timeout=DEADLINE) as client:
         with client.subscribe("field", timeout=0.05) as fields, pytest.raises(TimeoutError):

@@ -177,9 +177,9 @@ class Client(Closing):
     def process(self, images: Iterable[ArrayLike], topic: str = "field") -> dict[str, Array]:
         """Feeds a stack and returns each array of the results with a first axis over its images.
 
-        One [height, width] array gives the results without that axis.
+        One image, [height, width] or [height, width, 3], gives the results without that axis.
         """
-        if isinstance(images, np.ndarray) and images.ndim == 2:
+        if isinstance(images, np.ndarray) and images.shape[2:] in ((), (3,)):
             return list(self.feed([images], topic))[0].arrays
         results = [message.arrays for message in self.feed(images, topic)]
         return {name: np.stack([arrays[name] for arrays in results]) for name in (results or [{}])[0]}

@@ -3,6 +3,7 @@
 import ipaddress
 import json
 import os
+import re
 import socket
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -77,7 +78,7 @@ class Target:
         environment = {} if name else dict(os.environ)
         control = control or environment.get("GPUVISION_CONTROL")
         self.server_key = server_key or environment.get("GPUVISION_SERVER_KEY")
-        if control and not control.startswith(("ipc://", "tcp://")):
+        if control and not re.fullmatch(r"ipc://.+|tcp://.+:\d+", control):
             raise ValueError(f"an endpoint is tcp://HOST:PORT or ipc://PATH, not {control!r}")
         if self.server_key and len(self.server_key) != KEY_LENGTH:
             raise ValueError(f"a server key is {KEY_LENGTH} characters of Z85")
