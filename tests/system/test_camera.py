@@ -5,8 +5,6 @@ import pytest
 from fake_camera import picture_number, true_shift
 from speckle_images import median_ok
 
-pytestmark = pytest.mark.sanitize
-
 
 def check_motion(field, reference):
     u, v = true_shift(field, reference)
@@ -85,6 +83,7 @@ def test_pixel_formats_with_padding_and_chunks(camera, start_camera_daemon, tmp_
     assert frame["colour"] == colour
 
 
+@pytest.mark.sanitize
 def test_swapped_bytes(camera, start_camera_daemon, tmp_path):
     samples = np.arange(600, dtype=">u2").reshape(20, 30)
     (tmp_path / "raw").write_bytes(samples.tobytes())
@@ -139,6 +138,7 @@ def test_settings_and_features_reach_the_camera_in_order(camera, start_camera_da
     assert value_of(daemon, "TestValue") == 22
 
 
+@pytest.mark.sanitize
 def test_features_are_listed_checked_and_read_back(camera, start_camera_daemon):
     camera.power_on()
     daemon = connected(start_camera_daemon({"pipeline": []}))
@@ -169,6 +169,7 @@ def test_features_are_listed_checked_and_read_back(camera, start_camera_daemon):
     assert daemon.status()["source"]["connections"] == 1
 
 
+@pytest.mark.sanitize
 def test_a_moved_view_gets_a_new_reference(camera, start_camera_daemon):
     camera.power_on()
     daemon = start_camera_daemon({"camera.region": [0, 0, 128, 96], "source.autostart": False})
@@ -181,6 +182,7 @@ def test_a_moved_view_gets_a_new_reference(camera, start_camera_daemon):
     fields.until(lambda field: field.get("is_reference"))
 
 
+@pytest.mark.sanitize
 def test_settings_that_the_camera_cannot_take_change_nothing(camera, start_camera_daemon):
     camera.power_on()
     daemon = connected(start_camera_daemon({"pipeline": []}))
@@ -201,6 +203,7 @@ def test_settings_that_the_camera_cannot_take_change_nothing(camera, start_camer
     daemon.wait_status(lambda status: status["source"].get("gain") == 3)
 
 
+@pytest.mark.sanitize
 @pytest.mark.parametrize("trigger", ["software", "Line1"])
 def test_a_triggered_camera_sends_one_frame_a_trigger(camera, start_camera_daemon, trigger):
     camera.power_on(fps=200)

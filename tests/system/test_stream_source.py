@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import zmq
-from harness import describe_arrays, open_socket
+from harness import describe_arrays, open_socket, run_program
 from speckle_images import median_ok, speckle
 
 pytestmark = pytest.mark.sanitize
@@ -116,3 +116,31 @@ def test_one_daemon_feeds_another(start_daemon):
     field = fields.until(lambda message: message["frame_id"] > 8)
     load = (1 - np.cos(2 * np.pi * (field["frame_id"] - 1) / 60)) / 2
     assert median_ok(field, "u") == pytest.approx(2 * load, abs=0.01)
+
+
+def test_an_encrypting_daemon_feeds_one_whose_key_it_lists(camera, start_daemon, tmp_path):
+    if not camera.isolated:
+        pytest.skip("sharing results listens on every interface, which needs a private network")
+    public = {}
+    for name in ("host", "solver"):
+        assert run_program("gvctl", "keygen", tmp_path / name).returncode == 0
+        public[name] = json.loads((tmp_path / name).read_text())["public"]
+    endpoint = "tcp://127.0.0.1:5556"
+    sharing = {
+        "publish.endpoint": endpoint,
+        "publish.share": "encrypted",
+        "security.clients": [public["solver"]],
+    }
+    start_daemon(
+        {**sharing, "security.key_file": str(tmp_path / "host"), "pipeline": []}, prefix=camera.prefix
+    )
+    stream = {
+        "source.type": "stream",
+        "source.upstream": endpoint,
+        "source.upstream_key": public["host"],
+        "pipeline": [],
+    }
+    stranger = start_daemon(stream, prefix=camera.prefix)
+    solver = start_daemon({**stream, "security.key_file": str(tmp_path / "solver")}, prefix=camera.prefix)
+    solver.wait_status(lambda status: status["frames"]["processed"] > 3)
+    assert stranger.status()["frames"]["acquired"] == 0
