@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import wire
-from .errors import Error, Refused, Timeout
+from .errors import Refused, Timeout
 from .subscription import Subscription
 from .target import Socket
 
@@ -17,10 +17,6 @@ from .target import Socket
 AHEAD = 3
 # After this much silence, in seconds, the daemon is asked whether it has refused something.
 PATIENCE = 0.2
-
-
-def _finished(status: dict[str, Any]) -> int:
-    return int(status["frames"]["processed"] + status["frames"]["dropped"])
 
 
 class Feeder:
@@ -36,6 +32,7 @@ class Feeder:
         self._status = status
         self._timeout = timeout
         self._before = status()
+        self._last_error = ""
 
     def run(self, images: Iterable[ArrayLike], topic: str) -> Iterator[wire.Message]:
         waiting: deque[int] = deque()
@@ -51,26 +48,41 @@ class Feeder:
 
     def _result_of(self, frame_id: int, topic: str) -> wire.Message:
         started = time.monotonic()
+        doubt = ""
         while self._timeout is None or time.monotonic() - started < self._timeout:
             try:
                 message = self._results.receive(PATIENCE)
             except Timeout:
-                self._raise_refusal()
+                # An error may be about an earlier image, so it counts only if the silence goes on.
+                if doubt:
+                    raise Refused(doubt) from None
+                doubt = self._reason_for_silence()
                 continue
             if message.topic == "event" and message["level"] == "error":
-                raise Refused(message["message"])
-            if message.topic == topic and message["frame_id"] == frame_id:
+                self._last_error = message["message"]
+            elif message.topic == topic and message["frame_id"] == frame_id:
+                self._last_error = ""
                 return message
-            if message.topic == topic and 0 < message["frame_id"] - frame_id < AHEAD:
-                self._raise_refusal()
-                raise Error("the daemon published no result for an image; its log says why")
+            elif message.topic == topic and 0 < message["frame_id"] - frame_id < AHEAD:
+                raise Refused(self._refusal(self._status()) or self._last_error or "an image gave no result")
         raise Timeout(f"no result came for an image within {self._timeout:g} s")
 
-    def _raise_refusal(self) -> None:
+    def _refusal(self, status: dict[str, Any]) -> str:
+        source = status["source"]
+        return (
+            str(source["last_refusal"])
+            if source.get("refused", 0) > self._before["source"]["refused"]
+            else ""
+        )
+
+    def _reason_for_silence(self) -> str:
+        """Empty while the daemon is still at work, or has yet to see an image of ours."""
         status = self._status()
-        if status["source"].get("refused", 0) > self._before["source"]["refused"]:
-            raise Refused(status["source"]["last_refusal"])
-        # A fault that an earlier image caused lasts until the daemon has seen one of ours.
-        seen = _finished(status) > _finished(self._before)
-        if status["state"] == "stopped" or (status["state"] == "fault" and seen):
-            raise Refused(status.get("message") or "the run has stopped", "state")
+        frames = status["frames"]
+        if frames["acquired"] > frames["processed"] + frames["dropped"]:
+            return ""
+        if status["state"] == "stopped":
+            return self._last_error or "the run has stopped"
+        fault = status.get("message", "") if status["state"] == "fault" else ""
+        seen = frames["acquired"] > self._before["frames"]["acquired"]
+        return self._refusal(status) or ((self._last_error or fault) if seen else "")
