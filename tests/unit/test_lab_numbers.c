@@ -72,7 +72,7 @@ static void test_cycles(void) {
 
 static void test_spool(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
-    gv_spool *spool = gv_spool_new(1 << 14, NULL);
+    gv_spool *spool = gv_spool_new(1 << 14, 0, NULL);
     int64_t put = 0, taken = 0, refused = 0;
     while (taken < 20000) {
         size_t size = g_rand_int_range(random, 1, 3000);

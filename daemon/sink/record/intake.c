@@ -28,7 +28,7 @@ static size_t state_cost(const gv_recording_shape *shape) {
     return 16 * samples + 8 * gv_shape_row_bytes(&shape->columns[GV_TABLE_FIELD]);
 }
 
-gv_intake *gv_intake_new(gv_disk *disk, const char *title, gv_recording_shape *shape,
+gv_intake *gv_intake_new(gv_disk *disk, gv_spool *spool, const char *title, gv_recording_shape *shape,
                          const gv_record_options *options, gv_engine *engine, GError **error) {
     size_t frame = frame_cost(shape), state = state_cost(shape);
     size_t buffer = MAX(options->buffer_bytes, LEAST_FRAMES * frame + state + 2 * (size_t)CONTEXT_BYTES);
@@ -42,7 +42,7 @@ gv_intake *gv_intake_new(gv_disk *disk, const char *title, gv_recording_shape *s
     for (int table = GV_TABLE_GAUGES; table <= GV_TABLE_SAMPLES; table++)
         intake->spare[table] = CONTEXT_BYTES + (table == GV_TABLE_FIELD ? buffer / 16 : 0);
     intake->losses = gv_losses_new(engine, title);
-    intake->spool = gv_spool_new(buffer + held, error);
+    intake->spool = spool;
     gv_scribe_job job = {.disk = disk,
                          .title = title,
                          .shape = shape,
@@ -52,7 +52,7 @@ gv_intake *gv_intake_new(gv_disk *disk, const char *title, gv_recording_shape *s
                          .hold = options->trigger != GV_TRIGGER_NONE,
                          .losses = intake->losses,
                          .engine = engine};
-    if (!intake->spool || !(intake->scribe = gv_scribe_new(&job, error)))
+    if (!gv_spool_grow(spool, buffer + held, error) || !(intake->scribe = gv_scribe_new(&job, error)))
         g_clear_pointer(&intake, gv_intake_free);
     return intake;
 }
@@ -61,7 +61,7 @@ void gv_intake_free(gv_intake *intake) {
     if (!intake)
         return;
     gv_scribe_free(intake->scribe);
-    gv_spool_free(intake->spool);
+
     gv_losses_free(intake->losses);
     gv_recording_shape_free(intake->shape);
     g_free(intake);

@@ -7,8 +7,9 @@
 
 typedef struct gv_intake gv_intake;
 
-/* Takes the shape and, unless it fails, the disk. The title must outlive it. The engine may be NULL. */
-gv_intake *gv_intake_new(gv_disk *disk, const char *title, gv_recording_shape *shape,
+/* Takes the shape and, unless it fails, the disk. The spool, which it may enlarge, and the title must
+ * outlive it. The engine may be NULL. */
+gv_intake *gv_intake_new(gv_disk *disk, gv_spool *spool, const char *title, gv_recording_shape *shape,
                          const gv_record_options *options, gv_engine *engine, GError **error);
 void gv_intake_free(gv_intake *intake);
 

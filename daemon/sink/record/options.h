@@ -11,7 +11,8 @@ typedef struct {
     int trigger_gauge; /* an index into the gauges, or -1 for any */
     double trigger_level;
     size_t buffer_bytes;
-    bool exported; /* the results of analysed files: replayed frames keep their original run and seq */
+    size_t ready_bytes; /* of the buffer, to have in memory before the first frame */
+    bool exported;      /* the results of analysed files: replayed frames keep their original run and seq */
 } gv_record_options;
 
 /* Refuses a trigger that could never fire. */

@@ -7,12 +7,14 @@
 #include <stdatomic.h>
 #include <string.h>
 
+enum { READY_FRAMES = 32 };
 static const int64_t REPLY_WITHIN_NS = 4000000000;
 
 struct gv_recorder {
     gv_engine *engine;
     const gv_fatigue *fatigue;
     gv_channels *channels;
+    atomic_size_t live_frame_bytes; /* 0 for a source that can wait */
     /* Readers nest, since taking a message may raise an event; the default kind of lock allows that. */
     pthread_rwlock_t lock;
     gv_session *session; /* the present or the last; only commands change it */
@@ -63,6 +65,7 @@ static bool accepts(void *self, const gv_outline *next, GError **error) {
 
 static void configure(void *self, const gv_outline *outline) {
     gv_recorder *recorder = self;
+    recorder->live_frame_bytes = outline->layout && !outline->lossless ? gv_layout_bytes(outline->layout) : 0;
     gv_session *session = borrow(self);
     if (session && !gv_session_closed(session))
         gv_session_configure(session, outline, recorder->source, NULL);
@@ -177,6 +180,7 @@ bool gv_recorder_begin(gv_recorder *recorder, const char *name, const cJSON *opt
     g_autoptr(gv_settings) settings = settings_with(recorder->engine, options, error);
     if (!settings || !gv_record_options_read(settings, &chosen, error))
         return false;
+    chosen.ready_bytes = chosen.frames ? READY_FRAMES * recorder->live_frame_bytes : 0;
     g_autofree char *path = gv_record_path(settings, name, error);
     gv_session *session =
         path ? gv_session_new(path, &chosen, recorder->engine, recorder->fatigue, error) : NULL;

@@ -9,9 +9,12 @@ enum { FIELD_LINGER_NS = 1000000000 };
 
 gv_session *gv_session_new(const char *path, const gv_record_options *options, gv_engine *engine,
                            const gv_fatigue *fatigue, GError **error) {
-    gv_disk *disk = gv_disk_create(path, error);
-    if (!disk)
+    gv_spool *spool = gv_spool_new(options->buffer_bytes, options->ready_bytes, error);
+    gv_disk *disk = spool ? gv_disk_create(path, error) : NULL;
+    if (!disk) {
+        gv_spool_free(spool);
         return NULL;
+    }
     gv_session *session = g_new0(gv_session, 1);
     session->path = g_strdup(path);
     session->title = g_filename_display_basename(path);
@@ -20,6 +23,7 @@ gv_session *gv_session_new(const char *path, const gv_record_options *options, g
     session->engine = engine;
     session->fatigue = fatigue;
     session->disk = disk;
+    session->spool = spool;
     session->early_events = g_ptr_array_new_with_free_func(g_free);
     pthread_mutex_init(&session->lock, NULL);
     gv_timeline_init(&session->timeline, options);
@@ -42,6 +46,7 @@ void gv_session_free(gv_session *session) {
         return;
     abandon(session);
     gv_intake_free(session->intake);
+    gv_spool_free(session->spool);
     g_ptr_array_unref(session->early_events);
     g_clear_error(&session->failure);
     g_free(session->mask_digest);
@@ -82,8 +87,8 @@ static bool lay_out(gv_session *session, const gv_outline *outline, GError **err
     pthread_mutex_lock(&session->lock);
     gv_intake *intake = !session->disk
                             ? NULL
-                            : gv_intake_new(session->disk, session->title, gv_shape_of(outline, options),
-                                            options, session->engine, error);
+                            : gv_intake_new(session->disk, session->spool, session->title,
+                                            gv_shape_of(outline, options), options, session->engine, error);
     bool ok = intake || !session->disk;
     if (intake) {
         session->intake = intake;

@@ -11,6 +11,7 @@
 struct gv_session {
     char *path, *title;
     gv_engine *engine;
+    gv_spool *spool;
     const gv_fatigue *fatigue;
 
     /* Held only for bookkeeping: never while a row is copied or an event raised. */

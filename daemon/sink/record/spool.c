@@ -24,27 +24,55 @@ struct gv_spool {
     bool closed;
 };
 
-gv_spool *gv_spool_new(size_t capacity, GError **error) {
-    size_t limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) / 2;
-    void *memory = capacity > limit
-                       ? MAP_FAILED
-                       : mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+static bool fits(size_t capacity) {
+    return capacity <= (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) / 2;
+}
+
+static bool refuse(size_t capacity, GError **error) {
+    return gv_fail(
+        error, GV_ERROR_MEMORY,
+        "record.buffer and record.pre_trigger need %zu MiB, which cannot be had: the most is half of "
+        "the machine's memory",
+        capacity >> 20);
+}
+
+/* Fresh pages can be very slow in a virtual machine, and a command waits for this. */
+static void touch(uint8_t *memory, size_t bytes) {
+    enum { PAGE = 4096, MOST_NS = 1500000000 };
+    int64_t deadline = gv_clock_steady() + MOST_NS;
+    for (size_t at = 0; at < bytes && gv_clock_steady() < deadline; at += PAGE)
+        memory[at] = 0;
+}
+
+gv_spool *gv_spool_new(size_t capacity, size_t touched, GError **error) {
+    uint8_t *memory = fits(capacity)
+                          ? mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                          : MAP_FAILED;
     if (memory == MAP_FAILED) {
-        gv_error_set(error, GV_ERROR_MEMORY,
-                     "record.buffer and record.pre_trigger need %zu MiB, which cannot be had: the most is "
-                     "half of the machine's memory, %zu MiB",
-                     capacity >> 20, limit >> 20);
+        refuse(capacity, error);
         return NULL;
     }
     madvise(memory, capacity, MADV_HUGEPAGE);
+    touch(memory, MIN(touched, capacity));
     gv_spool *spool = g_new(gv_spool, 1);
     *spool = (gv_spool){.lock = PTHREAD_MUTEX_INITIALIZER,
-
                         .emptied = PTHREAD_COND_INITIALIZER,
                         .memory = memory,
                         .capacity = capacity};
     gv_cond_init(&spool->filled);
     return spool;
+}
+
+bool gv_spool_grow(gv_spool *spool, size_t capacity, GError **error) {
+    if (capacity <= spool->capacity)
+        return true;
+    void *memory =
+        fits(capacity) ? mremap(spool->memory, spool->capacity, capacity, MREMAP_MAYMOVE) : MAP_FAILED;
+    if (memory == MAP_FAILED)
+        return refuse(capacity, error);
+    spool->memory = memory;
+    spool->capacity = capacity;
+    return true;
 }
 
 void gv_spool_free(gv_spool *spool) {

@@ -27,7 +27,12 @@ typedef struct {
     alignas(64) uint8_t bytes[];
 } gv_spool_item;
 
-gv_spool *gv_spool_new(size_t capacity, GError **error);
+/* The first `touched` bytes get their pages now, so that the threads that measure do not wait for them. */
+gv_spool *gv_spool_new(size_t capacity, size_t touched, GError **error);
+
+/* Only before the spool is used. */
+bool gv_spool_grow(gv_spool *spool, size_t capacity, GError **error);
+
 void gv_spool_free(gv_spool *spool);
 
 /* Room for `size` bytes that leaves `spare` bytes free, to be filled and then published. NULL if there is
