@@ -154,11 +154,11 @@ int gv_cuda_multiprocessors(const gv_backend *backend) {
     return backend->workers;
 }
 
-void gv_cuda_check(gv_queue *base, cudaError_t result, const char *what) {
-    auto *queue = static_cast<cuda_queue *>(base);
-    if (result != cudaSuccess && queue->failure == cudaSuccess) {
-        queue->failure = result;
-        queue->failed_while = what;
+void gv_cuda_check(gv_queue *queue, cudaError_t result, const char *what) {
+    auto *own = static_cast<cuda_queue *>(queue);
+    if (result != cudaSuccess && own->failure == cudaSuccess) {
+        own->failure = result;
+        own->failed_while = what;
     }
 }
 

@@ -37,7 +37,7 @@ def reference_first(folder, pattern="*.tif"):
 
 
 def shift_series(name, **settings):
-    """For each frame and axis: the true shift, the mean error, its standard deviation, and the one claimed."""
+    """For each frame and axis: the true shift, the mean error, its scatter, and the scatter claimed."""
     images = reference_first(name)
     rows = []
     for frame, (image, table) in enumerate(zip(images[1:], analyze(images, **settings), strict=True), 1):

@@ -1,5 +1,6 @@
 """Measures accuracy on the public images, and writes docs/accuracy.md with its plots."""
 
+# ruff: noqa: E501
 import sys
 
 import challenge

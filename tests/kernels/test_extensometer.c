@@ -8,7 +8,8 @@
 enum { SIDE = 240, GAUGES = 2 };
 
 static const gv_look ordinary = {.noise = 1};
-static const gv_gauge gauges[GAUGES] = {{"axial", {120.4F, 70.2F}, {120.4F, 170.2F}}, {"across", {80, 120}, {160, 120}}};
+static const gv_gauge gauges[GAUGES] = {{"axial", {120.4F, 70.2F}, {120.4F, 170.2F}},
+                                        {"across", {80, 120}, {160, 120}}};
 
 typedef struct {
     gv_trial trial;
@@ -18,8 +19,10 @@ typedef struct {
 static rig rig_new(gv_backend *backend) {
     gv_solver_params solver = GV_SOLVER_DEFAULTS;
     rig made = {gv_trial_new(backend, NULL, gv_layout_mono(SIDE, SIDE, GV_U8)), NULL};
-    made.meter = gv_extensometer_new(backend, &solver, &(gv_region){0}, gauges, GAUGES, &made.trial.frame->shape, NULL);
-    g_assert_true(gv_extensometer_set_reference(made.meter, gv_trial_render(&made.trial, (gv_motion){0}, ordinary), NULL));
+    made.meter = gv_extensometer_new(backend, &solver, &(gv_region){0}, gauges, GAUGES,
+                                     &made.trial.frame->shape, NULL);
+    g_assert_true(gv_extensometer_set_reference(
+        made.meter, gv_trial_render(&made.trial, (gv_motion){0}, ordinary), NULL));
     return made;
 }
 
@@ -88,7 +91,8 @@ static void test_lost_gauge_says_so(gv_backend *backend) {
 /* Only windows around the ends are filtered while they move smoothly, and a jolt leaves those behind. */
 static void test_jolts(gv_backend *backend) {
     g_auto(rig) bench = rig_new(backend);
-    const gv_motion jolts[] = {{.shift = {23, -17}}, {.centre = {120, 120}, .shift = {-9, 5}, .degrees = 130}, {.shift = {0.2}}};
+    const gv_motion jolts[] = {
+        {.shift = {23, -17}}, {.centre = {120, 120}, .shift = {-9, 5}, .degrees = 130}, {.shift = {0.2}}};
     for (size_t i = 0; i < 4 * G_N_ELEMENTS(jolts); i++) {
         show(&bench, jolts[i / 4], ordinary);
         for (int gauge = 0; gauge < GAUGES; gauge++)
@@ -114,7 +118,8 @@ static void test_refusals(gv_backend *backend) {
     gv_solver_params solver = GV_SOLVER_DEFAULTS;
     for (size_t i = 0; i < G_N_ELEMENTS(impossible); i++) {
         g_autoptr(GError) error = NULL;
-        g_assert_null(gv_extensometer_new(backend, &solver, &(gv_region){0}, &impossible[i], 1, &(gv_frame_shape){SIDE, SIDE, GV_U8, 1, 255}, &error));
+        g_assert_null(gv_extensometer_new(backend, &solver, &(gv_region){0}, &impossible[i], 1,
+                                          &(gv_frame_shape){SIDE, SIDE, GV_U8, 1, 255}, &error));
         g_assert_nonnull(strstr(error->message, impossible[i].name));
     }
 }

@@ -41,11 +41,13 @@ static void test_hairline_hole(gv_backend *backend) {
         gv_field_params params = gv_trial_defaults();
         params.solver.reference = policy;
         params.region = (gv_region){.polygon_count = 1, .hole_count = 1};
-        params.region.polygons = &(gv_polygon){(gv_point[]){{15, 15}, {145, 15}, {145, 145}, {45, 145}, {15, 100}}, 5};
+        params.region.polygons =
+            &(gv_polygon){(gv_point[]){{15, 15}, {145, 15}, {145, 145}, {45, 145}, {15, 100}}, 5};
         params.region.holes = &(gv_polygon){(gv_point[]){{84.1F, -5}, {84.2F, -5}, {84.2F, 170}}, 3};
         g_auto(gv_trial) trial = begin(backend, params);
         for (int frame = 1; frame <= 3; frame++)
-            gv_assert_complete(gv_trial_solve(&trial, (gv_motion){.crack_x = 84.15, .opening = {0, 0.6 * frame}}, ordinary));
+            gv_assert_complete(
+                gv_trial_solve(&trial, (gv_motion){.crack_x = 84.15, .opening = {0, 0.6 * frame}}, ordinary));
         g_assert_cmpint(pixels_at(&trial, 80, 70), ==, 19 * 31);
         g_assert_cmpint(pixels_at(&trial, 90, 70), ==, 21 * 31);
         g_assert_cmpint(pixels_at(&trial, 20, 140), ==, 0);
@@ -73,7 +75,8 @@ static void assert_sectors_follow(const gv_trial *trial) {
         assert_carried(trial, centres + 4 * i, centres + 4 * i + 2, 0.05);
         g_assert_cmpfloat_with_epsilon(u[i], centres[4 * i + 2] - centres[4 * i], 1e-3);
         for (size_t k = 0; k < count; k++)
-            assert_carried(trial, vertices + 2 * (2 * i * count + k), vertices + 2 * ((2 * i + 1) * count + k), 0.3);
+            assert_carried(trial, vertices + 2 * (2 * i * count + k),
+                           vertices + 2 * ((2 * i + 1) * count + k), 0.3);
     }
 }
 
@@ -92,7 +95,12 @@ static void test_sectors(gv_backend *backend) {
         params.description = variant == 3 ? GV_EULERIAN : GV_LAGRANGIAN;
         g_auto(gv_trial) trial = begin(backend, params);
         for (int frame = 1; frame <= 3; frame++) {
-            gv_trial_solve(&trial, (gv_motion){.centre = {80, 80}, .shift = {5.5, -frame}, .stretch = {0.01 * frame}, .degrees = 5 * frame}, ordinary);
+            gv_trial_solve(&trial,
+                           (gv_motion){.centre = {80, 80},
+                                       .shift = {5.5, -frame},
+                                       .stretch = {0.01 * frame},
+                                       .degrees = 5 * frame},
+                           ordinary);
             assert_sectors_follow(&trial);
         }
         const int32_t *pixels = gv_test_array(&trial.field->sectors, "sector_pixels");
@@ -114,7 +122,8 @@ static void test_million_pixel_sector(gv_backend *backend) {
     params.sector_group_count = 1;
     g_auto(gv_trial) trial = gv_trial_new(backend, &params, gv_layout_mono(1040, 1040, GV_U8));
     gv_trial_reference(&trial, ordinary);
-    gv_trial_solve(&trial, (gv_motion){.centre = {520, 520}, .shift = {2.3, 1.6}, .stretch = {0.01, -0.003}}, ordinary);
+    gv_trial_solve(&trial, (gv_motion){.centre = {520, 520}, .shift = {2.3, 1.6}, .stretch = {0.01, -0.003}},
+                   ordinary);
     assert_sectors_follow(&trial);
     const float *warp = gv_test_array(&trial.field->sectors, "sector_warp");
     g_assert_cmpfloat_with_epsilon(warp[2], 0.01, 2e-6);

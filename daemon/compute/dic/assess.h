@@ -58,6 +58,7 @@ GV_INLINE bool gv_constants_assess(const gv_track *track, float *constants, int 
         if (!(gv_texture_offset(hessian, weak_angle + (float)quarter * (float)M_PI_2) < GV_MOST_OFFSET))
             return false;
 
+    constants[GV_CONSTANT_FREQUENCY] = weak;
     float speckles = pixels * sqrtf(weak * strong) / (float)M_PI;
     float chance = tanhf(GV_SIGNIFICANCE / sqrtf(fmaxf(speckles - 4, 3)));
     constants[GV_CONSTANT_MIN_ZNCC] = fmaxf(track->min_zncc, chance);

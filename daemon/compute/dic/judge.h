@@ -4,9 +4,10 @@
 #include "compute/dic/grid.h"
 #include "compute/dic/lens.h"
 
-/* A match with this much mismatch, and this many times a neighbour's, may be partly of something else. */
-#define GV_SUSPECT_MISMATCH 0.01F
-#define GV_SUSPECT_RATIO 4.0F
+/* A match whose misfit exceeds a neighbour's by this much, and this many times, may straddle a crack or an
+ * obstacle. It must then lie where that neighbour expects it. */
+#define GV_SUSPECT_MISFIT 0.035F
+#define GV_SUSPECT_RATIO 1.4F
 
 /* How far a point's displacement is from what the other's warp, with `share` of its own gradient, expects. */
 GV_INLINE float gv_disagreement(const gv_warp *own, const gv_warp *other, float x, float y, float share) {
@@ -42,9 +43,9 @@ GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
     int away = gv_max((2 * track->half_subset + 1 + 3 * grid->step / 2) / (3 * grid->step), 1);
     int column = index % grid->columns, row = index / grid->columns, able = 0, matched = 0, agreeing = 0;
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
-    float mismatch = 1 - track->states[index].zncc;
+    float misfit = track->states[index].misfit;
     bool blank = false; /* an island of texture in a blank is more likely a speck than the specimen */
-    bool strains = gv_model_strains(track->model), suspect = strains && mismatch > GV_SUSPECT_MISMATCH;
+    bool strains = gv_model_strains(track->model), suspect = strains && misfit > GV_SUSPECT_MISFIT;
     GV_UNROLL
     for (int k = 0; k < 2 * GV_DIRECTIONS; k++) {
         bool far = k >= GV_DIRECTIONS;
@@ -62,8 +63,10 @@ GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
         gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
         float x = (float)(dx * grid->step), y = (float)(dy * grid->step), distance = sqrtf(x * x + y * y);
         float tolerance = 0.2F + distance * (0.01F + 2e-4F * distance);
-        if (suspect && mismatch > GV_SUSPECT_RATIO * (1 - track->states[other].zncc) &&
-            gv_disagreement(&own, &theirs, x, y, 0) > tolerance * (far ? 0.6F : 0.8F))
+        float doubt = 0.35F * distance * track->states[other].sigma; /* of what the other expects here */
+        float their_misfit = track->states[other].misfit;
+        if (suspect && misfit > fmaxf(GV_SUSPECT_RATIO * their_misfit, their_misfit + GV_SUSPECT_MISFIT) &&
+            gv_disagreement(&own, &theirs, x, y, 0) > tolerance * (far ? 0.6F : 0.8F) + doubt)
             return false;
         matched += !far;
         agreeing += !far && (gv_disagreement(&own, &theirs, x, y, 0.5F) < tolerance ||

@@ -61,6 +61,7 @@ typedef struct {
 
 typedef struct {
     float zncc, sigma, residual;
+    float misfit;      /* the mean square displacement, in px², that would by itself explain the mismatch */
     float decay_limit; /* the mismatch, as a part of what is allowed, past which its reference is worn out */
     float decay;       /* the present mismatch, likewise */
     int pixels;

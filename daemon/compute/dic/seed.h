@@ -4,6 +4,8 @@
 #include "compute/dic/grid.h"
 #include "compute/dic/strain.h"
 
+#include <string.h>
+
 /* The part of the allowed mismatch at which a patch's reference counts as worn out. */
 #define GV_FIRST_DECAY_LIMIT 0.25F
 
@@ -33,9 +35,8 @@ GV_INLINE gv_warp gv_borrowed_warp(const gv_track *track, gv_warp warp, int dx, 
 }
 
 GV_INLINE void gv_reset_item(const gv_track *track, int index) {
-    gv_point_state state = {
-        0, 0, 0, GV_FIRST_DECAY_LIMIT, 0, 0, 0, 0, 0, 0, 0, false, false, false, false, false, false};
-    track->states[index] = state;
+    memset(&track->states[index], 0, sizeof(gv_point_state));
+    track->states[index].decay_limit = GV_FIRST_DECAY_LIMIT;
     gv_warp_store(track->history, index, track->terms, gv_warp_translation(0, 0));
     gv_warp_store(track->velocities, index, track->terms, gv_warp_translation(0, 0));
 }

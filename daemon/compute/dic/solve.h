@@ -235,6 +235,7 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
     state->sigma = track->policy == GV_REFERENCE_PREVIOUS ? gv_root(variance * area + chained * chained)
                                                           : gv_root(variance * area) + chained;
     state->residual = gv_root(residual);
+    state->misfit = gv_quotient(2 * (1 - zncc), constants[GV_CONSTANT_FREQUENCY]);
     state->decay = decay;
     state->pixels = (int)constants[GV_CONSTANT_PIXELS];
     state->round = (uint16_t)track->round;

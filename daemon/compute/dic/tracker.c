@@ -33,7 +33,7 @@ static void allocate_tiles(gv_tracker *tracker, const gv_patch *patches) {
     int tiles = 1;
     for (int i = 0; i < track->count; i++)
         tiles = gv_max(tiles, patches[i].box.width * patches[i].box.height / TILE_PIXELS);
-    track->tiles = (int)gv_round_up(gv_min(tiles, MOST_TILES / track->count), TILE_MULTIPLE);
+    track->tiles = (int)gv_round_up(gv_min(tiles, MOST_TILES / gv_max(track->count, 1)), TILE_MULTIPLE);
     track->attempts = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_attempt, track->count);
     track->partials = gv_arena_array(arena, GV_MEMORY_DEVICE, float,
                                      (size_t)track->count * track->channels * GV_MOMENT_COUNT * track->tiles);

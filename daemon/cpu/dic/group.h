@@ -107,9 +107,10 @@ GV_GROUP gv_lane gv_lane_quads(const float *base, const gv_lane_offsets *offsets
 
 #if GV_LANES == 16
 #define GV_QUAD_PICKS(a, b, c, d)                                                                            \
-    a, b, c, d, a + 4, b + 4, c + 4, d + 4, a + 8, b + 8, c + 8, d + 8, a + 12, b + 12, c + 12, d + 12
+    a, b, c, d, (a) + 4, (b) + 4, (c) + 4, (d) + 4, (a) + 8, (b) + 8, (c) + 8, (d) + 8, (a) + 12, (b) + 12,  \
+        (c) + 12, (d) + 12
 #elif GV_LANES == 8
-#define GV_QUAD_PICKS(a, b, c, d) a, b, c, d, a + 4, b + 4, c + 4, d + 4
+#define GV_QUAD_PICKS(a, b, c, d) a, b, c, d, (a) + 4, (b) + 4, (c) + 4, (d) + 4
 #else
 #define GV_QUAD_PICKS(a, b, c, d) a, b, c, d
 #endif
