@@ -7,7 +7,7 @@
 /* A match whose misfit exceeds a neighbour's by this much, and this many times, may straddle a crack or an
  * obstacle. It must then lie where that neighbour expects it. */
 #define GV_SUSPECT_MISFIT 0.035F
-#define GV_SUSPECT_RATIO 1.4F
+#define GV_SUSPECT_RATIO 3.0F
 
 /* How far a point's displacement is from what the other's warp, with `share` of its own gradient, expects. */
 GV_INLINE float gv_disagreement(const gv_warp *own, const gv_warp *other, float x, float y, float share) {
