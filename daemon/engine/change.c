@@ -134,10 +134,10 @@ static bool install(gv_engine *engine, const gv_plan *old, gv_plan *plan, cJSON 
         if (sink->ops->configure)
             sink->ops->configure(sink->self, &plan->outline);
     }
-    if (old)
+    if (old) {
         announce(engine, old, plan, gap_ns);
-    if (old && old->gauges != plan->gauges)
-        gv_zero_lose_tare(engine);
+        gv_zero_carry_tares(engine, old->gauges, plan->gauges);
+    }
     if (report)
         add_outcome(report, plan, gap_ns);
     return true;

@@ -80,8 +80,7 @@ bool gv_sinks_give_state(gv_engine *engine, gv_topic topic, const gv_frame_info 
 
 /* The comings and goings of a run are no news to someone who has just typed `analyze`. */
 static bool is_routine(const char *type) {
-    return g_strv_contains((const char *const[]){"start", "stop", "settings", "reference", "state", NULL},
-                           type);
+    return g_strv_contains((const char *const[]){"start", "stop", "settings", "state", NULL}, type);
 }
 
 void gv_engine_event(gv_engine *engine, gv_event_level level, const char *type, cJSON *details,
@@ -99,6 +98,14 @@ void gv_engine_event(gv_engine *engine, gv_event_level level, const char *type, 
     cJSON_AddStringToObject(event, "level", levels[level]);
     cJSON_AddStringToObject(event, "message", text);
     gv_engine_emit(engine, &(gv_message){.topic = GV_TOPIC_EVENT, .json = event});
+}
+
+void gv_engine_frame_event(gv_engine *engine, const gv_frame_info *frame, gv_event_level level,
+                           const char *type, const char *text) {
+    g_autofree char *number = g_strdup_printf("frame %" G_GINT64_FORMAT, frame->seq);
+    cJSON *details = cJSON_CreateObject();
+    cJSON_AddNumberToObject(details, "frame_seq", (double)frame->seq);
+    gv_engine_event(engine, level, type, details, "%s: %s", *frame->name ? frame->name : number, text);
 }
 
 bool gv_throttle_passes(const gv_engine *engine, gv_throttle *throttle) {

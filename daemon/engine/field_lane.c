@@ -2,7 +2,6 @@
 #include "compute/match/matcher.h"
 #include "engine/private.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 int gv_field_lane_reserve(gv_engine *engine, int most_jobs, int64_t deadline_ns) {
@@ -31,22 +30,11 @@ void gv_field_lane_drain(gv_engine *engine) {
     gv_field_lane_reserve(engine, 0, INT64_MAX);
 }
 
-static char *name_frame(const gv_frame_info *info) {
-    return *info->name ? g_strdup(info->name) : g_strdup_printf("frame %" PRId64, info->seq);
-}
-
-static void tell(gv_engine *engine, const gv_job *job, gv_event_level level, const char *type,
-                 const char *text) {
-    g_autofree char *name = name_frame(&job->info);
-    cJSON *details = cJSON_CreateObject();
-    cJSON_AddNumberToObject(details, "frame_seq", (double)job->info.seq);
-    gv_engine_event(engine, level, type, details, "%s: %s", name, text);
-}
-
 static void tell_news(gv_engine *engine, const gv_job *job, const gv_field *field) {
     if (field->reference_updated && gv_throttle_passes(engine, &engine->field.throttle))
-        tell(engine, job, GV_EVENT_INFO, "reference_update",
-             "the match had decayed, so this is now the working reference; totals are unaffected");
+        gv_engine_frame_event(
+            engine, &job->info, GV_EVENT_INFO, "reference_update",
+            "the match had decayed, so this is now the working reference; totals are unaffected");
 }
 
 /* False if the field is to be withheld. */
@@ -59,7 +47,8 @@ static bool apply_failure_policy(gv_engine *engine, const gv_plan *plan, const g
                                             field->measurable - field->ok, field->measurable,
                                             stop ? "stops the run" : "skips the frame");
     if (stop || gv_throttle_passes(engine, &engine->field.throttle))
-        tell(engine, job, stop ? GV_EVENT_ERROR : GV_EVENT_WARNING, "points_failed", text);
+        gv_engine_frame_event(engine, &job->info, stop ? GV_EVENT_ERROR : GV_EVENT_WARNING, "points_failed",
+                              text);
     if (stop)
         gv_engine_halt(engine, text);
     return stop;

@@ -7,8 +7,6 @@
 #include "engine/stages.h"
 #include "source/replay_hint.h"
 
-#include <inttypes.h>
-
 typedef struct {
     gv_engine *engine;
     gv_plan *plan;
@@ -103,8 +101,7 @@ static bool take_reference(passage *pass, GError **error) {
     gv_engine_emit(
         engine,
         &(gv_message){.topic = GV_TOPIC_REFERENCE, .frame = &pass->job.info, .image = &reference.image});
-    gv_engine_event(engine, GV_EVENT_INFO, "reference", NULL, "frame %" PRId64 " is the reference",
-                    pass->job.info.seq);
+    gv_engine_frame_event(engine, &pass->job.info, GV_EVENT_INFO, "reference", "taken as the reference");
     return true;
 }
 
@@ -131,6 +128,11 @@ static bool measure_gauges(passage *pass, GError **error) {
     gv_sinks_give_result(engine, &pass->job, (gv_message){.topic = GV_TOPIC_GAUGES}, &engine->driver.arrays,
                          g_string_assign(engine->driver.members, part->members));
     gv_meter_note(&engine->gauge_meter, info->arrival_ns);
+    if (gv_extensometer_reference_updated(part->object) &&
+        gv_throttle_passes(engine, &engine->driver.throttle))
+        gv_engine_frame_event(
+            engine, info, GV_EVENT_INFO, "reference_update",
+            "a gauge's match had decayed, so this is now its working reference; totals are unaffected");
     return true;
 }
 

@@ -90,7 +90,6 @@ struct gv_engine {
         bool patient;    /* the ring holds the whole run, so no frame need be dropped or skipped */
         int64_t seq, count, reference_serial;
         int64_t last_arrival, interval_ns, last_field_seq;
-        int64_t tared; /* the serial number of the reference that was in force at the last tare */
         int64_t last_report;
         uint64_t reported[GV_DROP_CAUSES];
         int reported_every;
@@ -130,7 +129,7 @@ bool gv_change_now(gv_engine *engine, const gv_plan_order *order, GError **error
 void gv_change_reference(gv_engine *engine, gv_part *reference); /* takes the part, or NULL */
 
 /* zero.c, for the driver */
-void gv_zero_lose_tare(gv_engine *engine);
+void gv_zero_carry_tares(gv_engine *engine, const gv_part *old, const gv_part *gauges);
 
 /* frame_lane.c, for the driver */
 void gv_frame_lane_process(gv_engine *engine, const gv_capture *capture, const gv_frame_info *info);
@@ -158,6 +157,8 @@ bool gv_sinks_want(gv_engine *engine, gv_topic topic, const gv_frame_info *frame
 void gv_sinks_give_result(gv_engine *engine, const gv_job *job, gv_message message, gv_array_list *arrays,
                           GString *members); /* with the job's members and the sinks' annotations */
 bool gv_sinks_give_state(gv_engine *engine, gv_topic topic, const gv_frame_info *frame, GBytes *state);
+void gv_engine_frame_event(gv_engine *engine, const gv_frame_info *frame, gv_event_level level,
+                           const char *type, const char *text); /* names the frame */
 bool gv_throttle_passes(const gv_engine *engine, gv_throttle *throttle);
 void gv_engine_note_error(gv_engine *engine, const GError *error); /* marks a lost GPU */
 void gv_engine_frame_failed(gv_engine *engine, gv_throttle *throttle, const GError *error);

@@ -65,7 +65,6 @@ static bool tare(gv_engine *engine, const char *name, GError **error) {
         return gv_fail(error, GV_ERROR_STATE, "no gauge has a reading to tare");
     if (!gv_extensometer_tare(plan->gauges->object, index, error))
         return false;
-    engine->driver.tared = plan->gauges->reference;
     cJSON *details = cJSON_CreateObject();
     if (name)
         cJSON_AddStringToObject(details, "name", name);
@@ -73,12 +72,12 @@ static bool tare(gv_engine *engine, const char *name, GError **error) {
     return true;
 }
 
-void gv_zero_lose_tare(gv_engine *engine) {
-    const gv_reference *reference = gv_part_object(engine->reference);
-    if (reference && reference->serial == engine->driver.tared)
+void gv_zero_carry_tares(gv_engine *engine, const gv_part *old, const gv_part *gauges) {
+    if (old && gauges && old != gauges && old->reference && old->reference == gauges->reference &&
+        !gv_extensometer_inherit_tares(gauges->object, old->object))
         gv_engine_event(engine, GV_EVENT_WARNING, "tare_cleared", NULL,
-                        "the gauges were rebuilt, and read from the reference again");
-    engine->driver.tared = 0;
+                        "a tared gauge has other ends, another lens or another model, and reads from the "
+                        "reference again");
 }
 
 bool gv_engine_tare(gv_engine *engine, const char *name, GError **error) {

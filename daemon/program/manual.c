@@ -57,7 +57,7 @@ static void append_settings(GString *text) {
                     "\"Rebuilds\" names what it makes\n"
                     "anew: `source` and `ring` pause capture for a moment, `field` and `gauges` find the "
                     "specimen again from the reference,\n"
-                    "`gauges` also clears the tare, and `restart` marks a setting that is fixed while the "
+                    "and `restart` marks a setting that is fixed while the "
                     "daemon runs.\n\n"
                     "`gpuvisiond manual settings` prints this page.\n\n"
                     "| Key | Values | Default | Rebuilds | Meaning |\n|---|---|---|---|---|\n");

@@ -187,7 +187,13 @@ def test_reference_updates_are_logged(tmp_path):
         return np.clip(128 + old * np.cos(n / 10) + new * np.sin(n / 10), 0, 255).astype(np.uint8)
 
     folder = save_images(tmp_path / "in", {f"{n}.png": aged(n) for n in range(14)})
-    assert "now the working reference" in analyze([folder], tmp_path / "out").stderr
+    gauge = {"name": "axial", "from": [40, 60], "to": [110, 60]}
+    log = analyze(
+        [folder], tmp_path / "out", {"pipeline": ["correlation", "gauges"], "gauges": [gauge]}
+    ).stderr
+    assert "0: taken as the reference" in log
+    assert "now the working reference" in log
+    assert "now its working reference" in log
     assert shift_in(tmp_path / "out" / "13.csv") == pytest.approx((2.6, 0), abs=0.3)
 
 

@@ -98,8 +98,12 @@ def test_reference_and_tare_move_the_zero(start_daemon):
     daemon.ask("reference")
     assert strains() == pytest.approx((0, 0.01), abs=1e-4)
     daemon.ask("tare")
-    daemon.set({"correlation.subset": 25})
-    assert "read from the reference again" in daemon.log()
+    daemon.set({"correlation.subset": 25, "gauges": [*GAUGES, {**GAUGES[0], "name": "added"}]})
+    assert strains() == pytest.approx((-0.01, 0), abs=2e-4)
+    assert "reads from the reference again" not in daemon.log()
+    daemon.set({"gauges": [{**GAUGES[0], "from": [GAUGES[0]["from"][0] + 5, GAUGES[0]["from"][1]]}]})
+    assert strains() == pytest.approx((0, 0.01), abs=2e-4)
+    assert "reads from the reference again" in daemon.log()
 
 
 def test_arrays_from_a_client_become_reference_and_mask(start_daemon):

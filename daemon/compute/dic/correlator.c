@@ -73,8 +73,7 @@ bool gv_correlator_solve(gv_correlator *correlator, const gv_frame *frame, GErro
         field->measurable += series->trackers[i].tally[GV_TALLY_USABLE];
         field->ok += series->trackers[i].tally[GV_TALLY_OK];
     }
-    /* Where every frame is the next one's reference, that is no news. */
-    field->reference_updated = series->updated && series->scene.params.reference == GV_REFERENCE_AUTO;
+    field->reference_updated = gv_series_decayed(series);
     field->recovered = series->trackers[0].recovered;
     return true;
 }

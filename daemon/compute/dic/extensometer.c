@@ -127,13 +127,16 @@ static vector span_between(const gv_extensometer *meter, vector from, vector to)
     return (vector){to.x - from.x, to.y - from.y};
 }
 
+static vector reference_span(const gv_extensometer *meter, int index) {
+    const gv_gauge *gauge = &meter->gauges[index];
+    return span_between(meter, (vector){gauge->from.x, gauge->from.y}, (vector){gauge->to.x, gauge->to.y});
+}
+
 bool gv_extensometer_set_reference(gv_extensometer *meter, const gv_frame *frame, GError **error) {
     if (!gv_series_set_reference(&meter->series, frame, error))
         return false;
     for (int i = 0; i < meter->count; i++) {
-        const gv_gauge *gauge = &meter->gauges[i];
-        vector span =
-            span_between(meter, (vector){gauge->from.x, gauge->from.y}, (vector){gauge->to.x, gauge->to.y});
+        vector span = reference_span(meter, i);
         meter->states[i] = (gauge_state){.zero = span, .span = span, .places = {{NAN, NAN}, {NAN, NAN}}};
     }
     return true;
@@ -231,6 +234,39 @@ bool gv_extensometer_tare(gv_extensometer *meter, int index, GError **error) {
         meter->states[i].zero_turn = meter->states[i].turn;
     }
     return true;
+}
+
+static bool same_vector(vector a, vector b) {
+    return a.x == b.x && a.y == b.y;
+}
+
+/* Equal spans also show that the lens is the same. */
+static bool measure_alike(const gv_extensometer *meter, int index, const gv_extensometer *other, int theirs) {
+    gv_point from = meter->gauges[index].from, their_from = other->gauges[theirs].from;
+    return from.x == their_from.x && from.y == their_from.y &&
+           same_vector(reference_span(meter, index), reference_span(other, theirs)) &&
+           meter->series.scene.params.model == other->series.scene.params.model;
+}
+
+bool gv_extensometer_inherit_tares(gv_extensometer *meter, const gv_extensometer *old) {
+    bool all = true;
+    for (int i = 0; i < meter->count; i++) {
+        for (int k = 0; k < old->count; k++) {
+            if (strcmp(meter->gauges[i].name, old->gauges[k].name) != 0)
+                continue;
+            if (measure_alike(meter, i, old, k)) {
+                meter->states[i].zero = old->states[k].zero;
+                meter->states[i].zero_turn = old->states[k].zero_turn;
+            } else {
+                all &= same_vector(old->states[k].zero, reference_span(old, k));
+            }
+        }
+    }
+    return all;
+}
+
+bool gv_extensometer_reference_updated(const gv_extensometer *meter) {
+    return gv_series_decayed(&meter->series);
 }
 
 GBytes *gv_extensometer_save(gv_extensometer *meter, GError **error) {

@@ -29,5 +29,12 @@ const gv_array_list *gv_extensometer_readings(const gv_extensometer *extensomete
 /* Makes the last reading of one gauge, or of all with a negative index, its zero. Refused if one is lost. */
 bool gv_extensometer_tare(gv_extensometer *extensometer, int index, GError **error);
 
+/* Takes over the tares of the gauges that `old`, which has the same reference, shares with it. False if one
+ * no longer applies, because its gauge has moved or the lens or the model has changed. */
+bool gv_extensometer_inherit_tares(gv_extensometer *extensometer, const gv_extensometer *old);
+
+/* The match had decayed, and the frame of the last solve became the working reference. */
+bool gv_extensometer_reference_updated(const gv_extensometer *extensometer);
+
 GBytes *gv_extensometer_save(gv_extensometer *extensometer, GError **error);
 bool gv_extensometer_restore(gv_extensometer *extensometer, GBytes *state, GError **error);

@@ -48,3 +48,7 @@ bool gv_series_solve(gv_series *series, const gv_frame *frame, GError **error) {
         gv_tracker_commit(&series->trackers[i], series->updated);
     return !reads_frame || gv_queue_wait(series->scene.queue, error);
 }
+
+bool gv_series_decayed(const gv_series *series) {
+    return series->updated && series->scene.params.reference == GV_REFERENCE_AUTO;
+}

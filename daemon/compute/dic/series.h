@@ -26,6 +26,9 @@ bool gv_series_begin(gv_series *series, const gv_frame *frame, const gv_rectangl
 /* Begins too, unless that has been done for this frame. */
 bool gv_series_solve(gv_series *series, const gv_frame *frame, GError **error);
 
+/* The last solve updated the reference of its own accord. Where every frame does, that is no news. */
+bool gv_series_decayed(const gv_series *series);
+
 /* The state since the reference, with `extra_bytes` of the caller's own. A restore that is refused changes
  * nothing. */
 GBytes *gv_series_save(gv_series *series, const void *extra, size_t extra_bytes, GError **error);
