@@ -159,11 +159,8 @@ def test_files_that_cannot_be_replayed_are_named(start_recorder, tmp_path):
 def test_version_1_still_opens(tmp_path):
     """The file was recorded from the simulator: 0.5% strain over 16 frames, under a force for 70 GPa."""
     stored = table(VERSION_1, "gauges")["strain"]
-    replayed = analyze([VERSION_1], tmp_path / "replay", {"export.formats": ["hdf5"]})
-    assert replayed.returncode == 0, replayed.stderr
-    np.testing.assert_allclose(
-        table(tmp_path / "replay" / "results.h5", "gauges")["strain"], stored, atol=1e-4
-    )
+    replayed = replay(VERSION_1, tmp_path / "replay")
+    np.testing.assert_allclose(table(replayed, "gauges")["strain"], stored, atol=1e-4)
     assert run_program("gpuvisiond", "export", VERSION_1, "--out", tmp_path / "export").returncode == 0
     series = read_table(tmp_path / "export" / "series" / "time_series.csv")
     np.testing.assert_array_equal(series["axial_strain"].astype(np.float32), stored[:, 0])
