@@ -57,7 +57,8 @@ def command_of(job, scratch, wrapper):
         command += ["-m", "sanitize"] if job.sanitizer else []
         command += [f"--basetemp={scratch}/t", str(job.path)]
     else:
-        command = [*wrapper, str(job.path), "--tap"]
+        command = [str(job.path), "--tap"]
+    command = [*wrapper, *command]
     # gcc's sanitizers cannot place their shadow memory under the address randomisation of recent kernels.
     return ["setarch", platform.machine(), "-R", *command] if job.sanitizer else command
 
@@ -152,7 +153,7 @@ def parse_options():
     parser.add_argument("--sanitizer", action="append", default=[], choices=sorted(NOT_SANITIZED))
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count(), 6))
     parser.add_argument("--timeout", type=int, default=900, help="seconds for one file")
-    parser.add_argument("--wrap", default="", help="a command to run the C tests under")
+    parser.add_argument("--wrap", default="", help="a command to run each test file under")
     return parser.parse_args()
 
 

@@ -1,6 +1,7 @@
 """The ring's memory modes."""
 
 import itertools
+import os
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ from scenes import assert_counters_balance, median_shift, sobel_magnitude
 
 SWITCHES = 10 if SANITIZED else 100
 GPU_MODES = ["mapped", "write-combined", "pinned"]
-MODES = [*(GPU_MODES if BACKEND == "cuda" else []), "driver", "host"]
+# Managed memory can hang a card that is short of memory, so a shared GPU is not given it unasked.
+ASKED_MODES = ["managed"] if os.environ.get("GPUVISION_TEST_MANAGED") == "1" else []
+MODES = [*(GPU_MODES + ASKED_MODES if BACKEND == "cuda" else []), "driver", "host"]
 
 
 @pytest.mark.sanitize
