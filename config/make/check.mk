@@ -20,7 +20,7 @@ SHELL_FILES = $(shell grep -lE '^.!/bin/(ba)?sh' /dev/null $(LINTED))
 CLANG_FORMAT ?= $(shell command -v clang-format-14 || echo clang-format)
 CLANG_TIDY ?= $(shell command -v clang-tidy-14 || echo clang-tidy)
 # Only a recent clang reads the headers of a recent CUDA.
-CUDA_TIDY ?= $(shell command -v clang-tidy-19 || echo clang-tidy)
+CUDA_TIDY ?= $(shell command -v clang-tidy-19 || echo clang-tidy-20)
 LINT_TOOLS := $(BUILD)/venv-lint
 TIDY_FLAGS = $(ALL_CPPFLAGS) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
 C_TIDY_FLAGS = $(TOOLKIT_FLAG) $(LANGUAGE_FLAGS) -Wno-psabi -Wno-unknown-pragmas -Wno-missing-field-initializers
@@ -31,7 +31,7 @@ CUDA_TIDY_FLAGS = -x cuda -std=c++17 --cuda-host-only --cuda-path=$(CUDA_ROOT) -
 tidy = $(if $2,printf '%s\n' $2 | xargs -P $(JOBS) -I{} $1 --quiet {} -- $(TIDY_FLAGS) $3)
 
 lint: ## check format, static analysis and types (FILES="a.c folder" checks only those)
-	@$(call need,lint)
+	@$(call need,lint $(if $(filter 1,$(CUDA)),lint-cuda))
 	@$(MAKE) --silent --keep-going lint-format lint-python lint-shell lint-c lint-simd \
 	    $(if $(filter 1,$(CUDA)),lint-cuda)
 	@echo "Lint passed."
@@ -47,7 +47,6 @@ lint-simd:
 
 # clang includes two headers that a toolkit may not have, and that we do not use.
 lint-cuda:
-	@$(call need,lint-cuda)
 	@mkdir -p $(BUILD)/absent-headers
 	@touch $(addprefix $(BUILD)/absent-headers/,texture_fetch_functions.h curand_mtgp32_kernel.h)
 	@$(call tidy,$(CUDA_TIDY),$(filter %.cu,$(LINTED)),$(CUDA_TIDY_FLAGS))
