@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import re
 import signal
 import threading
 import time
@@ -139,7 +140,7 @@ def test_a_test_is_set_up_with_the_mouse(start_daemon, open_page):
     (gauge,) = daemon.ask("get")["settings"]["gauges"]
     assert gauge["name"] == name
     assert gauge["from"] + gauge["to"] == pytest.approx([80, 150, 240, 150], abs=1)
-    assert name in page.text("#gauges")
+    page.wait_text("#gauges", name)
     assert not page.browser.find_elements("css selector", "aside img")
 
     page.draw("scale", (60, 180), (260, 180))
@@ -149,7 +150,7 @@ def test_a_test_is_set_up_with_the_mouse(start_daemon, open_page):
     page.wait_text("#shapes", "mm/px")
     assert float(page.text("#shapes li:last-child b").split()[0]) == pytest.approx(0.25, rel=0.01)
     wait_for(lambda: page.probe(160, 80).get("not measured") == "masked")
-    assert page.probe(100, 120)["u"].endswith(" mm")
+    wait_for(lambda: page.probe(100, 120).get("u", "").endswith(" mm"), "millimetres under the cursor")
 
     page.click("[aria-label='Remove Hole 1']")
     wait_for(lambda: daemon.ask("get")["settings"]["correlation"]["holes"] == [])
@@ -175,9 +176,9 @@ def test_the_overlay_follows_the_specimen_and_shows_what_is_lost(start_daemon, o
     )
     assert float(page.probe(100, 150)["v"].split()[0]) == pytest.approx(6, abs=0.01)
     assert "not measured" in page.probe(230, 70)
-    assert page.count("#scene", LOST) > 200
-    assert page.count("#scene", SATURATED) > 1000
-    assert float(page.text("#saturated").split()[0]) == pytest.approx(100 * 60 * 60 / 320 / 240, abs=0.01)
+    wait_for(lambda: page.count("#scene", LOST) > 200, "crosses on the lost points")
+    wait_for(lambda: page.count("#scene", SATURATED) > 1000, "marks on the saturated pixels")
+    page.wait_text("#saturated", f"{100 * 60 * 60 / 320 / 240:.2f} %")
 
     # Half way up the scale is the middle of viridis.
     page.choose("#quantity", "u")
@@ -185,7 +186,7 @@ def test_the_overlay_follows_the_specimen_and_shows_what_is_lost(start_daemon, o
     page.type("#range-high", "24")
     page.find("#opacity").send_keys(Keys.END)
     wait_for(lambda: page.count("#scene", (33, 145, 140)) > 20000)
-    assert page.text("#legend-title") == "u (px)"
+    page.wait_text("#legend-title", "u (px)")
 
     page.draw("gauge", (92, 156), (212, 156))
     page.click("#confirm")
@@ -272,7 +273,10 @@ def test_a_test_is_run_charted_and_recorded(start_daemon, open_page, tmp_path):
     with feeding_force(daemon):
         for chart in ("#time-chart", "#stress-chart"):
             wait_for(lambda chart=chart: page.count(chart, (255, 159, 67)) > 100, chart)
-        assert 100 <= float(page.text("#channels li:last-child b").split()[0]) <= 300
+        stress = wait_for(
+            lambda: re.match(r"[\d.]+(?= MPa)", page.text("#channels li:last-child b")), "a stress"
+        )
+        assert 100 <= float(stress[0]) <= 300
     for button in ("reference", "tare"):
         page.click(f"#{button}")
         events.until(lambda event, button=button: event["type"] == button)
