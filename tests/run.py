@@ -57,8 +57,7 @@ def command_of(job, scratch, wrapper):
         command += ["-m", "sanitize"] if job.sanitizer else []
         command += [f"--basetemp={scratch}/t", str(job.path)]
     else:
-        command = [str(job.path), "--tap"]
-    command = [*wrapper, *command]
+        command = [*wrapper, str(job.path), "--tap"]
     # gcc's sanitizers cannot place their shadow memory under the address randomisation of recent kernels.
     return ["setarch", platform.machine(), "-R", *command] if job.sanitizer else command
 
@@ -153,7 +152,7 @@ def parse_options():
     parser.add_argument("--sanitizer", action="append", default=[], choices=sorted(NOT_SANITIZED))
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count(), 6))
     parser.add_argument("--timeout", type=int, default=900, help="seconds for one file")
-    parser.add_argument("--wrap", default="", help="a command to run each test file under")
+    parser.add_argument("--wrap", default="", help="a command to run the C tests under")
     return parser.parse_args()
 
 

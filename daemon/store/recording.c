@@ -7,7 +7,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { METADATA_CACHE_BYTES = 256 << 10 };
+enum {
+    METADATA_CACHE_BYTES = 256 << 10,
+    /* In case a writer is at work, HDF5 reads metadata with a wrong checksum again, after a pause that
+     * doubles from 1 ns. These attempts take 17 ms; its own 100 would never end on a damaged
+     * file. */
+    READ_ATTEMPTS = 24,
+};
 
 struct gv_recording {
     hid_t file;
@@ -22,6 +28,7 @@ static hid_t open_with_fixed_cache(const char *path) {
     cache.set_initial_size = true;
     cache.initial_size = cache.min_size = cache.max_size = METADATA_CACHE_BYTES;
     H5Pset_mdc_config(access, &cache);
+    H5Pset_metadata_read_attempts(access, READ_ATTEMPTS);
     return H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access);
 }
 

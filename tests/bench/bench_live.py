@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 import rig
-from harness import Bench
+from timing import Bench
 
 bench = Bench()
 SECONDS = 0.5 if bench.quick else 3
@@ -144,7 +144,7 @@ def gauge_latency(fps, settings, name, **targets):
 
 def status_without_camera(name):
     """From the camera's death until well into `waiting`: the time in which calls to the camera hang."""
-    from system import fake_camera
+    import fake_camera
 
     with contextlib.closing(fake_camera.Camera()) as camera:
         camera.power_on()

@@ -7,7 +7,7 @@ import time
 import numpy as np
 import rig
 import zmq
-from harness import Bench
+from timing import Bench
 
 bench = Bench()
 NAME = "live/python/47000-points"

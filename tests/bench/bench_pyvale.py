@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import rig
-from harness import SHARED_DATA, Bench
 from PIL import Image
+from timing import SHARED_DATA, Bench
 
 bench = Bench()
 FOLDER = SHARED_DATA / "open_hole_pair"

@@ -4,9 +4,9 @@ import contextlib
 import time
 
 import pytest
-import rig
-from harness import Bench
-from system import viewing
+import rig  # makes the system tests' helpers importable
+import viewing
+from timing import Bench
 
 bench = Bench()
 SECONDS = 4

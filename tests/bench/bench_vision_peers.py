@@ -8,7 +8,7 @@ from collections import namedtuple
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
-from harness import Bench
+from timing import Bench
 
 Search = namedtuple("Search", "name metric dtype length k quick")
 SEARCHES = [

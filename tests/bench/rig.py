@@ -8,11 +8,11 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import BUILD, ROOT, SHARED_DATA
+from timing import BUILD, ROOT, SHARED_DATA
 
-sys.path += [str(ROOT / "tests"), str(ROOT / "client" / "python")]
+sys.path += [str(ROOT / "tests" / "system"), str(ROOT / "client" / "python")]
 import gpuvision  # noqa: E402
-from system import harness as system  # noqa: E402
+import harness as system  # noqa: E402
 
 FIVE_MEGAPIXELS = (2448, 2048)
 # A load cycle as long as the ring lets the simulator copy nothing. Points move up to half a pixel a frame.

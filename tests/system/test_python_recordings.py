@@ -8,7 +8,7 @@ import threading
 import gpuvision
 import numpy as np
 import pytest
-from harness import BACKEND, BUILD, DEADLINE, wait_for
+from harness import BACKEND, BUILD, DEADLINE, ROOT, wait_for
 
 h5py = pytest.importorskip("h5py")
 
@@ -112,6 +112,16 @@ def test_other_files_are_refused_by_cause(tmp_path):
             file.attrs.update(attributes)
         with pytest.raises(gpuvision.Error, match=cause):
             gpuvision.open_recording(path)
+
+
+def test_a_damaged_recording_is_an_error_and_no_endless_wait(tmp_path):
+    whole, path = (ROOT / "tests" / "data" / "recording-v1.h5").read_bytes(), tmp_path / "damaged.h5"
+    path.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(gpuvision.Error, match="truncated"):
+        gpuvision.open_recording(path)
+    path.write_bytes(whole.replace(b"EAIB", b"eaib"))
+    with gpuvision.open_recording(path) as damaged, pytest.raises(OSError, match="checksum"):
+        damaged.frames[0]
 
 
 def test_slices_match_a_single_run_though_a_worker_is_killed(recording, cluster, tmp_path):

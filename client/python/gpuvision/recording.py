@@ -157,13 +157,23 @@ class Recording(Closing):
         return dict(self.table("settings").documents()[0]["settings"])
 
 
+def open_hdf5(path: Path) -> Any:
+    """Only a file that its writer has not closed is opened for SWMR, which waits for ever on any damage."""
+    h5py = import_h5py()
+    try:
+        return h5py.File(path, "r")
+    except OSError as error:
+        if "truncated" in str(error):
+            raise
+    return h5py.File(path, "r", swmr=True)
+
+
 def open_recording(path: str | Path) -> Recording:
     """Opens a finished, growing or interrupted recording, and reads none of its data yet."""
-    h5py = import_h5py()
     path = Path(path).expanduser()
     path.open("rb").close()  # for the plain errors of a file that is missing or forbidden
     try:
-        file = h5py.File(path, "r", swmr=True)
+        file = open_hdf5(path)
     except OSError as error:
         raise Error(f"{path} cannot be read as a recording: {error}") from error
     kind, version = file.attrs.get("format"), file.attrs.get("format_version")
