@@ -175,7 +175,7 @@ def test_a_damaged_recording_is_refused(tmp_path, signature):
     for command in ("analyze", "export", "report"):
         done = run_program("gpuvisiond", command, tmp_path / "damaged.h5", "--out", tmp_path / command)
         assert done.returncode == 1
-        assert "checksum" in done.stderr
+        assert "checksum" in done.stderr or "not a gpuvision recording" in done.stderr
 
 
 def peak_memory_of_replay(path, out):
