@@ -5,7 +5,7 @@
 #include "compute/dic/items.h"
 
 void gv_cuda_prefilter(gv_queue *queue, const gv_prefilter_args *args);
-void gv_cuda_solve_plain(gv_queue *queue, const gv_track *track, int count);
+void gv_cuda_solve_briefly(gv_queue *queue, const gv_track *track, int count);
 
 namespace {
 
@@ -37,12 +37,28 @@ template <>
 constexpr auto lanes<gv_track, gv_prepare_affine_item> =
     gv_cuda_for_each_group<gv_track, gv_prepare_affine_item, 5>;
 
+constexpr int subsets_per_finisher = 8;
+
+/* Slow subsets come in clusters, so those of one warp lie far apart. */
+__device__ __forceinline__ void finish_slow_subsets(const gv_track *track, int first) {
+    int stride = gv_div_up(track->count, subsets_per_finisher), own = first + stride * int(gv_lane_number());
+    unsigned pending = __ballot_sync(~0U, own < track->count && track->states[own].pending);
+    for (; pending != 0; pending &= pending - 1) {
+        int index = first + stride * (__ffs(int(pending)) - 1);
+        gv_attempt attempt = track->attempts[index];
+        gv_attempt_run(track, index, &attempt, INT32_MAX, GV_AFFINE_TERMS, true);
+    }
+}
+
 /* Narrow groups waste less, but only a whole warp for each subset fills the GPU when there are few. */
 void solve_plain(gv_queue *queue, const gv_track *track, int count) {
-    if (count >= 48 * gv_cuda_multiprocessors(gv_queue_backend(queue)))
-        gv_cuda_solve_plain(queue, track, count);
-    else
+    if (track->waiting < 48 * gv_cuda_multiprocessors(gv_queue_backend(queue))) {
         gv_cuda_for_each_group<gv_track, gv_solve_plain_item, 4>(queue, track, count);
+        return;
+    }
+    gv_cuda_solve_briefly(queue, track, count);
+    gv_cuda_for_each_group<gv_track, finish_slow_subsets, 4>(queue, track,
+                                                             gv_div_up(count, subsets_per_finisher));
 }
 template <> constexpr auto lanes<gv_track, gv_solve_plain_item> = solve_plain;
 

@@ -5,6 +5,16 @@
 
 #include "compute/dic/solve.h"
 
-void gv_cuda_solve_plain(gv_queue *queue, const gv_track *track, int count) {
-    gv_cuda_for_each_group<gv_track, gv_solve_plain_item, 5>(queue, track, count);
+/* A narrow group takes four times as long over a step, and a launch lasts as long as its slowest subset. So
+ * one that needs more steps than most is left pending, with its attempt saved for a whole warp to finish. */
+static __device__ __forceinline__ void solve_briefly(const gv_track *track, int index) {
+    constexpr int most_iterations = 5;
+    gv_attempt attempt;
+    if (gv_attempt_begin(track, index, &attempt, GV_AFFINE_TERMS, true) &&
+        !gv_attempt_run(track, index, &attempt, most_iterations, GV_AFFINE_TERMS, true) && gv_lane_leads())
+        track->attempts[index] = attempt;
+}
+
+void gv_cuda_solve_briefly(gv_queue *queue, const gv_track *track, int count) {
+    gv_cuda_for_each_group<gv_track, solve_briefly, 5>(queue, track, count);
 }

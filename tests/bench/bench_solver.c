@@ -83,7 +83,7 @@ static void solve(void *context, int call) {
     tracker->track.seeding = GV_SEED_NONE;
     scene->kernels->predict(scene->queue, &tracker->track, tracker->track.count);
     scene->kernels->hint(scene->queue, &(gv_hint_args){tracker->track, work->hints}, work->hint_count);
-    g_assert_true(gv_tracker_attempt(tracker, NULL) && gv_queue_wait(scene->queue, NULL));
+    g_assert_true(gv_tracker_attempt(tracker, work->hint_count, NULL) && gv_queue_wait(scene->queue, NULL));
 }
 
 /* Solves once in the ordinary way, to learn each point's nearest whole pixel, and once more from there. A

@@ -288,6 +288,32 @@ static void test_agrees_with_one_cpu_thread(gv_backend *backend) {
     gv_backend_free(cpu);
 }
 
+/* A GPU passes the slow subsets of a large field from one kernel to another, in mid-solve. */
+static void test_slow_subsets_of_a_dense_grid(gv_backend *backend) {
+    gv_backend *cpu = gv_cpu_backend_new(0, NULL);
+    gv_field_params params = gv_trial_defaults();
+    params.step = 1;
+    params.outputs = GV_OUTPUT_ITERATIONS;
+    params.solver.smoothing = 0;
+    params.solver.tolerance = 2e-5F;
+    gv_trial ours = begin(backend, params), theirs = begin(cpu, params);
+    for (int frame = 0; frame < 2; frame++) {
+        gv_motion motion = {.shift = {0.2 + 1.7 * frame, -0.3}};
+        gv_assert_complete(gv_trial_solve(&ours, motion, (gv_look){.noise = 9}));
+        gv_trial_solve(&theirs, motion, (gv_look){.noise = 9});
+    }
+    const uint8_t *iterations = gv_test_array(&ours.field->points, "iterations");
+    int count = ours.field->grid.columns * ours.field->grid.rows, slow = 0;
+    for (int i = 0; i < count; i++)
+        slow += iterations[i] > 5;
+    g_test_message("%d of %d are slow", slow, count);
+    g_assert_cmpint(slow, >, 100);
+    g_assert_cmpfloat_with_epsilon(mean_iterations(&ours), mean_iterations(&theirs), 0.1);
+    gv_trial_clear(&ours);
+    gv_trial_clear(&theirs);
+    gv_backend_free(cpu);
+}
+
 static void assert_refused(gv_backend *backend, gv_field_params params, const char *name) {
     g_autoptr(GError) error = NULL;
     gv_frame_shape shape = {WIDTH, HEIGHT, GV_U8, 1, 255};
@@ -332,6 +358,7 @@ int main(int argc, char **argv) {
     gv_test_add_widest_backends("/correlator/fixed-reference", test_fixed_reference_is_never_updated);
     gv_test_add_widest_backends("/correlator/starts", test_starts);
     gv_test_add_widest_backends("/correlator/iteration-limit", test_iteration_limit);
+    gv_test_add_widest_backends("/correlator/slow-subsets", test_slow_subsets_of_a_dense_grid);
     gv_test_add_widest_backends("/correlator/strain-measures", test_strain_measures);
     gv_test_add_widest_backends("/correlator/faint-texture", test_faint_texture_on_a_high_level);
     gv_test_add_widest_backends("/correlator/saved-state", test_saved_state_continues_exactly);

@@ -126,7 +126,7 @@ typedef struct {
     /* Patches too large for one group of lanes are summed in tiles. */
     int tiles;
     float *partials;
-    gv_attempt *attempts;
+    gv_attempt *attempts; /* between kernels: of tiled patches, and on a GPU of slow plain subsets */
 
     bool working; /* the pass is over the working reference */
     gv_plane values, target;
@@ -135,6 +135,7 @@ typedef struct {
     bool windowed; /* only the prefilter's windows of the target are filled, one for each patch */
     gv_rectangle windows[GV_MAX_WINDOWS];
     int round;
+    int waiting; /* about this many patches have a seed, at most */
     bool judged; /* nothing has been matched since the last judgement */
     bool cold;   /* nothing has been ok since the reference */
     gv_seeding seeding;

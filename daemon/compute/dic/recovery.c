@@ -67,7 +67,7 @@ static bool try_way(gv_tracker *tracker, way how, GError **error) {
         return false;
     if (!seeded)
         return true;
-    if (!gv_tracker_attempt(tracker, error) || !gv_tracker_grow(tracker, error))
+    if (!gv_tracker_attempt(tracker, tracker->node_count, error) || !gv_tracker_grow(tracker, error))
         return false;
     if (tracker->tally[GV_TALLY_OK] <= before)
         return true;

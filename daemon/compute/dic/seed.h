@@ -88,6 +88,9 @@ GV_INLINE unsigned gv_spread_item(const gv_track *track, int index) {
     bool first = track->judged;
     if (!(gv_wants_seed(state) || (first && state->status == GV_STATUS_OUTLIER)))
         return 0;
+    /* Such a point has just been tried from the neighbours that were ok on the last frame too. */
+    bool tried = first && track->round == 2 && track->seeding == GV_SEED_PREDICTED && state->age > 0 &&
+                 state->iterations > 0;
     int column = index % grid->columns, row = index / grid->columns;
     for (int distance = 1; distance == 1 || (!first && distance * grid->step <= GV_SPREAD_PIXELS);
          distance *= 2) {
@@ -97,7 +100,7 @@ GV_INLINE unsigned gv_spread_item(const gv_track *track, int index) {
                                       row + distance * gv_direction_y(direction));
             const gv_point_state *giver = &track->states[gv_max(other, 0)];
             if (other >= 0 &&
-                (first ? giver->status == GV_STATUS_OK
+                (first ? giver->status == GV_STATUS_OK && !(tried && giver->age == 0)
                        : giver->fit == GV_STATUS_OK && giver->round == track->round - 1) &&
                 (best < 0 || giver->zncc > track->states[best].zncc))
                 best = other;

@@ -13,6 +13,8 @@
 #define GV_MOST_UNCERTAINTY 0.1F
 /* The original reference is taken back when its mismatch is within this factor of the working one's. */
 #define GV_AS_GOOD 1.5F
+/* An attempt is given up if it would need more steps than this, at its present pace, to match well enough. */
+#define GV_STEPS_TO_A_MATCH 16.0F
 
 typedef struct {
     gv_warp slopes; /* steepest-descent images times the target */
@@ -110,10 +112,13 @@ GV_SELDOM gv_warp gv_damped_step(gv_model model, const float *hessian, float dam
     return gv_packed_descent(inverse, &gradient, gv_model_terms(model));
 }
 
-/* Whether it is no use going on. */
-GV_GROUP bool gv_attempt_hopeless(const gv_attempt *attempt, const float *constants) {
+/* Whether it is no use going on, when the last step added `gain` to the best ZNCC. A GPU's launch lasts as
+ * long as its slowest patch, so one that creeps towards no match would hold up the whole field. */
+GV_GROUP bool gv_attempt_hopeless(const gv_attempt *attempt, float gain, const float *constants) {
+    float shortfall = constants[GV_CONSTANT_MIN_ZNCC] - attempt->best_zncc;
     return !(attempt->zncc > attempt->give_up) || (attempt->iterations >= 3 && attempt->best_zncc < 0.3F) ||
-           (attempt->iterations >= 10 && attempt->best_zncc < constants[GV_CONSTANT_MIN_ZNCC] - 0.2F);
+           (attempt->iterations >= 4 && gain > 0 && GV_STEPS_TO_A_MATCH * gain < shortfall) ||
+           (attempt->iterations >= 8 && gain <= 0 && shortfall > 0);
 }
 
 /* The variance of the difference between the images, at this ZNCC. */
@@ -151,8 +156,9 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
     float scale = gv_root(gv_quotient(constants[GV_CONSTANT_ENERGY], match->gg));
     attempt->zncc = gv_quotient(match->fg * scale, constants[GV_CONSTANT_ENERGY]);
     attempt->contrast = gv_quotient(1, scale);
+    float gain = attempt->zncc - attempt->best_zncc;
     /* The steps do not end exactly on the best ZNCC, so short ones may cost a little of it. */
-    bool worse = attempt->zncc < attempt->best_zncc - 1e-3F && attempt->step > 0.1F;
+    bool worse = gain < -1e-3F && attempt->step > 0.1F;
     if (worse) {
         attempt->damping = fmaxf(4 * attempt->damping, 1);
     } else {
@@ -164,7 +170,7 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
             if (k < 2 * terms)
                 attempt->best_gradient.p[k] = scale * match->slopes.p[k] - constants[GV_CONSTANT_SLOPES + k];
     }
-    if (match->outside || gv_attempt_hopeless(attempt, constants)) {
+    if (match->outside || gv_attempt_hopeless(attempt, gain, constants)) {
         attempt->status = match->outside ? GV_STATUS_OUT_OF_VIEW : GV_STATUS_LOW_CORRELATION;
         return;
     }
@@ -244,24 +250,32 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
     state->on_anchor = working;
 }
 
-GV_GROUP void gv_solve_subset(const gv_track *track, int index, int terms, bool plain) {
-    gv_attempt attempt;
-    if (!gv_attempt_begin(track, index, &attempt, terms, plain))
-        return;
+/* Steps a subset's attempt and finishes it. False if it is still running after `most_iterations` in all. */
+GV_GROUP bool gv_attempt_run(const gv_track *track, int index, gv_attempt *attempt, int most_iterations,
+                             int terms, bool plain) {
     gv_shape shape = plain ? gv_shape_whole(&track->patches[index]) : gv_shape_of(track, index);
     gv_interpolation kind = plain ? GV_BSPLINE3 : track->interpolation;
     const float *constants = gv_constants_of(track, index, terms, plain);
-    while (attempt.status == GV_ATTEMPT_RUNNING) {
+    while (attempt->status == GV_ATTEMPT_RUNNING) {
+        if (attempt->iterations >= most_iterations)
+            return false;
         gv_match_sums match = {{{0}}, 0, 0, false};
         for (int channel = 0; channel < (plain ? 1 : track->channels); channel++) {
             float sums[GV_SUM_COUNT];
-            gv_sampler sampler = gv_sampler_of(track, index, &shape, &attempt, channel, kind);
+            gv_sampler sampler = gv_sampler_of(track, index, &shape, attempt, channel, kind);
             gv_sum_part_by(&sampler, &shape, &shape.box, sums, kind, terms);
             gv_match_add(&match, sums, constants, channel, terms);
         }
-        gv_attempt_step(track, &attempt, &match, constants, &shape, terms);
+        gv_attempt_step(track, attempt, &match, constants, &shape, terms);
     }
-    gv_attempt_finish(track, index, &attempt, terms, plain);
+    gv_attempt_finish(track, index, attempt, terms, plain);
+    return true;
+}
+
+GV_GROUP void gv_solve_subset(const gv_track *track, int index, int terms, bool plain) {
+    gv_attempt attempt;
+    if (gv_attempt_begin(track, index, &attempt, terms, plain))
+        gv_attempt_run(track, index, &attempt, INT32_MAX, terms, plain);
 }
 
 GV_GROUP void gv_solve_plain_item(const gv_track *track, int index) {

@@ -18,6 +18,10 @@ enum {
 /* A nearest-neighbour interpolant jumps, so steps do not shrink below about this. */
 static const float nearest_tolerance = 0.15F;
 
+static bool on_gpu(const gv_tracker *tracker) {
+    return gv_backend_has_gpu(gv_queue_backend(tracker->scene->queue));
+}
+
 static void *upload(gv_tracker *tracker, const void *data, size_t bytes) {
     void *copy = data ? gv_arena_alloc(tracker->scene->arena, GV_MEMORY_DEVICE, bytes) : NULL;
     if (copy) {
@@ -34,7 +38,6 @@ static void allocate_tiles(gv_tracker *tracker, const gv_patch *patches) {
     for (int i = 0; i < track->count; i++)
         tiles = gv_max(tiles, patches[i].box.width * patches[i].box.height / TILE_PIXELS);
     track->tiles = (int)gv_round_up(gv_min(tiles, MOST_TILES / gv_max(track->count, 1)), TILE_MULTIPLE);
-    track->attempts = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_attempt, track->count);
     track->partials = gv_arena_array(arena, GV_MEMORY_DEVICE, float,
                                      (size_t)track->count * track->channels * GV_MOMENT_COUNT * track->tiles);
 }
@@ -95,6 +98,8 @@ void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *s
     allocate(tracker);
     if (set->tiled)
         allocate_tiles(tracker, patches);
+    if (set->tiled || (tracker->plain && on_gpu(tracker)))
+        track->attempts = gv_arena_array(scene->arena, GV_MEMORY_DEVICE, gv_attempt, count);
     if (set->grid.columns == 0)
         tracker->patches = gv_arena_array(scene->arena, GV_MEMORY_HOST, gv_patch, count);
     if (tracker->patches)
@@ -149,10 +154,6 @@ static bool count_flags(const gv_tracker *tracker, int *tally, GError **error) {
     return true;
 }
 
-static bool on_gpu(const gv_tracker *tracker) {
-    return gv_backend_has_gpu(gv_queue_backend(tracker->scene->queue));
-}
-
 static bool solve_tiled(gv_tracker *tracker, const gv_track *track, GError **error) {
     const gv_scene *scene = tracker->scene;
     int tally[GV_TALLY_FLAGS];
@@ -183,7 +184,8 @@ static bool solve_pass(gv_tracker *tracker, bool working, GError **error) {
     return true;
 }
 
-bool gv_tracker_attempt(gv_tracker *tracker, GError **error) {
+bool gv_tracker_attempt(gv_tracker *tracker, int waiting, GError **error) {
+    tracker->track.waiting = waiting;
     gv_range_push(tracker->scene->queue, "solve");
     bool done = (tracker->memory.anchored == 0 || solve_pass(tracker, true, error)) &&
                 solve_pass(tracker, false, error);
@@ -219,7 +221,7 @@ bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
     while (tally[GV_TALLY_PENDING] > 0 && track->round < MOST_ROUNDS) {
         scene->kernels->spread(scene->queue, track, track->count);
         if (!count_flags(tracker, tally, error) ||
-            (tally[GV_TALLY_PENDING] > 0 && !gv_tracker_attempt(tracker, error)))
+            (tally[GV_TALLY_PENDING] > 0 && !gv_tracker_attempt(tracker, tally[GV_TALLY_PENDING], error)))
             return false;
     }
     return track->judged || gv_tracker_judge(tracker, false, error);
@@ -236,7 +238,7 @@ bool gv_tracker_start(gv_tracker *tracker, GError **error) {
                      : track->cold                             ? GV_SEED_NONE
                                                                : GV_SEED_PREDICTED;
     scene->kernels->predict(scene->queue, track, track->count);
-    return track->seeding == GV_SEED_NONE || gv_tracker_attempt(tracker, error);
+    return track->seeding == GV_SEED_NONE || gv_tracker_attempt(tracker, track->count, error);
 }
 
 bool gv_tracker_finish(gv_tracker *tracker, GError **error) {

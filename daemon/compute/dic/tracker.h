@@ -51,7 +51,7 @@ bool gv_tracker_wants_update(const gv_tracker *tracker);
 /* Queues the end of the frame. `updated` says that the scene keeps it as the working reference. */
 void gv_tracker_commit(gv_tracker *tracker, bool updated);
 
-/* The steps of a solve. An attempt tries the seeds that are pending. */
-bool gv_tracker_attempt(gv_tracker *tracker, GError **error);
+/* The steps of a solve. An attempt tries the seeds that are pending, which are about `waiting` at most. */
+bool gv_tracker_attempt(gv_tracker *tracker, int waiting, GError **error);
 bool gv_tracker_judge(gv_tracker *tracker, bool with_report, GError **error);
 bool gv_tracker_grow(gv_tracker *tracker, GError **error);
