@@ -76,6 +76,22 @@ static void test_moving_glare(gv_backend *backend) {
     }
 }
 
+/* Its slopes spoil matches by degrees, as wear does, but must not be chained through working references. */
+static void test_moving_bloom(gv_backend *backend) {
+    const gv_look looks[] = {ordinary, {.noise = 1, .fading = 0.85}};
+    gv_field_params params = gv_trial_defaults();
+    params.step = 5;
+    for (size_t i = 0; i < G_N_ELEMENTS(looks); i++) {
+        g_auto(gv_trial) trial = begin_with(backend, params, looks[i]);
+        for (int frame = 1; frame <= 12; frame++) {
+            gv_look look = looks[i];
+            look.bloom[0] = 25.0 * frame, look.bloom[1] = 60 + 15.0 * frame, look.bloom[2] = 50;
+            gv_assert_honest(gv_trial_solve(&trial, creeping(frame), look));
+        }
+        gv_assert_complete(gv_trial_solve(&trial, creeping(13), looks[i]));
+    }
+}
+
 static void test_light_halves(gv_backend *backend) {
     g_auto(gv_trial) trial = begin(backend, ordinary);
     for (int frame = 1; frame <= 6; frame++)
@@ -234,6 +250,7 @@ int main(int argc, char **argv) {
     gv_test_add_widest_backends("/trust/leave-and-return", test_leave_and_return);
     gv_test_add_widest_backends("/trust/black-frame", test_black_frame);
     gv_test_add_widest_backends("/trust/moving-glare", test_moving_glare);
+    gv_test_add_widest_backends("/trust/moving-bloom", test_moving_bloom);
     gv_test_add_widest_backends("/trust/light-halves", test_light_halves);
     gv_test_add_widest_backends("/trust/slit-and-hole", test_slit_and_hole);
     gv_test_add_widest_backends("/trust/speckle-kinds", test_speckle_kinds);

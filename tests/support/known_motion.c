@@ -95,6 +95,9 @@ void gv_motion_render(const gv_image *image, const gv_motion *motion, const gv_l
                                        ? material_at(look, from)
                                        : 10;
             grey = grey * (1 - look->dimming) + look->noise * gaussian(mix(mix(index) + look->noise_seed));
+            if (look->bloom[2] > 0)
+                grey +=
+                    250 * exp(-0.5 * pow(hypot(x - look->bloom[0], y - look->bloom[1]) / look->bloom[2], 2));
             if (look->glare[2] > 0 && hypot(x - look->glare[0], y - look->glare[1]) < look->glare[2])
                 grey = 255;
             grey = CLAMP(grey, 0, 255);

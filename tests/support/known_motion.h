@@ -25,6 +25,7 @@ typedef struct {
     double wear;       /* radians: the pattern turns into an unrelated one as this goes to π/2 */
     bool black_and_white;
     double glare[3]; /* x, y and radius of a saturated disc */
+    double bloom[3]; /* x, y and sigma of a Gaussian highlight that adds 250 grey levels at its peak */
 } gv_look;
 
 /* Where the material at a point of the reference has gone. */

@@ -9,7 +9,8 @@ struct gv_attempt {
     float best_zncc, damping;
     float step;           /* the last one's length in pixels */
     float zncc, contrast; /* the target's contrast over the template's */
-    float give_up;        /* a ZNCC below which the attempt is of no use */
+    float level;   /* the interpolated target's mean in its last channel; NaN where that is not needed */
+    float give_up; /* a ZNCC below which the attempt is of no use */
     gv_point start;
     int iterations;
     int via;    /* the point whose anchor leads to the working reference */

@@ -11,6 +11,11 @@
 
 /* A match less certain than this, in pixels, is not reported. */
 #define GV_MOST_UNCERTAINTY 0.1F
+/* The same where noise does not explain the residual. Glare, shadow or an obstacle pushes all pixels one way,
+ * and can cost seven times what noise of that strength would. */
+#define GV_MOST_UNEXPLAINED 0.06F
+/* A match is as good as new below this part of the mismatch at which its reference is worn out. */
+#define GV_FRESH 0.4F
 /* The original reference is taken back when its mismatch is within this factor of the working one's. */
 #define GV_AS_GOOD 1.5F
 /* An attempt is given up if it would need more steps than this, at its present pace, to match well enough. */
@@ -46,6 +51,7 @@ GV_GROUP bool gv_attempt_begin(const gv_track *track, int index, gv_attempt *att
     attempt->best_zncc = attempt->zncc = -1;
     attempt->damping = attempt->step = 0;
     attempt->contrast = 1;
+    attempt->level = NAN;
     attempt->iterations = 0;
     const float *constants = gv_constants_of(track, index, terms, plain);
     attempt->give_up = relayed ? constants[GV_CONSTANT_MIN_ZNCC] : -1;
@@ -196,12 +202,32 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
 /* Whether a patch that the working reference matched should go back to the original, whose error is not
  * chained. If the working one is no better, noise is the cause, and the patch is allowed that much. */
 GV_GROUP bool gv_original_serves(gv_point_state *state, float zncc, float decay) {
-    if (decay <= 0.4F * state->decay_limit)
+    if (decay <= GV_FRESH * state->decay_limit)
         return true;
     if (1 - zncc > GV_AS_GOOD * (1 - state->zncc))
         return false;
     state->decay_limit = fmaxf(state->decay_limit, GV_AS_GOOD * decay);
     return true;
+}
+
+/* The template's finest detail bounds its noise, and the target is allowed five times that variance. */
+GV_GROUP float gv_most_uncertainty(const gv_track *track, float residual, const float *constants) {
+    float noise =
+        gv_quotient(constants[GV_CONSTANT_ROUGHNESS] * track->noise.value,
+                    track->noise.roughness * constants[GV_CONSTANT_PIXELS] * (float)track->channels);
+    return residual < 6 * noise ? GV_MOST_UNCERTAINTY : GV_MOST_UNEXPLAINED;
+}
+
+/* Whether the target's level has moved by a third of its contrast, and not by a change of gain. The
+ * mismatch is then that of glare or shadow, which will pass, and whose errors a chain would add up. */
+GV_GROUP bool gv_attempt_dazzled(const gv_track *track, const gv_attempt *attempt, const float *constants,
+                                 int terms) {
+    float own = constants[gv_constant_channel(terms, track->channels - 1)];
+    float gain = gv_interpolation_gain(track->interpolation) * gv_interpolation_gain(track->interpolation);
+    float moved =
+        fminf(fabsf(attempt->level - gain * own), fabsf(attempt->level - attempt->contrast * own)) / gain;
+    return 9 * moved * moved * constants[GV_CONSTANT_PIXELS] * (float)track->channels >
+           constants[GV_CONSTANT_ENERGY];
 }
 
 GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attempt *attempt, int terms,
@@ -217,8 +243,11 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
     float decay = gv_quotient(1 - zncc, 1 - constants[GV_CONSTANT_MIN_ZNCC]);
     int status = attempt->status;
     if ((status == GV_STATUS_OK || status == GV_STATUS_NOT_CONVERGED) &&
-        !(zncc >= constants[GV_CONSTANT_MIN_ZNCC] && variance < GV_MOST_UNCERTAINTY * GV_MOST_UNCERTAINTY &&
-          area > 0.1F && area < 20))
+        !(zncc >= constants[GV_CONSTANT_MIN_ZNCC] &&
+          gv_root(variance) < gv_most_uncertainty(track, residual, constants) && area > 0.1F && area < 20))
+        status = GV_STATUS_LOW_CORRELATION;
+    if (status == GV_STATUS_OK && working && decay > GV_FRESH * state->decay_limit &&
+        gv_attempt_dazzled(track, attempt, constants, terms))
         status = GV_STATUS_LOW_CORRELATION;
     if (status == GV_STATUS_OK && residual > constants[GV_CONSTANT_RESIDUAL_LIMIT])
         status = GV_STATUS_NO_TEXTURE;
@@ -265,6 +294,9 @@ GV_GROUP bool gv_attempt_run(const gv_track *track, int index, gv_attempt *attem
             gv_sampler sampler = gv_sampler_of(track, index, &shape, attempt, channel, kind);
             gv_sum_part_by(&sampler, &shape, &shape.box, sums, kind, terms);
             gv_match_add(&match, sums, constants, channel, terms);
+            if (!plain)
+                attempt->level = gv_interpolation_gain(kind) * sampler.pedestal +
+                                 gv_quotient(sums[GV_SUM_G], constants[GV_CONSTANT_PIXELS]);
         }
         gv_attempt_step(track, attempt, &match, constants, &shape, terms);
     }
