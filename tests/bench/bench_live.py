@@ -11,7 +11,7 @@ import rig
 from timing import Bench
 
 bench = Bench()
-SECONDS = 0.5 if bench.quick else 3
+SECONDS = 0.5 if bench.quick else 2
 REPEATS = 3 if bench.quick else 9
 FIELD = {"pipeline": ["correlation", "strain"]}
 TCP = {"publish.endpoint": "tcp://127.0.0.1:*", "publish.gauges_endpoint": "tcp://127.0.0.1:*"}
@@ -62,27 +62,26 @@ def python_rate(client, name):
 
 
 def change_delay(client, change, name):
-    """change(client, messages, repeat) makes a request and returns the first field that reflects it."""
+    """change(client, fields, last field, repeat) makes a request and returns the first field that reflects it."""
     delays = []
-    with client.subscribe("field", "event", timeout=120) as messages:
+    with client.subscribe("field", timeout=120) as fields:
         for repeat in range(REPEATS):
-            messages.latest()
+            last = fields.latest()
             started = time.perf_counter()
-            field = change(client, messages, repeat)
+            field = change(client, fields, last, repeat)
             delays.append(time.perf_counter() - started)
             rig.check_field(field)
     bench.report(name, 1e3 * statistics.median(delays), "ms", note="request to first new field")
 
 
-def new_reference(client, messages, _):
+def new_reference(client, fields, last, _):
     client.reference()
-    next(message for message in messages if message.topic == "event" and message["type"] == "reference")
-    return next(message for message in messages if message.topic == "field")
+    return next(field for field in fields if field["reference"] > last["reference"])
 
 
-def new_subset(client, messages, repeat):
+def new_subset(client, fields, _, repeat):
     generation = client.set({"correlation.subset": 31 if repeat % 2 else 33})["generation"]
-    return next(m for m in messages if m.topic == "field" and m["generation"] >= generation)
+    return next(field for field in fields if field["generation"] >= generation)
 
 
 def five_megapixels(family):
@@ -152,7 +151,7 @@ def status_without_camera(name):
             rig.sample(client, "field")
             camera.power_off()
             delays, states = [], []
-            while states.count("waiting") < (50 if bench.quick else 1500):
+            while states.count("waiting") < (50 if bench.quick else 300):
                 started = time.perf_counter()
                 states.append(client.status()["state"])
                 delays.append(time.perf_counter() - started)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import signal
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ import gpuvision  # noqa: E402
 import harness as system  # noqa: E402
 
 FIVE_MEGAPIXELS = (2448, 2048)
+ROW_SECONDS = 120
 # A load cycle as long as the ring lets the simulator copy nothing. Points move up to half a pixel a frame.
 CYCLE = {
     "simulator.period": 8,
@@ -33,14 +35,22 @@ def require(condition, message):
         raise Wrong(message)
 
 
+def give_up(*_):
+    raise Wrong(f"no result within {ROW_SECONDS} s")
+
+
 def run_rows(bench, rows):
     """Calls measure(name) for each wanted (name, measure). One that fails does not stop the others."""
+    signal.signal(signal.SIGALRM, give_up)
     for name, measure in rows:
         try:
+            signal.alarm(ROW_SECONDS)
             if bench.wanted(name):
                 measure(name)
         except (Wrong, gpuvision.Error, AssertionError, subprocess.SubprocessError) as error:
             bench.wrong(name, str(error)[-300:])
+        finally:
+            signal.alarm(0)
 
 
 def simulated(size):

@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 
 import gpuvision
 import numpy as np
@@ -85,6 +86,30 @@ def test_gaps_are_counted_and_warned_of_once(connect):
                 last, count = next(frames), count + 1
         assert len(warnings) == 1
         assert count + frames.missed == last["seq"] - first["seq"]
+
+
+def test_latest_passes_over_a_backlog_and_calls_that_no_gap(connect):
+    client = connect(STOPPED)
+    with client.subscribe("field", timeout=DEADLINE) as fields:
+        client.start(count=12)
+        assert next(fields)["seq"] == 0
+        wait_for(lambda: client.status()["state"] == "stopped", "the end of the run")
+        taken = [fields.latest()["seq"]]
+        while taken[-1] < 11:
+            taken.append(fields.latest()["seq"])
+        assert len(taken) < 11
+        assert fields.missed == 0
+
+
+def test_latest_returns_though_messages_never_stop_coming(connect, monkeypatch):
+    client = connect({"source.fps": 0, "pipeline": [], "simulator.width": 16, "simulator.height": 16})
+    with client.subscribe("frame", timeout=DEADLINE) as frames:
+        # Longer than any pause of the daemon's, so that another message always waits.
+        receive = zmq.Socket.recv_multipart
+        monkeypatch.setattr(
+            zmq.Socket, "recv_multipart", lambda *a, **k: time.sleep(0.05) or receive(*a, **k)
+        )
+        assert frames.latest()["seq"] < frames.latest()["seq"]
 
 
 def test_snap_and_burst(connect):

@@ -1,7 +1,11 @@
 """A stream of results."""
 
+import time
 import warnings
+from collections import Counter
 from collections.abc import Iterator
+
+import zmq
 
 from .closing import Closing
 from .control import milliseconds
@@ -11,6 +15,8 @@ from .wire import Message
 
 # Topics whose messages do not follow the frames, and so have no gaps.
 UNSEQUENCED = ("status", "event")
+# Seconds for which `latest` passes over messages. A daemon can send them faster than Python takes them.
+LONGEST_CATCH_UP = 0.5
 
 
 class Subscription(Closing, Iterator[Message]):
@@ -20,6 +26,7 @@ class Subscription(Closing, Iterator[Message]):
         self._socket = socket
         self._timeout = timeout
         self._last: dict[str, tuple[str, int]] = {}
+        self._passed: Counter[str] = Counter()
         self.missed = 0
         """The sum of `Message.missed` so far."""
 
@@ -29,7 +36,7 @@ class Subscription(Closing, Iterator[Message]):
     def receive(self, timeout: float | None = None) -> Message:
         """The next message. The first gap gives a GapWarning. `timeout` overrides the subscription's own."""
         complete = self.missed == 0
-        message = self._take(timeout)
+        message = self._decode(self._take(timeout))
         if complete and message.missed:
             warnings.warn(
                 f"no {message.topic} message came for {message.missed} frames before seq {message['seq']}; "
@@ -41,10 +48,12 @@ class Subscription(Closing, Iterator[Message]):
 
     def latest(self, timeout: float | None = None) -> Message:
         """The newest message, passing over those that wait before it: for displays and control loops."""
-        message = self._take(timeout)
-        while self._socket.poll(0):
-            message = self._take(timeout)
-        return message
+        parts = self._take(timeout)
+        deadline = time.monotonic() + LONGEST_CATCH_UP
+        while self._socket.poll(0) and time.monotonic() < deadline:
+            self._passed[parts[0].bytes.decode()] += 1
+            parts = self._socket.recv_multipart(copy=False)
+        return self._decode(parts)
 
     def close(self) -> None:
         self._socket.close()
@@ -52,20 +61,23 @@ class Subscription(Closing, Iterator[Message]):
     def __del__(self) -> None:
         self.close()
 
-    def _take(self, timeout: float | None) -> Message:
+    def _take(self, timeout: float | None) -> list[zmq.Frame]:
         timeout = self._timeout if timeout is None else timeout
         if not self._socket.poll(milliseconds(timeout)):
             raise Timeout(f"no message came within {timeout:g} s")
-        topic, *parts = self._socket.recv_multipart(copy=False)
-        message = Message(parts, topic.bytes.decode())
+        return self._socket.recv_multipart(copy=False)
+
+    def _decode(self, parts: list[zmq.Frame]) -> Message:
+        message = Message(parts[1:], parts[0].bytes.decode())
         if message.topic not in UNSEQUENCED:
             self._count_gap(message)
         return message
 
     def _count_gap(self, message: Message) -> None:
         run, seq = message.header["run"], message.header["seq"]
+        passed = self._passed.pop(message.topic, 0)
         if message.topic in self._last:
             last_run, last_seq = self._last[message.topic]
-            message.missed = max(0, seq - last_seq - 1) if run == last_run else seq
+            message.missed = max(0, (seq - last_seq - 1 if run == last_run else seq) - passed)
             self.missed += message.missed
         self._last[message.topic] = (run, seq)
