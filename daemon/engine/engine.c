@@ -1,6 +1,7 @@
 /* The engine's life: its threads, and pausing the frame lane. */
 #include "engine/private.h"
 
+#include <sched.h>
 #include <string.h>
 
 /* Only a bound on how late reports and a wake-up that went astray can be: frames end the wait at once. */
@@ -63,8 +64,10 @@ static bool should_poll(const gv_engine *engine, int64_t now) {
            engine->driver.interval_ns < POLL_NS && now - engine->driver.last_arrival < POLL_NS;
 }
 
-/* Leaves the source's lock to the thread that delivers frames, most of the time. */
+/* Leaves the source's lock to the thread that delivers frames, most of the time. The kernel may wake ZeroMQ's
+ * thread on this very core, where without the yield a result would wait out the lane's time slice. */
 static void spin(void) {
+    sched_yield();
     for (int64_t until = gv_clock_steady() + SPIN_NS; gv_clock_steady() < until;)
         continue;
 }

@@ -1,5 +1,7 @@
 /* What one core and a socket can do, measured in the same run as the rows that the driver holds against it.
  */
+#include "base/clock.h"
+#include "base/quantile.h"
 #include "support/bench.h"
 
 #include <string.h>
@@ -79,8 +81,19 @@ static void pass_large(void *context, int call G_GNUC_UNUSED) {
     pass_messages(context, MESSAGES, MESSAGE_BYTES);
 }
 
-static void pass_small(void *context, int call G_GNUC_UNUSED) {
-    pass_messages(context, 1, 512);
+/* Threads fall asleep between the messages, as they do between a camera's frames. */
+static double slow_hop_seconds(const link_ends *link) {
+    enum { HOPS = 2000, PAUSE_US = 400 };
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
+    for (int i = 0; i < HOPS; i++) {
+        g_usleep(PAUSE_US);
+        int64_t began = gv_clock_steady();
+        pass_messages(link, 1, 512);
+        double seconds = (double)(gv_clock_steady() - began) / 1e9;
+        g_array_append_val(times, seconds);
+    }
+    gv_sort_finite(times);
+    return gv_quantile(times, 0.99);
 }
 
 static void measure_link(const char *transport, const char *address) {
@@ -100,8 +113,9 @@ static void measure_link(const char *transport, const char *address) {
     } else {
         GV_BENCH_REPORT(.name = stream, .unit = "B/s", .note = "plain ZeroMQ, 2 MiB messages",
                         .value = 1.0 * MESSAGES * MESSAGE_BYTES / gv_bench_time(pass_large, &link));
-        GV_BENCH_REPORT(.name = hop, .unit = "messages/s", .note = "plain ZeroMQ, one at a time",
-                        .value = 1 / gv_bench_time(pass_small, &link));
+        GV_BENCH_REPORT(.name = hop, .unit = "messages/s",
+                        .note = "plain ZeroMQ: one over the p99 of lone messages",
+                        .value = 1 / slow_hop_seconds(&link));
     }
     for (int i = 0; i < 2; i++) {
         zmq_close(link.ends[i]);
