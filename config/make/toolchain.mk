@@ -15,7 +15,7 @@ endif
 
 ALL_CPPFLAGS = -D_GNU_SOURCE -DGV_VERSION='"$(VERSION)"' -Idaemon -Icuda -Iclient -Itests \
     $(patsubst -I%,-isystem %,$(LIBRARY_CPPFLAGS)) $(CPPFLAGS)
-LANGUAGE_FLAGS := -std=gnu11 -Wall -Wextra -Wshadow -fopenmp -pthread -fno-math-errno
+LANGUAGE_FLAGS := -std=gnu11 -Wall -Wextra -Wshadow -fopenmp-simd -pthread -fno-math-errno
 ALL_CFLAGS = $(LANGUAGE_FLAGS) -fstack-protector-strong $(CFLAGS)
 ALL_LDLIBS = -Wl,--as-needed,-z,relro,-z,now $(LIBRARY_LDLIBS) $(CUDA_LDLIBS) -lm $(LDLIBS)
 
