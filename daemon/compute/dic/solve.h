@@ -5,19 +5,9 @@
  * them over kernels. `plain` promises one channel, cubic B-splines, no mask and no working reference. */
 #pragma once
 
-#include "compute/dic/anchor.h"
-#include "compute/dic/constants.h"
+#include "compute/dic/finish.h"
 #include "compute/dic/sums.h"
 
-/* A match less certain than this, in pixels, is not reported. */
-#define GV_MOST_UNCERTAINTY 0.1F
-/* The same where noise does not explain the residual. Glare, shadow or an obstacle pushes all pixels one way,
- * and can cost seven times what noise of that strength would. */
-#define GV_MOST_UNEXPLAINED 0.06F
-/* A match is as good as new below this part of the mismatch at which its reference is worn out. */
-#define GV_FRESH 0.4F
-/* The original reference is taken back when its mismatch is within this factor of the working one's. */
-#define GV_AS_GOOD 1.5F
 /* An attempt is given up if it would need more steps than this, at its present pace, to match well enough. */
 #define GV_STEPS_TO_A_MATCH 16.0F
 
@@ -26,12 +16,6 @@ typedef struct {
     float gg, fg;
     bool outside;
 } gv_match_sums;
-
-GV_GROUP const float *gv_constants_of(const gv_track *track, int index, int terms, bool plain) {
-    const float *constants =
-        track->constants + (size_t)index * gv_constant_count(terms, plain ? 1 : track->channels);
-    return (const float *)__builtin_assume_aligned(constants, 16);
-}
 
 /* False if this pass has nothing to do for the patch. */
 GV_GROUP bool gv_attempt_begin(const gv_track *track, int index, gv_attempt *attempt, int terms, bool plain) {
@@ -127,12 +111,6 @@ GV_GROUP bool gv_attempt_hopeless(const gv_attempt *attempt, float gain, const f
            (attempt->iterations >= 8 && gain <= 0 && shortfall > 0);
 }
 
-/* The variance of the difference between the images, at this ZNCC. */
-GV_GROUP float gv_residual_variance(const gv_track *track, float zncc, const float *constants) {
-    return gv_quotient(2 * (1 - zncc) * constants[GV_CONSTANT_ENERGY],
-                       constants[GV_CONSTANT_PIXELS] * (float)track->channels);
-}
-
 /* A bound, with a margin of about three, on the next step's length over this one's. Knowing it saves the pass
  * that would only confirm that the solve is over. Gauss-Newton falls short through the residual, by chance
  * and as noise in the gradients, more so where the texture holds the point loosely, and through curvature
@@ -197,86 +175,6 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
     } else if (attempt->iterations >= track->max_iterations || !(travel < fmaxf(reach.x, reach.y) + 4)) {
         attempt->status = GV_STATUS_NOT_CONVERGED;
     }
-}
-
-/* Whether a patch that the working reference matched should go back to the original, whose error is not
- * chained. If the working one is no better, noise is the cause, and the patch is allowed that much. */
-GV_GROUP bool gv_original_serves(gv_point_state *state, float zncc, float decay) {
-    if (decay <= GV_FRESH * state->decay_limit)
-        return true;
-    if (1 - zncc > GV_AS_GOOD * (1 - state->zncc))
-        return false;
-    state->decay_limit = fmaxf(state->decay_limit, GV_AS_GOOD * decay);
-    return true;
-}
-
-/* The template's finest detail bounds its noise, and the target is allowed five times that variance. */
-GV_GROUP float gv_most_uncertainty(const gv_track *track, float residual, const float *constants) {
-    float noise =
-        gv_quotient(constants[GV_CONSTANT_ROUGHNESS] * track->noise.value,
-                    track->noise.roughness * constants[GV_CONSTANT_PIXELS] * (float)track->channels);
-    return residual < 6 * noise ? GV_MOST_UNCERTAINTY : GV_MOST_UNEXPLAINED;
-}
-
-/* Whether the target's level has moved by a third of its contrast, and not by a change of gain. The
- * mismatch is then that of glare or shadow, which will pass, and whose errors a chain would add up. */
-GV_GROUP bool gv_attempt_dazzled(const gv_track *track, const gv_attempt *attempt, const float *constants,
-                                 int terms) {
-    float own = constants[gv_constant_channel(terms, track->channels - 1)];
-    float gain = gv_interpolation_gain(track->interpolation) * gv_interpolation_gain(track->interpolation);
-    float moved =
-        fminf(fabsf(attempt->level - gain * own), fabsf(attempt->level - attempt->contrast * own)) / gain;
-    return 9 * moved * moved * constants[GV_CONSTANT_PIXELS] * (float)track->channels >
-           constants[GV_CONSTANT_ENERGY];
-}
-
-GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attempt *attempt, int terms,
-                                bool plain) {
-    if (!gv_lane_leads())
-        return;
-    const float *constants = gv_constants_of(track, index, terms, plain);
-    gv_point_state *state = &track->states[index];
-    bool working = !plain && track->working, relayed = !plain && !working && state->relayed;
-    float zncc = attempt->zncc > 1 ? 1 : attempt->zncc, area = gv_warp_area_ratio(&attempt->warp);
-    float residual = gv_residual_variance(track, zncc, constants);
-    float variance = residual * constants[GV_CONSTANT_VARIANCE];
-    float decay = gv_quotient(1 - zncc, 1 - constants[GV_CONSTANT_MIN_ZNCC]);
-    int status = attempt->status;
-    if ((status == GV_STATUS_OK || status == GV_STATUS_NOT_CONVERGED) &&
-        !(zncc >= constants[GV_CONSTANT_MIN_ZNCC] &&
-          gv_root(variance) < gv_most_uncertainty(track, residual, constants) && area > 0.1F && area < 20))
-        status = GV_STATUS_LOW_CORRELATION;
-    if (status == GV_STATUS_OK && working && decay > GV_FRESH * state->decay_limit &&
-        gv_attempt_dazzled(track, attempt, constants, terms))
-        status = GV_STATUS_LOW_CORRELATION;
-    if (status == GV_STATUS_OK && residual > constants[GV_CONSTANT_RESIDUAL_LIMIT])
-        status = GV_STATUS_NO_TEXTURE;
-
-    state->pending = working;
-    state->relayed = working && status == GV_STATUS_OK;
-    if (status != GV_STATUS_OK || (relayed && !gv_original_serves(state, zncc, decay))) {
-        if (state->fit != GV_STATUS_OK) {
-            state->fit = (uint8_t)status;
-            state->iterations = (uint8_t)gv_min(attempt->iterations, UINT8_MAX);
-        }
-        return;
-    }
-    float chained = working ? track->anchors[attempt->via].sigma : 0;
-    gv_warp total =
-        working ? gv_anchor_total(track, index, attempt->via, attempt->warp, terms) : attempt->warp;
-    gv_warp_store(track->warps, index, terms, total);
-    state->zncc = zncc;
-    /* Noise is new in every frame, but what wears a reference out tends to push the same way each time. */
-    state->sigma = track->policy == GV_REFERENCE_PREVIOUS ? gv_root(variance * area + chained * chained)
-                                                          : gv_root(variance * area) + chained;
-    state->residual = gv_root(residual);
-    state->misfit = gv_quotient(2 * (1 - zncc), constants[GV_CONSTANT_FREQUENCY]);
-    state->decay = decay;
-    state->pixels = (int)constants[GV_CONSTANT_PIXELS];
-    state->round = (uint16_t)track->round;
-    state->iterations = (uint8_t)gv_min(attempt->iterations, UINT8_MAX);
-    state->fit = GV_STATUS_OK;
-    state->on_anchor = working;
 }
 
 /* Steps a subset's attempt and finishes it. False if it is still running after `most_iterations` in all. */
