@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import rig
 from PIL import Image
-from timing import SHARED_DATA, Bench
+from timing import Bench
 
 bench = Bench()
 REPEATS = 1 if bench.quick else 3
@@ -70,7 +70,7 @@ def analyze_cycle(size, ending, name):
 
 
 def analyze_open_hole(settings, name):
-    folder = SHARED_DATA / "open_hole_pair"
+    folder = rig.system.DATA / "open_hole_pair"
     if not folder.is_dir():
         return bench.skip(name, "the public test images are absent")
     with tempfile.TemporaryDirectory() as scratch:

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import rig
 from PIL import Image
-from timing import SHARED_DATA, Bench
+from timing import Bench
 
 bench = Bench()
-FOLDER = SHARED_DATA / "open_hole_pair"
+FOLDER = rig.system.DATA / "open_hole_pair"
 
 
 def correlate(step, threads):

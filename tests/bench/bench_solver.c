@@ -207,10 +207,15 @@ static const gv_frame *stage_file(gv_trial *trial, const gv_image *image) {
     return gv_trial_stage(trial);
 }
 
+static bool read_open_hole(const char *file, gv_image *image) {
+    const char *data = g_getenv("GPUVISION_DATA");
+    g_autofree char *path = g_build_filename(data ? data : "../shared/data", "open_hole_pair", file, NULL);
+    return gv_image_file_read(path, 0, image, NULL);
+}
+
 static void run_real_pair(const char *name) {
     gv_image before = {0}, after = {0};
-    if (gv_image_file_read("../shared/data/open_hole_pair/oht_cfrp_0.bmp", 0, &before, NULL) &&
-        gv_image_file_read("../shared/data/open_hole_pair/oht_cfrp_4.bmp", 0, &after, NULL)) {
+    if (read_open_hole("oht_cfrp_0.bmp", &before) && read_open_hole("oht_cfrp_4.bmp", &after)) {
         gv_backend *backend = gv_bench_backend(1);
         gv_field_params params = params_for(cases);
         gv_trial trial = gv_trial_new(backend, NULL, before.layout);

@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from timing import BUILD, ROOT, SHARED_DATA
 
+ROOT = Path(__file__).resolve().parents[2]
 sys.path += [str(ROOT / "tests" / "system"), str(ROOT / "client" / "python")]
 import gpuvision  # noqa: E402
 import harness as system  # noqa: E402
@@ -97,13 +97,13 @@ def sample(client, topic, count=3):
 def listen(client, topic, seconds):
     """What a subscriber written in C sees: count, missed, bytes, rate, p50_us and p99_us."""
     endpoint = client.status()["publish"]["gauges_endpoint" if topic == "gauges" else "endpoint"]
-    command = [BUILD / "tests" / "bench" / "tool_subscriber", endpoint, topic, str(seconds)]
+    command = [system.BUILD / "tests" / "bench" / "tool_subscriber", endpoint, topic, str(seconds)]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def check_open_hole(x, y, u, v, forgive_outliers=False):
     """Holds displacements on open_hole_pair against the table that OpenCorr's authors published."""
-    table = np.genfromtxt(SHARED_DATA / "open_hole_pair" / "opencorr_result.csv", delimiter=",", names=True)
+    table = np.genfromtxt(system.DATA / "open_hole_pair" / "opencorr_result.csv", delimiter=",", names=True)
     table = table[(table["ZNCC"] > 0.98) & (table["convergence"] < 0.001)]
     # Its points lie two pixels apart, so each stands for the pixels just after it too.
     published = np.full((450, 140), complex("nan"))

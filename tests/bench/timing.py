@@ -2,14 +2,8 @@
 
 import argparse
 import json
-import os
 import statistics
 import time
-from pathlib import Path
-
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("GPUVISION_BUILD", ROOT / "build"))
-SHARED_DATA = ROOT.parent / "shared" / "data"
 
 
 class Bench:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from fake_camera import camera, start_camera_daemon  # noqa: F401
-from harness import ROOT, Daemon
+from harness import DATA, Daemon
 from recordings import start_recorder  # noqa: F401
 
 
@@ -40,7 +40,6 @@ def start_daemon(runtime):
 
 @pytest.fixture
 def shared_data():
-    folder = ROOT.parent / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the public test images (../shared/data) are absent")
-    return folder
+    if not DATA.is_dir():
+        pytest.skip("the public test images are absent; GPUVISION_DATA names their folder")
+    return DATA

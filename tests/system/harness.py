@@ -12,6 +12,7 @@ import zmq
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("GPUVISION_BUILD", "build")
+DATA = Path(os.environ.get("GPUVISION_DATA", ROOT.parent / "shared" / "data"))
 BACKEND = os.environ.get("GPUVISION_TEST_BACKEND", "cpu")
 SANITIZED = "GPUVISION_SANITIZER" in os.environ
 DEADLINE = float(os.environ.get("GPUVISION_TEST_DEADLINE", "60"))
