@@ -62,7 +62,7 @@ def python_rate(client, name):
 
 
 def change_delay(client, change, name):
-    """change(client, fields, last field, repeat) makes a request and returns the first field that reflects it."""
+    """change(client, fields, last, repeat) makes a request and returns the first field that reflects it."""
     delays = []
     with client.subscribe("field", timeout=120) as fields:
         for repeat in range(REPEATS):
