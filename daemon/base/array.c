@@ -16,6 +16,13 @@ const char *gv_dtype_name(gv_dtype dtype) {
     return dtype_names[dtype];
 }
 
+const char *gv_dtype_word(gv_dtype dtype) {
+    static const char *const names[GV_DTYPE_COUNT] = {"uint8",   "int8",    "uint16", "int16",
+                                                      "uint32",  "int32",   "uint64", "int64",
+                                                      "float16", "float32", "float64"};
+    return names[dtype];
+}
+
 bool gv_dtype_parse(const char *name, gv_dtype *dtype) {
     for (int i = 0; i < GV_DTYPE_COUNT; i++) {
         if (strcmp(name, dtype_names[i]) == 0) {

@@ -27,6 +27,9 @@ size_t gv_dtype_size(gv_dtype dtype);
 /* NumPy's little-endian spelling: "|u1", "<f4". */
 const char *gv_dtype_name(gv_dtype dtype);
 
+/* For messages: "uint8", "float32". */
+const char *gv_dtype_word(gv_dtype dtype);
+
 /* The inverse of gv_dtype_name. False for any other text. */
 bool gv_dtype_parse(const char *name, gv_dtype *dtype);
 

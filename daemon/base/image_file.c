@@ -148,7 +148,7 @@ static bool check_writable(const image_format *format, const gv_image_layout *la
         return gv_fail(error, GV_ERROR_INVALID, "only unpacked monochrome and RGB images can be written");
     if (!format->any_type && layout->dtype != GV_U8 && layout->dtype != GV_U16)
         return gv_fail(error, GV_ERROR_INVALID, "a %s file cannot hold samples of type %s; use .tif",
-                       format->endings[0], gv_dtype_name(layout->dtype));
+                       format->endings[0], gv_dtype_word(layout->dtype));
     return true;
 }
 

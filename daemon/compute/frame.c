@@ -53,7 +53,7 @@ static bool check_layout(const gv_image_layout *layout, GError **error) {
                        layout->height, GV_IMAGE_MAX_SIDE, GV_IMAGE_MAX_PIXELS);
     if (!packing_is_known(layout))
         return gv_fail(error, GV_ERROR_INVALID, "no pixel format packs %d bits of %s in this way",
-                       layout->bits, gv_dtype_name(layout->dtype));
+                       layout->bits, gv_dtype_word(layout->dtype));
     gv_image_layout one_row = *layout;
     one_row.height = 1;
     one_row.stride =

@@ -68,7 +68,7 @@ static void announce(gv_engine *engine, const gv_plan *old, const gv_plan *plan,
     const gv_image_layout *layout = plan->outline.layout;
     if (layout && !(old->outline.layout && gv_layout_equal(old->outline.layout, layout)))
         gv_engine_event(engine, GV_EVENT_INFO, "layout", NULL, "frames are now %dx%d, %s", layout->width,
-                        layout->height, gv_dtype_name(layout->dtype));
+                        layout->height, gv_dtype_word(layout->dtype));
     if (plan->outline.generation == old->outline.generation)
         return;
     g_autoptr(GString) keys = g_string_new(NULL);

@@ -76,9 +76,9 @@ static bool choose_reference(passage *pass) {
     if (!pass->measurable && reference && !engine->fault) {
         g_autofree char *why = g_strdup_printf("frames are now %dx%d of %s, but the reference is %dx%d of "
                                                "%s: take a new reference, or restore the format",
-                                               layout->width, layout->height, gv_dtype_name(layout->dtype),
+                                               layout->width, layout->height, gv_dtype_word(layout->dtype),
                                                reference->image.layout.width, reference->image.layout.height,
-                                               gv_dtype_name(reference->image.layout.dtype));
+                                               gv_dtype_word(reference->image.layout.dtype));
         gv_engine_set_condition(engine, &engine->fault, why);
     } else if (pass->measurable && engine->fault) {
         gv_engine_set_condition(engine, &engine->fault, NULL);

@@ -20,8 +20,8 @@ static bool adopt_reference(gv_engine *engine, const gv_image *image, GError **e
     if (layout && !gv_reference_suits(&given, layout, plan->keep_colour))
         return gv_fail(error, GV_ERROR_INVALID,
                        "image: it is %dx%d of %s, and does not match frames of %dx%d of %s",
-                       image->layout.width, image->layout.height, gv_dtype_name(image->layout.dtype),
-                       layout->width, layout->height, gv_dtype_name(layout->dtype));
+                       image->layout.width, image->layout.height, gv_dtype_word(image->layout.dtype),
+                       layout->width, layout->height, gv_dtype_word(layout->dtype));
     /* An array does not say how many of its bits the camera uses. */
     if (layout && layout->dtype == image->layout.dtype)
         given.image.layout.bits = layout->bits;

@@ -56,8 +56,8 @@ bool gv_image_conform(const gv_image *image, const gv_image_layout *layout, void
             error, GV_ERROR_IO,
             "the image has %d-channel samples of type %s, but the first one has %d-channel samples of "
             "type %s; save them alike",
-            gv_layout_samples(&have), gv_dtype_name(have.dtype), gv_layout_samples(layout),
-            gv_dtype_name(layout->dtype));
+            gv_layout_samples(&have), gv_dtype_word(have.dtype), gv_layout_samples(layout),
+            gv_dtype_word(layout->dtype));
     for (size_t y = 0; y < (size_t)layout->height; y++)
         convert_row((const char *)image->data + y * have.stride, &have, (char *)to + y * layout->stride,
                     layout);

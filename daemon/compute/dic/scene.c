@@ -146,8 +146,8 @@ bool gv_scene_show(gv_scene *scene, const gv_frame *frame, const gv_rectangle *w
         given->channels < own->channels)
         return gv_fail(error, GV_ERROR_INVALID,
                        "a %d×%d frame of %s cannot be correlated with a %d×%d one of %s", given->width,
-                       given->height, gv_dtype_name(given->dtype), own->width, own->height,
-                       gv_dtype_name(own->dtype));
+                       given->height, gv_dtype_word(given->dtype), own->width, own->height,
+                       gv_dtype_word(own->dtype));
     scene->frame = frame;
     scene->partial = true;
     scene->pyramid_made = scene->matched = false;

@@ -9,13 +9,6 @@ enum { SAMPLE = 128, OUTLIERS = 3 };
 /* The squares of distances between such values are still finite. */
 static const double largest_value = 1e140;
 
-static const char *type_name(gv_dtype dtype) {
-    static const char *const names[GV_DTYPE_COUNT] = {"uint8",   "int8",    "uint16", "int16",
-                                                      "uint32",  "int32",   "uint64", "int64",
-                                                      "float16", "float32", "float64"};
-    return names[dtype];
-}
-
 static bool is_real(gv_dtype dtype) {
     return dtype == GV_F16 || dtype == GV_F32 || dtype == GV_F64;
 }
@@ -34,12 +27,13 @@ static bool check_set(const gv_vectors *vectors, const char *name, GError **erro
 static bool check_type(gv_metric metric, gv_dtype dtype, GError **error) {
     if (metric == GV_METRIC_HAMMING && is_real(dtype))
         return gv_fail(error, GV_ERROR_INVALID,
-                       "the hamming metric needs bits packed in an integer type, not %s", type_name(dtype));
+                       "the hamming metric needs bits packed in an integer type, not %s",
+                       gv_dtype_word(dtype));
     if (metric != GV_METRIC_HAMMING && (dtype == GV_U64 || dtype == GV_I64))
         return gv_fail(
             error, GV_ERROR_INVALID,
             "sad and ssd take integers of 8, 16 or 32 bits, not %s: convert them to int32 or float64",
-            type_name(dtype));
+            gv_dtype_word(dtype));
     return true;
 }
 
@@ -57,7 +51,7 @@ bool gv_vectors_check(const gv_nearest_params *params, const gv_vectors *query, 
     if (query->dtype != train->dtype)
         return gv_fail(error, GV_ERROR_INVALID,
                        "the types differ: the query set is %s and the train set is %s",
-                       type_name(query->dtype), type_name(train->dtype));
+                       gv_dtype_word(query->dtype), gv_dtype_word(train->dtype));
     if (query->length != train->length)
         return gv_fail(error, GV_ERROR_INVALID,
                        "the vector lengths differ: %zu in the query set and %zu in the train set",
