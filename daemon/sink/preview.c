@@ -123,8 +123,11 @@ static void serve_views(preview *self) {
     bool fresh[PARTS];
     for (part i = 0; i < PARTS; i++)
         fresh[i] = gv_tray_collect(self->trays[i]);
+    /* Sobel's figures follow their frame, which may have gone out with older ones, and may be the last. */
+    bool figures_came = fresh[SOBEL] && gv_tray_still(self->trays[SOBEL])->frame.arrival_ns ==
+                                            gv_tray_still(self->trays[IMAGE])->frame.arrival_ns;
     for (view *to = self->views; to < self->views + self->view_count; to++) {
-        if (to->is_new || fresh[to->layer])
+        if (to->is_new || fresh[to->layer] || figures_came)
             send_image(self, to);
         if (to->is_new || fresh[FIELD])
             send_field(self, to);

@@ -1,6 +1,7 @@
 """Times the live view on a 5-megapixel source: what gvctl delivers, and what a browser shows."""
 
 import contextlib
+import re
 import time
 
 import pytest
@@ -38,10 +39,12 @@ def viewed():
 
 def pull_images(view):
     """How many images a second a page gets that takes no time over them."""
-    images, end = 0, time.monotonic() + SECONDS
+    images, end = set(), time.monotonic() + SECONDS
     while time.monotonic() < end:
-        images += b'"part":"image"' in view.call("preview", id="bench", view="0,0,2448,2048,816,image")[:2000]
-    return images / SECONDS
+        head = view.call("preview", id="bench", view="0,0,2448,2048,816,image")[:2000]
+        if b'"part":"image"' in head:
+            images.add(re.search(rb'"seq":(\d+)', head)[1])
+    return len(images) / SECONDS
 
 
 def delivered(name):

@@ -163,7 +163,7 @@ def test_the_overlay_follows_the_specimen_and_shows_what_is_lost(start_daemon, o
     reference = np.clip(120 + 40 * speckle / speckle.std(), 0, 250).astype(np.uint8)
     moved = np.roll(reference, (6, 12), (0, 1))
     moved[40:100, 200:260] = 255
-    for index, frame in enumerate((reference, moved)):
+    for index, frame in enumerate((reference, moved, moved, moved)):
         np.save(tmp_path / f"{index}.npy", frame)
     daemon = start_daemon(
         {"source.type": "files", "source.path": str(tmp_path), "source.fps": 2, "source.autostart": False}
