@@ -11,6 +11,7 @@
 #define GV_UNROLL_ROWS _Pragma("unroll 4")
 #define GV_UNROLL_ALL _Pragma("unroll")
 #define GV_LANE_SPREAD 0.0F
+#define GV_LANE_PICKED_SPREAD 0.0F
 
 typedef int gv_ilane;
 typedef int gv_lane_offsets;
@@ -96,6 +97,12 @@ GV_GROUP const float *gv_lane_start(const float *first) {
 }
 GV_GROUP float gv_lane_read(const float *address) {
     return __ldg(address);
+}
+GV_GROUP int gv_lane_picks(int) {
+    return 0;
+}
+GV_GROUP float gv_lane_pick(const float *address, int pick) {
+    return gv_lane_read(address + pick);
 }
 GV_GROUP float gv_lane_load(const float *first) {
     return gv_lane_read(gv_lane_start(first));

@@ -20,6 +20,7 @@ typedef struct {
     gv_model model;
     gv_interpolation interpolation;
     double degrees, stretch;
+    bool along_x; /* the stretch, which is otherwise along y */
     bool holes;
     float tolerance;
 } solver_case;
@@ -48,6 +49,8 @@ static const solver_case cases[] = {
     {"turned-90-degrees", false, .degrees = 90},
     {"stretched-5-percent", true, .stretch = 0.05},
     {"stretched-30-percent", false, .stretch = 0.3},
+    {"stretched-10-percent-along-x", false, .stretch = 0.1, .along_x = true},
+    {"stretched-30-percent-along-x", false, .stretch = 0.3, .along_x = true},
     {"holes", true, .holes = true},
     {"1-thread", false, .threads = 1},
     {"2-threads", false, .threads = 2},
@@ -158,8 +161,8 @@ static gv_motion motion_for(const solver_case *which, const gv_image_layout *lay
     gv_motion motion = {.centre = {0.5 * layout->width, 0.5 * layout->height},
                         .shift = {0.25 + input, which->model == GV_MODEL_U ? 0 : -0.25}};
     if (gv_model_strains(which->model)) {
-        motion.stretch[0] = -0.3 * (which->stretch + 0.004);
-        motion.stretch[1] = which->stretch + 0.004;
+        motion.stretch[which->along_x] = -0.3 * (which->stretch + 0.004);
+        motion.stretch[!which->along_x] = which->stretch + 0.004;
         motion.degrees = which->degrees + 0.05;
     }
     return motion;

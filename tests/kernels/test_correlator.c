@@ -274,13 +274,18 @@ static void test_saved_state_continues_exactly(gv_backend *backend) {
 static void test_agrees_with_one_cpu_thread(gv_backend *backend) {
     gv_backend *cpu = gv_cpu_backend_new(1, NULL);
     gv_trial ours = begin(backend, gv_trial_defaults()), theirs = begin(cpu, gv_trial_defaults());
-    gv_trial_solve(&ours, strained, ordinary);
-    gv_trial_solve(&theirs, strained, ordinary);
-    g_assert_cmpint(ours.field->ok, ==, theirs.field->ok);
-    for (int y = 30; y <= 90; y += 10) {
-        for (int x = 30; x <= 100; x += 10) {
-            g_assert_cmpfloat_with_epsilon(value_at(&ours, "u", x, y), value_at(&theirs, "u", x, y), 0.001);
-            g_assert_cmpfloat_with_epsilon(value_at(&ours, "v", x, y), value_at(&theirs, "v", x, y), 0.001);
+    /* On the way, each instruction set changes how it loads the target. */
+    for (gv_motion motion = strained; motion.stretch[0] < 0.2; motion.stretch[0] += 0.04) {
+        gv_trial_solve(&ours, motion, ordinary);
+        gv_trial_solve(&theirs, motion, ordinary);
+        g_assert_cmpint(ours.field->ok, ==, theirs.field->ok);
+        for (int y = 30; y <= 90; y += 10) {
+            for (int x = 30; x <= 90; x += 10) {
+                g_assert_cmpfloat_with_epsilon(value_at(&ours, "u", x, y), value_at(&theirs, "u", x, y),
+                                               0.001);
+                g_assert_cmpfloat_with_epsilon(value_at(&ours, "v", x, y), value_at(&theirs, "v", x, y),
+                                               0.001);
+            }
         }
     }
     gv_trial_clear(&ours);

@@ -10,7 +10,7 @@
  * error is under 0.5% of the image's fourth difference, and only a run's end rows come so far. */
 #define GV_OVERREACH 0.3F
 
-enum { GV_SHORTEST_RUN = 4 };
+enum { GV_SHORTEST_RUN = 4, GV_LONG_RUN = 12 /* picking slows a row more than longer runs would save */ };
 
 typedef struct {
     const float *values, *gradients; /* at the patch's centre */
@@ -92,25 +92,29 @@ GV_GROUP void gv_column_fold(gv_lane *totals, const gv_column_sums *sums, gv_ila
     }
 }
 
-GV_GROUP void gv_row_piece(const float *row, float pedestal, gv_lane *piece, gv_interpolation kind) {
+GV_GROUP void gv_row_piece(const float *row, const gv_ilane *picks, float pedestal, gv_lane *piece,
+                           gv_interpolation kind) {
     gv_lane taps[GV_MAX_TAPS];
     GV_UNROLL
     for (int tap = 0; tap < GV_MAX_TAPS; tap++)
         if (tap < gv_taps(kind))
-            taps[tap] = gv_lane_read(row + tap);
+            taps[tap] = picks ? gv_lane_pick(row, *picks + tap) : gv_lane_read(row + tap);
     gv_piece(kind, taps, -pedestal, piece);
 }
 
 /* A run of rows over which each column stays in step with the target's pixels. Each row of the target is then
- * loaded, and turned into a polynomial, once for all the pixels that need it. */
+ * loaded, and turned into a polynomial, once for all the pixels that need it. If `picked`, lanes that load
+ * as one vector need not have consecutive cells. */
 GV_GROUP void gv_sum_run(const gv_sampler *sampler, const gv_column_path *path, int left, int top, int rows,
-                         gv_column_sums *sums, gv_interpolation kind, int terms) {
+                         gv_column_sums *sums, bool picked, gv_interpolation kind, int terms) {
     const int taps = gv_taps(kind), before = gv_taps_before(kind), pitch = sampler->pitch;
     gv_lane cell[2], t[2], advance[2], window[GV_MAX_TAPS][GV_MAX_TAPS];
     GV_UNROLL
     for (int axis = 0; axis < 2; axis++) {
         float middle = (float)top + 0.5F * (float)(rows - 1);
-        cell[axis] = gv_lane_cell(gv_column_path_at(path, axis, middle, terms), axis == 0 ? 1.0F : 0.0F);
+        gv_lane position = gv_column_path_at(path, axis, middle, terms);
+        cell[axis] =
+            axis == 0 && picked ? gv_lane_floor(position) : gv_lane_cell(position, axis == 0 ? 1.0F : 0.0F);
         t[axis] = gv_column_path_at(path, axis, (float)top, terms) - cell[axis];
         advance[axis] = path->drift[axis];
         if (terms == GV_QUADRATIC_TERMS)
@@ -119,12 +123,13 @@ GV_GROUP void gv_sum_run(const gv_sampler *sampler, const gv_column_path *path, 
     const float *target =
         gv_lane_address(sampler->target, (gv_lane_to_int(cell[1]) + (top - before)) * pitch +
                                              (gv_lane_to_int(cell[0]) - before));
+    gv_ilane picks = gv_lane_picks(gv_lane_to_int(cell[0]));
     const float *values = gv_lane_start(sampler->values + (ptrdiff_t)top * pitch + left);
     const float *gradients = gv_lane_start(sampler->gradients + (ptrdiff_t)top * pitch + left);
     GV_UNROLL
     for (int j = 1; j < GV_MAX_TAPS; j++) {
         if (j < taps) {
-            gv_row_piece(target, sampler->pedestal, window[j], kind);
+            gv_row_piece(target, picked ? &picks : NULL, sampler->pedestal, window[j], kind);
             target += pitch;
         }
     }
@@ -138,7 +143,7 @@ GV_GROUP void gv_sum_run(const gv_sampler *sampler, const gv_column_path *path, 
                 if (j < taps - 1 && power < taps)
                     window[j][power] = window[j + 1][power];
             if (j == taps - 1)
-                gv_row_piece(target, sampler->pedestal, window[j], kind);
+                gv_row_piece(target, picked ? &picks : NULL, sampler->pedestal, window[j], kind);
             if (j < taps)
                 column[j] = gv_piece_at(kind, window[j], t[0]);
         }
@@ -219,7 +224,7 @@ GV_GROUP gv_point gv_rectangle_reach(const gv_rectangle *box) {
 }
 
 /* How many rows a run may have under this warp. */
-GV_GROUP int gv_run_rows(const gv_warp *warp, const gv_rectangle *part, int terms) {
+GV_GROUP int gv_run_rows(const gv_warp *warp, const gv_rectangle *part, bool picked, int terms) {
     gv_point reach = gv_rectangle_reach(part);
     float rows = (float)part->height;
     GV_UNROLL
@@ -230,7 +235,8 @@ GV_GROUP int gv_run_rows(const gv_warp *warp, const gv_rectangle *part, int term
             across += 2 * fabsf(p[GV_UXX]) * (reach.x + 2 * GV_LANE_SPREAD) + fabsf(p[GV_UXY]) * reach.y;
             down += 2 * fabsf(p[GV_UYY]) * reach.y + fabsf(p[GV_UXY]) * reach.x;
         }
-        float room = 2 * (GV_OVERREACH - GV_LANE_SPREAD * across);
+        float spread = axis == 0 && picked ? GV_LANE_PICKED_SPREAD : GV_LANE_SPREAD;
+        float room = 2 * (GV_OVERREACH - spread * across);
         if (down * (rows - 1) > room)
             rows = room > 0 ? 1 + room / down : 0;
     }
@@ -262,16 +268,24 @@ GV_GROUP void gv_sum_part(const gv_sampler *sampler, const gv_shape *shape, cons
         totals[k] = gv_lane_all(0);
     bool outside = !shape->masked && part->width > 0 && !gv_part_in_view(sampler, part, terms);
     bool smooth = (kind == GV_BSPLINE3 || kind == GV_BSPLINE5) && !shape->masked;
-    int run = smooth ? gv_run_rows(&sampler->warp, part, terms) : 0, end = part->y + part->height;
+    int run = smooth ? gv_run_rows(&sampler->warp, part, false, terms) : 0, end = part->y + part->height;
+    bool picked = GV_LANE_PICKED_SPREAD < GV_LANE_SPREAD && smooth &&
+                  run < gv_min(part->height, GV_LONG_RUN) &&
+                  gv_run_rows(&sampler->warp, part, true, terms) > 2 * run;
+    if (picked)
+        run = gv_run_rows(&sampler->warp, part, true, terms);
     for (int left = part->x; left < part->x + part->width && !outside; left += GV_LANES) {
         gv_column_sums column = {gv_lane_all(0), gv_lane_all(0), gv_lane_all(0), {{gv_lane_all(0)}}};
         bool runs = run >= GV_SHORTEST_RUN;
         /* Lanes that load as one vector cannot repeat a column. */
         gv_lane x = runs && GV_LANE_SPREAD > 0 ? gv_lane_ramp() + (float)left : gv_shape_columns(part, left);
         gv_column_path path = gv_column_path_of(&sampler->warp, x, terms);
-        if (runs) {
+        if (runs && picked) {
             for (int top = part->y; top < end; top += run)
-                gv_sum_run(sampler, &path, left, top, gv_min(run, end - top), &column, kind, terms);
+                gv_sum_run(sampler, &path, left, top, gv_min(run, end - top), &column, true, kind, terms);
+        } else if (runs) {
+            for (int top = part->y; top < end; top += run)
+                gv_sum_run(sampler, &path, left, top, gv_min(run, end - top), &column, false, kind, terms);
         } else {
             gv_ilane left_view = gv_sum_pixels(sampler, shape, &path, x, left, part, &column, kind, terms);
             outside = shape->masked && gv_lane_any(left_view);

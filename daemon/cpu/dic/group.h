@@ -12,6 +12,10 @@
 /* Lanes that load as one vector share a cell: this is how far a lane lies from the middle of them. */
 #define GV_LANE_SPREAD (0.5F * (GV_LANES - 1))
 
+/* Likewise where they pick cells of their own. AVX-512 picks from 32 floats, which a stretch of 0.6 stays
+ * within; narrower vectors cannot pick any faster than they gather. */
+#define GV_LANE_PICKED_SPREAD (GV_LANES == 16 ? 0.5F : GV_LANE_SPREAD)
+
 typedef uint32_t gv_bit_lane __attribute__((vector_size(4 * GV_LANES)));
 
 typedef struct {
@@ -81,6 +85,19 @@ GV_GROUP const float *gv_lane_start(const float *first) {
 
 GV_GROUP gv_lane gv_lane_read(const float *address) {
     return gv_lane_load(address);
+}
+
+/* Where each lane's cell lies along a row, from the first lane's. */
+GV_GROUP gv_ilane gv_lane_picks(gv_ilane cells) {
+    return cells - cells[0];
+}
+
+GV_GROUP gv_lane gv_lane_pick(const float *address, gv_ilane picks) {
+#if GV_LANES == 16
+    return _mm512_permutex2var_ps(gv_lane_load(address), (__m512i)picks, gv_lane_load(address + GV_LANES));
+#else
+    return gv_lane_gather(address, picks);
+#endif
 }
 
 GV_GROUP gv_lane_offsets gv_lane_offsets_of(gv_ilane offsets) {
