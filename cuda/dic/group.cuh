@@ -10,6 +10,7 @@
 #define GV_SELDOM static __device__ __noinline__
 #define GV_UNROLL_ROWS _Pragma("unroll 4")
 #define GV_UNROLL_ALL _Pragma("unroll")
+#define GV_SHORTEST_RUN 4
 #define GV_LANE_SPREAD 0.0F
 #define GV_LANE_PICKED_SPREAD 0.0F
 

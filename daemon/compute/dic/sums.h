@@ -10,7 +10,8 @@
  * error is under 0.5% of the image's fourth difference, and only a run's end rows come so far. */
 #define GV_OVERREACH 0.3F
 
-enum { GV_SHORTEST_RUN = 4, GV_LONG_RUN = 12 /* picking slows a row more than longer runs would save */ };
+/* Picking slows a row more than runs longer than this would save. */
+enum { GV_LONG_RUN = 12 };
 
 typedef struct {
     const float *values, *gradients; /* at the patch's centre */

@@ -9,6 +9,9 @@
 #define GV_UNROLL_ROWS _Pragma("GCC unroll 4")
 #define GV_UNROLL_ALL _Pragma("GCC unroll 128")
 
+/* Rows below which it is faster to load each pixel's taps for itself. */
+#define GV_SHORTEST_RUN 2
+
 /* Lanes that load as one vector share a cell: this is how far a lane lies from the middle of them. */
 #define GV_LANE_SPREAD (0.5F * (GV_LANES - 1))
 
