@@ -275,7 +275,9 @@ static void test_agrees_with_one_cpu_thread(gv_backend *backend) {
     gv_backend *cpu = gv_cpu_backend_new(1, NULL);
     gv_trial ours = begin(backend, gv_trial_defaults()), theirs = begin(cpu, gv_trial_defaults());
     /* On the way, each instruction set changes how it loads the target. */
-    for (gv_motion motion = strained; motion.stretch[0] < 0.2; motion.stretch[0] += 0.04) {
+    for (int frame = 0; frame < 5; frame++) {
+        gv_motion motion = strained;
+        motion.stretch[0] += 0.04 * frame;
         gv_trial_solve(&ours, motion, ordinary);
         gv_trial_solve(&theirs, motion, ordinary);
         g_assert_cmpint(ours.field->ok, ==, theirs.field->ok);
