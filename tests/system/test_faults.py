@@ -156,7 +156,7 @@ def test_larger_messages_lose_nothing_until_a_subscriber_stalls(start_daemon):
 
 @pytest.mark.sanitize
 def test_clients_that_die_mid_request(start_daemon):
-    daemon = start_daemon({"source.fps": 200})
+    daemon = start_daemon({"source.fps": 0})
     with open_socket(zmq.REQ, daemon.control, linger=1000) as gone:
         gone.send_json({"cmd": "burst", "count": 20})
     greeting = b"\xff" + bytes(8) + b"\x7f\x03\x00NULL".ljust(55, b"\0")
