@@ -151,7 +151,7 @@ def status_without_camera(name):
             rig.sample(client, "field")
             camera.power_off()
             delays, states = [], []
-            while states.count("waiting") < (50 if bench.quick else 300):
+            while states.count("waiting") < (50 if bench.quick else 1500):
                 started = time.perf_counter()
                 states.append(client.status()["state"])
                 delays.append(time.perf_counter() - started)

@@ -282,7 +282,7 @@ static void test_agrees_with_one_cpu_thread(gv_backend *backend) {
         gv_trial_solve(&theirs, motion, ordinary);
         g_assert_cmpint(ours.field->ok, ==, theirs.field->ok);
         for (int y = 30; y <= 90; y += 10) {
-            for (int x = 30; x <= 90; x += 10) {
+            for (int x = 30; x <= 100; x += 10) {
                 g_assert_cmpfloat_with_epsilon(value_at(&ours, "u", x, y), value_at(&theirs, "u", x, y),
                                                0.001);
                 g_assert_cmpfloat_with_epsilon(value_at(&ours, "v", x, y), value_at(&theirs, "v", x, y),
@@ -313,7 +313,6 @@ static void test_slow_subsets_of_a_dense_grid(gv_backend *backend) {
     int count = ours.field->grid.columns * ours.field->grid.rows, slow = 0;
     for (int i = 0; i < count; i++)
         slow += iterations[i] > 5;
-    g_test_message("%d of %d are slow", slow, count);
     g_assert_cmpint(slow, >, 100);
     g_assert_cmpfloat_with_epsilon(mean_iterations(&ours), mean_iterations(&theirs), 0.1);
     gv_trial_clear(&ours);

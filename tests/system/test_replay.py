@@ -168,14 +168,17 @@ def test_version_1_still_opens(tmp_path):
     assert run_program("gpuvisiond", "report", VERSION_1, "--out", tmp_path / "report.html").returncode == 0
 
 
-@pytest.mark.parametrize("signature", [b"EAIB", b"EAHD", b"OHDR"])
-def test_a_damaged_recording_is_refused(tmp_path, signature):
+@pytest.mark.parametrize(
+    ("signature", "cause"),
+    [(b"EAIB", "checksum"), (b"EAHD", "checksum"), (b"OHDR", "not a gpuvision recording")],
+)
+def test_a_damaged_recording_is_refused(tmp_path, signature, cause):
     whole = VERSION_1.read_bytes()
     (tmp_path / "damaged.h5").write_bytes(whole.replace(signature, signature.lower()))
     for command in ("analyze", "export", "report"):
         done = run_program("gpuvisiond", command, tmp_path / "damaged.h5", "--out", tmp_path / command)
         assert done.returncode == 1
-        assert "checksum" in done.stderr or "not a gpuvision recording" in done.stderr
+        assert cause in done.stderr
 
 
 def peak_memory_of_replay(path, out):
