@@ -10,4 +10,4 @@ bench: $(if $(filter $(BUILD)/%,$(BENCH_PYTHON)),$(BUILD)/venv-bench/ready) ## m
 accuracy: ## measure docs/accuracy.md again, on the public test images
 	@$(call need,test)
 	@$(MAKE) $(PARALLEL) all
-	@GPUVISION_BUILD=$(BUILD) $(PYTHON) tests/accuracy/write_page.py
+	@GPUVISION_BUILD=$(BUILD) PYTHONPATH=tests/system $(PYTHON) tests/accuracy/write_page.py

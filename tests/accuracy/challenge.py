@@ -1,18 +1,15 @@
 """Measures accuracy on the public DIC Challenge images, through `gpuvisiond analyze`."""
 
-import os
 import re
 import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from harness import BACKEND, BUILD, DATA
 from scipy.interpolate import RegularGridInterpolator
 
-ROOT = Path(__file__).resolve().parents[2]
-DATA = Path(os.environ.get("GPUVISION_DATA", ROOT.parent / "shared" / "data"))
-PROGRAM = ROOT / os.environ.get("GPUVISION_BUILD", "build") / "gpuvisiond"
-BACKEND = os.environ.get("GPUVISION_TEST_BACKEND", "cpu")
+PROGRAM = BUILD / "gpuvisiond"
 
 
 def analyze(images, **settings):

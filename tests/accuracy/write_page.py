@@ -6,6 +6,7 @@ import sys
 import challenge
 import matplotlib.pyplot as plt
 import numpy as np
+from harness import ROOT
 
 PAGE = """\
 # Measured accuracy
@@ -156,8 +157,8 @@ def main():
     )
     for plot in plots.values():
         plot.legend(fontsize="small")
-    figure.savefig(challenge.ROOT / "docs" / "accuracy.png", dpi=80)
-    (challenge.ROOT / "docs" / "accuracy.md").write_text(PAGE.format(**figures))
+    figure.savefig(ROOT / "docs" / "accuracy.png", dpi=80)
+    (ROOT / "docs" / "accuracy.md").write_text(PAGE.format(**figures))
 
 
 if __name__ == "__main__":
