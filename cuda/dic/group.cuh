@@ -10,10 +10,13 @@
 #define GV_SELDOM static __device__ __noinline__
 #define GV_UNROLL_ROWS _Pragma("unroll 4")
 #define GV_UNROLL_ALL _Pragma("unroll")
-#define GV_SHORTEST_RUN 4
+#ifndef GV_SHORTEST_RUN
+#define GV_SHORTEST_RUN 2
+#endif
 #define GV_LANE_SPREAD 0.0F
-#define GV_LANE_PICKED_SPREAD 0.0F
+#define GV_LANE_ALONG_PITCH 1
 
+struct gv_lane_rows {};
 typedef int gv_ilane;
 typedef int gv_lane_offsets;
 
@@ -99,11 +102,11 @@ GV_GROUP const float *gv_lane_start(const float *first) {
 GV_GROUP float gv_lane_read(const float *address) {
     return __ldg(address);
 }
-GV_GROUP int gv_lane_picks(int) {
-    return 0;
+GV_GROUP int gv_lane_first(int offset) {
+    return offset;
 }
-GV_GROUP float gv_lane_pick(const float *address, int pick) {
-    return gv_lane_read(address + pick);
+GV_GROUP const float *gv_lane_along(const float *base, int start, int, gv_lane_rows *) {
+    return base + start;
 }
 GV_GROUP float gv_lane_load(const float *first) {
     return gv_lane_read(gv_lane_start(first));

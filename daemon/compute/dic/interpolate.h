@@ -73,3 +73,16 @@ GV_INLINE gv_lane gv_interpolate(gv_interpolation kind, const gv_lane *c, float 
     gv_piece(kind, c, offset, a);
     return gv_piece_at(kind, a, t);
 }
+
+/* What each tap adds at `t`: cheaper than pieces where many rows are taken at one position. */
+GV_INLINE void gv_weights(gv_interpolation kind, gv_lane t, gv_lane *weights) {
+    GV_UNROLL
+    for (int tap = 0; tap < GV_MAX_TAPS; tap++) {
+        gv_lane unit[GV_MAX_TAPS];
+        GV_UNROLL
+        for (int k = 0; k < GV_MAX_TAPS; k++)
+            unit[k] = (gv_lane){0} + (float)(k == tap);
+        if (tap < gv_taps(kind))
+            weights[tap] = gv_interpolate(kind, unit, -0.0F, t);
+    }
+}

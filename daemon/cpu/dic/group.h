@@ -2,6 +2,7 @@
  * has the same for the threads of a warp. */
 #pragma once
 
+#include "compute/dic/interpolate.h"
 #include "cpu/lanes.h"
 
 #define GV_GROUP GV_INLINE
@@ -15,14 +16,12 @@
 /* Lanes that load as one vector share a cell: this is how far a lane lies from the middle of them. */
 #define GV_LANE_SPREAD (0.5F * (GV_LANES - 1))
 
-/* Likewise where they pick cells of their own. AVX-512 picks from 32 floats, which a stretch of 0.6 stays
- * within; narrower vectors cannot pick any faster than they gather. */
-#define GV_LANE_PICKED_SPREAD (GV_LANES == 16 ? 0.5F : GV_LANE_SPREAD)
-
 typedef uint32_t gv_bit_lane __attribute__((vector_size(4 * GV_LANES)));
 
 typedef struct {
     int32_t of[GV_LANES];
+    gv_ilane picks; /* from the first lane's offset */
+    bool near;      /* two vectors loaded there hold every lane's taps, and can be picked from */
 } gv_lane_offsets;
 
 /* True in the one lane that writes what all lanes have worked out. */
@@ -90,34 +89,24 @@ GV_GROUP gv_lane gv_lane_read(const float *address) {
     return gv_lane_load(address);
 }
 
-/* Where each lane's cell lies along a row, from the first lane's. */
-GV_GROUP gv_ilane gv_lane_picks(gv_ilane cells) {
-    return cells - cells[0];
-}
-
-GV_GROUP gv_lane gv_lane_pick(const float *address, gv_ilane picks) {
-#if GV_LANES == 16
-    return _mm512_permutex2var_ps(gv_lane_load(address), (__m512i)picks, gv_lane_load(address + GV_LANES));
-#else
-    return gv_lane_gather(address, picks);
-#endif
+/* What gv_lane_address takes of its offsets. */
+GV_GROUP int gv_lane_first(gv_ilane offsets) {
+    return offsets[0];
 }
 
 GV_GROUP gv_lane_offsets gv_lane_offsets_of(gv_ilane offsets) {
-    gv_lane_offsets result;
-    memcpy(&result, &offsets, sizeof result);
-    __asm__("" : "+m"(result)); /* loading them back is far cheaper than extracting them */
+    gv_lane_offsets result = {.picks = offsets - offsets[0]};
+    result.near = GV_LANES == 16 && !gv_lane_any((gv_bit_lane)result.picks > 2 * GV_LANES - GV_MAX_TAPS);
+    memcpy(result.of, &offsets, sizeof result.of);
     return result;
 }
 
 /* Four floats from each of every fourth lane's offset, starting with lane `first`. */
 GV_GROUP gv_lane gv_lane_quads(const float *base, const gv_lane_offsets *offsets, int first) {
-    const int32_t *at = offsets->of + first;
+    const volatile int32_t *at = offsets->of + first; /* copies of them would only be spilt */
 #if GV_LANES == 16
-    __m512 quads = _mm512_broadcast_f32x4(_mm_loadu_ps(base + at[0]));
-    quads = _mm512_mask_broadcast_f32x4(quads, 0x00f0, _mm_loadu_ps(base + at[4]));
-    quads = _mm512_mask_broadcast_f32x4(quads, 0x0f00, _mm_loadu_ps(base + at[8]));
-    return _mm512_mask_broadcast_f32x4(quads, 0xf000, _mm_loadu_ps(base + at[12]));
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_loadu2_m128(base + at[4], base + at[0])),
+                              _mm256_loadu2_m128(base + at[12], base + at[8]), 1);
 #elif GV_LANES == 8
     return _mm256_loadu2_m128(base + at[4], base + at[0]);
 #else
@@ -141,6 +130,16 @@ GV_GROUP gv_lane gv_lane_quads(const float *base, const gv_lane_offsets *offsets
 /* `count` consecutive floats from each lane's offset. Short loads and a transpose are several times faster
  * than gather instructions. Up to three floats past the last are read. */
 GV_GROUP void gv_lane_taps(const float *base, const gv_lane_offsets *offsets, int count, gv_lane *taps) {
+#if GV_LANES == 16
+    if (offsets->near) {
+        gv_lane low = gv_lane_load(base + offsets->of[0]),
+                high = gv_lane_load(base + offsets->of[0] + GV_LANES);
+        GV_UNROLL
+        for (int tap = 0; tap < count; tap++)
+            taps[tap] = _mm512_permutex2var_ps(low, (__m512i)(offsets->picks + tap), high);
+        return;
+    }
+#endif
     GV_UNROLL
     for (int first = 0; first < count; first += 4) {
         gv_lane a = gv_lane_quads(base + first, offsets, 0), b = gv_lane_quads(base + first, offsets, 1);
@@ -155,4 +154,19 @@ GV_GROUP void gv_lane_taps(const float *base, const gv_lane_offsets *offsets, in
             if (first + tap < count)
                 taps[first + tap] = four[tap];
     }
+}
+
+typedef struct {
+    gv_lane of[GV_MAX_SUBSET + 1];
+} gv_lane_rows;
+
+#define GV_LANE_ALONG_PITCH GV_LANES
+
+/* An address for gv_lane_read from which each lane goes along a row of its own, for `count` floats from its
+ * start. The next float lies GV_LANE_ALONG_PITCH further. */
+GV_GROUP const float *gv_lane_along(const float *base, gv_ilane starts, int count, gv_lane_rows *room) {
+    gv_lane_offsets offsets = gv_lane_offsets_of(starts);
+    for (int first = 0; first < count; first += 4)
+        gv_lane_taps(base + first, &offsets, 4, room->of + first);
+    return (const float *)room->of;
 }
