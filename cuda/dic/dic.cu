@@ -46,7 +46,7 @@ __device__ __forceinline__ void finish_slow_subsets(const gv_track *track, int f
     for (; pending != 0; pending &= pending - 1) {
         int index = first + stride * (__ffs(int(pending)) - 1);
         gv_attempt attempt = track->attempts[index];
-        gv_attempt_run(track, index, &attempt, INT32_MAX, GV_AFFINE_TERMS, true);
+        gv_attempt_run(track, index, &attempt, false, GV_AFFINE_TERMS, true);
     }
 }
 

@@ -7,12 +7,10 @@
 #include "launch.cuh"
 
 #define GV_GROUP static __device__ __forceinline__
-#define GV_SELDOM static __device__ __noinline__
+#define GV_SELDOM [[maybe_unused]] static __device__ __noinline__
 #define GV_UNROLL_ROWS _Pragma("unroll 4")
 #define GV_UNROLL_ALL _Pragma("unroll")
-#ifndef GV_SHORTEST_RUN
 #define GV_SHORTEST_RUN 2
-#endif
 #define GV_LANE_SPREAD 0.0F
 #define GV_LANE_ALONG_PITCH 1
 

@@ -8,10 +8,9 @@
 /* A narrow group takes four times as long over a step, and a launch lasts as long as its slowest subset. So
  * one that needs more steps than most is left pending, with its attempt saved for a whole warp to finish. */
 static __device__ __forceinline__ void solve_briefly(const gv_track *track, int index) {
-    constexpr int most_iterations = 5;
     gv_attempt attempt;
     if (gv_attempt_begin(track, index, &attempt, GV_AFFINE_TERMS, true) &&
-        !gv_attempt_run(track, index, &attempt, most_iterations, GV_AFFINE_TERMS, true) && gv_lane_leads())
+        !gv_attempt_run(track, index, &attempt, true, GV_AFFINE_TERMS, true) && gv_lane_leads())
         track->attempts[index] = attempt;
 }
 

@@ -18,17 +18,13 @@ pytestmark = pytest.mark.skipif(not challenge.DATA.is_dir(), reason="the public 
 def test_rigid_shifts(name, interpolation, bias, scatter):
     series = challenge.shift_series(name, correlation_interpolation=interpolation)
     assert abs(series.bias).max() <= bias
-    assert round(series.scatter.mean(), 4) <= scatter
+    assert series.scatter.mean() <= scatter
 
 
-def test_claimed_uncertainty_matches_the_scatter():
-    noisy = challenge.shift_series("sample3_shift")
-    clean = challenge.shift_series("sample1_shift")
-    unclipped = clean.shift < 0.51
-    for series in (noisy, clean[unclipped]):
-        assert abs(np.log(series.claimed / series.scatter)).max() < np.log(1.5)
-    # Later frames clip more and more pixels, which adds to the residual and hardly to the error.
-    assert (clean.claimed > clean.scatter)[~unclipped].all()
+@pytest.mark.parametrize("name", ["sample1_shift", "sample3_shift"])
+def test_claimed_uncertainty_matches_the_scatter(name):
+    series = challenge.shift_series(name)
+    assert abs(np.log(series.claimed / series.scatter)).max() < np.log(1.5)
 
 
 @pytest.mark.parametrize(("name", "degrees"), [("Sample9-10.tif", 10), ("rotation_170.tif", 170)])

@@ -239,7 +239,7 @@ static void test_pattern_wears_out(gv_backend *backend) {
         g_assert_cmpint(updates, <=, 12);
         g_assert_cmpfloat(verdict.ok, >=, 0.85 * verdict.in_view);
         g_assert_cmpfloat(verdict.rms, <, 0.3);
-        g_assert_cmpfloat(verdict.rms, <, 2.5 * verdict.uncertainty);
+        gv_assert_calibrated(verdict);
     }
 }
 

@@ -30,8 +30,7 @@ scatter that they have, lowest and highest of any frame.
 |---|---|---|---|---|
 {shifts}
 
-The later frames of Sample 1 clip more and more pixels. That adds to the residual and hardly to the error, so the
-claim is too cautious there; up to a shift of 0.5 px its highest ratio is {unclipped:.2f}.
+Sample 1 grows brighter from frame to frame, until 2% of its pixels are clipped.
 
 ## Rotation from a cold start
 
@@ -73,7 +72,7 @@ SHIFTS = [
 
 
 def shifts(bias_plot, scatter_plot):
-    rows, unclipped = [], 0
+    rows = []
     for label, name, settings in SHIFTS:
         series = challenge.shift_series(name, **settings)
         ratio = series.claimed / series.scatter
@@ -93,10 +92,9 @@ def shifts(bias_plot, scatter_plot):
         if not settings:
             (line,) = scatter_plot.plot(along_x.shift, along_x.scatter, ".-", label=f"{label}, measured")
             scatter_plot.plot(along_x.shift, along_x.claimed, "--", color=line.get_color(), label="claimed")
-            unclipped = unclipped or ratio[series.shift < 0.51].max()
     bias_plot.set(title="Bias", xlabel="true shift, px", ylabel="mean error of u, px")
     scatter_plot.set(title="Scatter", xlabel="true shift, px", ylabel="standard deviation of u, px", ylim=0)
-    return {"shifts": "\n".join(rows), "unclipped": unclipped}
+    return {"shifts": "\n".join(rows)}
 
 
 def rotations():

@@ -100,6 +100,26 @@ static void test_random_geometry(gv_backend *backend) {
     }
 }
 
+/* Runs cross a subset, and a sector's tiles, in another way in each eighth of a turn. */
+static void test_any_turn(gv_backend *backend) {
+    for (int degrees = 8; degrees < 360; degrees += 41) {
+        gv_field_params params = gv_trial_defaults();
+        params.solver.model = degrees % 2 ? GV_MODEL_QUADRATIC : GV_MODEL_AFFINE;
+        params.solver.interpolation = degrees % 3 ? GV_BSPLINE3 : GV_BSPLINE5;
+        params.sectors = &(gv_sector_group){GV_SECTORS_RECTANGLE, {30, 36, 71, 45}, .split = {1, 1}};
+        params.sector_group_count = 1;
+        g_auto(gv_trial) trial = begin(backend, params);
+        gv_motion motion = {
+            .centre = {65, 58}, .shift = {0.3, -0.6}, .stretch = {0.02, -0.01}, .degrees = degrees};
+        gv_verdict verdict = gv_trial_solve(&trial, motion, ordinary);
+        gv_assert_complete(verdict);
+        g_assert_cmpfloat(verdict.rms, <, degrees % 2 ? 0.008 : 0.004);
+        const float *u = gv_test_array(&trial.field->sectors, "sector_u");
+        const float *v = gv_test_array(&trial.field->sectors, "sector_v");
+        g_assert_cmpfloat(hypot(*u - motion.shift[0], *v - motion.shift[1]), <, 0.01);
+    }
+}
+
 static void test_references_and_descriptions(gv_backend *backend) {
     for (gv_description description = GV_LAGRANGIAN; description <= GV_EULERIAN; description++) {
         for (gv_model model = GV_MODEL_AFFINE; model <= GV_MODEL_QUADRATIC; model += GV_MODEL_QUADRATIC) {
@@ -240,6 +260,23 @@ static void test_faint_texture_on_a_high_level(gv_backend *backend) {
     g_assert_cmpfloat(verdict.rms, <, 0.005);
 }
 
+/* The light changes so that the brightest speckles reach white in one of the two images. */
+static void test_clipped_speckles(gv_backend *backend) {
+    const gv_look looks[] = {{.noise = 0.3}, {.noise = 0.3, .dimming = -0.36}};
+    for (int round = 0; round < 4; round++) {
+        gv_field_params params = gv_trial_defaults();
+        params.step = round < 2 ? 1 : 5;
+        params.solver.model = round < 2 ? GV_MODEL_AFFINE : GV_MODEL_QUADRATIC;
+        g_auto(gv_trial) trial = gv_trial_new(backend, &params, gv_layout_mono(WIDTH, HEIGHT, GV_U16));
+        gv_trial_reference(&trial, looks[round % 2]);
+        gv_trial_solve(&trial, strained, looks[!(round % 2)]);
+        gv_verdict verdict = gv_trial_solve(&trial, strained, looks[!(round % 2)]);
+        gv_assert_complete(verdict);
+        g_assert_cmpfloat(verdict.rms, <, round < 2 ? 0.0015 : 0.0027);
+        gv_assert_calibrated(verdict);
+    }
+}
+
 static void assert_same_arrays(const gv_array_list *a, const gv_array_list *b) {
     for (int i = 0; i < a->count; i++)
         g_assert_cmpmem(a->items[i].data, gv_array_bytes(&a->items[i]), b->items[i].data,
@@ -358,6 +395,7 @@ int main(int argc, char **argv) {
     gv_test_add_backends("/correlator/models", test_models);
     gv_test_add_backends("/correlator/interpolations", test_interpolations);
     gv_test_add_backends("/correlator/random-geometry", test_random_geometry);
+    gv_test_add_backends("/correlator/any-turn", test_any_turn);
     gv_test_add_backends("/correlator/agrees-with-one-cpu-thread", test_agrees_with_one_cpu_thread);
     gv_test_add_backends("/correlator/colour-channels", test_colour_channels);
     gv_test_add_widest_backends("/correlator/references-and-descriptions", test_references_and_descriptions);
@@ -367,6 +405,7 @@ int main(int argc, char **argv) {
     gv_test_add_widest_backends("/correlator/slow-subsets", test_slow_subsets_of_a_dense_grid);
     gv_test_add_widest_backends("/correlator/strain-measures", test_strain_measures);
     gv_test_add_widest_backends("/correlator/faint-texture", test_faint_texture_on_a_high_level);
+    gv_test_add_widest_backends("/correlator/clipped-speckles", test_clipped_speckles);
     gv_test_add_widest_backends("/correlator/saved-state", test_saved_state_continues_exactly);
     gv_test_add_widest_backends("/correlator/refusals", test_refusals);
     return g_test_run();

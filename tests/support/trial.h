@@ -53,6 +53,10 @@ const void *gv_test_array(const gv_array_list *list, const char *name);
 
 #define gv_assert_honest(verdict) g_assert_cmpfloat((verdict).worst, <, 0.5)
 
+/* The claimed uncertainty is within a factor of 1.5 of the error. */
+#define gv_assert_calibrated(verdict)                                                                        \
+    g_assert_cmpfloat(fabs(log((verdict).rms / (verdict).uncertainty)), <, log(1.5))
+
 /* At least 98% of the points in view are measured, and there are some. */
 #define gv_assert_complete(verdict)                                                                          \
     G_STMT_START {                                                                                           \

@@ -69,6 +69,9 @@ GV_INLINE bool gv_constants_assess(const gv_track *track, float *constants, int 
     float spread_uv =
         track->model == GV_MODEL_U ? inverse[0] : 0.5F * (inverse[0] + inverse[gv_packed(1, 1)]);
     constants[GV_CONSTANT_VARIANCE] = spread_uv * passed * passed / gain->value;
+    /* For a Gaussian spectrum, π / (2 × average) pixels err as one. */
+    constants[GV_CONSTANT_WORN_VARIANCE] =
+        fmaxf(spread_uv * (float)M_PI_2 / average, constants[GV_CONSTANT_VARIANCE]);
 
     /* Texture that noise could explain is believed only if the residual shows that the noise is not there. */
     float bearable_noise = weak * energy / (GV_TEXTURE_OVER_NOISE * gain->gradient);

@@ -9,8 +9,8 @@ struct gv_attempt {
     float best_zncc, damping;
     float step;           /* the last one's length in pixels */
     float zncc, contrast; /* the target's contrast over the template's */
-    float level;   /* the interpolated target's mean in its last channel; NaN where that is not needed */
-    float give_up; /* a ZNCC below which the attempt is of no use */
+    float level;          /* the interpolated target's mean in its last channel; NaN for a tiled patch */
+    float give_up;        /* a ZNCC below which the attempt is of no use */
     gv_point start;
     int iterations;
     int via;    /* the point whose anchor leads to the working reference */
@@ -26,6 +26,7 @@ enum {
     GV_MOMENT_SQUARE,
     GV_MOMENT_ROUGH_PIXELS,
     GV_MOMENT_ROUGHNESS,
+    GV_MOMENT_PEAK,                                                  /* no sum, but the highest */
     GV_MOMENT_SLOPES,                                                /* [2 * term + axis] */
     GV_MOMENT_VALUE_SLOPES = GV_MOMENT_SLOPES + GV_MAX_PARAMETERS,   /* likewise */
     GV_MOMENT_PRODUCTS = GV_MOMENT_VALUE_SLOPES + GV_MAX_PARAMETERS, /* [3 * monomial + axis + axis] */

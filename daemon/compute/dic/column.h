@@ -13,6 +13,10 @@ typedef struct {
     gv_point low, high; /* the view, relative to `target` */
     float pedestal;     /* near the target's level; taken off so that faint texture survives the sums */
     float contrast;
+    /* If `censors`, the target is taken for `dark + contrast × template` where the template passes `limit`.
+     */
+    bool censors;
+    float limit, dark;
 } gv_sampler;
 
 typedef struct {

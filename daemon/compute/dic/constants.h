@@ -9,9 +9,11 @@ enum {
     GV_CONSTANT_PIXELS,         /* in one channel */
     GV_CONSTANT_MIN_ZNCC,       /* below this a match could be chance */
     GV_CONSTANT_VARIANCE,       /* of the displacement, for each unit of residual variance */
+    GV_CONSTANT_WORN_VARIANCE,  /* likewise, for a residual as coarse as the speckle */
     GV_CONSTANT_RESIDUAL_LIMIT, /* with more residual variance than this, the texture may be mere noise */
     GV_CONSTANT_FREQUENCY,      /* the square of the texture's spatial frequency, in its weaker direction */
     GV_CONSTANT_ROUGHNESS,      /* the energy of its finest detail, which bounds its noise */
+    GV_CONSTANT_PEAK,           /* its highest value, if it has one channel and no tiles */
     GV_CONSTANT_SLOPES,         /* steepest-descent images times the template; then the inverse Hessian */
 };
 

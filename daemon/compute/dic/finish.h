@@ -40,12 +40,25 @@ GV_GROUP bool gv_original_serves(gv_point_state *state, float zncc, float decay)
     return true;
 }
 
-/* The template's finest detail bounds its noise, and the target is allowed five times that variance. */
+/* The template's finest detail bounds the variance of its noise. */
+GV_GROUP float gv_most_noise(const gv_track *track, const float *constants) {
+    return gv_quotient(constants[GV_CONSTANT_ROUGHNESS] * track->noise.value,
+                       track->noise.roughness * constants[GV_CONSTANT_PIXELS] * (float)track->channels);
+}
+
+/* The target is allowed five times the template's noise. */
 GV_GROUP float gv_most_uncertainty(const gv_track *track, float residual, const float *constants) {
-    float noise =
-        gv_quotient(constants[GV_CONSTANT_ROUGHNESS] * track->noise.value,
-                    track->noise.roughness * constants[GV_CONSTANT_PIXELS] * (float)track->channels);
-    return residual < 6 * noise ? GV_MOST_UNCERTAINTY : GV_MOST_UNEXPLAINED;
+    return residual < 6 * gv_most_noise(track, constants) ? GV_MOST_UNCERTAINTY : GV_MOST_UNEXPLAINED;
+}
+
+/* Of the displacement. What one camera's noise in both images cannot explain is a change of the pattern,
+ * which is as coarse as the speckle and so averages out less. */
+GV_GROUP float gv_attempt_variance(const gv_track *track, const gv_attempt *attempt, float residual,
+                                   const float *constants) {
+    float fading = gv_quotient(gv_sampling_gain(track->interpolation), attempt->contrast);
+    float noise = fminf(residual, (1 + fading * fading) * gv_most_noise(track, constants));
+    return noise * constants[GV_CONSTANT_VARIANCE] +
+           (residual - noise) * constants[GV_CONSTANT_WORN_VARIANCE];
 }
 
 /* Whether the target's level has moved by a third of its contrast, and not by a change of gain. The
@@ -53,7 +66,7 @@ GV_GROUP float gv_most_uncertainty(const gv_track *track, float residual, const 
 GV_GROUP bool gv_attempt_dazzled(const gv_track *track, const gv_attempt *attempt, const float *constants,
                                  int terms) {
     float own = constants[gv_constant_channel(terms, track->channels - 1)];
-    float gain = gv_interpolation_gain(track->interpolation) * gv_interpolation_gain(track->interpolation);
+    float gain = gv_sampling_gain(track->interpolation);
     float moved =
         fminf(fabsf(attempt->level - gain * own), fabsf(attempt->level - attempt->contrast * own)) / gain;
     return 9 * moved * moved * constants[GV_CONSTANT_PIXELS] * (float)track->channels >
@@ -69,12 +82,13 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
     bool working = !plain && track->working, relayed = !plain && !working && state->relayed;
     float zncc = attempt->zncc > 1 ? 1 : attempt->zncc, area = gv_warp_area_ratio(&attempt->warp);
     float residual = gv_residual_variance(track, zncc, constants);
-    float variance = residual * constants[GV_CONSTANT_VARIANCE];
     float decay = gv_quotient(1 - zncc, 1 - constants[GV_CONSTANT_MIN_ZNCC]);
     int status = attempt->status;
     if ((status == GV_STATUS_OK || status == GV_STATUS_NOT_CONVERGED) &&
         !(zncc >= constants[GV_CONSTANT_MIN_ZNCC] &&
-          gv_root(variance) < gv_most_uncertainty(track, residual, constants) && area > 0.1F && area < 20))
+          gv_root(residual * constants[GV_CONSTANT_VARIANCE]) <
+              gv_most_uncertainty(track, residual, constants) &&
+          area > 0.1F && area < 20))
         status = GV_STATUS_LOW_CORRELATION;
     if (status == GV_STATUS_OK && working && decay > GV_FRESH * state->decay_limit &&
         gv_attempt_dazzled(track, attempt, constants, terms))
@@ -91,6 +105,7 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
         }
         return;
     }
+    float variance = gv_attempt_variance(track, attempt, residual, constants);
     float chained = working ? track->anchors[attempt->via].sigma : 0;
     gv_warp total =
         working ? gv_anchor_total(track, index, attempt->via, attempt->warp, terms) : attempt->warp;

@@ -21,6 +21,11 @@ GV_INLINE float gv_interpolation_gain(gv_interpolation kind) {
     return kind == GV_BSPLINE3 ? 2.0F : 1.0F;
 }
 
+/* The same over both axes. */
+GV_INLINE float gv_sampling_gain(gv_interpolation kind) {
+    return gv_interpolation_gain(kind) * gv_interpolation_gain(kind);
+}
+
 GV_INLINE void gv_quintic_piece(const gv_lane *c, gv_lane *a) {
     gv_lane outer = c[4] + c[0], inner = c[3] + c[1], outer_slope = c[4] - c[0], inner_slope = c[3] - c[1];
     a[0] = (outer + 26.0F * inner + 66.0F * c[2]) * (1.0F / 120);

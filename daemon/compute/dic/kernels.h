@@ -106,6 +106,7 @@ typedef struct {
     gv_reference_policy policy;
     int max_iterations, half_subset;
     float tolerance, min_zncc;
+    float white; /* the source's, in the planes' units */
     bool smooth; /* the template's gradients are true to the target's, so steps shrink at a known rate */
     gv_noise_gains noise;
     gv_lens lens;

@@ -78,6 +78,7 @@ GV_GROUP void gv_moments_of_columns(const gv_track *track, const gv_shape *shape
         moments[GV_MOMENT_PIXELS] += one;
         moments[GV_MOMENT_VALUE] += f;
         moments[GV_MOMENT_SQUARE] += f * f;
+        moments[GV_MOMENT_PEAK] = gv_lane_max(moments[GV_MOMENT_PEAK], f);
         GV_UNROLL
         for (int axis = 0; axis < 2; axis++) {
             gv_lane slope = gv_gradient_along(packed, axis);
@@ -117,7 +118,7 @@ GV_GROUP void gv_moments_of(const gv_track *track, const gv_shape *shape, const 
                     (k < GV_MOMENT_PRODUCTS
                          ? (k - GV_MOMENT_SLOPES) % GV_MAX_PARAMETERS < 2 * gv_monomial(degree + 1, 0)
                          : k - GV_MOMENT_PRODUCTS < 3 * gv_monomial(2 * degree + 1, 0));
-        moments[k] = used ? gv_lane_sum(lanes[k]) : 0;
+        moments[k] = k == GV_MOMENT_PEAK ? gv_lane_highest(lanes[k]) : used ? gv_lane_sum(lanes[k]) : 0;
     }
 }
 
@@ -133,6 +134,7 @@ GV_GROUP void gv_constants_add(float *constants, const float *moments, float ped
     GV_GATHER(constants[GV_CONSTANT_ENERGY], moments[GV_MOMENT_SQUARE] - mean * moments[GV_MOMENT_VALUE]);
     GV_GATHER(constants[GV_CONSTANT_ROUGHNESS],
               moments[GV_MOMENT_ROUGHNESS] * pixels / fmaxf(moments[GV_MOMENT_ROUGH_PIXELS], 1));
+    constants[GV_CONSTANT_PEAK] = pedestal + moments[GV_MOMENT_PEAK];
     own[0] = pedestal + mean;
     GV_UNROLL
     for (int i = 0; i < 2 * terms; i++) {

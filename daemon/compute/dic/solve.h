@@ -5,11 +5,14 @@
  * them over kernels. `plain` promises one channel, cubic B-splines, no mask and no working reference. */
 #pragma once
 
+#include "compute/dic/clipping.h"
 #include "compute/dic/finish.h"
 #include "compute/dic/sums.h"
 
 /* An attempt is given up if it would need more steps than this, at its present pace, to match well enough. */
 #define GV_STEPS_TO_A_MATCH 16.0F
+
+enum { GV_BRIEF_ITERATIONS = 5 };
 
 typedef struct {
     gv_warp slopes; /* steepest-descent images times the target */
@@ -56,7 +59,7 @@ GV_GROUP gv_sampler gv_sampler_of(const gv_track *track, int index, const gv_sha
     float v = floorf(fminf(fmaxf(attempt->warp.p[GV_V], (float)(view.y - shape->y)),
                            (float)(view.y + view.height - 1 - shape->y)));
     int x = shape->x + (int)u, y = shape->y + (int)v;
-    gv_sampler sampler;
+    gv_sampler sampler = {NULL};
     sampler.values = gv_plane_at(&track->values, channel, shape->x, shape->y);
     sampler.gradients = track->gradients + (sampler.values - track->values.data);
     sampler.target = gv_plane_at(&track->target, channel, x, y);
@@ -177,26 +180,64 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
     }
 }
 
-/* Steps a subset's attempt and finishes it. False if it is still running after `most_iterations` in all. */
-GV_GROUP bool gv_attempt_run(const gv_track *track, int index, gv_attempt *attempt, int most_iterations,
-                             int terms, bool plain) {
-    gv_shape shape = plain ? gv_shape_whole(&track->patches[index]) : gv_shape_of(track, index);
+/* One pass over a subset, and its step. With a `limit`, brighter pixels of the template have no say. */
+GV_GROUP void gv_attempt_pass(const gv_track *track, int index, const gv_shape *shape, const float *constants,
+                              gv_attempt *attempt, const float *limit, int terms, bool plain) {
     gv_interpolation kind = plain ? GV_BSPLINE3 : track->interpolation;
+    gv_match_sums match = {{{0}}, 0, 0, false};
+    for (int channel = 0; channel < (plain ? 1 : track->channels); channel++) {
+        float sums[GV_SUM_COUNT];
+        gv_sampler sampler = gv_sampler_of(track, index, shape, attempt, channel, kind);
+        float pedestal = gv_interpolation_gain(kind) * sampler.pedestal;
+        if (limit) {
+            sampler.censors = true;
+            sampler.limit = *limit;
+            sampler.dark =
+                attempt->level - pedestal - attempt->contrast * constants[gv_constant_channel(terms, 0)];
+        }
+        gv_sum_part_by(&sampler, shape, &shape->box, sums, kind, terms);
+        gv_match_add(&match, sums, constants, channel, terms);
+        attempt->level = pedestal + gv_quotient(sums[GV_SUM_G], constants[GV_CONSTANT_PIXELS]);
+    }
+    gv_attempt_step(track, attempt, &match, constants, shape, terms);
+}
+
+/* A match taken further without its clipped pixels, or as it was if that does not converge. The first pass
+ * only corrects the brightness and contrast that stand in for them. */
+GV_SELDOM gv_attempt gv_attempt_unclipped(const gv_track *track, int index, gv_attempt matched, float limit) {
+    gv_shape shape = gv_shape_of(track, index);
+    const float *constants = gv_constants_of(track, index, track->terms, false);
+    gv_attempt attempt = matched;
+    for (int pass = 0; attempt.status == GV_ATTEMPT_RUNNING || (pass < 2 && attempt.status == GV_STATUS_OK);
+         pass++) {
+        if (attempt.iterations >= track->max_iterations)
+            return matched;
+        attempt.status = GV_ATTEMPT_RUNNING;
+        if (track->terms == GV_AFFINE_TERMS)
+            gv_attempt_pass(track, index, &shape, constants, &attempt, &limit, GV_AFFINE_TERMS, false);
+        else
+            gv_attempt_pass(track, index, &shape, constants, &attempt, &limit, GV_QUADRATIC_TERMS, false);
+    }
+    return attempt.status == GV_STATUS_OK ? attempt : matched;
+}
+
+/* Steps a subset's attempt and finishes it. If `briefly`, one that needs more work than most is left as it
+ * stands for another call, and the result is false. */
+GV_GROUP bool gv_attempt_run(const gv_track *track, int index, gv_attempt *attempt, bool briefly, int terms,
+                             bool plain) {
+    gv_shape shape = plain ? gv_shape_whole(&track->patches[index]) : gv_shape_of(track, index);
     const float *constants = gv_constants_of(track, index, terms, plain);
     while (attempt->status == GV_ATTEMPT_RUNNING) {
-        if (attempt->iterations >= most_iterations)
+        if (briefly && attempt->iterations >= GV_BRIEF_ITERATIONS)
             return false;
-        gv_match_sums match = {{{0}}, 0, 0, false};
-        for (int channel = 0; channel < (plain ? 1 : track->channels); channel++) {
-            float sums[GV_SUM_COUNT];
-            gv_sampler sampler = gv_sampler_of(track, index, &shape, attempt, channel, kind);
-            gv_sum_part_by(&sampler, &shape, &shape.box, sums, kind, terms);
-            gv_match_add(&match, sums, constants, channel, terms);
-            if (!plain)
-                attempt->level = gv_interpolation_gain(kind) * sampler.pedestal +
-                                 gv_quotient(sums[GV_SUM_G], constants[GV_CONSTANT_PIXELS]);
-        }
-        gv_attempt_step(track, attempt, &match, constants, &shape, terms);
+        gv_attempt_pass(track, index, &shape, constants, attempt, NULL, terms, plain);
+    }
+    float limit =
+        gv_clipping_limit(track, attempt, constants, plain ? GV_BSPLINE3 : track->interpolation, terms);
+    if (limit < INFINITY) {
+        if (briefly)
+            return false;
+        *attempt = gv_attempt_unclipped(track, index, *attempt, limit);
     }
     gv_attempt_finish(track, index, attempt, terms, plain);
     return true;
@@ -205,7 +246,7 @@ GV_GROUP bool gv_attempt_run(const gv_track *track, int index, gv_attempt *attem
 GV_GROUP void gv_solve_subset(const gv_track *track, int index, int terms, bool plain) {
     gv_attempt attempt;
     if (gv_attempt_begin(track, index, &attempt, terms, plain))
-        gv_attempt_run(track, index, &attempt, INT32_MAX, terms, plain);
+        gv_attempt_run(track, index, &attempt, false, terms, plain);
 }
 
 GV_GROUP void gv_solve_plain_item(const gv_track *track, int index) {

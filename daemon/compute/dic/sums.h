@@ -63,6 +63,8 @@ GV_GROUP bool gv_sum_pixels(const gv_sampler *sampler, const gv_shape *shape, co
                 y = gv_lane_select(seen, y, gv_lane_all(sampler->low.y));
             }
             g = gv_sample_target(sampler, x, y, gradient, kind);
+            if (sampler->censors)
+                g = gv_lane_select(f > sampler->limit, sampler->dark + sampler->contrast * f, g);
             if (shape->masked) {
                 g = gv_lane_select(held, g, gv_lane_all(0));
                 f = gv_lane_select(held, f, gv_lane_all(0));
@@ -99,7 +101,7 @@ GV_GROUP void gv_sum_part(const gv_sampler *sampler, const gv_shape *shape, cons
     for (int k = 0; k < GV_SUM_COUNT; k++)
         totals[k] = gv_lane_all(0);
     bool outside = !shape->masked && part->width > 0 && !gv_part_in_view(sampler, part, terms);
-    bool smooth = (kind == GV_BSPLINE3 || kind == GV_BSPLINE5) && !shape->masked;
+    bool smooth = (kind == GV_BSPLINE3 || kind == GV_BSPLINE5) && !shape->masked && !sampler->censors;
     if (!outside && !(smooth && gv_sum_runs(sampler, part, totals, kind, terms)))
         outside = !gv_sum_pixels(sampler, shape, part, totals, kind, terms);
     GV_UNROLL

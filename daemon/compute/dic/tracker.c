@@ -83,6 +83,7 @@ void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *s
         .tolerance = fmaxf(params->tolerance, params->interpolation == GV_NEAREST ? nearest_tolerance : 0),
         .smooth = params->interpolation <= GV_BSPLINE5 && params->smoothing >= 0.5F,
         .min_zncc = params->min_zncc,
+        .white = scene->shape.white * scene->grey_level,
         .noise = scene->filter.noise,
         .lens = params->lens,
         .grid = set->grid,
