@@ -1,7 +1,6 @@
 #include "sink/csv.h"
 
 #include <math.h>
-#include <stdint.h>
 #include <string.h>
 
 enum { DIGITS = 7, LOWEST_PLAIN_EXPONENT = -5 };
@@ -23,20 +22,15 @@ static uint32_t significant_digits(double value, int *exponent) {
     memcpy(&bits, &value, sizeof bits);
     /* floor(log10(2) * the binary exponent), which is right or one too low */
     int guess = (((int)(bits >> 52) - 1023) * 78913) >> 18;
-    double scaled = value * power_of_ten(DIGITS - 1 - guess);
-    int too_low = scaled >= 9999999.5;
-    *exponent = guess + too_low;
-    return (uint32_t)((too_low ? scaled * 0.1 : scaled) + 0.5);
+    *exponent = guess + (value * power_of_ten(DIGITS - 1 - guess) >= 9999999.5);
+    return (uint32_t)(value * power_of_ten(DIGITS - 1 - *exponent) + 0.5);
 }
 
-/* The seven digits as the low bytes of a little-endian word, split by multiplications that work on several
- * groups at once. */
-static uint64_t spread_digits(uint32_t number) {
-    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
-    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
-    return (tens | (twos - 10 * tens) << 8) >> 8;
+/* Four digits as the bytes of a little-endian word, split by multiplications that work on two at once. */
+static uint32_t spread_digits(uint32_t number) {
+    uint32_t hundreds = number * 5243 >> 19, twos = hundreds | (number - 100 * hundreds) << 16;
+    uint32_t tens = (twos * 103 >> 10) & 0x000F000F;
+    return tens | (twos - 10 * tens) << 8;
 }
 
 /* Writes all eight bytes of `digits`, with a point after `whole` of them if any of the `count` follow it. */
@@ -48,15 +42,13 @@ static char *put_digits(char *to, uint64_t digits, int count, int whole) {
     return to + (count > whole ? count + 1 : whole);
 }
 
-char *gv_csv_number(char *to, float value) {
+static char *put_number(char *to, float value, uint64_t digits, int exponent) {
     if (isnan(value))
         return put(to, "nan", 3);
     *to = '-';
     to += value < 0;
     if (value == 0 || isinf(value))
         return value == 0 ? put(to, "0", 1) : put(to, "inf", 3);
-    int exponent = 0;
-    uint64_t digits = spread_digits(significant_digits(fabsf(value), &exponent));
     int count = 8 - __builtin_clzll(digits) / 8; /* without trailing zeros */
     digits |= 0x3030303030303030;
     if (exponent >= 0 && exponent < DIGITS)
@@ -70,4 +62,23 @@ char *gv_csv_number(char *to, float value) {
     int size = exponent < 0 ? -exponent : exponent;
     const char tail[] = {'e', exponent < 0 ? '-' : '+', (char)('0' + size / 10), (char)('0' + size % 10)};
     return put(put_digits(to, digits, count, 1), tail, sizeof tail);
+}
+
+/* Each stage is a loop of its own: the processor then overlaps the numbers, and the compiler vectorises the
+ * middle one. */
+void gv_csv_numbers(const float *values, int count, gv_csv_cell *cells) {
+    uint32_t numbers[GV_CSV_BLOCK] = {0}, first[GV_CSV_BLOCK], last[GV_CSV_BLOCK];
+    int exponents[GV_CSV_BLOCK];
+    for (int i = 0; i < count; i++)
+        numbers[i] =
+            significant_digits(isfinite(values[i]) && values[i] != 0 ? fabsf(values[i]) : 1, &exponents[i]);
+    for (int i = 0; i < GV_CSV_BLOCK; i++) {
+        first[i] = spread_digits(numbers[i] / 10000);
+        last[i] = spread_digits(numbers[i] % 10000);
+    }
+    for (int i = 0; i < count; i++) {
+        uint64_t digits = (first[i] | (uint64_t)last[i] << 32) >> 8;
+        cells[i].length =
+            (uint8_t)(put_number(cells[i].text, values[i], digits, exponents[i]) - cells[i].text);
+    }
 }

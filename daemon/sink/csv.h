@@ -1,8 +1,14 @@
 /* Fast number formatting for tables. Any thread. */
 #pragma once
 
-enum { GV_CSV_NUMBER_MAX = 24 };
+#include <stdint.h>
 
-/* Writes a number to seven significant digits, or `nan`, whatever the locale, and returns the end of it.
- * Needs GV_CSV_NUMBER_MAX bytes, and adds no terminator. */
-char *gv_csv_number(char *to, float value);
+enum { GV_CSV_BLOCK = 64, GV_CSV_TEXT_MAX = 16 };
+
+typedef struct {
+    char text[GV_CSV_TEXT_MAX + 7]; /* not terminated; it is written in words that may pass its end */
+    uint8_t length;
+} gv_csv_cell;
+
+/* Spells up to GV_CSV_BLOCK numbers to seven significant digits, or as `nan`, whatever the locale. */
+void gv_csv_numbers(const float *values, int count, gv_csv_cell *cells);

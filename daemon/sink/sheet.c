@@ -59,20 +59,31 @@ const char *gv_sheet_header(const gv_sheet *sheet) {
 }
 
 size_t gv_sheet_row_bytes(const gv_sheet *sheet) {
-    return (size_t)sheet->columns->len * (GV_CSV_NUMBER_MAX + 1);
+    return (size_t)sheet->columns->len * (GV_CSV_TEXT_MAX + 1);
+}
+
+static void spell_statuses(const float *values, int count, gv_csv_cell *cells) {
+    for (int i = 0; i < count; i++)
+        cells[i].length = (uint8_t)(stpcpy(cells[i].text, gv_status_name((int)values[i])) - cells[i].text);
 }
 
 char *gv_sheet_format(const gv_sheet *sheet, size_t first, size_t last, char *to) {
     const float *const *columns = (const float *const *)sheet->columns->pdata;
-    unsigned count = sheet->columns->len;
-    for (size_t row = first; row < last; row++) {
-        for (unsigned column = 0; column < count; column++) {
-            float value = columns[column][row];
-            to = column == sheet->status_column ? stpcpy(to, gv_status_name((int)value))
-                                                : gv_csv_number(to, value);
-            *to++ = ',';
+    size_t count = sheet->columns->len;
+    g_autofree gv_csv_cell *cells = g_new0(gv_csv_cell, count * GV_CSV_BLOCK);
+    for (; first < last; first += GV_CSV_BLOCK) {
+        int rows = (int)MIN(last - first, GV_CSV_BLOCK);
+        for (size_t column = 0; column < count; column++)
+            (column == sheet->status_column ? spell_statuses : gv_csv_numbers)(columns[column] + first, rows,
+                                                                               cells + column * GV_CSV_BLOCK);
+        for (int row = 0; row < rows; row++) {
+            for (size_t column = 0; column < count; column++) {
+                const gv_csv_cell *cell = cells + column * GV_CSV_BLOCK + row;
+                to = (char *)memcpy(to, cell->text, GV_CSV_TEXT_MAX) + cell->length;
+                *to++ = ',';
+            }
+            to[-1] = '\n';
         }
-        to[-1] = '\n';
     }
     return to;
 }

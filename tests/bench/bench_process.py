@@ -57,7 +57,7 @@ def write_cycle(size, ending, count, folder):
 
 
 def analyze_cycle(size, ending, name):
-    count = 64 if bench.on_gpu or size[0] < 1000 else 8
+    count = 256 if bench.on_gpu or size[0] < 1000 else 8 if bench.quick else 32
     with tempfile.TemporaryDirectory() as scratch:
         images, out = Path(scratch, "images"), Path(scratch, "out")
         write_cycle(size, ending, count, images)

@@ -7,8 +7,10 @@
 #include <string.h>
 
 static char *format(float value) {
-    g_autofree char *text = g_malloc(GV_CSV_NUMBER_MAX);
-    return g_strndup(text, (size_t)(gv_csv_number(text, value) - text));
+    g_autofree gv_csv_cell *cell = g_new(gv_csv_cell, 1);
+    gv_csv_numbers(&value, 1, cell);
+    g_assert_cmpint(cell->length, <=, GV_CSV_TEXT_MAX);
+    return g_strndup(cell->text, cell->length);
 }
 
 static void test_spelling(void) {
