@@ -1,6 +1,8 @@
 #include "support/known_motion.h"
 
+#include <glib.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdint.h>
 
 static const double blob_radius = 4;
@@ -82,13 +84,21 @@ static double material_at(const gv_look *look, const double at[2]) {
     return 128 + 100 * (1 - look->fading) * value / sqrt(4 + value * value);
 }
 
-void gv_motion_render(const gv_image *image, const gv_motion *motion, const gv_look *look) {
+typedef struct {
+    const gv_image *image;
+    const gv_motion *motion;
+    const gv_look *look;
+    atomic_int next_row;
+} rendering;
+
+static void *render_rows(void *context) {
+    rendering *work = context;
+    const gv_image *image = work->image;
+    const gv_motion *motion = work->motion;
+    const gv_look *look = work->look;
     const int width = image->layout.width;
     const double cosine = cos(motion->degrees * M_PI / 180), sine = sin(motion->degrees * M_PI / 180);
-#ifndef __SANITIZE_THREAD__
-#pragma omp parallel for if (width > 1000)
-#endif
-    for (int y = 0; y < image->layout.height; y++) {
+    for (int y = work->next_row++; y < image->layout.height; y = work->next_row++) {
         for (int x = 0; x < width; x++) {
             size_t index = (size_t)y * width + x;
             double from[2], grey = undo_turned(motion, cosine, sine, (double[]){x, y}, from)
@@ -107,4 +117,16 @@ void gv_motion_render(const gv_image *image, const gv_motion *motion, const gv_l
                 ((uint16_t *)image->data)[index] = (uint16_t)(grey * 257 + 0.5);
         }
     }
+    return NULL;
+}
+
+void gv_motion_render(const gv_image *image, const gv_motion *motion, const gv_look *look) {
+    rendering work = {image, motion, look, 0};
+    int helpers = image->layout.width > 1000 ? (int)g_get_num_processors() - 1 : 0;
+    g_autofree GThread **threads = g_new(GThread *, helpers);
+    for (int i = 0; i < helpers; i++)
+        threads[i] = g_thread_new("render", render_rows, &work);
+    render_rows(&work);
+    for (int i = 0; i < helpers; i++)
+        g_thread_join(threads[i]);
 }
