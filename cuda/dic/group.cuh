@@ -10,13 +10,12 @@
 #define GV_SELDOM [[maybe_unused]] static __device__ __noinline__
 #define GV_UNROLL_ROWS _Pragma("unroll 4")
 #define GV_UNROLL_ALL _Pragma("unroll")
-#define GV_SHORTEST_RUN 2
 #define GV_LANE_SPREAD 0.0F
 #define GV_LANE_ALONG_PITCH 1
 
+struct gv_lane_offsets {};
 struct gv_lane_rows {};
 typedef int gv_ilane;
-typedef int gv_lane_offsets;
 
 GV_GROUP unsigned gv_lane_number() {
     return threadIdx.x % GV_LANES;
@@ -100,9 +99,6 @@ GV_GROUP const float *gv_lane_start(const float *first) {
 GV_GROUP float gv_lane_read(const float *address) {
     return __ldg(address);
 }
-GV_GROUP int gv_lane_first(int offset) {
-    return offset;
-}
 GV_GROUP const float *gv_lane_along(const float *base, int start, int, gv_lane_rows *) {
     return base + start;
 }
@@ -115,14 +111,14 @@ GV_GROUP void gv_lane_store(float *first, float value) {
 GV_GROUP float gv_lane_gather(const float *base, int index) {
     return gv_lane_read(base + index);
 }
-GV_GROUP int gv_lane_offsets_of(int offset) {
-    return offset;
+GV_GROUP const float *gv_lane_address_apart(const float *base, int offset, gv_lane_offsets *) {
+    return base + offset;
 }
 
-GV_GROUP void gv_lane_taps(const float *base, const int *offset, int count, float *taps) {
+GV_GROUP void gv_lane_taps(const float *base, const gv_lane_offsets *, int count, float *taps) {
     GV_UNROLL
     for (int tap = 0; tap < count; tap++)
-        taps[tap] = gv_lane_read(base + *offset + tap);
+        taps[tap] = gv_lane_read(base + tap);
 }
 
 constexpr int gv_group_block = 128;

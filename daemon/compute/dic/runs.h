@@ -13,6 +13,8 @@
 /* Loading lanes apart slows a row more than runs longer than this would save. */
 enum { GV_LONG_RUN = 12 };
 
+enum { GV_SHORTEST_RUN = 2 };
+
 /* Which way runs cross a part: along the template's axis that lands nearer to the target's y, and up or down
  * the target. The warp and the part are in those terms. */
 typedef struct {
@@ -81,10 +83,9 @@ GV_GROUP void gv_sum_run(const gv_sampler *sampler, const gv_column_path *path, 
             advance[axis] += (float)(2 * top + 1) * path->bend[axis];
     }
     gv_ilane first = (gv_lane_to_int(cell[1]) + (top - before)) * down + (gv_lane_to_int(cell[0]) - before);
-    const float *target = gv_lane_address(sampler->target, first);
     gv_lane_offsets offsets;
-    if (bearing)
-        offsets = gv_lane_offsets_of(first - gv_lane_first(first));
+    const float *target = bearing ? gv_lane_address_apart(sampler->target, first, &offsets)
+                                  : gv_lane_address(sampler->target, first);
     GV_UNROLL
     for (int j = 1; j < GV_MAX_TAPS; j++) {
         if (j < taps) {
@@ -175,7 +176,11 @@ GV_GROUP void gv_sum_apart(const gv_sampler *sampler, const gv_bearing *bearing,
             strip.pitch = GV_LANE_ALONG_PITCH;
         }
         gv_column_sums column = gv_column_empty();
-        for (int top = part->y; top < end; top += run)
+        int top = part->y;
+        /* With their length known, the shortest runs need no loop. */
+        for (; run == GV_SHORTEST_RUN && top + run <= end; top += run)
+            gv_sum_run(sampler, &path, &strip, top, GV_SHORTEST_RUN, &column, bearing, kind, terms);
+        for (; top < end; top += run)
             gv_sum_run(sampler, &path, &strip, top, gv_min(run, end - top), &column, bearing, kind, terms);
         gv_column_fold(totals, &column, gv_shape_lanes_in_use(part, left), x, (float)end, terms);
     }
@@ -195,7 +200,7 @@ GV_GROUP bool gv_sum_runs(const gv_sampler *sampler, const gv_rectangle *part, g
     if (run < gv_min(part->height, GV_LONG_RUN)) {
         gv_bearing bearing = gv_bearing_of(sampler, part, terms);
         int longer = gv_run_rows(&bearing.warp, &bearing.part, 0, terms);
-        if (longer >= gv_max(GV_SHORTEST_RUN, 2 * run)) {
+        if (longer >= (run > GV_SHORTEST_RUN ? 2 * run : GV_SHORTEST_RUN)) {
             gv_sum_apart(sampler, &bearing, longer, totals, kind, terms);
             return true;
         }

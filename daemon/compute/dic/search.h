@@ -12,12 +12,14 @@ GV_GROUP void gv_halve_row_item(const gv_halve_args *args, int row) {
     for (int x = 0; x < args->to.width; x += GV_LANES) {
         gv_lane first = gv_lane_min(2.0F * (gv_lane_ramp() + (float)x) - 1.0F,
                                     gv_lane_all((float)(args->from.width - 4)));
-        gv_lane_offsets offsets = gv_lane_offsets_of(gv_lane_to_int(gv_lane_max(first, gv_lane_all(0))));
+        gv_lane_offsets offsets;
+        const float *top = gv_lane_address_apart(
+            args->from.data, gv_lane_to_int(gv_lane_max(first, gv_lane_all(0))), &offsets);
         gv_lane sum = gv_lane_all(0), taps[4];
         GV_UNROLL
         for (int j = 0; j < 4; j++) {
             int y = gv_mirror(2 * row + j - 1, args->from.height);
-            gv_lane_taps(gv_plane_at(&args->from, 0, 0, y), &offsets, 4, taps);
+            gv_lane_taps(top + (ptrdiff_t)y * args->from.pitch, &offsets, 4, taps);
             sum += weights[j] * (weights[0] * (taps[0] + taps[3]) + weights[1] * (taps[1] + taps[2]));
         }
         gv_lane_store(gv_plane_at(&args->to, 0, x, row), sum);

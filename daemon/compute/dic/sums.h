@@ -8,8 +8,9 @@ GV_GROUP gv_lane gv_sample_target(const gv_sampler *sampler, gv_lane x, gv_lane 
                                   gv_interpolation kind) {
     const float rounding = kind == GV_NEAREST ? 0.5F : -0.0F;
     gv_lane cell_x = gv_lane_floor(x + rounding), cell_y = gv_lane_floor(y + rounding), column[GV_MAX_TAPS];
-    gv_lane_offsets offsets =
-        gv_lane_offsets_of(gv_lane_to_int(cell_y) * sampler->pitch + gv_lane_to_int(cell_x));
+    gv_lane_offsets offsets;
+    const float *cells = gv_lane_address_apart(
+        sampler->target, gv_lane_to_int(cell_y) * sampler->pitch + gv_lane_to_int(cell_x), &offsets);
     gv_lane weights[GV_MAX_TAPS];
     gv_weights(kind, x - cell_x, weights);
     GV_UNROLL
@@ -17,8 +18,8 @@ GV_GROUP gv_lane gv_sample_target(const gv_sampler *sampler, gv_lane x, gv_lane 
         if (j < gv_taps(kind)) {
             gv_lane taps[GV_MAX_TAPS];
             int before = gv_taps_before(kind);
-            gv_lane_taps(sampler->target + (ptrdiff_t)(j - before) * sampler->pitch - before, &offsets,
-                         gv_taps(kind), taps);
+            gv_lane_taps(cells + (ptrdiff_t)(j - before) * sampler->pitch - before, &offsets, gv_taps(kind),
+                         taps);
             column[j] = gv_lane_all(-sampler->pedestal);
             GV_UNROLL
             for (int tap = 0; tap < GV_MAX_TAPS; tap++)

@@ -10,18 +10,17 @@
 #define GV_UNROLL_ROWS _Pragma("GCC unroll 4")
 #define GV_UNROLL_ALL _Pragma("GCC unroll 128")
 
-/* Rows below which it is faster to load each pixel's taps for itself. */
-#define GV_SHORTEST_RUN 2
-
 /* Lanes that load as one vector share a cell: this is how far a lane lies from the middle of them. */
 #define GV_LANE_SPREAD (0.5F * (GV_LANES - 1))
 
 typedef uint32_t gv_bit_lane __attribute__((vector_size(4 * GV_LANES)));
 
 typedef struct {
-    int32_t of[GV_LANES];
-    gv_ilane picks; /* from the first lane's offset */
-    bool near;      /* two vectors loaded there hold every lane's taps, and can be picked from */
+    union {
+        gv_ilane picks; /* from the first lane's offset */
+        int32_t of[GV_LANES];
+    };
+    bool near; /* two vectors loaded at the first lane's offset hold every lane's taps */
 } gv_lane_offsets;
 
 /* True in the one lane that writes what all lanes have worked out. */
@@ -89,16 +88,11 @@ GV_GROUP gv_lane gv_lane_read(const float *address) {
     return gv_lane_load(address);
 }
 
-/* What gv_lane_address takes of its offsets. */
-GV_GROUP int gv_lane_first(gv_ilane offsets) {
-    return offsets[0];
-}
-
-GV_GROUP gv_lane_offsets gv_lane_offsets_of(gv_ilane offsets) {
-    gv_lane_offsets result = {.picks = offsets - offsets[0]};
-    result.near = GV_LANES == 16 && !gv_lane_any((gv_bit_lane)result.picks > 2 * GV_LANES - GV_MAX_TAPS);
-    memcpy(result.of, &offsets, sizeof result.of);
-    return result;
+/* An address for gv_lane_taps, where each lane has any offset of its own. */
+GV_GROUP const float *gv_lane_address_apart(const float *base, gv_ilane values, gv_lane_offsets *offsets) {
+    offsets->picks = values - values[0];
+    offsets->near = GV_LANES == 16 && !gv_lane_any((gv_bit_lane)offsets->picks > 2 * GV_LANES - GV_MAX_TAPS);
+    return base + values[0];
 }
 
 /* Four floats from each of every fourth lane's offset, starting with lane `first`. */
@@ -132,8 +126,7 @@ GV_GROUP gv_lane gv_lane_quads(const float *base, const gv_lane_offsets *offsets
 GV_GROUP void gv_lane_taps(const float *base, const gv_lane_offsets *offsets, int count, gv_lane *taps) {
 #if GV_LANES == 16
     if (offsets->near) {
-        gv_lane low = gv_lane_load(base + offsets->of[0]),
-                high = gv_lane_load(base + offsets->of[0] + GV_LANES);
+        gv_lane low = gv_lane_load(base), high = gv_lane_load(base + GV_LANES);
         GV_UNROLL
         for (int tap = 0; tap < count; tap++)
             taps[tap] = _mm512_permutex2var_ps(low, (__m512i)(offsets->picks + tap), high);
@@ -165,7 +158,8 @@ typedef struct {
 /* An address for gv_lane_read from which each lane goes along a row of its own, for `count` floats from its
  * start. The next float lies GV_LANE_ALONG_PITCH further. */
 GV_GROUP const float *gv_lane_along(const float *base, gv_ilane starts, int count, gv_lane_rows *room) {
-    gv_lane_offsets offsets = gv_lane_offsets_of(starts);
+    gv_lane_offsets offsets;
+    base = gv_lane_address_apart(base, starts, &offsets);
     for (int first = 0; first < count; first += 4)
         gv_lane_taps(base + first, &offsets, 4, room->of + first);
     return (const float *)room->of;
