@@ -115,10 +115,25 @@ GV_GROUP const float *gv_lane_address_apart(const float *base, int offset, gv_la
     return base + offset;
 }
 
+/* Lanes that lie in many cache lines make each load slow, whatever its width, so an even count of taps comes
+ * as aligned pairs. Aligned fours cost more in selecting than they save. */
 GV_GROUP void gv_lane_taps(const float *base, const gv_lane_offsets *, int count, float *taps) {
+    if (count == 1) {
+        taps[0] = gv_lane_read(base);
+        return;
+    }
+    auto address = reinterpret_cast<uintptr_t>(base);
+    const auto *pairs = reinterpret_cast<const float2 *>(address & ~sizeof(float));
+    bool odd = address & sizeof(float);
+    float2 pair = __ldg(pairs);
     GV_UNROLL
-    for (int tap = 0; tap < count; tap++)
-        taps[tap] = gv_lane_read(base + tap);
+    for (int tap = 0; tap < count; tap += 2) {
+        const float2 *after = pairs + tap / 2 + 1;
+        float2 next = tap + 2 < count ? __ldg(after) : make_float2(odd ? __ldg(&after->x) : 0, 0);
+        taps[tap] = odd ? pair.y : pair.x;
+        taps[tap + 1] = odd ? next.x : pair.y;
+        pair = next;
+    }
 }
 
 constexpr int gv_group_block = 128;
