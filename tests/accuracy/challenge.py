@@ -71,7 +71,7 @@ def rotation_from_cold(name):
 def star(**settings):
     """Along row 250: the period, v, its fitted curve, and the period at which that first reaches 0.45 px."""
     images = reference_first("star2", "*.bmp")
-    band = "[0,235,2000,31]"
+    band = "[0,215,2000,71]"
     (table,) = analyze(images, correlation_subset=17, correlation_step=1, correlation_region=band, **settings)
     row = (table["y_px"] == 250) & np.isfinite(table["v_px"])
     period, v = 10 + 140 * table["x_px"][row] / 2000, table["v_px"][row]

@@ -123,6 +123,22 @@ static void test_slit_and_hole(gv_backend *backend) {
             g_assert_cmpfloat(fabsf(exx[i]), <, 0.015);
 }
 
+/* A crack that nobody drew, and that slips too little to spoil the match of a subset across it. */
+static void test_unmasked_slip(gv_backend *backend) {
+    const gv_look looks[] = {ordinary, {.noise = 1, .fading = 0.85}};
+    gv_field_params params = gv_trial_defaults();
+    params.step = 5;
+    for (size_t i = 0; i < G_N_ELEMENTS(looks); i++) {
+        g_auto(gv_trial) trial = begin_with(backend, params, looks[i]);
+        for (int frame = 1; frame <= 10; frame++) {
+            gv_verdict verdict =
+                gv_trial_solve(&trial, (gv_motion){.crack_x = 160.3, .opening = {0, 0.3 * frame}}, looks[i]);
+            gv_assert_honest(verdict);
+            g_assert_cmpfloat(verdict.measured, >, 0.85 * verdict.in_view);
+        }
+    }
+}
+
 static void test_speckle_kinds(gv_backend *backend) {
     const gv_look looks[] = {
         {.noise = 0.7, .fading = 0.85}, {.black_and_white = true}, {.noise = 1, .coarsening = 1}};
@@ -253,6 +269,7 @@ int main(int argc, char **argv) {
     gv_test_add_widest_backends("/trust/moving-bloom", test_moving_bloom);
     gv_test_add_widest_backends("/trust/light-halves", test_light_halves);
     gv_test_add_widest_backends("/trust/slit-and-hole", test_slit_and_hole);
+    gv_test_add_widest_backends("/trust/unmasked-slip", test_unmasked_slip);
     gv_test_add_widest_backends("/trust/speckle-kinds", test_speckle_kinds);
     gv_test_add_widest_backends("/trust/load-cycles", test_load_cycles);
     gv_test_add_widest_backends("/trust/poor-texture", test_poor_texture);

@@ -8,6 +8,8 @@
  * obstacle. It must then lie where that neighbour expects it. */
 #define GV_SUSPECT_MISFIT 0.035F
 #define GV_SUSPECT_RATIO 3.0F
+/* The part of a residual variance by which it must exceed another for noise not to be the cause. */
+#define GV_SUSPECT_EXCESS 0.25F
 
 /* How far a point's displacement is from what the other's warp, with `share` of its own gradient, expects. */
 GV_INLINE float gv_disagreement(const gv_warp *own, const gv_warp *other, float x, float y, float share) {
@@ -37,6 +39,27 @@ GV_INLINE bool gv_moved_alike(const gv_track *track, int index, int other, float
     return gv_disagreement(&own, &theirs, x, y, 0.5F) < 0.3F + 0.15F * distance;
 }
 
+/* Whether a point's strain holds as far as another, to a quarter of a pixel over this distance. */
+GV_INLINE bool gv_strain_is_even(const gv_track *track, int index, int other, float distance) {
+    if (other < 0 || track->states[other].fit != GV_STATUS_OK)
+        return false;
+    gv_warp change = gv_warp_add(gv_affine_load(track->warps, index, track->terms), -1,
+                                 gv_affine_load(track->warps, other, track->terms));
+    float square = 0;
+    GV_UNROLL
+    for (int k = GV_UX; k <= GV_VY; k++)
+        square += change.p[k] * change.p[k];
+    return sqrtf(square) * distance < 0.25F;
+}
+
+/* In faint speckle, noise makes most of every misfit. But in grey levels it is the same from patch to patch,
+ * so residuals can be compared if the other patch is `clear` of all trouble. */
+GV_INLINE bool gv_fits_worse(const gv_point_state *own, const gv_point_state *other, bool clear) {
+    float excess = 1 - other->residual * other->residual / (own->residual * own->residual);
+    return own->misfit > fmaxf(GV_SUSPECT_RATIO * other->misfit, other->misfit + GV_SUSPECT_MISFIT) ||
+           (clear && excess > GV_SUSPECT_EXCESS && excess * own->misfit > GV_SUSPECT_MISFIT);
+}
+
 /* Neighbours are taken a third of a subset away: nearer ones share too many pixels to be witnesses. */
 GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
     const gv_grid *grid = &track->grid;
@@ -64,10 +87,12 @@ GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
         float x = (float)(dx * grid->step), y = (float)(dy * grid->step), distance = sqrtf(x * x + y * y);
         float tolerance = 0.2F + distance * (0.01F + 2e-4F * distance);
         float doubt = 0.35F * distance * track->states[other].sigma; /* of what the other expects here */
-        float their_misfit = track->states[other].misfit;
-        if (suspect && misfit > fmaxf(GV_SUSPECT_RATIO * their_misfit, their_misfit + GV_SUSPECT_MISFIT) &&
-            gv_disagreement(&own, &theirs, x, y, 0) > tolerance * (far ? 0.6F : 0.8F) + doubt)
-            return false;
+        if (suspect && gv_disagreement(&own, &theirs, x, y, 0) > tolerance * (far ? 0.6F : 0.8F) + doubt) {
+            int beyond = far ? gv_grid_index(grid, column + dx * 3 / 2, row + dy * 3 / 2) : -1;
+            if (gv_fits_worse(&track->states[index], &track->states[other],
+                              gv_strain_is_even(track, other, beyond, distance)))
+                return false;
+        }
         matched += !far;
         agreeing += !far && (gv_disagreement(&own, &theirs, x, y, 0.5F) < tolerance ||
                              (!strains && gv_moved_alike(track, index, other, x, y, distance)));
