@@ -3,7 +3,7 @@
  * The includer defines GV_LANES, the size of a group. */
 #pragma once
 
-#include "compute/common.h"
+#include "compute/dic/interpolate.h"
 #include "launch.cuh"
 
 #define GV_GROUP static __device__ __forceinline__
@@ -125,15 +125,15 @@ GV_GROUP void gv_lane_taps(const float *base, const gv_lane_offsets *, int count
     auto address = reinterpret_cast<uintptr_t>(base);
     const auto *pairs = reinterpret_cast<const float2 *>(address & ~sizeof(float));
     bool odd = address & sizeof(float);
-    float2 pair = __ldg(pairs);
+    float aligned[GV_MAX_TAPS];
     GV_UNROLL
     for (int tap = 0; tap < count; tap += 2) {
-        const float2 *after = pairs + tap / 2 + 1;
-        float2 next = tap + 2 < count ? __ldg(after) : make_float2(odd ? __ldg(&after->x) : 0, 0);
-        taps[tap] = odd ? pair.y : pair.x;
-        taps[tap + 1] = odd ? next.x : pair.y;
-        pair = next;
+        float2 pair = __ldg(pairs + tap / 2);
+        aligned[tap] = pair.x, aligned[tap + 1] = pair.y;
     }
+    GV_UNROLL
+    for (int tap = 0; tap < count; tap++)
+        taps[tap] = !odd ? aligned[tap] : tap + 1 < count ? aligned[tap + 1] : __ldg(&pairs[count / 2].x);
 }
 
 constexpr int gv_group_block = 128;
