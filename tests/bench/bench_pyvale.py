@@ -13,7 +13,7 @@ from PIL import Image
 from timing import Bench
 
 bench = Bench()
-FOLDER = rig.system.DATA / "open_hole_pair"
+FOLDER = (rig.system.DATA / "open_hole_pair").resolve()
 
 
 def correlate(step, threads):
@@ -54,4 +54,6 @@ if __name__ == "__main__" and not bench.on_gpu:
     if not importlib.util.find_spec("pyvale") or not FOLDER.is_dir():
         bench.skip("solver/open_hole_pair/1-thread", "pyvale, or the public test images, are absent")
     else:
-        rig.run_rows(bench, list(ROWS.items())[: 2 if bench.quick else None])
+        with tempfile.TemporaryDirectory() as scratch:
+            os.chdir(scratch)  # importing pyvale leaves a log in the working folder
+            rig.run_rows(bench, list(ROWS.items())[: 2 if bench.quick else None])
