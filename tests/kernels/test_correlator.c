@@ -269,6 +269,8 @@ static void test_clipped_speckles(gv_backend *backend) {
         params.solver.model = round < 2 ? GV_MODEL_AFFINE : GV_MODEL_QUADRATIC;
         g_auto(gv_trial) trial = gv_trial_new(backend, &params, gv_layout_mono(WIDTH, HEIGHT, GV_U16));
         gv_trial_reference(&trial, looks[round % 2]);
+        /* On a second frame all subsets start at once, so a GPU hands those of a dense grid between kernels.
+         */
         gv_trial_solve(&trial, strained, looks[!(round % 2)]);
         gv_verdict verdict = gv_trial_solve(&trial, strained, looks[!(round % 2)]);
         gv_assert_complete(verdict);

@@ -1,6 +1,7 @@
 #include "support/known_motion.h"
 
-#include <glib.h>
+#include "base/workers.h"
+
 #include <math.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -91,7 +92,7 @@ typedef struct {
     atomic_int next_row;
 } rendering;
 
-static void *render_rows(void *context) {
+static void render_rows(G_GNUC_UNUSED void *job, void *context) {
     rendering *work = context;
     const gv_image *image = work->image;
     const gv_motion *motion = work->motion;
@@ -117,16 +118,14 @@ static void *render_rows(void *context) {
                 ((uint16_t *)image->data)[index] = (uint16_t)(grey * 257 + 0.5);
         }
     }
-    return NULL;
 }
 
 void gv_motion_render(const gv_image *image, const gv_motion *motion, const gv_look *look) {
     rendering work = {image, motion, look, 0};
-    int helpers = image->layout.width > 1000 ? (int)g_get_num_processors() - 1 : 0;
-    g_autofree GThread **threads = g_new(GThread *, helpers);
-    for (int i = 0; i < helpers; i++)
-        threads[i] = g_thread_new("render", render_rows, &work);
-    render_rows(&work);
-    for (int i = 0; i < helpers; i++)
-        g_thread_join(threads[i]);
+    int threads = image->layout.width > 1000 ? (int)g_get_num_processors() : 1;
+    gv_workers *workers = gv_workers_new("render", threads, render_rows, &work, NULL);
+    g_assert_nonnull(workers);
+    for (int i = 0; i < threads; i++)
+        gv_workers_add(workers, &work);
+    gv_workers_free(workers);
 }
