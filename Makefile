@@ -14,17 +14,21 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .PHONY: all test-programs clean help
 all: $(BUILD)/gpuvisiond $(BUILD)/gvctl ## build the daemon and gvctl
 
-include config/make/packages.mk config/make/toolchain.mk
+# Empty when the goals compile nothing. They then need no compiler, and leave the build folder as it is.
+COMPILES := $(filter-out clean help deps uninstall,$(or $(MAKECMDGOALS),all))
+include $(addprefix config/make/,packages.mk compilers.mk toolchain.mk)
 
 find = $(sort $(shell find $1 -name '$2' 2>/dev/null))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(filter-out %.simd.c,$1)) \
     $(foreach isa,$(ISAS),$(patsubst %,$(BUILD)/obj/%.$(isa).o,$(filter %.simd.c,$1)))
 # $(call stamp,NAME,TEXT) is a file that is rewritten when TEXT changes, for rules that depend on a variable.
-stamp = $(BUILD)/stamps/$1$(shell mkdir -p $(BUILD)/stamps; f=$(BUILD)/stamps/$1; t='$(subst ','\'',$2)'; \
-    [ -e $$f ] && [ "$$(cat $$f)" = "$$t" ] || printf '%s' "$$t" >$$f)
+stamp = $(BUILD)/stamps/$1$(if $(COMPILES),$(shell mkdir -p $(BUILD)/stamps; f=$(BUILD)/stamps/$1; \
+    t='$(subst ','\'',$2)'; [ -e $$f ] && [ "$$(cat $$f)" = "$$t" ] || printf '%s' "$$t" >$$f))
 
 CUDA_SOURCES := $(if $(filter 1,$(CUDA)),$(call find,cuda,*.cu),cuda/absent.c)
-LIBRARY_OBJECTS := $(call objects,$(filter-out daemon/main.c,$(call find,daemon,*.c)) $(CUDA_SOURCES))
+# The slowest come first, so that a parallel build does not end by waiting for one of them.
+LIBRARY_OBJECTS := $(call objects,$(CUDA_SOURCES)) $(call objects,$(call find,daemon,*.simd.c)) \
+    $(call objects,$(filter-out daemon/main.c %.simd.c,$(call find,daemon,*.c)))
 CLIENT_OBJECTS := $(call objects,$(call find,client,*.c))
 SUPPORT_OBJECTS := $(call objects,$(call find,tests/support,*.c))
 # Every tests/*/{test,bench,tool}_*.c is a program, and so is every such .cu file in a CUDA build.
@@ -50,7 +54,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.c.o $(TEST_LIBRARIES)
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.cu.o $(TEST_LIBRARIES)
 	$(LINK)
 
-C_STAMP := $(call stamp,cc,$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS))
+C_STAMP := $(call stamp,cc,$(CC) $(CC_MAJOR) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(SIMD_CFLAGS))
 COMPILE = $(call say,CC)$(LAUNCHER) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 $(BUILD)/obj/%.c.o: %.c $(C_STAMP)
 	$(COMPILE)
@@ -65,8 +69,9 @@ $(BUILD)/obj/client/view/assets.c.o: LAUNCHER :=
 $(BUILD)/obj/client/doctor/driver.c.o: $(call stamp,toolkit,$(TOOLKIT_FLAG))
 $(BUILD)/obj/client/doctor/driver.c.o: ALL_CPPFLAGS += $(TOOLKIT_FLAG)
 ifeq ($(CUDA),1)
-$(BUILD)/obj/%.cu.o: %.cu $(call stamp,nvcc,$(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS))
-	$(call say,NVCC)$(LAUNCHER) $(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS) -MMD -MP -MF $(@:.o=.d) -c -o $@ $<
+$(BUILD)/obj/%.cu.o: %.cu $(call stamp,nvcc,$(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS) $(GENCODE))
+	$(call say,NVCC)$(LAUNCHER) $(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS) $(GENCODE) \
+	    -MMD -MP -MF $(@:.o=.d) -c -o $@ $<
 endif
 
 include $(addprefix config/make/,install.mk check.mk fuzz.mk bench.mk bundle.mk)

@@ -7,7 +7,7 @@ FUZZ_BUILD := $(BUILD)/fuzz
 .PHONY: fuzz
 fuzz: ## fuzz each parser for FUZZ_SECONDS (ONLY=name picks one)
 	@$(call need,fuzz)
-	@$(MAKE) $(PARALLEL) SANITIZE=fuzz CUDA=0 CC=clang BUILD=$(FUZZ_BUILD) LDFLAGS=-fsanitize=fuzzer \
+	@$(MAKE) $(PARALLEL) SANITIZE=fuzz CUDA=0 CC=clang-22 BUILD=$(FUZZ_BUILD) LDFLAGS=-fsanitize=fuzzer \
 	    $(FUZZ_NAMES:%=$(FUZZ_BUILD)/tests/fuzz/fuzz_%)
 	@for name in $(FUZZ_NAMES); do \
 	    mkdir -p $(FUZZ_BUILD)/corpus/$$name; log=$(FUZZ_BUILD)/$$name.log; \

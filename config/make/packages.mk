@@ -16,7 +16,7 @@ $(BUILD)/libraries.mk: config/packages.txt config/make/packages.mk
 	@{ echo "LIBRARY_CPPFLAGS := $$(pkg-config --cflags-only-I $(LIBRARIES))"; \
 	   echo "LIBRARY_LDLIBS := $$(pkg-config --libs $(LIBRARIES)) -lcivetweb"; } >$@
 
-ifneq ($(filter-out clean help deps uninstall,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(COMPILES),)
 include $(BUILD)/libraries.mk
 endif
 
@@ -26,4 +26,9 @@ $(BUILD)/venv-%/ready: config/requirements-%.txt
 	@echo "Installing the Python packages of $< into $(@D)" >&2
 	@$(PYTHON) -m venv --without-pip $(@D)
 	@$(PYTHON) -m pip --python $(@D)/bin/python install --quiet --no-compile --disable-pip-version-check -r $<
+	@touch $@
+
+# Programs that Debian lacks come from conda-forge: $(BUILD)/conda-NAME holds config/conda-NAME.txt.
+$(BUILD)/conda-%/ready: config/conda-%.txt
+	@config/scripts/install-conda $< $(@D)
 	@touch $@

@@ -1,5 +1,5 @@
 # Compiler flags. CFLAGS, CPPFLAGS, LDFLAGS, LDLIBS and NVCCFLAGS are the user's; V=1 shows the commands.
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g1
 say = @mkdir -p $(@D)$(if $(V),$(newline), && echo '  $1 $(patsubst $(BUILD)/obj/%,%,$@)' && )
 define newline
 
@@ -15,12 +15,20 @@ endif
 
 ALL_CPPFLAGS = -D_GNU_SOURCE -DGV_VERSION='"$(VERSION)"' -Idaemon -Icuda -Iclient -Itests \
     $(patsubst -I%,-isystem %,$(LIBRARY_CPPFLAGS)) $(CPPFLAGS)
-LANGUAGE_FLAGS := -std=gnu11 -Wall -Wextra -Wshadow -fopenmp-simd -pthread -fno-math-errno
-ALL_CFLAGS = $(LANGUAGE_FLAGS) -fstack-protector-strong $(CFLAGS)
-ALL_LDLIBS = -Wl,--as-needed,-z,relro,-z,now $(LIBRARY_LDLIBS) $(CUDA_LDLIBS) -lm $(LDLIBS)
+# GCC 13 knows C23 only by this name.
+LANGUAGE_FLAGS := -std=gnu2x -Wall -Wextra -Wshadow -fopenmp-simd -pthread -fno-math-errno
+# The sanitizers make the same checks, and see less behind the C library's.
+FORTIFY := -U_FORTIFY_SOURCE $(if $(SANITIZE)$(filter -O0,$(CFLAGS)),,-D_FORTIFY_SOURCE=3)
+HARDENING := $(FORTIFY) -fPIE -fstack-protector-strong -fstack-clash-protection -Werror=format-security
+# GCC 16.2 turns `a < 0 ? min(1, c) : min(a, c)` into `min(max(a, 1), c)`, which is wrong at a = 0, wherever
+# inlining leaves that shape. This leaves out the pass that does it; tests/unit/test_compiler.c holds the case.
+WORKAROUNDS := $(if $(filter 16,$(CC_MAJOR)),-fno-ssa-phiopt)
+ALL_CFLAGS = $(LANGUAGE_FLAGS) $(HARDENING) $(WORKAROUNDS) $(CFLAGS)
+ALL_LDLIBS = -pie -static-libgcc -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack \
+    $(LIBRARY_LDLIBS) $(CUDA_LDLIBS) -lm $(LDLIBS)
 
 # For `gvctl doctor`, which holds the driver's version against it.
-TOOLKIT_FLAG = -DGV_CUDA_TOOLKIT=$(or $(CUDA_TOOLKIT),0)
+TOOLKIT_FLAG = -DGV_CUDA_TOOLKIT=$(if $(CUDA_MAJOR),$(CUDA_MAJOR)000,0)
 
 # A *.simd.c file is compiled once for each instruction set.
 ISAS := generic $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
@@ -30,20 +38,20 @@ ISA_FLAGS_avx512 := -march=x86-64-v4
 SIMD_CFLAGS := $(if $(SANITIZE),-Dalways_inline=unused,-O3) -fno-stack-protector -Wno-psabi
 
 ifeq ($(CUDA),1)
-# Machine code for Turing, Ampere (which Ada runs too) and Hopper, as far as this nvcc knows them. The driver
-# compiles the last one's PTX for any later card.
-ifndef CUDA_ARCHS
-CUDA_ARCHS := $(or $(filter $(patsubst compute_%,%,$(shell $(NVCC) --list-gpu-arch)),75 80 90), \
-    $(error $(NVCC) is missing or too old; CUDA=0 builds without it))
-endif
-CUDA_TOOLKIT := $(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\)\..*/\1000/p')
-CUDA_ROOT := $(realpath $(dir $(realpath $(shell command -v $(NVCC))))..)
-ALL_NVCCFLAGS = -O3 -std=c++17 -lineinfo $(foreach a,$(CUDA_ARCHS),-gencode arch=compute_$a,code=sm_$a) \
-    -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) $(NVCCFLAGS)
-ifneq ($(filter 11000 12000,$(CUDA_TOOLKIT)),)
-ALL_NVCCFLAGS += -include config/nvcc-glib.h
-endif
-# NVIDIA's packages and conda's keep the runtime in different folders; Debian's is on the linker's own path.
+# Machine code for Turing, Ampere (which Ada runs too), Hopper and both Blackwells. The driver compiles the PTX for
+# any later card.
+CUDA_ARCHS ?= 75 80 90 100 120
+# Making PTX takes as long as making machine code from it, so all cards share the oldest one's. Only the matrix
+# instructions of cuda/nearest have a form for Ampere and later.
+gencode = $(foreach code,$(1:%=sm_%) $(if $(filter $(lastword $(CUDA_ARCHS)),$1),compute_$(firstword $1)), \
+    -gencode arch=compute_$(firstword $1),code=$(code))
+GENCODE = $(call gencode,$(CUDA_ARCHS))
+$(BUILD)/obj/cuda/nearest/%: GENCODE = \
+    $(call gencode,$(filter 75,$(CUDA_ARCHS))) $(call gencode,$(filter-out 75,$(CUDA_ARCHS)))
+ALL_NVCCFLAGS = -O3 -std=c++20 -ccbin $(CUDA_HOST_CXX) -Xfatbin -compress-all \
+    -Xcompiler -fstack-protector-strong,-fno-exceptions,-fPIC $(FORTIFY) $(NVCCFLAGS)
+# NVIDIA's packages and conda's keep the runtime in different folders. The little of the C++ library that it needs
+# is linked in, since the compiler's own copy may belong to no package.
 CUDA_LDLIBS := $(addprefix -L,$(dir $(wildcard $(CUDA_ROOT)/lib64/libcudart_static.a \
-    $(CUDA_ROOT)/lib/libcudart_static.a))) -lcudart_static -lstdc++ -ldl -lrt
+    $(CUDA_ROOT)/lib/libcudart_static.a))) -lcudart_static -l:libstdc++.a -Wl,--exclude-libs,libstdc++.a -ldl -lrt
 endif

@@ -31,7 +31,7 @@ typedef struct {
 
 /* Daemons that share a machine cannot all have the usual ports. */
 static gv_settings *read_settings(const gv_arguments *arguments, GError **error) {
-    g_autoptr(gv_settings) settings = gv_arguments_settings(arguments, NULL, error);
+    g_autoptr(gv_settings) settings = gv_arguments_settings(arguments, nullptr, error);
     if (!settings || !*gv_settings_string(settings, "instance"))
         return g_steal_pointer(&settings);
     g_autoptr(cJSON) free_ports = cJSON_CreateObject();
@@ -42,25 +42,25 @@ static gv_settings *read_settings(const gv_arguments *arguments, GError **error)
 
 static bool open_service(service *self, gv_backend_maker *make_backend, GError **error) {
     g_autoptr(gv_settings) settings = read_settings(self->arguments, error);
-    self->server = settings ? gv_server_new(settings, error) : NULL;
-    self->backend = self->server ? make_backend(settings, error) : NULL;
+    self->server = settings ? gv_server_new(settings, error) : nullptr;
+    self->backend = self->server ? make_backend(settings, error) : nullptr;
     if (!self->backend)
         return false;
-    self->engine = gv_engine_new(self->backend, settings, NULL);
+    self->engine = gv_engine_new(self->backend, settings, nullptr);
     gv_preview_attach(self->engine, gv_publisher_attach(self->engine));
-    return gv_lab_attach(self->engine, NULL, error) && gv_engine_open(self->engine, error) &&
+    return gv_lab_attach(self->engine, nullptr, error) && gv_engine_open(self->engine, error) &&
            (!gv_settings_bool(settings, "source.autostart") || gv_engine_start(self->engine, 0, error)) &&
            gv_server_start(self->server, self->engine, error);
 }
 
 static void reload(const service *self) {
     sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, gv_clock_steady() / 1000);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(gv_settings) settings = read_settings(self->arguments, &error);
-    if (settings && gv_engine_change(self->engine, settings, NULL, &error))
-        gv_engine_event(self->engine, GV_EVENT_INFO, "reload", NULL, "the configuration was reloaded");
+    if (settings && gv_engine_change(self->engine, settings, nullptr, &error))
+        gv_engine_event(self->engine, GV_EVENT_INFO, "reload", nullptr, "the configuration was reloaded");
     else
-        gv_engine_event(self->engine, GV_EVENT_ERROR, "reload", NULL, "the reload changed nothing: %s",
+        gv_engine_event(self->engine, GV_EVENT_ERROR, "reload", nullptr, "the reload changed nothing: %s",
                         error->message);
     sd_notify(0, "READY=1");
 }
@@ -110,11 +110,11 @@ static int run(service *self) {
 }
 
 int gv_serve_main(int argc, char **argv, gv_backend_maker *make_backend) {
-    g_autoptr(GError) error = NULL;
-    g_auto(gv_arguments) arguments = {0};
+    g_autoptr(GError) error = nullptr;
+    g_auto(gv_arguments) arguments = {};
     gboolean version = false;
-    const GOptionEntry entries[] = {{"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL},
-                                    {0}};
+    const GOptionEntry entries[] = {
+        {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", nullptr}, {0}};
     if (!gv_arguments_parse(&arguments, argc, argv, "", summary, entries, &error))
         return gv_program_fail(error);
     if (version) {
@@ -126,6 +126,10 @@ int gv_serve_main(int argc, char **argv, gv_backend_maker *make_backend) {
                      *arguments.operands);
         return gv_program_fail(error);
     }
+    /* CUDA would load each kernel at its first use, and for a card newer than the program that means
+     * compiling it, for longer than the watchdog waits. This moves all of that before READY=1. No thread runs
+     * yet. */
+    g_setenv("CUDA_MODULE_LOADING", "EAGER", true);
     gv_program_hold_signals();
     service self = {.arguments = &arguments};
     int status = open_service(&self, make_backend, &error) ? run(&self) : gv_program_fail(error);
