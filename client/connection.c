@@ -45,7 +45,7 @@ static bool connect_socket(const gv_connection *connection, void *socket, const 
                            const char *server_key, GError **error) {
     if (server_key && !gv_target_encrypt(connection->target, socket, server_key, error))
         return false;
-    set_option(socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL);
+    set_option(socket, ZMQ_IPV6, strchr(endpoint, '[') != nullptr);
     if (zmq_connect(socket, endpoint) != 0)
         return gv_fail(error, GV_ERROR_INVALID, "%s is not an endpoint that can be used: %s", endpoint,
                        zmq_strerror(zmq_errno()));
@@ -110,7 +110,7 @@ static bool open_control(gv_connection *connection, GError **error) {
     bool open = connect_socket(connection, socket, target->endpoint, target->server_key, error) &&
                 (wait_for(socket, ZMQ_POLLOUT, monitor, target->connect_timeout) ||
                  fail_to_connect(target, handshake_failures(monitor), error));
-    zmq_socket_monitor(socket, NULL, 0);
+    zmq_socket_monitor(socket, nullptr, 0);
     zmq_close(monitor);
     if (open)
         connection->control = socket;
@@ -126,25 +126,25 @@ gv_wire_message *gv_connection_exchange(gv_connection *connection, cJSON *reques
     if (connection->control && zmq_poll(&(zmq_pollitem_t){connection->control, 0, ZMQ_POLLOUT, 0}, 1, 0) <= 0)
         g_clear_pointer(&connection->control, zmq_close);
     if (!connection->control && !open_control(connection, error))
-        return NULL;
+        return nullptr;
     set_option(connection->control, ZMQ_SNDTIMEO, (int)(target->connect_timeout * 1000));
-    if (!gv_wire_send(connection->control, NULL, owned, arrays, error))
-        return NULL;
-    if (!wait_for(connection->control, ZMQ_POLLIN, NULL, target->timeout)) {
+    if (!gv_wire_send(connection->control, nullptr, owned, arrays, error))
+        return nullptr;
+    if (!wait_for(connection->control, ZMQ_POLLIN, nullptr, target->timeout)) {
         g_clear_pointer(&connection->control, zmq_close);
         gv_error_set(error, GV_ERROR_UNAVAILABLE,
                      "the daemon at %s did not reply within %g s, and may still carry out the request.\n"
                      "Look at its log (journalctl -u gpuvisiond), or wait longer with --timeout.",
                      target->endpoint, target->timeout);
-        return NULL;
+        return nullptr;
     }
     g_autoptr(gv_wire_message) reply = gv_wire_receive(connection->control, 0, false, error);
-    return reply && gv_wire_check_reply(reply->header, error) ? g_steal_pointer(&reply) : NULL;
+    return reply && gv_wire_check_reply(reply->header, error) ? g_steal_pointer(&reply) : nullptr;
 }
 
 cJSON *gv_connection_ask(gv_connection *connection, cJSON *request, GError **error) {
-    g_autoptr(gv_wire_message) reply = gv_connection_exchange(connection, request, NULL, error);
-    return reply ? g_steal_pointer(&reply->header) : NULL;
+    g_autoptr(gv_wire_message) reply = gv_connection_exchange(connection, request, nullptr, error);
+    return reply ? g_steal_pointer(&reply->header) : nullptr;
 }
 
 static void *open_socket(gv_connection *connection, int type, const char *endpoint, const char *server_key,
@@ -154,7 +154,7 @@ static void *open_socket(gv_connection *connection, int type, const char *endpoi
         gv_error_set(error, GV_ERROR_UNAVAILABLE,
                      "the daemon offers %s only on its own machine. To share results, set its publish.share.",
                      endpoint);
-        return NULL;
+        return nullptr;
     }
     void *socket = zmq_socket(connection->context, type);
     set_option(socket, ZMQ_RCVHWM, queue);
@@ -167,12 +167,12 @@ static void *open_socket(gv_connection *connection, int type, const char *endpoi
 enum { SHORT_QUEUE = 8, DEEP_QUEUE = 50000 };
 
 void *gv_connection_open_socket(gv_connection *connection, int type, const char *endpoint, GError **error) {
-    const char *key = gv_endpoint_is_local(endpoint) ? NULL : connection->target->server_key;
+    const char *key = gv_endpoint_is_local(endpoint) ? nullptr : connection->target->server_key;
     return open_socket(connection, type, endpoint, key, DEEP_QUEUE, error);
 }
 
 static bool fit_gauges_socket(const char *const *topics) {
-    static const char *const carried[] = {"gauges", "event", "status", NULL};
+    static const char *const carried[] = {"gauges", "event", "status", nullptr};
     for (; *topics; topics++)
         if (!g_strv_contains(carried, *topics))
             return false;
@@ -182,12 +182,12 @@ static bool fit_gauges_socket(const char *const *topics) {
 void *gv_connection_subscribe(gv_connection *connection, const char *const *topics, GError **error) {
     g_autoptr(cJSON) status = gv_connection_ask(connection, gv_request_new("status"), error);
     if (!status)
-        return NULL;
+        return nullptr;
     bool deep = fit_gauges_socket(topics);
     const char *endpoint = gv_json_string(status, deep ? "publish.gauges_endpoint" : "publish.endpoint", "");
     const char *key = cJSON_IsTrue(gv_json_at(status, "publish.encrypted"))
                           ? gv_json_string(status, "publish.server_key", connection->target->server_key)
-                          : NULL;
+                          : nullptr;
     void *socket = open_socket(connection, ZMQ_SUB, endpoint, key, deep ? DEEP_QUEUE : SHORT_QUEUE, error);
     for (; socket && *topics; topics++)
         zmq_setsockopt(socket, ZMQ_SUBSCRIBE, *topics, strlen(*topics));

@@ -5,7 +5,7 @@
 enum { MOMENT_MS = 20 };
 
 /* Status comes once a second. */
-static const int64_t SILENCE_NS = 3000000000;
+constexpr int64_t SILENCE_NS = 3000000000;
 
 struct gv_feed {
     gv_connection *connection;
@@ -63,7 +63,7 @@ static bool subscribe(gv_feed *feed, GError **error) {
 }
 
 bool gv_feed_next(gv_feed *feed, gv_wire_message **message, GError **error) {
-    *message = NULL;
+    *message = nullptr;
     if (!feed->socket && !subscribe(feed, error))
         return false;
     int ready = zmq_poll(&(zmq_pollitem_t){.socket = feed->socket, .events = ZMQ_POLLIN}, 1, MOMENT_MS);
@@ -71,7 +71,7 @@ bool gv_feed_next(gv_feed *feed, gv_wire_message **message, GError **error) {
         feed->heard = gv_clock_steady();
         feed->silences = 0;
         *message = gv_wire_receive(feed->socket, 0, true, error);
-        return *message != NULL;
+        return *message != nullptr;
     }
     if (ready == 0 && gv_clock_steady() - feed->heard > SILENCE_NS) {
         g_clear_pointer(&feed->socket, zmq_close);

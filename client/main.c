@@ -9,7 +9,7 @@
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
 static bool run(char **argv, gv_invocation *call, GError **error) {
-    g_auto(gv_target) target = {0};
+    g_auto(gv_target) target = {};
     const gv_subcommand *subcommand = gv_options_parse(argv, call, error);
     if (!subcommand || !gv_target_init(&target, error))
         return false;
@@ -29,8 +29,8 @@ int main(int argc, char **argv) {
     /* Text is UTF-8 and numbers have a decimal point, whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
     g_set_prgname("gvctl");
-    g_autoptr(GError) error = NULL;
-    gv_invocation call = {0};
+    g_autoptr(GError) error = nullptr;
+    gv_invocation call = {};
     bool done = run(argv, &call, &error);
     g_strfreev(call.arguments);
     if (done)

@@ -8,8 +8,8 @@
 static gboolean json, version;
 
 const GOptionEntry gv_output_options[] = {
-    {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON, for scripts", NULL},
-    {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL},
+    {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON, for scripts", nullptr},
+    {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", nullptr},
     {0}};
 
 static char *list_subcommands(void) {
@@ -26,14 +26,14 @@ static GOptionContext *context_new(const char *usage, const char *summary, const
     GOptionContext *context = g_option_context_new(usage);
     g_option_context_set_summary(context, summary);
     if (own)
-        g_option_context_add_main_entries(context, own, NULL);
-    g_option_context_add_main_entries(context, gv_output_options, NULL);
-    g_option_context_add_main_entries(context, gv_target_options, NULL);
+        g_option_context_add_main_entries(context, own, nullptr);
+    g_option_context_add_main_entries(context, gv_output_options, nullptr);
+    g_option_context_add_main_entries(context, gv_target_options, nullptr);
     return context;
 }
 
 static bool parse(GOptionContext *context, char ***words, GError **error) {
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     if (!g_option_context_parse_strv(context, words, &cause))
         return gv_fail(error, GV_ERROR_INVALID, "%s", cause->message);
     if (version) {
@@ -46,7 +46,7 @@ static bool parse(GOptionContext *context, char ***words, GError **error) {
 /* Leaves the words from the subcommand's name on, after the program's. */
 static bool parse_general(char ***words, GError **error) {
     g_autofree char *summary = list_subcommands();
-    g_autoptr(GOptionContext) context = context_new("COMMAND ...", summary, NULL);
+    g_autoptr(GOptionContext) context = context_new("COMMAND ...", summary, nullptr);
     g_option_context_set_description(context, "`gvctl COMMAND --help` tells more about each.");
     g_option_context_set_strict_posix(context, true);
     if (!parse(context, words, error))
@@ -62,7 +62,7 @@ static bool parse_general(char ***words, GError **error) {
         (*words)[count - 1] = g_strdup("--help");
         return true;
     }
-    g_autofree char *help = g_option_context_get_help(context, true, NULL);
+    g_autofree char *help = g_option_context_get_help(context, true, nullptr);
     fputs(help, command ? stdout : stderr);
     if (command)
         exit(EXIT_SUCCESS);
@@ -92,9 +92,9 @@ const gv_subcommand *gv_options_parse(char **argv, gv_invocation *call, GError *
     bool parsed = parse_general(&words, error);
     call->json = json;
     int used;
-    const gv_subcommand *row = parsed ? gv_subcommand_find(words + 1, &used, error) : NULL;
+    const gv_subcommand *row = parsed ? gv_subcommand_find(words + 1, &used, error) : nullptr;
     if (!row)
-        return NULL;
+        return nullptr;
 
     g_autofree char *usage = gv_subcommand_usage(row);
     const char *details = gv_subcommand_details(row);
@@ -102,18 +102,18 @@ const gv_subcommand *gv_options_parse(char **argv, gv_invocation *call, GError *
     g_autoptr(GOptionContext) context = context_new(usage, summary, row->options);
     g_option_context_set_ignore_unknown_options(context, true);
     if (!parse(context, &words, error) || !collect_arguments(words + 1 + used, call, error))
-        return NULL;
+        return nullptr;
     call->json = json;
     if (call->count >= row->min_arguments && call->count <= row->max_arguments)
         return row;
     gv_error_set(error, GV_ERROR_INVALID, "too %s arguments. Usage: gvctl %s",
                  call->count < row->min_arguments ? "few" : "many", usage);
-    return NULL;
+    return nullptr;
 }
 
 bool gv_option_integer(const char *option, const char *text, int64_t min, int64_t max, int64_t *value,
                        GError **error) {
-    return g_ascii_string_to_signed(text, 10, min, max, value, NULL) ||
+    return g_ascii_string_to_signed(text, 10, min, max, value, nullptr) ||
            gv_fail(error, GV_ERROR_INVALID, "--%s takes a whole number from %ld to %ld, not \"%s\"", option,
                    (long)min, (long)max, text);
 }

@@ -18,7 +18,7 @@ bool gv_printed_json(void) {
 
 char *gv_format_plain(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *plain = g_string_new(NULL);
+    GString *plain = g_string_new(nullptr);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
         g_string_append_unichar(plain, g_unichar_iscntrl(character) ? '?' : character);
@@ -36,7 +36,7 @@ char *gv_format_value(const cJSON *value) {
 }
 
 char *gv_format_list(const cJSON *list) {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     const cJSON *item;
     cJSON_ArrayForEach(item, list) {
         g_autofree char *shown = gv_format_value(item);
@@ -48,7 +48,7 @@ char *gv_format_list(const cJSON *list) {
 char *gv_format_range(const cJSON *row) {
     if (cJSON_GetArraySize(gv_json_at(row, "choices")) > 0)
         return gv_format_list(gv_json_at(row, "choices"));
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     if (cJSON_IsNumber(gv_json_at(row, "min")) && cJSON_IsNumber(gv_json_at(row, "max")))
         g_string_printf(text, "%.10g to %.10g", gv_json_number(row, "min", 0), gv_json_number(row, "max", 0));
     if (gv_json_number(row, "step", 0) > 0 && gv_json_number(row, "step", 0) != 1)
@@ -68,7 +68,7 @@ char *gv_format_setting(const cJSON *row) {
 
 char *gv_format_wrapped(const char *text, int indent) {
     g_auto(GStrv) words = g_strsplit_set(text, " \n", -1);
-    GString *lines = g_string_new(NULL);
+    GString *lines = g_string_new(nullptr);
     size_t line_start = 0;
     for (char **word = words; *word; word++) {
         if (lines->len > line_start && lines->len - line_start + strlen(*word) >= LINE_WIDTH)
@@ -103,7 +103,7 @@ static void visit_below(const cJSON *object, GString *key, leaf_visitor *visit, 
 }
 
 void gv_visit_leaves(const cJSON *object, leaf_visitor *visit, void *context) {
-    g_autoptr(GString) key = g_string_new(NULL);
+    g_autoptr(GString) key = g_string_new(nullptr);
     if (cJSON_IsObject(object))
         visit_below(object, key, visit, context);
 }
@@ -145,7 +145,7 @@ void gv_print_table(const cJSON *rows, const char *const *columns) {
         for (guint cell = i; cell < cells->len; cell += count)
             widths[i] = MAX(widths[i], g_utf8_strlen(cells->pdata[cell], -1));
     for (guint first = 0; first < cells->len; first += count) {
-        g_autoptr(GString) line = g_string_new(NULL);
+        g_autoptr(GString) line = g_string_new(nullptr);
         for (guint i = 0; i < count; i++)
             append_cell(line, cells->pdata[first + i], widths[i]);
         puts(g_strchomp(line->str));
@@ -157,7 +157,7 @@ bool gv_print_reply(const gv_invocation *call, cJSON *request, void (*show)(cons
     g_autoptr(cJSON) reply = gv_connection_ask(call->daemon, request, error);
     if (reply)
         (call->json ? gv_print_json : show)(reply);
-    return reply != NULL;
+    return reply != nullptr;
 }
 
 bool gv_print_done(const gv_invocation *call, cJSON *request, const char *words, GError **error) {
@@ -166,7 +166,7 @@ bool gv_print_done(const gv_invocation *call, cJSON *request, const char *words,
         gv_print_json(reply);
     else if (reply)
         puts(words);
-    return reply != NULL;
+    return reply != nullptr;
 }
 
 void gv_print_change(const cJSON *reply) {

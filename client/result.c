@@ -41,7 +41,7 @@ cJSON *gv_result_json(const gv_wire_message *message, bool with_values) {
 
 static void append_summary(GString *line, const gv_wire_message *message, const char *name) {
     const gv_array *array = gv_array_list_find(&message->arrays, name);
-    gv_array_summary summary = array ? gv_array_summarise(array) : (gv_array_summary){0};
+    gv_array_summary summary = array ? gv_array_summarise(array) : (gv_array_summary){};
     if (summary.count)
         g_string_append_printf(line, "  %s %.4g [%.4g, %.4g]%s%s", name, summary.mean, summary.min,
                                summary.max, *array->unit ? " " : "", array->unit);
@@ -104,7 +104,7 @@ static void append_image(GString *line, const gv_wire_message *message) {
 
 static void append_matches(GString *line, const gv_wire_message *message) {
     const gv_array *inliers = gv_array_list_find(&message->arrays, "inlier");
-    gv_array_summary pairs = inliers ? gv_array_summarise(inliers) : (gv_array_summary){0};
+    gv_array_summary pairs = inliers ? gv_array_summarise(inliers) : (gv_array_summary){};
     g_string_append_printf(line, "  %zu pairs, %.0f inliers", pairs.count,
                            pairs.count ? pairs.mean * (double)pairs.count : 0);
     const gv_array *transform = gv_array_list_find(&message->arrays, "transform");
@@ -135,7 +135,7 @@ char *gv_result_line(const gv_wire_message *message) {
     } kinds[] = {{"field", append_field}, {"gauges", append_gauges}, {"channels", append_channels},
                  {"frame", append_image}, {"sobel", append_image},   {"matches", append_matches},
                  {"event", append_event}, {"status", append_status}};
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     g_string_printf(line, "%s %.0f", message->topic, gv_json_number(message->header, "seq", 0));
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (is_topic(message, kinds[i].topic))

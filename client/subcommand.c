@@ -20,17 +20,17 @@ const gv_subcommand *gv_subcommand_at(int index) {
         for (const gv_subcommand *row = lists[list]; row->name; row++)
             if (index-- == 0)
                 return row;
-    return NULL;
+    return nullptr;
 }
 
 const gv_subcommand *gv_subcommand_find(char *const *words, int *used, GError **error) {
     const char *first = words[0];
-    g_autofree char *group = g_strconcat(first, " ", NULL);
+    g_autofree char *group = g_strconcat(first, " ", nullptr);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    g_autoptr(GString) members = g_string_new(NULL);
+    g_autoptr(GString) members = g_string_new(nullptr);
     const gv_subcommand *row;
     for (int i = 0; (row = gv_subcommand_at(i)); i++) {
-        const char *member = g_str_has_prefix(row->name, group) ? row->name + strlen(first) + 1 : NULL;
+        const char *member = g_str_has_prefix(row->name, group) ? row->name + strlen(first) + 1 : nullptr;
         *used = member ? 2 : 1;
         if (member ? g_strcmp0(member, words[1]) == 0 : g_strcmp0(row->name, first) == 0)
             return row;
@@ -38,12 +38,12 @@ const gv_subcommand *gv_subcommand_find(char *const *words, int *used, GError **
             g_string_append_printf(members, "%s%s", members->len ? ", " : "", member);
         g_ptr_array_add(names, (char *)row->name);
     }
-    g_ptr_array_add(names, NULL);
+    g_ptr_array_add(names, nullptr);
     if (members->len)
         gv_error_set(error, GV_ERROR_INVALID, "%s is followed by one of: %s", first, members->str);
     else
         gv_fail_unknown(error, "command", first, (const char *const *)names->pdata);
-    return NULL;
+    return nullptr;
 }
 
 const char *gv_subcommand_details(const gv_subcommand *subcommand) {
@@ -52,11 +52,11 @@ const char *gv_subcommand_details(const gv_subcommand *subcommand) {
     for (const gv_command *const *command = gv_commands(); *command; command++)
         if (g_str_equal((*command)->name, subcommand->name))
             return (*command)->help;
-    return NULL;
+    return nullptr;
 }
 
 char *gv_subcommand_usage(const gv_subcommand *subcommand) {
-    return g_strjoin(" ", subcommand->name, subcommand->arguments, NULL);
+    return g_strjoin(" ", subcommand->name, subcommand->arguments, nullptr);
 }
 
 char **gv_completion_words(gv_completion kind) {
@@ -67,7 +67,7 @@ char **gv_completion_words(gv_completion kind) {
         g_strv_builder_add(words, gv_topic_names[topic]);
     if (kind == GV_COMPLETE_KEYS || kind == GV_COMPLETE_ASSIGNMENTS)
         for (const gv_row *const *row = gv_settings_rows(); *row; row++) {
-            g_autofree char *word = g_strconcat((*row)->key, kind == GV_COMPLETE_KEYS ? "" : "=", NULL);
+            g_autofree char *word = g_strconcat((*row)->key, kind == GV_COMPLETE_KEYS ? "" : "=", nullptr);
             g_strv_builder_add(words, word);
         }
     return g_strv_builder_end(words);
@@ -82,8 +82,8 @@ static void note_interrupt(int signal_number) {
 
 void gv_catch_interrupts(void) {
     struct sigaction action = {.sa_handler = note_interrupt};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
 }
 
 bool gv_interrupted(void) {

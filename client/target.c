@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 /* An absent daemon is reported soon, while a change that rebuilds a large field may take its time. */
-static const double CONNECT_SECONDS = 2, REPLY_SECONDS = 30, LONGEST_SECONDS = 86400;
+constexpr double CONNECT_SECONDS = 2;
+constexpr double REPLY_SECONDS = 30;
+constexpr double LONGEST_SECONDS = 86400;
 
 #define NAMED_FOLDER "gpuvision-"
 
@@ -34,7 +36,7 @@ const gv_variable gv_target_variables[] = {[CONTROL] = {"GPUVISION_CONTROL", "co
 
 static char *option_or_variable(const char *option, int variable) {
     const char *value = option ? option : g_getenv(gv_target_variables[variable].name);
-    return option || (value && *value) ? g_strdup(value) : NULL;
+    return option || (value && *value) ? g_strdup(value) : nullptr;
 }
 
 static bool read_timeout(gv_target *target, GError **error) {
@@ -57,7 +59,7 @@ static bool read_endpoint(gv_target *target, GError **error) {
     if (name && !gv_instance_check(name, error))
         return false;
     target->name = g_strdup(name);
-    target->endpoint = name ? NULL : option_or_variable(control, CONTROL);
+    target->endpoint = name ? nullptr : option_or_variable(control, CONTROL);
     if (!target->endpoint)
         target->endpoint = gv_endpoint_find(name);
     if (!g_str_has_prefix(target->endpoint, "ipc://") && !g_str_has_prefix(target->endpoint, "tcp://"))
@@ -92,28 +94,29 @@ void gv_target_clear(gv_target *target) {
 }
 
 char *gv_target_default_key_file(void) {
-    return g_build_filename(g_get_user_config_dir(), "gpuvision", "client.key", NULL);
+    return g_build_filename(g_get_user_config_dir(), "gpuvision", "client.key", nullptr);
 }
 
 bool gv_target_encrypt(const gv_target *target, void *socket, const char *key, GError **error) {
     gv_keys keys;
     if (target->key_file && !gv_keys_load(&keys, target->key_file, error))
         return false;
-    return gv_keys_use_as_client(socket, target->key_file ? &keys : NULL, key, error);
+    return gv_keys_use_as_client(socket, target->key_file ? &keys : nullptr, key, error);
 }
 
 /* The names of daemons whose runtime folders lie beside this socket's, or in the system's place. */
 static char *other_names(const char *socket) {
     g_autofree char *folder = g_path_get_dirname(socket);
     g_autofree char *parent = g_path_get_dirname(folder);
-    const char *places[] = {parent, g_str_equal(parent, "/run") ? NULL : "/run", NULL};
-    GString *names = g_string_new(NULL);
+    const char *places[] = {parent, g_str_equal(parent, "/run") ? nullptr : "/run", nullptr};
+    GString *names = g_string_new(nullptr);
     for (const char **place = places; *place; place++) {
-        g_autoptr(GDir) listing = g_dir_open(*place, 0, NULL);
+        g_autoptr(GDir) listing = g_dir_open(*place, 0, nullptr);
         for (const char *entry; listing && (entry = g_dir_read_name(listing));) {
-            const char *other = g_str_has_prefix(entry, NAMED_FOLDER) ? entry + strlen(NAMED_FOLDER) : NULL;
-            g_autofree char *path = g_build_filename(*place, entry, "control.sock", NULL);
-            if (other && gv_instance_check(other, NULL) && !g_str_equal(path, socket) &&
+            const char *other =
+                g_str_has_prefix(entry, NAMED_FOLDER) ? entry + strlen(NAMED_FOLDER) : nullptr;
+            g_autofree char *path = g_build_filename(*place, entry, "control.sock", nullptr);
+            if (other && gv_instance_check(other, nullptr) && !g_str_equal(path, socket) &&
                 access(path, F_OK) == 0)
                 g_string_append_printf(names, "%s%s", names->len ? ", " : "", other);
         }

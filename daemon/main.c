@@ -9,13 +9,13 @@
 static gv_backend *make_backend(const gv_settings *settings, GError **error) {
     const char *wanted = gv_settings_string(settings, "backend");
     if (strcmp(wanted, "cpu") != 0) {
-        g_autoptr(GError) problem = NULL;
+        g_autoptr(GError) problem = nullptr;
         gv_backend *backend = gv_cuda_backend_new(gv_settings_int(settings, "cuda.device"), &problem);
         if (backend)
             return backend;
         if (strcmp(wanted, "cuda") == 0) {
             g_propagate_prefixed_error(error, g_steal_pointer(&problem), "backend=cuda: ");
-            return NULL;
+            return nullptr;
         }
         gv_log(LOG_INFO, "backend", "backend=auto chose the cpu: %s", problem->message);
     }

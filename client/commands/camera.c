@@ -12,7 +12,7 @@ static cJSON *camera_request(const char *action, const char *feature) {
 }
 
 static void show_cameras(const cJSON *reply) {
-    static const char *const columns[] = {"id", "vendor", "model", "serial", "address", "protocol", NULL};
+    static const char *const columns[] = {"id", "vendor", "model", "serial", "address", "protocol", nullptr};
     const cJSON *cameras = gv_json_at(reply, "cameras");
     if (cJSON_GetArraySize(cameras))
         gv_print_table(cameras, columns);
@@ -21,7 +21,7 @@ static void show_cameras(const cJSON *reply) {
 }
 
 static bool run_list(const gv_invocation *call, GError **error) {
-    return gv_print_reply(call, camera_request("list", NULL), show_cameras, error);
+    return gv_print_reply(call, camera_request("list", nullptr), show_cameras, error);
 }
 
 static bool mentions(const cJSON *feature, const char *word) {
@@ -30,7 +30,7 @@ static bool mentions(const cJSON *feature, const char *word) {
 }
 
 static bool run_features(const gv_invocation *call, GError **error) {
-    g_autoptr(cJSON) reply = gv_connection_ask(call->daemon, camera_request("features", NULL), error);
+    g_autoptr(cJSON) reply = gv_connection_ask(call->daemon, camera_request("features", nullptr), error);
     if (!reply)
         return false;
     cJSON *chosen = cJSON_CreateArray();
@@ -49,7 +49,7 @@ static bool run_features(const gv_invocation *call, GError **error) {
         if (*range)
             cJSON_AddStringToObject(feature, "range", range);
     }
-    gv_print_table(chosen, (const char *[]){"name", "type", "access", "value", "range", NULL});
+    gv_print_table(chosen, (const char *[]){"name", "type", "access", "value", "range", nullptr});
     return true;
 }
 

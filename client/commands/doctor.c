@@ -7,7 +7,7 @@
 static void print_finding(const cJSON *finding) {
     printf("%-8s %-14s %s\n", gv_json_string(finding, "level", ""), gv_json_string(finding, "check", ""),
            gv_json_string(finding, "found", ""));
-    const char *fix = gv_json_string(finding, "fix", NULL);
+    const char *fix = gv_json_string(finding, "fix", nullptr);
     if (fix)
         printf("%23s %s\n", "fix:", fix);
 }

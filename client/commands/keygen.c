@@ -40,7 +40,7 @@ static bool run_keygen(const gv_invocation *call, GError **error) {
 }
 
 static const GOptionEntry options[] = {
-    {"show", 0, 0, G_OPTION_ARG_NONE, &show, "Print the public key of a file that exists", NULL}, {0}};
+    {"show", 0, 0, G_OPTION_ARG_NONE, &show, "Print the public key of a file that exists", nullptr}, {0}};
 
 const gv_subcommand gv_keygen_subcommands[] = {
     {.name = "keygen",

@@ -12,7 +12,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const int64_t TERMINAL_PERIOD_NS = 200000000, LOG_PERIOD_NS = 1000000000;
+constexpr int64_t TERMINAL_PERIOD_NS = 200000000;
+constexpr int64_t LOG_PERIOD_NS = 1000000000;
 
 typedef struct {
     cJSON *status, *settings;
@@ -99,7 +100,7 @@ static void add_gauges(cJSON *display, const latest *seen) {
     size_t index = 0;
     const cJSON *gauge;
     cJSON_ArrayForEach(gauge, gv_json_at(seen->settings, "settings.gauges")) {
-        g_autofree char *name = g_strconcat("gauge ", gv_json_string(gauge, "name", "?"), NULL);
+        g_autofree char *name = g_strconcat("gauge ", gv_json_string(gauge, "name", "?"), nullptr);
         add_reading(display, name, "%", 100 * gv_result_value(seen->gauges, "strain", index++),
                     100 * true_gauge_strain(seen, gauge));
     }
@@ -180,7 +181,7 @@ static void draw(const char *text, int *lines) {
 
 static void show(const gv_invocation *call, const latest *seen, int *lines) {
     g_autoptr(cJSON) display = display_new(seen);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     if (seen->problem)
         g_string_printf(text, "Waiting: %s\n", seen->problem);
     else
@@ -198,11 +199,11 @@ static void forget(latest *seen) {
     g_clear_pointer(&seen->field, gv_wire_message_free);
     g_clear_pointer(&seen->gauges, gv_wire_message_free);
     g_free(seen->problem);
-    *seen = (latest){0};
+    *seen = (latest){};
 }
 
 static bool listen_once(gv_connection *daemon, gv_feed *feed, latest *seen, GError **error) {
-    g_autoptr(gv_wire_message) message = NULL;
+    g_autoptr(gv_wire_message) message = nullptr;
     if (!gv_feed_next(feed, &message, error))
         return false;
     if (!message)
@@ -229,13 +230,13 @@ static bool listen_once(gv_connection *daemon, gv_feed *feed, latest *seen, GErr
 }
 
 void gv_live_show(const gv_invocation *call, int64_t updates) {
-    g_autoptr(gv_feed) feed = gv_feed_new(call->daemon, (const char *[]){"field", "gauges", NULL});
-    latest seen = {0};
+    g_autoptr(gv_feed) feed = gv_feed_new(call->daemon, (const char *[]){"field", "gauges", nullptr});
+    latest seen = {};
     int64_t due = 0;
     int lines = 0;
     gv_catch_interrupts();
     while (updates > 0 && !gv_interrupted() && !ferror(stdout)) {
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         if (!listen_once(call->daemon, feed, &seen, &error)) {
             forget(&seen);
             seen.problem = g_strdup(error->message);

@@ -28,15 +28,15 @@ static void put_item(const char *term, const char *meaning) {
 
 static void put_options(const GOptionEntry *option) {
     for (; option && option->long_name; option++) {
-        g_autofree char *flag = g_strconcat("--", option->long_name, NULL);
-        g_autofree char *term = g_strjoin(" ", flag, option->arg_description, NULL);
+        g_autofree char *flag = g_strconcat("--", option->long_name, nullptr);
+        g_autofree char *term = g_strjoin(" ", flag, option->arg_description, nullptr);
         put_item(term, option->description);
     }
 }
 
 static void put_subcommand(const gv_subcommand *row) {
     g_autofree char *usage = gv_subcommand_usage(row);
-    g_autofree char *sentence = g_strconcat(row->summary, ".", NULL);
+    g_autofree char *sentence = g_strconcat(row->summary, ".", nullptr);
     put_item(usage, gv_subcommand_details(row) ? gv_subcommand_details(row) : sentence);
     if (!row->options)
         return;

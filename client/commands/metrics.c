@@ -59,11 +59,11 @@ static void put_metric(const gv_invocation *call, const metric *row, const cJSON
         return;
     put_head(row->name, row->help);
     if (!row->label)
-        put_sample(call, row->name, NULL, found->valuedouble);
+        put_sample(call, row->name, nullptr, found->valuedouble);
     for (const cJSON *part = found->child; part; part = part->next) {
         double value = cJSON_GetNumberValue(row->member ? gv_json_at(part, row->member) : part);
         if (isfinite(value))
-            put_sample(call, row->name, (const char *[]){row->label, part->string, NULL},
+            put_sample(call, row->name, (const char *[]){row->label, part->string, nullptr},
                        row->scale ? value * row->scale : value);
     }
 }
@@ -74,12 +74,12 @@ static void put_identity(const gv_invocation *call, const cJSON *status) {
                (const char *[]){"backend", gv_json_string(status, "backend", ""), "device",
                                 gv_json_string(status, "device", ""), "source",
                                 gv_json_string(status, "source.type", ""), "memory_mode",
-                                gv_json_string(status, "memory.mode", ""), NULL},
+                                gv_json_string(status, "memory.mode", ""), nullptr},
                1);
     put_head("state", "1 for the state that the daemon is in.");
     static const char *const states[] = {"stopped", "running", "waiting", "fault"};
     for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
-        put_sample(call, "state", (const char *[]){"state", states[i], NULL},
+        put_sample(call, "state", (const char *[]){"state", states[i], nullptr},
                    g_str_equal(states[i], gv_json_string(status, "state", "")));
 }
 
@@ -88,7 +88,7 @@ static bool run_metrics(const gv_invocation *call, GError **error) {
         return gv_fail(error, GV_ERROR_INVALID, "metrics has no JSON form: use `gvctl --json status`");
     g_autoptr(cJSON) status = gv_connection_ask(call->daemon, gv_request_new("status"), error);
     put_head("up", "1 if the daemon answered.");
-    put_sample(call, "up", NULL, status != NULL);
+    put_sample(call, "up", nullptr, status != nullptr);
     if (!status)
         return false;
     put_identity(call, status);

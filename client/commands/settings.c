@@ -25,7 +25,7 @@ static bool run_get(const gv_invocation *call, GError **error) {
             return fail_unknown_key(*key, error);
         gv_json_put(chosen, *key, cJSON_Duplicate(gv_json_at(all, *key), true));
     }
-    const cJSON *only = call->count == 1 ? gv_json_at(chosen, call->arguments[0]) : NULL;
+    const cJSON *only = call->count == 1 ? gv_json_at(chosen, call->arguments[0]) : nullptr;
     if (call->json) {
         gv_json_put(reply, "settings", g_steal_pointer(&chosen));
         gv_print_json(reply);

@@ -39,11 +39,11 @@ static bool check_path(const char *path, GError **error) {
 static gv_wire_message *take_frame(gv_connection *daemon, GError **error) {
     int64_t index = 0;
     if (slot && !gv_option_integer("slot", slot, 0, G_MAXINT, &index, error))
-        return NULL;
+        return nullptr;
     cJSON *request = gv_request_new("snap");
     if (slot)
         cJSON_AddNumberToObject(request, "slot", (double)index);
-    return gv_connection_exchange(daemon, request, NULL, error);
+    return gv_connection_exchange(daemon, request, nullptr, error);
 }
 
 static void show_snap(const cJSON *reply, const gv_array *image) {
@@ -84,7 +84,7 @@ static bool run_snap(const gv_invocation *call, GError **error) {
 
 static const GOptionEntry options[] = {
     {"slot", 0, 0, G_OPTION_ARG_STRING, &slot, "When stopped, capture into this buffer of the ring", "N"},
-    {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace files that exist", NULL},
+    {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace files that exist", nullptr},
     {0}};
 
 const gv_subcommand gv_snap_subcommands[] = {

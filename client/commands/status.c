@@ -19,14 +19,14 @@ static void list_nonzero(const char *key, const cJSON *value, void *context) {
 
 /* A row of an object's numbers, as in "ring 40.1 MB, field 2.3 MB". None if all are zero. */
 static void print_amounts(const char *label, const cJSON *object, bool bytes) {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     gv_visit_leaves(object, list_nonzero, &(listing){text, bytes});
     if (text->len)
         gv_print_row(label, "%s", text->str);
 }
 
 static void list_member(const char *key, const cJSON *value, void *context) {
-    static const char *const told_elsewhere[] = {"type", "width", "height", "dtype", NULL};
+    static const char *const told_elsewhere[] = {"type", "width", "height", "dtype", nullptr};
     GString *text = context;
     g_autofree char *shown = cJSON_IsNumber(value) && value->valuedouble != floor(value->valuedouble)
                                  ? g_strdup_printf("%.4g", value->valuedouble)

@@ -44,7 +44,7 @@ static bool run_view(const gv_invocation *call, GError **error) {
 static const GOptionEntry options[] = {
     {"port", 0, 0, G_OPTION_ARG_STRING, &port, "Listen on this port of 127.0.0.1 instead of a free one",
      "PORT"},
-    {"live", 0, 0, G_OPTION_ARG_NONE, &live, "Show live values in the terminal too", NULL},
+    {"live", 0, 0, G_OPTION_ARG_NONE, &live, "Show live values in the terminal too", nullptr},
     {0}};
 
 const gv_subcommand gv_view_subcommands[] = {

@@ -34,14 +34,14 @@ static const char *silence_reason(const cJSON *status, const char *topic) {
     static const char *const stages[][2] = {
         {"sobel", "sobel"}, {"field", "correlation"}, {"gauges", "gauges"}, {"matches", "match"}};
     if (g_str_equal(topic, "event") || g_str_equal(topic, "status"))
-        return NULL;
+        return nullptr;
     if (!g_str_equal(gv_json_string(status, "state", ""), "running"))
         return "the daemon is not running: see `gvctl status`";
     g_autofree char *pipeline = gv_format_list(gv_json_at(status, "pipeline"));
     for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
         if (g_str_equal(topic, stages[i][0]) && !strstr(pipeline, stages[i][1]))
             return "its stage is not in the pipeline: see `gvctl describe pipeline`";
-    return NULL;
+    return nullptr;
 }
 
 static void explain_silence(const cJSON *status, char *const *topics) {
@@ -60,7 +60,7 @@ static bool run_watch(const gv_invocation *call, GError **error) {
     bool explained = false;
     gv_catch_interrupts();
     while (left > 0 && !gv_interrupted() && !ferror(stdout)) {
-        g_autoptr(gv_wire_message) message = NULL;
+        g_autoptr(gv_wire_message) message = nullptr;
         if (!gv_feed_next(feed, &message, error))
             return false;
         if (!message)
@@ -79,7 +79,8 @@ static bool run_watch(const gv_invocation *call, GError **error) {
 
 static const GOptionEntry options[] = {
     {"count", 0, 0, G_OPTION_ARG_STRING, &count, "End after N messages", "N"},
-    {"values", 0, 0, G_OPTION_ARG_NONE, &values, "With --json, include every element of every array", NULL},
+    {"values", 0, 0, G_OPTION_ARG_NONE, &values, "With --json, include every element of every array",
+     nullptr},
     {0}};
 
 const gv_subcommand gv_watch_subcommands[] = {

@@ -8,7 +8,7 @@ enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, NO_DEVICE = 100, DRIVER_MIS
 enum { NVIDIA_VENDOR = 0x10de, DISPLAY_CLASS = 0x03, OLDEST_CAPABILITY = 75 };
 
 /* The toolkit that the daemon was built with, as CUDA numbers versions; 0 without one. */
-static const int toolkit = GV_CUDA_TOOLKIT;
+constexpr int toolkit = GV_CUDA_TOOLKIT;
 
 typedef struct {
     int (*init)(unsigned flags);
@@ -52,7 +52,8 @@ static void check_version(const driver_api *api, cJSON *findings) {
                        "the driver offers CUDA %d.%d, and this build needs CUDA %d", major, minor,
                        toolkit / 1000);
     else
-        gv_finding_add(findings, "driver", GV_FINDING_OK, NULL, "the driver offers CUDA %d.%d", major, minor);
+        gv_finding_add(findings, "driver", GV_FINDING_OK, nullptr, "the driver offers CUDA %d.%d", major,
+                       minor);
 }
 
 static void check_card(const driver_api *api, int ordinal, cJSON *findings) {
@@ -81,7 +82,7 @@ void gv_doctor_check_driver(cJSON *findings) {
     bool loaded = load_driver(&api);
     int status = loaded ? api.init(0) : NO_DEVICE, count = 0;
     if (status == NO_DEVICE && !card_is_fitted()) {
-        gv_finding_add(findings, "driver", GV_FINDING_OK, NULL, "no NVIDIA GPU: the CPU back end is used");
+        gv_finding_add(findings, "driver", GV_FINDING_OK, nullptr, "no NVIDIA GPU: the CPU back end is used");
     } else if (!loaded) {
         gv_finding_add(findings, "driver", GV_FINDING_PROBLEM,
                        "install it and reboot. Debian (non-free): sudo apt install nvidia-driver libcuda1; "

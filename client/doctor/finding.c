@@ -21,13 +21,13 @@ void gv_finding_add(cJSON *findings, const char *check, gv_finding_level level, 
 
 char **gv_doctor_glob(const char *pattern) {
     glob_t matches;
-    char **paths = glob(pattern, 0, NULL, &matches) == 0 ? g_strdupv(matches.gl_pathv) : g_new0(char *, 1);
+    char **paths = glob(pattern, 0, nullptr, &matches) == 0 ? g_strdupv(matches.gl_pathv) : g_new0(char *, 1);
     globfree(&matches);
     return paths;
 }
 
 long long gv_doctor_read_number(const char *folder, const char *name, int base) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, base) : -1;
+    g_autofree char *path = g_build_filename(folder, name, nullptr);
+    g_autofree char *text = nullptr;
+    return g_file_get_contents(path, &text, nullptr, nullptr) ? g_ascii_strtoll(text, nullptr, base) : -1;
 }

@@ -49,7 +49,7 @@ void gv_doctor_check_socket_buffer(cJSON *findings) {
 }
 
 static bool has_entry(const char *folder, const char *name) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *path = g_build_filename(folder, name, nullptr);
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
@@ -78,13 +78,13 @@ void gv_doctor_check_mtu(cJSON *findings) {
                        mtu);
     }
     if (!connected)
-        gv_finding_add(findings, "MTU", GV_FINDING_OK, NULL, "no Ethernet port is connected");
+        gv_finding_add(findings, "MTU", GV_FINDING_OK, nullptr, "no Ethernet port is connected");
 }
 
 /* A path that is not there is no finding. */
 static void check_access(cJSON *findings, const char *path, int mode, const char *what, const char *fix) {
     if (access(path, mode) == 0)
-        gv_finding_add(findings, "permissions", GV_FINDING_OK, NULL, "you can use %s (%s)", what, path);
+        gv_finding_add(findings, "permissions", GV_FINDING_OK, nullptr, "you can use %s (%s)", what, path);
     else if (errno != ENOENT)
         gv_finding_add(findings, "permissions", GV_FINDING_PROBLEM, fix, "you cannot use %s (%s): %s", what,
                        path, strerror(errno));
@@ -121,7 +121,7 @@ void gv_doctor_check_permissions(cJSON *findings) {
     for (char **folder = services; *folder; folder++)
         check_access(findings, *folder, X_OK, "the service's control socket", JOIN_GROUP);
     if (!*services)
-        gv_finding_add(findings, "permissions", GV_FINDING_OK, NULL, "no system service is running");
+        gv_finding_add(findings, "permissions", GV_FINDING_OK, nullptr, "no system service is running");
     check_access(
         findings, "/dev/nvidiactl", R_OK | W_OK, "the GPU",
         "join the group that owns that file, usually: sudo usermod -aG video $USER, then log in again");

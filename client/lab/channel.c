@@ -57,7 +57,7 @@ static bool declare_all(const gv_invocation *call, GPtrArray *names, GError **er
     cJSON *request = gv_request_new("set");
     gv_json_put(request, "settings.load.channels", cJSON_Duplicate(channels, true));
     g_autoptr(cJSON) answer = gv_connection_ask(call->daemon, request, error);
-    return answer != NULL;
+    return answer != nullptr;
 }
 
 static void warn_of_clock(const cJSON *sample) {
@@ -71,8 +71,8 @@ static void warn_of_clock(const cJSON *sample) {
 
 /* A bad line is named and passed over, so that one garbled reading does not end a test's load signal. */
 static bool take_line(feeder *self, const char *line, cJSON *batch, GError **error) {
-    cJSON *sample = NULL;
-    g_autoptr(GError) problem = NULL;
+    cJSON *sample = nullptr;
+    g_autoptr(GError) problem = nullptr;
     self->lines++;
     if (gv_sample_line_parse(&self->format, line, &sample, &problem)) {
         if (sample && self->sent++ == 0)
@@ -107,7 +107,7 @@ static bool send_lines(feeder *self, GError **error) {
     if (!batch->child)
         return true;
     g_autoptr(cJSON) reply = gv_connection_ask(self->daemon, g_steal_pointer(&request), error);
-    return reply != NULL;
+    return reply != nullptr;
 }
 
 static bool feed(feeder *self, GError **error) {
@@ -129,7 +129,7 @@ static bool feed(feeder *self, GError **error) {
 
 static bool run_channel(const gv_invocation *call, GError **error) {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) unread = g_string_new(NULL);
+    g_autoptr(GString) unread = g_string_new(nullptr);
     feeder self = {.daemon = call->daemon, .format = {names, timed}, .unread = unread};
     if (!declare_all(call, names, error) || !feed(&self, error))
         return false;
@@ -142,7 +142,7 @@ static bool run_channel(const gv_invocation *call, GError **error) {
 
 static const GOptionEntry options[] = {{"time", 0, 0, G_OPTION_ARG_NONE, &timed,
                                         "Each line begins with its time: seconds or nanoseconds since 1970",
-                                        NULL},
+                                        nullptr},
                                        {0}};
 
 const gv_subcommand gv_channel_subcommands[] = {

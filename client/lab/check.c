@@ -19,7 +19,7 @@ cJSON *gv_check_run(gv_connection *daemon, int frames, GError **error) {
 }
 
 static void show_check(const cJSON *reply) {
-    const cJSON *item = NULL;
+    const cJSON *item = nullptr;
     cJSON_ArrayForEach(item, gv_json_at(reply, "check.figures")) {
         gv_print_row(gv_json_string(item, "label", ""), "%s", gv_json_string(item, "text", ""));
     }

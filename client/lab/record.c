@@ -14,8 +14,8 @@ static char *every, *count, *pre_trigger, *trigger, *gauge, *level;
 static cJSON *gather_options(GError **error) {
     const struct {
         const char *key, *value;
-    } given[] = {{"frames", results_only ? "false" : NULL},
-                 {"compress", compress ? "true" : NULL},
+    } given[] = {{"frames", results_only ? "false" : nullptr},
+                 {"compress", compress ? "true" : nullptr},
                  {"every", every},
                  {"count", count},
                  {"pre_trigger", pre_trigger},
@@ -29,7 +29,7 @@ static cJSON *gather_options(GError **error) {
             continue;
         g_autofree char *assignment = g_strdup_printf("record.%s=%s", given[i].key, given[i].value);
         if (!gv_settings_parse_assignment(patch, assignment, error))
-            return NULL;
+            return nullptr;
         cJSON_AddItemToObject(options, given[i].key, cJSON_DetachItemViaPointer(patch, patch->child));
     }
     return g_steal_pointer(&options);
@@ -38,10 +38,10 @@ static cJSON *gather_options(GError **error) {
 static cJSON *make_request(const gv_invocation *call, GError **error) {
     g_autoptr(cJSON) options = gather_options(error);
     if (!options)
-        return NULL;
+        return nullptr;
     if (call->count + stop + now != 1 || (options->child && !call->count)) {
         gv_error_set(error, GV_ERROR_INVALID, "give one of these: a NAME with any options, --stop, or --now");
-        return NULL;
+        return nullptr;
     }
     cJSON *request = gv_request_new("record");
     if (call->count)
@@ -73,7 +73,7 @@ static void show_record(const cJSON *reply) {
 
 static bool run_record(const gv_invocation *call, GError **error) {
     cJSON *request = make_request(call, error);
-    g_autoptr(cJSON) reply = request ? gv_connection_ask(call->daemon, request, error) : NULL;
+    g_autoptr(cJSON) reply = request ? gv_connection_ask(call->daemon, request, error) : nullptr;
     while (reply && stop && strcmp(gv_json_string(reply, "record.state", ""), "closing") == 0) {
         g_usleep(POLL_US);
         cJSON_Delete(reply);
@@ -91,19 +91,19 @@ static bool run_record(const gv_invocation *call, GError **error) {
 }
 
 #define TEXT(name, variable, help, value)                                                                    \
-    { name, 0, 0, G_OPTION_ARG_FILENAME, (void *)&(variable), help, value }
+    {name, 0, 0, G_OPTION_ARG_FILENAME, (void *)&(variable), help, value}
 
 static const GOptionEntry options[] = {
-    {"stop", 0, 0, G_OPTION_ARG_NONE, &stop, "End the recording and close its file", NULL},
-    {"results-only", 0, 0, G_OPTION_ARG_NONE, &results_only, "Leave the images out", NULL},
-    {"compress", 0, 0, G_OPTION_ARG_NONE, &compress, "Compress the images without loss", NULL},
+    {"stop", 0, 0, G_OPTION_ARG_NONE, &stop, "End the recording and close its file", nullptr},
+    {"results-only", 0, 0, G_OPTION_ARG_NONE, &results_only, "Leave the images out", nullptr},
+    {"compress", 0, 0, G_OPTION_ARG_NONE, &compress, "Compress the images without loss", nullptr},
     TEXT("every", every, "Keep every N-th image", "N"),
     TEXT("count", count, "End N frames after the start or the trigger", "N"),
     TEXT("trigger", trigger, "Wait for a trigger: manual, gauge or break", "KIND"),
     TEXT("gauge", gauge, "The gauge that the trigger watches", "NAME"),
     TEXT("level", level, "The strain, or the jump of strain, that fires it", "STRAIN"),
     TEXT("pre-trigger", pre_trigger, "Keep at least N frames from before the trigger", "N"),
-    {"now", 0, 0, G_OPTION_ARG_NONE, &now, "Fire the trigger of an armed recording", NULL},
+    {"now", 0, 0, G_OPTION_ARG_NONE, &now, "Fire the trigger of an armed recording", nullptr},
     {0}};
 
 const gv_subcommand gv_record_subcommands[] = {

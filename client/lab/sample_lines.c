@@ -4,7 +4,8 @@
 #include <string.h>
 
 /* No clock gives as many seconds, or as few nanoseconds. */
-static const double NANOSECONDS_FROM = 1e17, SECONDS_UP_TO = 7e9;
+constexpr double NANOSECONDS_FROM = 1e17;
+constexpr double SECONDS_UP_TO = 7e9;
 
 /* With semicolons or tabs about, a comma is no separator but a decimal mark, which is then refused. */
 static char **split(const char *line) {
@@ -16,7 +17,7 @@ static char **split(const char *line) {
 }
 
 static bool read_number(const char *field, double *value) {
-    char *end = NULL;
+    char *end = nullptr;
     *value = g_ascii_strtod(field, &end);
     return end != field && !*end && !isinf(*value);
 }
@@ -42,7 +43,7 @@ static bool check_heading(const gv_sample_format *format, char **fields, GError 
 }
 
 static bool add_time(cJSON *sample, const char *field, double value, GError **error) {
-    if (value >= NANOSECONDS_FROM && g_ascii_string_to_signed(field, 10, 0, G_MAXINT64, NULL, NULL))
+    if (value >= NANOSECONDS_FROM && g_ascii_string_to_signed(field, 10, 0, G_MAXINT64, nullptr, nullptr))
         cJSON_AddStringToObject(sample, "time_ns", field);
     else if (value >= 0 && value <= SECONDS_UP_TO)
         cJSON_AddNumberToObject(sample, "time", value);
@@ -59,7 +60,7 @@ static cJSON *read_sample(const gv_sample_format *format, char **fields, GError 
     if (count != expected) {
         gv_error_set(error, GV_ERROR_IO, "%u columns, not %u (decimals take a point%s)", count, expected,
                      format->timed ? "" : ", and a column of times needs --time");
-        return NULL;
+        return nullptr;
     }
     g_autoptr(cJSON) sample = cJSON_CreateObject();
     cJSON *values = cJSON_AddObjectToObject(sample, "values");
@@ -71,12 +72,12 @@ static cJSON *read_sample(const gv_sample_format *format, char **fields, GError 
         if (!read_number(fields[column], &value)) {
             gv_error_set(error, GV_ERROR_IO, "\"%s\" is not a number (decimals take a point)",
                          fields[column]);
-            return NULL;
+            return nullptr;
         }
         if (!is_time)
             cJSON_AddNumberToObject(values, format->names->pdata[column - format->timed], value);
         else if (!add_time(sample, fields[column], value, error))
-            return NULL;
+            return nullptr;
     }
     return g_steal_pointer(&sample);
 }
@@ -85,7 +86,7 @@ bool gv_sample_line_parse(gv_sample_format *format, const char *line, cJSON **sa
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     g_autofree char *text =
         g_strdup(line + (g_str_has_prefix(line, byte_order_mark) ? strlen(byte_order_mark) : 0));
-    *sample = NULL;
+    *sample = nullptr;
     /* A spreadsheet's #N/A is a bad reading, not a comment. */
     const char *first = text + strspn(text, " ");
     bool comment = *first == '#' && (!format->started || !g_ascii_isupper(first[1]));
@@ -95,6 +96,6 @@ bool gv_sample_line_parse(gv_sample_format *format, const char *line, cJSON **sa
     if (!format->started && is_heading(fields))
         return check_heading(format, fields, error);
     *sample = read_sample(format, fields, error);
-    format->started |= *sample != NULL;
-    return *sample != NULL;
+    format->started |= *sample != nullptr;
+    return *sample != nullptr;
 }

@@ -7,7 +7,7 @@ static bool add_value(cJSON *patch, const char *key, const char *text, bool poin
     return gv_settings_parse_assignment(patch, assignment, error);
 }
 
-static void show_scale(const cJSON *reply G_GNUC_UNUSED) {
+static void show_scale(const cJSON *) {
     gv_print_row("scale", "set: results now come in millimetres too");
 }
 

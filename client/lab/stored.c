@@ -10,15 +10,15 @@ static gboolean force;
 
 /* The gpuvisiond that was installed or built beside this program, or else the one on the path. */
 static char *find_daemon_program(void) {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = self ? g_path_get_dirname(self) : NULL;
-    g_autofree char *beside = folder ? g_build_filename(folder, "gpuvisiond", NULL) : NULL;
+    g_autofree char *self = g_file_read_link("/proc/self/exe", nullptr);
+    g_autofree char *folder = self ? g_path_get_dirname(self) : nullptr;
+    g_autofree char *beside = folder ? g_build_filename(folder, "gpuvisiond", nullptr) : nullptr;
     return beside && access(beside, X_OK) == 0 ? g_steal_pointer(&beside) : g_strdup("gpuvisiond");
 }
 
 static void pass_on(GPtrArray *words, const char *option, const char *value) {
     if (value)
-        g_ptr_array_add(words, g_strconcat(option, value, NULL));
+        g_ptr_array_add(words, g_strconcat(option, value, nullptr));
 }
 
 static bool hand_over(const char *subcommand, const gv_invocation *call, GError **error) {
@@ -28,11 +28,11 @@ static bool hand_over(const char *subcommand, const gv_invocation *call, GError 
     pass_on(words, "--out=", out);
     pass_on(words, "--format=", format);
     pass_on(words, "--config=", config);
-    pass_on(words, "--force", force ? "" : NULL);
+    pass_on(words, "--force", force ? "" : nullptr);
     for (char **assignment = assignments; assignment && *assignment; assignment++)
         pass_on(words, "--set=", *assignment);
     pass_on(words, *call->arguments[0] == '-' ? "./" : "", call->arguments[0]);
-    g_ptr_array_add(words, NULL);
+    g_ptr_array_add(words, nullptr);
     execvp(words->pdata[0], (char *const *)words->pdata);
     return gv_fail(error, GV_ERROR_UNAVAILABLE, "cannot run %s: %s", (char *)words->pdata[0],
                    g_strerror(errno));
@@ -54,7 +54,7 @@ static const GOptionEntry options[] = {
     {"config", 0, 0, G_OPTION_ARG_FILENAME, (void *)&config, "Read settings from this file", "FILE"},
     {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&assignments, "Give a setting, such as the scale",
      "KEY=VALUE"},
-    {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace what an earlier run wrote", NULL},
+    {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace what an earlier run wrote", nullptr},
     {0}};
 
 const gv_subcommand gv_export_subcommands[] = {

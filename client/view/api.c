@@ -72,7 +72,7 @@ static bool answer_preview(gv_api *api, const cJSON *body, struct mg_connection 
     g_autoptr(GPtrArray) parts = gv_viewers_pull(api->viewers, id, topic, error);
     if (parts)
         gv_http_send_parts(http, parts);
-    return parts != NULL;
+    return parts != nullptr;
 }
 
 static bool dispatch(gv_api *api, const char *name, struct mg_connection *http, GError **error) {
@@ -94,7 +94,7 @@ static bool dispatch(gv_api *api, const char *name, struct mg_connection *http, 
 }
 
 void gv_api_answer(gv_api *api, const char *name, struct mg_connection *http) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!dispatch(api, name, http, &error))
         send_reply(http, gv_wire_refusal(error));
 }

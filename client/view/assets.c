@@ -25,5 +25,5 @@ const gv_asset *gv_asset_find(const char *path) {
     for (size_t i = 0; i < G_N_ELEMENTS(assets); i++)
         if (g_str_equal(assets[i].path, path))
             return &assets[i];
-    return NULL;
+    return nullptr;
 }

@@ -4,14 +4,14 @@ cJSON *gv_http_read_json(struct mg_connection *http, GError **error) {
     long long length = mg_get_request_info(http)->content_length;
     if (length <= 0 || length > GV_JSON_MAX_BYTES) {
         gv_error_set(error, GV_ERROR_LIMIT, "a request must have 1 to %d bytes", GV_JSON_MAX_BYTES);
-        return NULL;
+        return nullptr;
     }
     g_autofree char *text = g_malloc((size_t)length);
     int got = mg_read(http, text, (size_t)length);
     g_autoptr(cJSON) body = gv_json_parse(text, (size_t)MAX(got, 0), error);
     if (body && !cJSON_IsObject(body)) {
         gv_error_set(error, GV_ERROR_INVALID, "a request must be a JSON object");
-        return NULL;
+        return nullptr;
     }
     return g_steal_pointer(&body);
 }
@@ -48,7 +48,7 @@ void gv_http_send_parts(struct mg_connection *http, const GPtrArray *parts) {
         const guint8 *bytes = g_bytes_get_data(parts->pdata[i], &length);
         g_byte_array_append(body, (const guint8 *)&(uint64_t){GUINT64_TO_LE(length)}, sizeof(uint64_t));
         g_byte_array_append(body, bytes, (guint)length);
-        g_byte_array_append(body, (const guint8 *)&(uint64_t){0}, (guint)padding(length));
+        g_byte_array_append(body, (const guint8 *)&(uint64_t){}, (guint)padding(length));
     }
     gv_http_send(http, GV_HTTP_OK, "application/octet-stream", body->data, body->len);
 }

@@ -9,7 +9,7 @@
 
 enum { ENTRIES = 16384, RETRY_US = 250000 };
 
-static const int64_t SLICE_NS = 40000000;
+constexpr int64_t SLICE_NS = 40000000;
 
 /* The messages of one topic over a slice of time, as one entry: the last of them, with the range of each
  * strain as "low" and "high". So no peak is thinned away, and a gauge that was lost in the slice has null
@@ -101,9 +101,9 @@ static void *run_listener(void *data) {
     g_autoptr(GArray) high = g_array_new(false, false, sizeof(double));
     slice open = {.low = low, .high = high};
     for (;;) {
-        g_autoptr(gv_wire_message) message = NULL;
+        g_autoptr(gv_wire_message) message = nullptr;
         /* The page learns of an absent daemon from its own requests. */
-        if (!gv_feed_next(feed, &message, NULL))
+        if (!gv_feed_next(feed, &message, nullptr))
             g_usleep(RETRY_US);
         if (gv_clock_steady() - open.opened >= SLICE_NS)
             close_slice(journal, &open);
@@ -115,7 +115,7 @@ static void *run_listener(void *data) {
             append(journal, message->header);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 gv_journal *gv_journal_new(const gv_target *target) {
@@ -123,9 +123,9 @@ gv_journal *gv_journal_new(const gv_target *target) {
     journal->target = target;
     journal->listeners[0] = (listener){.journal = journal, .topics = {"gauges", "event"}};
     journal->listeners[1] = (listener){.journal = journal, .topics = {"channels"}};
-    pthread_mutex_init(&journal->lock, NULL);
+    pthread_mutex_init(&journal->lock, nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(journal->listeners); i++)
-        if (pthread_create(&journal->listeners[i].thread, NULL, run_listener, &journal->listeners[i]) != 0)
+        if (pthread_create(&journal->listeners[i].thread, nullptr, run_listener, &journal->listeners[i]) != 0)
             g_error("no thread could be started");
     return journal;
 }

@@ -86,7 +86,7 @@ static int keep_quiet(const struct mg_connection *http, const char *message) {
 gv_server *gv_server_new(const gv_target *target, int port, GError **error) {
     g_autofree gv_server *server = g_new0(gv_server, 1);
     if (!make_token(server->token, error))
-        return NULL;
+        return nullptr;
     g_autofree char *listening = g_strdup_printf("127.0.0.1:%d", port);
     /* A thread serves one connection, and a browser keeps up to six. With no allowed origin, civetweb leaves
      * other sites' preflight requests to us. */
@@ -100,14 +100,14 @@ gv_server *gv_server_new(const gv_target *target, int port, GError **error) {
                              "1",
                              "access_control_allow_origin",
                              "",
-                             NULL};
+                             nullptr};
     mg_init_library(0);
-    server->context = mg_start(&(struct mg_callbacks){.log_message = keep_quiet}, NULL, options);
+    server->context = mg_start(&(struct mg_callbacks){.log_message = keep_quiet}, nullptr, options);
     struct mg_server_port bound;
     if (!server->context || mg_get_server_ports(server->context, 1, &bound) != 1) {
         gv_error_set(error, GV_ERROR_IO, "cannot listen on %s. Is it in use? Choose another with --port.",
                      listening);
-        return NULL;
+        return nullptr;
     }
     server->port = bound.port;
     server->api = gv_api_new(target);

@@ -7,7 +7,8 @@
 
 enum { MOST_VIEWERS = 8, SWEEP_US = 200000 };
 
-static const int64_t WAIT_NS = 100000000, EXPIRY_NS = 3000000000;
+constexpr int64_t WAIT_NS = 100000000;
+constexpr int64_t EXPIRY_NS = 3000000000;
 
 typedef struct {
     char *id; /* NULL for a free place */
@@ -42,14 +43,14 @@ static void *expire_viewers(void *data) {
                 vacate(place);
         pthread_mutex_unlock(&viewers->lock);
     }
-    return NULL;
+    return nullptr;
 }
 
 gv_viewers *gv_viewers_new(const gv_target *target) {
     gv_viewers *viewers = g_new0(gv_viewers, 1);
     viewers->target = target;
-    pthread_mutex_init(&viewers->lock, NULL);
-    if (pthread_create(&viewers->sweeper, NULL, expire_viewers, viewers) != 0)
+    pthread_mutex_init(&viewers->lock, nullptr);
+    if (pthread_create(&viewers->sweeper, nullptr, expire_viewers, viewers) != 0)
         g_error("no thread could be started");
     return viewers;
 }
@@ -58,16 +59,16 @@ static viewer *find(gv_viewers *viewers, const char *id) {
     for (viewer *place = viewers->places; place < viewers->places + MOST_VIEWERS; place++)
         if (g_strcmp0(place->id, id) == 0)
             return place;
-    return NULL;
+    return nullptr;
 }
 
 static viewer *claim(gv_viewers *viewers, const char *id) {
     pthread_mutex_lock(&viewers->lock);
     viewer *place = find(viewers, id);
-    if (!place && (place = find(viewers, NULL)))
+    if (!place && (place = find(viewers, nullptr)))
         place->id = g_strdup(id);
     if (place && place->busy)
-        place = NULL;
+        place = nullptr;
     if (place)
         place->busy = true;
     pthread_mutex_unlock(&viewers->lock);
@@ -84,7 +85,7 @@ static void release(gv_viewers *viewers, viewer *place) {
 static void follow(const gv_viewers *viewers, viewer *place, const char *topic) {
     if (!place->feed) {
         place->connection = gv_connection_new(viewers->target);
-        place->feed = gv_feed_new(place->connection, (const char *[]){topic, NULL});
+        place->feed = gv_feed_new(place->connection, (const char *[]){topic, nullptr});
     } else if (!g_str_equal(place->topic, topic)) {
         gv_feed_replace(place->feed, place->topic, topic);
     }
@@ -97,7 +98,7 @@ static void follow(const gv_viewers *viewers, viewer *place, const char *topic) 
 static bool gather(gv_feed *feed, gv_wire_message *newest[2], GError **error) {
     int64_t deadline = gv_clock_steady() + WAIT_NS;
     do {
-        g_autoptr(gv_wire_message) message = NULL;
+        g_autoptr(gv_wire_message) message = nullptr;
         if (!gv_feed_next(feed, &message, error))
             return false;
         if (!message || g_str_equal(message->topic, "status"))
@@ -120,10 +121,10 @@ GPtrArray *gv_viewers_pull(gv_viewers *viewers, const char *id, const char *topi
     viewer *place = claim(viewers, id);
     if (!place) {
         gv_error_set(error, GV_ERROR_LIMIT, "more than %d pages are open: close one", MOST_VIEWERS);
-        return NULL;
+        return nullptr;
     }
     follow(viewers, place, topic);
-    gv_wire_message *newest[2] = {0};
+    gv_wire_message *newest[2] = {};
     bool reached = gather(place->feed, newest, error);
     release(viewers, place);
 
@@ -133,5 +134,5 @@ GPtrArray *gv_viewers_pull(gv_viewers *viewers, const char *id, const char *topi
         if (message)
             add_parts(parts, message);
     }
-    return reached ? g_steal_pointer(&parts) : NULL;
+    return reached ? g_steal_pointer(&parts) : nullptr;
 }

@@ -7,7 +7,8 @@
 #include "launch.cuh"
 
 #define GV_GROUP static __device__ __forceinline__
-#define GV_SELDOM [[maybe_unused]] static __device__ __noinline__
+#define GV_APART [[maybe_unused]] static __device__ __noinline__
+#define GV_SELDOM GV_APART
 #define GV_UNROLL_ROWS _Pragma("unroll 4")
 #define GV_UNROLL_ALL _Pragma("unroll")
 #define GV_LANE_SPREAD 0.0F

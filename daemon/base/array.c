@@ -53,5 +53,5 @@ const gv_array *gv_array_list_find(const gv_array_list *list, const char *name) 
     for (int i = 0; i < list->count; i++)
         if (strcmp(list->items[i].name, name) == 0)
             return &list->items[i];
-    return NULL;
+    return nullptr;
 }

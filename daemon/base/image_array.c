@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 const char *const gv_colour_names[] = {"mono",     "rgb",      "bgr",      "bayer_rg",
-                                       "bayer_gr", "bayer_gb", "bayer_bg", NULL};
+                                       "bayer_gr", "bayer_gb", "bayer_bg", nullptr};
 
 bool gv_image_check_size(uint64_t width, uint64_t height, GError **error) {
     if (width == 0 || height == 0)

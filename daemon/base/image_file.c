@@ -18,11 +18,11 @@ typedef struct {
 } image_format;
 
 static const image_format formats[] = {
-    {{".png"}, {"\x89PNG"}, gv_png_read, NULL, gv_png_write, false},
+    {{".png"}, {"\x89PNG"}, gv_png_read, nullptr, gv_png_write, false},
     {{".tif", ".tiff"}, {"II", "MM"}, gv_tiff_read, gv_tiff_index, gv_tiff_write, true},
-    {{".bmp"}, {"BM"}, gv_bmp_read, NULL, NULL, false},
-    {{".jpg", ".jpeg"}, {"\xff\xd8"}, gv_jpeg_read, NULL, NULL, false},
-    {{".pgm", ".ppm"}, {"P5", "P2", "P6", "P3"}, gv_pnm_read, NULL, gv_pnm_write, false},
+    {{".bmp"}, {"BM"}, gv_bmp_read, nullptr, nullptr, false},
+    {{".jpg", ".jpeg"}, {"\xff\xd8"}, gv_jpeg_read, nullptr, nullptr, false},
+    {{".pgm", ".ppm"}, {"P5", "P2", "P6", "P3"}, gv_pnm_read, nullptr, gv_pnm_write, false},
     {{".npy"}, {"\x93NUMPY"}, gv_npy_image_read, gv_npy_image_index, gv_npy_image_write, true},
 };
 static const image_format *const png_format = &formats[0];
@@ -39,22 +39,22 @@ static const image_format *format_named(const char *path) {
         for (const char *const *known = formats[i].endings; *known; known++)
             if (g_ascii_strcasecmp(ending, *known) == 0)
                 return &formats[i];
-    return NULL;
+    return nullptr;
 }
 
 bool gv_image_file_named(const char *path) {
-    return format_named(path) != NULL;
+    return format_named(path) != nullptr;
 }
 
 static const image_format *format_inside(const gv_codec_input *input) {
     char start[8] = "";
     if (pread(fileno(input->stream), start, sizeof start - 1, 0) < 0)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         for (const char *const *signature = formats[i].signatures; *signature; signature++)
             if (g_str_has_prefix(start, *signature))
                 return &formats[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool open_input(const char *path, gv_codec_input *input, GError **error) {
@@ -64,7 +64,7 @@ static bool open_input(const char *path, gv_codec_input *input, GError **error) 
         return gv_file_fail(path, error);
     struct stat about;
     bool regular = fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode);
-    input->stream = regular ? fdopen(descriptor, "rb") : NULL;
+    input->stream = regular ? fdopen(descriptor, "rb") : nullptr;
     if (!input->stream) {
         close(descriptor);
         return gv_fail(error, GV_ERROR_IO, "%s: not an ordinary file", path);
@@ -86,9 +86,9 @@ static bool index_pages(gv_image_file *file, const gv_codec_input *input, GError
 }
 
 gv_image_file *gv_image_file_open(const char *path, GError **error) {
-    gv_codec_input input = {0};
+    gv_codec_input input = {};
     if (!open_input(path, &input, error))
-        return NULL;
+        return nullptr;
     gv_image_file *file = g_new0(gv_image_file, 1);
     file->path = g_strdup(path);
     file->pages = g_array_new(false, true, sizeof(uint64_t));
@@ -113,7 +113,7 @@ int gv_image_file_pages(const gv_image_file *file) {
 }
 
 bool gv_image_file_read_page(const gv_image_file *file, int page, gv_image *image, GError **error) {
-    *image = (gv_image){0};
+    *image = (gv_image){};
     if (page < 0 || page >= gv_image_file_pages(file))
         return gv_fail(error, GV_ERROR_INVALID, "%s: there is no page %d", file->path, page + 1);
     gv_codec_input input = {.page = g_array_index(file->pages, uint64_t, page)};
@@ -135,7 +135,7 @@ bool gv_image_file_read_page(const gv_image_file *file, int page, gv_image *imag
 }
 
 bool gv_image_file_read(const char *path, int page, gv_image *image, GError **error) {
-    *image = (gv_image){0};
+    *image = (gv_image){};
     gv_image_file *file = gv_image_file_open(path, error);
     bool read = file && gv_image_file_read_page(file, page, image, error);
     gv_image_file_free(file);
@@ -163,18 +163,18 @@ bool gv_image_file_write(const char *path, const gv_image *image, GError **error
 
 GBytes *gv_image_encode_png(const gv_image *image, GError **error) {
     if (!check_writable(png_format, &image->layout, error))
-        return NULL;
-    char *content = NULL;
+        return nullptr;
+    char *content = nullptr;
     size_t size = 0;
     FILE *stream = open_memstream(&content, &size);
     if (!stream) {
         gv_error_set(error, GV_ERROR_MEMORY, "out of memory");
-        return NULL;
+        return nullptr;
     }
     bool written = gv_png_write(stream, image, error);
     fclose(stream);
     if (written)
         return g_bytes_new_with_free_func(content, size, free, content);
     free(content);
-    return NULL;
+    return nullptr;
 }

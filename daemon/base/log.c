@@ -17,7 +17,7 @@ void gv_log(int priority, const char *type, const char *format, ...) {
             *at = ' ';
     if (g_log_writer_is_journald(STDERR_FILENO) &&
         sd_journal_send("MESSAGE=%s", message, "PRIORITY=%d", priority, "GPUVISION_EVENT=%s", type,
-                        "SYSLOG_IDENTIFIER=gpuvisiond", NULL) == 0)
+                        "SYSLOG_IDENTIFIER=gpuvisiond", nullptr) == 0)
         return;
     const char *label = priority == LOG_WARNING ? "warning: " : "";
     /* On a terminal, a progress bar may be on the line. */

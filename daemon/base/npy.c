@@ -52,7 +52,7 @@ static bool parse_descr(const char *dictionary, gv_npy_header *header, GError **
     g_autofree char *type = g_strndup(value, MIN(strcspn(value, "'\""), 16));
     if (gv_npy_parse_type(type, &header->array.dtype, &header->big_endian))
         return true;
-    g_autofree char *shown = g_strescape(type, NULL);
+    g_autofree char *shown = g_strescape(type, nullptr);
     return gv_fail(error, GV_ERROR_INVALID, "the element type '%s' is not an integer, half, float or double",
                    shown);
 }
@@ -64,7 +64,7 @@ static bool parse_shape(const char *dictionary, gv_array *array, GError **error)
     for (at++; at += strspn(at, ", L"), g_ascii_isdigit(*at);) {
         if (array->rank == GV_ARRAY_MAX_RANK)
             return gv_fail(error, GV_ERROR_LIMIT, "the array has more than %d dimensions", GV_ARRAY_MAX_RANK);
-        char *end = NULL;
+        char *end = nullptr;
         array->shape[array->rank++] = g_ascii_strtoull(at, &end, 10);
         at = end;
     }
@@ -116,7 +116,7 @@ bool gv_npy_parse_header(const void *start, size_t file_size, gv_npy_header *hea
 static void copy_from_fortran_order(const gv_array *array, const uint8_t *from, uint8_t *to) {
     size_t element = gv_dtype_size(array->dtype);
     size_t shape[GV_ARRAY_MAX_RANK] = {1, 1, 1, 1};
-    size_t step[GV_ARRAY_MAX_RANK] = {0};
+    size_t step[GV_ARRAY_MAX_RANK] = {};
     for (size_t axis = 0, span = element; axis < (size_t)array->rank; span *= array->shape[axis++]) {
         shape[GV_ARRAY_MAX_RANK - array->rank + axis] = array->shape[axis];
         step[GV_ARRAY_MAX_RANK - array->rank + axis] = span;
@@ -133,7 +133,7 @@ static GBytes *convert(const gv_npy_header *header, const uint8_t *data, GError 
     uint8_t *copy = g_try_malloc(bytes);
     if (!copy) {
         gv_error_set(error, GV_ERROR_MEMORY, "no memory for an array of %zu bytes", bytes);
-        return NULL;
+        return nullptr;
     }
     if (header->fortran_order)
         copy_from_fortran_order(&header->array, data, copy);
@@ -149,7 +149,7 @@ GBytes *gv_npy_parse(GBytes *content, gv_array *array, GError **error) {
     const uint8_t *start = g_bytes_get_data(content, &file_size);
     gv_npy_header header;
     if (!gv_npy_parse_header(start, file_size, &header, error))
-        return NULL;
+        return nullptr;
     const uint8_t *data = start + header.offset;
     size_t bytes = gv_array_bytes(&header.array);
     bool aligned = (uintptr_t)data % gv_dtype_size(header.array.dtype) == 0;
@@ -158,7 +158,7 @@ GBytes *gv_npy_parse(GBytes *content, gv_array *array, GError **error) {
         usable ? g_bytes_new_from_bytes(content, header.offset, bytes) : convert(&header, data, error);
     if (owner) {
         *array = header.array;
-        array->data = g_bytes_get_data(owner, NULL);
+        array->data = g_bytes_get_data(owner, nullptr);
     }
     return owner;
 }
@@ -166,7 +166,7 @@ GBytes *gv_npy_parse(GBytes *content, gv_array *array, GError **error) {
 GBytes *gv_npy_read(const char *path, gv_array *array, GError **error) {
     g_autoptr(GBytes) content = gv_file_read(path, error);
     if (!content)
-        return NULL;
+        return nullptr;
     GBytes *owner = gv_npy_parse(content, array, error);
     if (!owner)
         g_prefix_error(error, "%s: ", path);
@@ -175,7 +175,7 @@ GBytes *gv_npy_read(const char *path, gv_array *array, GError **error) {
 
 void gv_npy_write_header(FILE *stream, const gv_array *array) {
     enum { PREFIX_BYTES = 10 };
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     g_string_printf(text, "{'descr': '%s', 'fortran_order': False, 'shape': (", gv_dtype_name(array->dtype));
     for (int axis = 0; axis < array->rank; axis++)
         g_string_append_printf(text, "%zu, ", array->shape[axis]);
@@ -186,7 +186,7 @@ void gv_npy_write_header(FILE *stream, const gv_array *array) {
     fprintf(stream, "%s%c%c%c%c%s", magic, 1, 0, (int)(text->len & 0xff), (int)(text->len >> 8), text->str);
 }
 
-static bool write_array(FILE *stream, const void *subject, GError **error G_GNUC_UNUSED) {
+static bool write_array(FILE *stream, const void *subject, GError **) {
     const gv_array *array = subject;
     gv_npy_write_header(stream, array);
     if (gv_array_bytes(array) > 0)

@@ -3,7 +3,6 @@
 
 #include <glib.h>
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 static inline void gv_unlock_at_exit(pthread_mutex_t *const *mutex) {

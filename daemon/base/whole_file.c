@@ -9,9 +9,9 @@ bool gv_file_fail(const char *path, GError **error) {
 }
 
 GBytes *gv_file_read(const char *path, GError **error) {
-    char *content = NULL;
+    char *content = nullptr;
     gsize size = 0;
-    return g_file_get_contents(path, &content, &size, error) ? g_bytes_new_take(content, size) : NULL;
+    return g_file_get_contents(path, &content, &size, error) ? g_bytes_new_take(content, size) : nullptr;
 }
 
 static bool write_and_close(int descriptor, const char *path, gv_file_writer *writer, const void *subject,
@@ -34,7 +34,7 @@ static bool write_and_close(int descriptor, const char *path, gv_file_writer *wr
 bool gv_file_replace(const char *path, gv_file_writer *writer, const void *subject, GError **error) {
     g_autofree char *folder = g_path_get_dirname(path);
     /* Hidden, so that a watched folder ignores it. */
-    g_autofree char *temporary = g_build_filename(folder, ".gpuvision-XXXXXX", NULL);
+    g_autofree char *temporary = g_build_filename(folder, ".gpuvision-XXXXXX", nullptr);
     int descriptor = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return gv_file_fail(path, error);

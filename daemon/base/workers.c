@@ -24,7 +24,7 @@ static void *run(void *data) {
     gv_workers *workers = data;
     for (void *job = next_job(workers); job; job = next_job(workers))
         workers->work(job, workers->context);
-    return NULL;
+    return nullptr;
 }
 
 gv_workers *gv_workers_new(const char *name, int threads, gv_work_function *work, void *context,
@@ -32,14 +32,14 @@ gv_workers *gv_workers_new(const char *name, int threads, gv_work_function *work
     gv_workers *workers = g_malloc0(sizeof *workers + (size_t)threads * sizeof(pthread_t));
     workers->work = work;
     workers->context = context;
-    pthread_mutex_init(&workers->lock, NULL);
-    pthread_cond_init(&workers->added, NULL);
+    pthread_mutex_init(&workers->lock, nullptr);
+    pthread_cond_init(&workers->added, nullptr);
     for (; workers->count < threads; workers->count++) {
-        int failure = pthread_create(&workers->threads[workers->count], NULL, run, workers);
+        int failure = pthread_create(&workers->threads[workers->count], nullptr, run, workers);
         if (failure) {
             gv_error_set(error, GV_ERROR_MEMORY, "cannot start a thread: %s", g_strerror(failure));
             gv_workers_free(workers);
-            return NULL;
+            return nullptr;
         }
         pthread_setname_np(workers->threads[workers->count], name);
     }
@@ -54,7 +54,7 @@ void gv_workers_free(gv_workers *workers) {
     pthread_cond_broadcast(&workers->added);
     pthread_mutex_unlock(&workers->lock);
     for (int i = 0; i < workers->count; i++)
-        pthread_join(workers->threads[i], NULL);
+        pthread_join(workers->threads[i], nullptr);
     g_free(workers);
 }
 

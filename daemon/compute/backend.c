@@ -9,7 +9,7 @@ const char *gv_backend_device(const gv_backend *backend) {
 }
 
 bool gv_backend_has_gpu(const gv_backend *backend) {
-    return backend->ops->allocate != NULL;
+    return backend->ops->allocate != nullptr;
 }
 
 void gv_backend_free(gv_backend *backend) {

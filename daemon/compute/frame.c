@@ -76,7 +76,7 @@ static size_t samples_pitch(const gv_image_layout *layout, gv_dtype dtype) {
 
 gv_frame *gv_frame_new(gv_backend *backend, const gv_image_layout *layout, bool keep_colour, GError **error) {
     if (!check_layout(layout, error))
-        return NULL;
+        return nullptr;
     gv_frame *frame = g_new0(gv_frame, 1);
     frame->shape = gv_frame_shape_of(layout, keep_colour);
     gv_dtype dtype = frame->shape.dtype;
@@ -94,7 +94,7 @@ gv_frame *gv_frame_new(gv_backend *backend, const gv_image_layout *layout, bool 
     if (gv_arena_check(frame->arena, error))
         return frame;
     gv_frame_free(frame);
-    return NULL;
+    return nullptr;
 }
 
 void gv_frame_free(gv_frame *frame) {

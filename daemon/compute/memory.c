@@ -38,7 +38,7 @@ static size_t *counter(const gv_arena *arena, gv_memory_kind kind) {
 }
 
 void gv_backend_usage(gv_backend *backend, gv_memory_usage *usage) {
-    *usage = (gv_memory_usage){0};
+    *usage = (gv_memory_usage){};
     for (int i = 0; i < GV_PURPOSE_COUNT; i++) {
         usage->host[i] = __atomic_load_n(&backend->usage.host[i], __ATOMIC_RELAXED);
         usage->device[i] = __atomic_load_n(&backend->usage.device[i], __ATOMIC_RELAXED);
@@ -50,10 +50,11 @@ void gv_backend_usage(gv_backend *backend, gv_memory_usage *usage) {
 /* Linux grants more than it has and kills the process when the pages are touched, so ask beforehand. */
 static size_t host_memory_available(void) {
     static const char key[] = "MemAvailable:";
-    g_autofree char *text = NULL;
-    const char *line = g_file_get_contents("/proc/meminfo", &text, NULL, NULL) ? strstr(text, key) : NULL;
+    g_autofree char *text = nullptr;
+    const char *line =
+        g_file_get_contents("/proc/meminfo", &text, nullptr, nullptr) ? strstr(text, key) : nullptr;
     if (line)
-        return g_ascii_strtoull(line + strlen(key), NULL, 10) * 1024;
+        return g_ascii_strtoull(line + strlen(key), nullptr, 10) * 1024;
     return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE); /* /proc may be hidden */
 }
 
@@ -80,10 +81,10 @@ bool gv_backend_fits(gv_backend *backend, gv_memory_kind kind, size_t bytes, GEr
 }
 
 static void *allocate_pages(size_t bytes, GError **error) {
-    void *data = NULL;
+    void *data = nullptr;
     if (posix_memalign(&data, bytes >= HUGE_PAGE ? HUGE_PAGE : (size_t)sysconf(_SC_PAGESIZE), bytes) != 0) {
         gv_error_set(error, GV_ERROR_MEMORY, "cannot allocate %zu MiB", bytes >> 20);
-        return NULL;
+        return nullptr;
     }
     if (bytes >= HUGE_PAGE)
         madvise(data, bytes, MADV_HUGEPAGE);
@@ -92,7 +93,7 @@ static void *allocate_pages(size_t bytes, GError **error) {
 
 gv_arena *gv_arena_new(gv_backend *backend, gv_purpose purpose) {
     gv_arena *arena = g_new0(gv_arena, 1);
-    *arena = (gv_arena){backend, purpose, g_array_new(FALSE, FALSE, sizeof(allocation)), NULL};
+    *arena = (gv_arena){backend, purpose, g_array_new(FALSE, FALSE, sizeof(allocation)), nullptr};
     return arena;
 }
 
@@ -102,7 +103,7 @@ void *gv_arena_alloc(gv_arena *arena, gv_memory_kind kind, size_t bytes) {
     bool check = bytes >= WORTH_CHECKING || made.kind == GV_MEMORY_MANAGED ||
                  (made.kind != GV_MEMORY_HOST && !gv_backend_has_gpu(backend));
     if (arena->error || (check && !gv_backend_fits(backend, kind, bytes, &arena->error)))
-        return NULL;
+        return nullptr;
     made.data = made.kind == GV_MEMORY_HOST
                     ? allocate_pages(made.bytes, &arena->error)
                     : backend->ops->allocate(backend, made.kind, made.bytes, &arena->error);
@@ -116,7 +117,7 @@ void *gv_arena_alloc(gv_arena *arena, gv_memory_kind kind, size_t bytes) {
 bool gv_arena_check(const gv_arena *arena, GError **error) {
     if (arena->error)
         g_propagate_error(error, g_error_copy(arena->error));
-    return arena->error == NULL;
+    return arena->error == nullptr;
 }
 
 void gv_arena_free(gv_arena *arena) {

@@ -6,7 +6,8 @@
 #include <math.h>
 
 enum { LEAST_POINTS = 6, PLANE_TERMS = 3, ROUNDS = 3 };
-static const double DEVIATIONS_PER_MEDIAN = 1.4826, STRAY_DEVIATIONS = 4;
+constexpr double DEVIATIONS_PER_MEDIAN = 1.4826;
+constexpr double STRAY_DEVIATIONS = 4;
 
 /* Over the grid's columns x and rows y. */
 typedef struct {
@@ -29,7 +30,7 @@ static double plane_at(const plane *trend, int x, int y) {
 }
 
 static moments sum_near(const gv_array *array, const gv_grid *grid, const plane *trend, double limit) {
-    moments sum = {0};
+    moments sum = {};
     for (int y = 0; y < grid->rows; y++) {
         for (int x = 0; x < grid->columns; x++) {
             double w = gv_array_value(array, (size_t)y * grid->columns + x), a = x, b = y;

@@ -50,7 +50,7 @@ gv_sobel *gv_sobel_new(gv_backend *backend, const gv_sobel_params *params, const
     if (gv_arena_check(sobel->arena, error))
         return sobel;
     gv_sobel_free(sobel);
-    return NULL;
+    return nullptr;
 }
 
 void gv_sobel_free(gv_sobel *sobel) {

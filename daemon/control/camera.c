@@ -5,7 +5,7 @@
 /* Against the old reference, a moved view would be measured as a moved specimen. */
 static void take_new_reference(void *engine, const char *feature) {
     gv_engine_request_reference(engine);
-    gv_engine_event(engine, GV_EVENT_WARNING, "camera", NULL,
+    gv_engine_event(engine, GV_EVENT_WARNING, "camera", nullptr,
                     "%s has moved the view, so the next frame becomes the reference", feature);
 }
 

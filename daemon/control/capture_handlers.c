@@ -16,7 +16,7 @@ static bool read_image(const gv_call *call, gv_image *image, GError **error) {
 }
 
 static bool handle_reference(gv_call *call, GError **error) {
-    gv_image image = {0};
+    gv_image image = {};
     if (!read_image(call, &image, error))
         return false;
     if (image.data)
@@ -26,14 +26,14 @@ static bool handle_reference(gv_call *call, GError **error) {
 }
 
 static bool handle_mask(gv_call *call, GError **error) {
-    gv_image image = {0};
+    gv_image image = {};
     return read_image(call, &image, error) &&
-           gv_engine_set_mask(call->engine, image.data ? &image : NULL, error);
+           gv_engine_set_mask(call->engine, image.data ? &image : nullptr, error);
 }
 
 /* A snap is a request without a count. */
 static bool handle_frames(gv_call *call, GError **error) {
-    double crop[4] = {0};
+    double crop[4] = {};
     gv_json_numbers(gv_json_at(call->request, "crop"), 4, crop);
     gv_tap_request request = {
         .count = (int)gv_json_number(call->request, "count", 0),

@@ -9,5 +9,5 @@ const gv_handler *gv_handler_find(const char *command) {
         for (const gv_handler *handler = parts[part]; handler->command; handler++)
             if (strcmp(handler->command, command) == 0)
                 return handler;
-    return NULL;
+    return nullptr;
 }

@@ -7,11 +7,11 @@ enum { CHECK_FRAMES = 6 };
 
 static bool handle_record(gv_call *call, GError **error) {
     gv_recorder *recorder = gv_engine_sink(call->engine, &gv_recorder_ops);
-    const char *name = gv_json_string(call->request, "name", NULL);
+    const char *name = gv_json_string(call->request, "name", nullptr);
     const cJSON *options = gv_json_at(call->request, "options");
     bool stop = cJSON_IsTrue(gv_json_at(call->request, "stop"));
     bool trigger = cJSON_IsTrue(gv_json_at(call->request, "trigger"));
-    if ((name != NULL) + stop + trigger != 1 || (options && !name))
+    if ((name != nullptr) + stop + trigger != 1 || (options && !name))
         return gv_fail(
             error, GV_ERROR_INVALID,
             "record takes one of these: a name, with any options; \"stop\": true; \"trigger\": true");

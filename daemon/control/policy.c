@@ -37,7 +37,7 @@ static bool lies_in(const char *path, const char *place) {
 
 static bool allows(const gv_policy *policy, const char *real_path) {
     for (unsigned i = 0; i < policy->places->len; i++) {
-        g_autofree char *place = realpath(policy->places->pdata[i], NULL);
+        g_autofree char *place = realpath(policy->places->pdata[i], nullptr);
         if (place && lies_in(real_path, place))
             return true;
     }
@@ -46,11 +46,11 @@ static bool allows(const gv_policy *policy, const char *real_path) {
 
 /* Outside the folders, the answer does not tell whether the file exists. */
 static bool check_path(const gv_policy *policy, const char *key, const char *path, GError **error) {
-    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *real = realpath(path, nullptr);
     if (real && allows(policy, real))
         return true;
     g_autofree char *parent = g_path_get_dirname(path);
-    g_autofree char *real_parent = real ? NULL : realpath(parent, NULL);
+    g_autofree char *real_parent = real ? nullptr : realpath(parent, nullptr);
     if (real_parent && allows(policy, real_parent))
         return gv_fail(error, GV_ERROR_INVALID, "%s: %s does not exist", key, path);
     return gv_fail(

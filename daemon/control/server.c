@@ -52,7 +52,7 @@ static void refuse(exchange *asked, const GError *error) {
 }
 
 static void handle(exchange *asked) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     asked->call.reply = cJSON_CreateObject();
     cJSON_AddTrueToObject(asked->call.reply, "ok");
     if (!asked->handler->handle(&asked->call, &error))
@@ -67,7 +67,7 @@ static void work(void *job, void *context) {
     eventfd_write(server->bell, 1);
 }
 
-static void free_data(void *data, G_GNUC_UNUSED void *hint) {
+static void free_data(void *data, void *) {
     gv_take_over(data);
     g_free(data);
 }
@@ -87,7 +87,7 @@ static void reply(gv_server *server, exchange *asked) {
         zmq_msg_t part;
         gv_hand_over(arrays->items[i].data);
         zmq_msg_init_data(&part, (void *)arrays->items[i].data, gv_array_bytes(&arrays->items[i]), free_data,
-                          NULL);
+                          nullptr);
         zmq_msg_send(&part, socket, i + 1 < arrays->count ? ZMQ_SNDMORE : 0);
         zmq_msg_close(&part);
     }
@@ -107,7 +107,7 @@ static unsigned measure_envelope(const GPtrArray *parts) {
 
 static bool understand(const gv_server *server, exchange *asked, GError **error) {
     asked->message = gv_wire_parse(asked->parts, asked->envelope, false, error);
-    const gv_command *command = asked->message ? gv_command_check(asked->message->header, error) : NULL;
+    const gv_command *command = asked->message ? gv_command_check(asked->message->header, error) : nullptr;
     if (!command)
         return false;
     asked->handler = gv_handler_find(command->name);
@@ -123,13 +123,13 @@ static bool understand(const gv_server *server, exchange *asked, GError **error)
 }
 
 static void take_request(gv_server *server) {
-    GPtrArray *parts = gv_wire_receive_parts(gv_listener_socket(server->listener), ZMQ_DONTWAIT, NULL);
+    GPtrArray *parts = gv_wire_receive_parts(gv_listener_socket(server->listener), ZMQ_DONTWAIT, nullptr);
     if (!parts)
         return;
     exchange *asked = g_new0(exchange, 1);
     asked->parts = parts;
     asked->envelope = measure_envelope(parts);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!understand(server, asked, &error)) {
         refuse(asked, error);
     } else if (asked->handler->manner == GV_RUNS_AT_ONCE) {
@@ -164,7 +164,7 @@ static void *run(void *data) {
         if (items[1].revents)
             take_request(server);
     }
-    return NULL;
+    return nullptr;
 }
 
 gv_server *gv_server_new(const gv_settings *settings, GError **error) {
@@ -172,14 +172,14 @@ gv_server *gv_server_new(const gv_settings *settings, GError **error) {
     g_autofree char *endpoint =
         *chosen ? g_strdup(chosen) : gv_endpoint_default(gv_settings_string(settings, "instance"), error);
     gv_listener_options options = {"control.endpoint", endpoint, ZMQ_ROUTER, QUEUE, LARGEST_PART};
-    gv_listener *listener = endpoint ? gv_listener_new(settings, &options, error) : NULL;
+    gv_listener *listener = endpoint ? gv_listener_new(settings, &options, error) : nullptr;
     if (!listener)
-        return NULL;
+        return nullptr;
     gv_server *server = g_new0(gv_server, 1);
     server->listener = listener;
     server->policy = gv_policy_new(settings);
     server->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    pthread_mutex_init(&server->lock, NULL);
+    pthread_mutex_init(&server->lock, nullptr);
     return server;
 }
 
@@ -187,10 +187,10 @@ bool gv_server_start(gv_server *server, gv_engine *engine, GError **error) {
     server->engine = engine;
     server->in_turn = gv_workers_new("command", 1, work, server, error);
     server->beside =
-        server->in_turn ? gv_workers_new("waiting command", BESIDE_WORKERS, work, server, error) : NULL;
+        server->in_turn ? gv_workers_new("waiting command", BESIDE_WORKERS, work, server, error) : nullptr;
     if (!server->beside)
         return false;
-    server->started = server->bell >= 0 && pthread_create(&server->thread, NULL, run, server) == 0;
+    server->started = server->bell >= 0 && pthread_create(&server->thread, nullptr, run, server) == 0;
     return server->started || gv_fail(error, GV_ERROR_MEMORY, "cannot start the control thread");
 }
 
@@ -201,7 +201,7 @@ void gv_server_free(gv_server *server) {
         server->ending = true;
         gv_engine_close_taps(server->engine);
         eventfd_write(server->bell, 1);
-        pthread_join(server->thread, NULL);
+        pthread_join(server->thread, nullptr);
     }
     gv_workers_free(server->in_turn);
     gv_workers_free(server->beside);

@@ -2,7 +2,7 @@
 #include "control/policy.h"
 #include "schema/commands.h"
 
-static bool handle_status(gv_call *call, G_GNUC_UNUSED GError **error) {
+static bool handle_status(gv_call *call, GError **) {
     gv_engine_status(call->engine, call->reply);
     return true;
 }
@@ -16,7 +16,7 @@ static bool handle_start(gv_call *call, GError **error) {
     return true;
 }
 
-static bool handle_stop(gv_call *call, G_GNUC_UNUSED GError **error) {
+static bool handle_stop(gv_call *call, GError **) {
     gv_engine_stop(call->engine);
     return true;
 }
@@ -32,7 +32,7 @@ static bool handle_memory(gv_call *call, GError **error) {
     return true;
 }
 
-static bool handle_get(gv_call *call, G_GNUC_UNUSED GError **error) {
+static bool handle_get(gv_call *call, GError **) {
     g_autoptr(gv_settings) settings = gv_engine_settings(call->engine);
     cJSON_AddItemToObject(call->reply, "settings", gv_settings_to_json(settings));
     return true;
@@ -46,14 +46,14 @@ static bool handle_set(gv_call *call, GError **error) {
            gv_engine_patch(call->engine, patch, call->reply, error);
 }
 
-static bool handle_describe(gv_call *call, G_GNUC_UNUSED GError **error) {
+static bool handle_describe(gv_call *call, GError **) {
     cJSON_AddItemToObject(call->reply, "settings", gv_settings_describe());
     cJSON_AddItemToObject(call->reply, "commands", gv_commands_describe());
     return true;
 }
 
 static bool handle_tare(gv_call *call, GError **error) {
-    return gv_engine_tare(call->engine, gv_json_string(call->request, "name", NULL), error);
+    return gv_engine_tare(call->engine, gv_json_string(call->request, "name", nullptr), error);
 }
 
 const gv_handler gv_service_handlers[] = {

@@ -18,7 +18,7 @@ void gv_cpu_parallel(gv_queue *queue, int count, int grain, gv_cpu_task task, co
 /* Defines the kernel `static void name(gv_queue *, const args_type *, int count)`, which calls
  * `item(args, index)` for every index: the CPU's side of gv_cuda_for_each. */
 #define GV_CPU_FOR_EACH(name, args_type, item, grain)                                                        \
-    static void name##_task(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {             \
+    static void name##_task(const void *context, int begin, int end, int) {                                  \
         for (int index = begin; index < end; index++)                                                        \
             item((const args_type *)context, index);                                                         \
     }                                                                                                        \

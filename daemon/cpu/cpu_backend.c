@@ -8,7 +8,7 @@
 
 extern const gv_kernels gv_cpu_kernels_generic, gv_cpu_kernels_avx2, gv_cpu_kernels_avx512;
 
-static gv_queue *queue_new(gv_backend *backend, G_GNUC_UNUSED bool urgent, G_GNUC_UNUSED GError **error) {
+static gv_queue *queue_new(gv_backend *backend, bool, GError **) {
     gv_queue *queue = g_new(gv_queue, 1);
     queue->backend = backend;
     return queue;
@@ -18,17 +18,17 @@ static void queue_free(gv_queue *queue) {
     g_free(queue);
 }
 
-static void copy_rows(G_GNUC_UNUSED gv_queue *queue, void *to, size_t to_pitch, const void *from,
-                      size_t from_pitch, size_t row_bytes, size_t rows) {
+static void copy_rows(gv_queue *, void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                      size_t row_bytes, size_t rows) {
     for (size_t row = 0; row < rows; row++)
         memcpy((char *)to + row * to_pitch, (const char *)from + row * from_pitch, row_bytes);
 }
 
-static void fill(G_GNUC_UNUSED gv_queue *queue, void *to, int byte, size_t bytes) {
+static void fill(gv_queue *, void *to, int byte, size_t bytes) {
     memset(to, byte, bytes);
 }
 
-static bool wait_for(G_GNUC_UNUSED gv_queue *queue, G_GNUC_UNUSED GError **error) {
+static bool wait_for(gv_queue *, GError **) {
     return true;
 }
 
@@ -80,7 +80,7 @@ gv_backend *gv_cpu_backend_new(int threads, GError **error) {
         int workers = threads > 0 ? threads : processors();
         gv_pool *pool = gv_pool_new(workers, error);
         if (!pool)
-            return NULL;
+            return nullptr;
         gv_backend *backend = g_new(gv_backend, 1);
         *backend = (gv_backend){
             .ops = &ops, .kernels = widest_first[i].kernels, .name = "cpu", .workers = workers, .pool = pool};
@@ -89,5 +89,5 @@ gv_backend *gv_cpu_backend_new(int threads, GError **error) {
         return backend;
     }
     gv_error_set(error, GV_ERROR_UNAVAILABLE, "GPUVISION_ISA: this processor has no \"%s\"", wanted);
-    return NULL;
+    return nullptr;
 }

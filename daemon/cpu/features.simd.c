@@ -40,7 +40,7 @@ static void resample_across(const gv_resample_job *job, const float *row, float 
     }
 }
 
-static void resample_rows(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {
+static void resample_rows(const void *context, int begin, int end, int) {
     const gv_resample_job *job = context;
     float *row = job->rows + (size_t)job->rows_pitch * begin; /* one, which stays in the cache */
     for (int y = begin; y < end; y++) {
@@ -101,7 +101,7 @@ static void blur_span(const gv_blur_job *job, int y, int begin, int end) {
     }
 }
 
-static void blur_rows(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {
+static void blur_rows(const void *context, int begin, int end, int) {
     const gv_blur_job *job = context;
     for (int x = 0; x < job->size.width; x += BLUR_SPAN)
         for (int y = begin; y < end; y++)
@@ -135,7 +135,7 @@ static unsigned possible_extrema(const gv_octave *octave, int level, size_t at) 
     return lower ^ higher;
 }
 
-static void detect_rows(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {
+static void detect_rows(const void *context, int begin, int end, int) {
     const gv_detect_job *job = context;
     gv_plane_size size = job->octave.size;
     for (int y = begin + GV_KEYPOINT_MARGIN; y < end + GV_KEYPOINT_MARGIN; y++)

@@ -27,7 +27,7 @@ static void decode_plain_row(const gv_decode_job *job, const uint8_t *bytes, voi
         convert_row(bytes, row, job->row_samples, dtype);
 }
 
-static void decode_rows(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {
+static void decode_rows(const void *context, int begin, int end, int) {
     const gv_decode_job *job = context;
     for (int y = begin; y < end; y++) {
         size_t first = 0;
@@ -73,7 +73,7 @@ GV_INLINE void colour_row_of_type(const gv_colour_job *job, int y, gv_dtype dtyp
         colour_row(job, y, dtype, false);
 }
 
-static void colour_rows(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {
+static void colour_rows(const void *context, int begin, int end, int) {
     const gv_colour_job *job = context;
     for (int y = begin; y < end; y++) {
         if (job->frame.shape.dtype == GV_U8)

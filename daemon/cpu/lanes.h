@@ -21,7 +21,7 @@ GV_INLINE void gv_lane_store(float *to, gv_lane value) {
 }
 
 GV_INLINE gv_lane gv_lane_all(float value) {
-    return value - (gv_lane){0};
+    return value - (gv_lane){};
 }
 
 /* 0, 1, 2, ... */

@@ -48,7 +48,7 @@ static job *open_job(gv_pool *pool) {
         if (atomic_load(&work->next) < work->count)
             return work;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void *serve(void *argument) {
@@ -76,22 +76,22 @@ static void *serve(void *argument) {
         pthread_mutex_lock(&pool->lock);
     }
     pthread_mutex_unlock(&pool->lock);
-    return NULL;
+    return nullptr;
 }
 
 gv_pool *gv_pool_new(int workers, GError **error) {
     gv_pool *pool = g_malloc0(sizeof *pool + workers * sizeof(pthread_t));
-    pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->posted, NULL);
-    pthread_cond_init(&pool->finished, NULL);
+    pthread_mutex_init(&pool->lock, nullptr);
+    pthread_cond_init(&pool->posted, nullptr);
+    pthread_cond_init(&pool->finished, nullptr);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     int failure = 0;
     while (pool->thread_count < workers - 1 &&
-           !(failure = pthread_create(&pool->threads[pool->thread_count], NULL, serve, pool)))
+           !(failure = pthread_create(&pool->threads[pool->thread_count], nullptr, serve, pool)))
         pool->thread_count++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (failure) {
         gv_error_set(error, GV_ERROR_MEMORY, "cpu.threads: cannot start %d threads: %s", workers,
                      g_strerror(failure));
@@ -106,7 +106,7 @@ void gv_pool_free(gv_pool *pool) {
     pthread_cond_broadcast(&pool->posted);
     pthread_mutex_unlock(&pool->lock);
     for (int i = 0; i < pool->thread_count; i++)
-        pthread_join(pool->threads[i], NULL);
+        pthread_join(pool->threads[i], nullptr);
     g_free(pool);
 }
 

@@ -12,13 +12,13 @@ typedef struct {
 
 static row_set rows_at(const gv_sobel_job *job, int y) {
     const gv_sobel_plane *image = &job->image;
-    bool gradients = job->gx.pixels != NULL;
+    bool gradients = job->gx.pixels != nullptr;
     return (row_set){.above = image->pixels + image->pitch * gv_max(y - 1, 0),
                      .middle = image->pixels + image->pitch * y,
                      .below = image->pixels + image->pitch * gv_min(y + 1, job->shape.height - 1),
                      .magnitude = job->magnitude.pixels + job->magnitude.pitch * y,
-                     .gx = gradients ? job->gx.pixels + job->gx.pitch * y : NULL,
-                     .gy = gradients ? job->gy.pixels + job->gy.pitch * y : NULL};
+                     .gx = gradients ? job->gx.pixels + job->gx.pitch * y : nullptr,
+                     .gy = gradients ? job->gy.pixels + job->gy.pitch * y : nullptr};
 }
 
 GV_INLINE gv_sobel_row across(const uint8_t *row, int left, int x, int right, gv_dtype dtype) {
@@ -59,7 +59,7 @@ GV_INLINE void filter_edges(const gv_sobel_job *job, row_set rows, gv_dtype dtyp
     int last = job->shape.width - 1;
     for (int x = 0; x <= last; x += gv_max(last, 1)) {
         totals->gradient += filter_pixel(rows, x - (x > 0), x, x + (x < last), dtype, job->norm,
-                                         job->threshold, rows.gx != NULL);
+                                         job->threshold, rows.gx != nullptr);
         totals->saturated += gv_pixel_load(rows.middle, x, dtype) >= job->shape.white;
     }
 }
@@ -110,11 +110,11 @@ static void filter_plain_row(const gv_sobel_job *job, row_set rows, gv_sobel_tot
     filter_plain_span(job, rows, 1 + inside - PLAIN_BLOCK, PLAIN_BLOCK, PLAIN_BLOCK - left_over, totals);
 }
 
-static void filter_rows(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {
+static void filter_rows(const void *context, int begin, int end, int) {
     const gv_sobel_job *job = context;
     for (int y = begin; y < end; y++) {
         row_set rows = rows_at(job, y);
-        gv_sobel_totals totals = {0};
+        gv_sobel_totals totals = {};
         if (gv_sobel_is_plain(job) && job->shape.width >= PLAIN_BLOCK + 2)
             filter_plain_row(job, rows, &totals);
         else if (job->shape.dtype == GV_U8)
@@ -129,7 +129,7 @@ static void filter_rows(const void *context, int begin, int end, G_GNUC_UNUSED i
 
 static void filter(gv_queue *queue, const gv_sobel_job *job) {
     gv_cpu_parallel(queue, job->shape.height, gv_div_up(PIXELS_PER_TASK, job->shape.width), filter_rows, job);
-    gv_sobel_totals totals = {0};
+    gv_sobel_totals totals = {};
     for (int y = 0; y < job->shape.height; y++) {
         totals.gradient += job->scratch[y].gradient;
         totals.saturated += job->scratch[y].saturated;

@@ -34,7 +34,7 @@ static gv_plan *build(gv_engine *engine, const gv_plan *old, const gv_plan_order
     g_autoptr(gv_plan) plan = gv_plan_new(engine->backend, engine->inputs, old, order, error);
     return plan && sinks_accept(engine, plan, error) && prime(old, plan, reference, plan->rebuilt, error)
                ? g_steal_pointer(&plan)
-               : NULL;
+               : nullptr;
 }
 
 void gv_change_reference(gv_engine *engine, gv_part *reference) {
@@ -67,11 +67,11 @@ static void add_outcome(cJSON *object, const gv_plan *plan, int64_t gap_ns) {
 static void announce(gv_engine *engine, const gv_plan *old, const gv_plan *plan, int64_t gap_ns) {
     const gv_image_layout *layout = plan->outline.layout;
     if (layout && !(old->outline.layout && gv_layout_equal(old->outline.layout, layout)))
-        gv_engine_event(engine, GV_EVENT_INFO, "layout", NULL, "frames are now %dx%d, %s", layout->width,
+        gv_engine_event(engine, GV_EVENT_INFO, "layout", nullptr, "frames are now %dx%d, %s", layout->width,
                         layout->height, gv_dtype_word(layout->dtype));
     if (plan->outline.generation == old->outline.generation)
         return;
-    g_autoptr(GString) keys = g_string_new(NULL);
+    g_autoptr(GString) keys = g_string_new(nullptr);
     cJSON *details = cJSON_CreateObject();
     cJSON_AddItemToObject(details, "changed",
                           changed_settings(old->outline.settings, plan->outline.settings, keys));
@@ -122,14 +122,14 @@ static bool install(gv_engine *engine, const gv_plan *old, gv_plan *plan, cJSON 
         !swap_and_restart(engine, plan, &gap_ns, error))
         return false;
     if (shows_another_scene(old, plan))
-        gv_change_reference(engine, NULL);
+        gv_change_reference(engine, nullptr);
     if (plan->rebuilt & GV_REBUILDS_SOURCE) {
         engine->driver.may_retake = true;
-        gv_engine_set_condition(engine, &engine->waiting, NULL);
+        gv_engine_set_condition(engine, &engine->waiting, nullptr);
     }
     if (plan->rebuilt & GV_REBUILDS_FIELD)
         engine->field_cost_ns = 0;
-    gv_engine_set_condition(engine, &engine->fault, NULL);
+    gv_engine_set_condition(engine, &engine->fault, nullptr);
     GV_EACH_SINK(sink, engine) {
         if (sink->ops->configure)
             sink->ops->configure(sink->self, &plan->outline);
@@ -144,15 +144,15 @@ static bool install(gv_engine *engine, const gv_plan *old, gv_plan *plan, cJSON 
 }
 
 static bool build_and_install(gv_engine *engine, gv_plan_order order, cJSON *report, GError **error) {
-    g_autoptr(gv_plan) old = engine->plan ? gv_plan_ref(engine->plan) : NULL;
+    g_autoptr(gv_plan) old = engine->plan ? gv_plan_ref(engine->plan) : nullptr;
     order.describe |= engine->driver.outdated;
     g_autoptr(gv_plan) plan = build(engine, old, &order, error);
     return plan && install(engine, old, plan, report, error);
 }
 
 bool gv_change_now(gv_engine *engine, const gv_plan_order *order, GError **error) {
-    g_autoptr(GError) problem = NULL;
-    if (build_and_install(engine, *order, NULL, &problem))
+    g_autoptr(GError) problem = nullptr;
+    if (build_and_install(engine, *order, nullptr, &problem))
         return true;
     gv_engine_note_error(engine, problem);
     g_propagate_error(error, g_steal_pointer(&problem));
@@ -174,7 +174,7 @@ static void use_up_ring(gv_engine *engine) {
 static bool change_in_turn(gv_engine *engine, const gv_plan_order *order, cJSON *report, GError **error) {
     g_autoptr(gv_plan) old = gv_engine_plan(engine);
     bool in_fault = gv_engine_state(engine) == GV_STATE_FAULT;
-    g_autoptr(gv_plan) plan = in_fault ? NULL : build(engine, old, order, error);
+    g_autoptr(gv_plan) plan = in_fault ? nullptr : build(engine, old, order, error);
     if (!plan && !in_fault)
         return false;
     gv_engine_pause_in_turn(engine);
@@ -219,7 +219,7 @@ static bool change(gv_engine *engine, gv_plan_order order, const cJSON *patch, c
             add_outcome(report, &(gv_plan){.outline = plan->outline}, 0);
         return true;
     }
-    g_autoptr(GError) problem = NULL;
+    g_autoptr(GError) problem = nullptr;
     order.settings = after;
     if (change_in_turn(engine, &order, report, &problem))
         return true;
@@ -229,8 +229,8 @@ static bool change(gv_engine *engine, gv_plan_order order, const cJSON *patch, c
 }
 
 bool gv_engine_change(gv_engine *engine, gv_settings *settings, cJSON *report, GError **error) {
-    return change(engine, (gv_plan_order){.settings = settings, .mask_choice = GV_MASK_FROM_SETTINGS}, NULL,
-                  report, error);
+    return change(engine, (gv_plan_order){.settings = settings, .mask_choice = GV_MASK_FROM_SETTINGS},
+                  nullptr, report, error);
 }
 
 bool gv_engine_patch(gv_engine *engine, const cJSON *patch, cJSON *report, GError **error) {
@@ -242,7 +242,7 @@ bool gv_engine_patch(gv_engine *engine, const cJSON *patch, cJSON *report, GErro
 }
 
 bool gv_engine_set_mask(gv_engine *engine, const gv_image *mask, GError **error) {
-    g_autoptr(gv_part) part = mask ? gv_mask_from_image(mask, error) : NULL;
+    g_autoptr(gv_part) part = mask ? gv_mask_from_image(mask, error) : nullptr;
     gv_plan_order order = {.mask_choice = mask ? GV_MASK_GIVEN : GV_MASK_FROM_SETTINGS, .mask = part};
-    return (part || !mask) && change(engine, order, NULL, NULL, error);
+    return (part || !mask) && change(engine, order, nullptr, nullptr, error);
 }

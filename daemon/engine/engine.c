@@ -16,14 +16,14 @@ gv_engine *gv_engine_new(gv_backend *backend, gv_settings *settings, const char 
     engine->first_settings = gv_settings_ref(settings);
     engine->sinks = g_array_new(false, false, sizeof(gv_sink));
     engine->borrowed = g_ptr_array_new();
-    engine->driver.members = g_string_new(NULL);
-    engine->field.members = g_string_new(NULL);
+    engine->driver.members = g_string_new(nullptr);
+    engine->field.members = g_string_new(nullptr);
     engine->every = engine->driver.reported_every = 1;
     engine->latest.seq = -1;
-    pthread_mutex_init(&engine->turn, NULL);
-    pthread_mutex_init(&engine->tap_turn, NULL);
-    pthread_mutex_init(&engine->lock, NULL);
-    pthread_rwlock_init(&engine->sinks_lock, NULL);
+    pthread_mutex_init(&engine->turn, nullptr);
+    pthread_mutex_init(&engine->tap_turn, nullptr);
+    pthread_mutex_init(&engine->lock, nullptr);
+    pthread_rwlock_init(&engine->sinks_lock, nullptr);
     gv_cond_init(&engine->changed);
     gv_cond_init(&engine->job_added);
     gv_cond_init(&engine->job_done);
@@ -41,7 +41,7 @@ void *gv_engine_sink(gv_engine *engine, const gv_sink_ops *ops) {
     for (unsigned i = 0; i < engine->sinks->len; i++)
         if (g_array_index(engine->sinks, gv_sink, i).ops == ops)
             return g_array_index(engine->sinks, gv_sink, i).self;
-    return NULL;
+    return nullptr;
 }
 
 /* False when the engine is being freed. */
@@ -82,7 +82,7 @@ static void *run_frame_lane(void *data) {
         if (!gv_run_step(engine, polls ? 0 : SOURCE_WAIT_NS) && polls)
             spin();
     }
-    return NULL;
+    return nullptr;
 }
 
 void gv_engine_pause_in_turn(gv_engine *engine) {
@@ -115,7 +115,7 @@ static void end_field_lane(gv_engine *engine) {
         engine->quitting = true;
         pthread_cond_signal(&engine->job_added);
     }
-    pthread_join(engine->field_thread, NULL);
+    pthread_join(engine->field_thread, nullptr);
 }
 
 bool gv_engine_open(gv_engine *engine, GError **error) {
@@ -124,9 +124,9 @@ bool gv_engine_open(gv_engine *engine, GError **error) {
         !gv_change_now(engine, &(gv_plan_order){.settings = engine->first_settings}, error))
         return false;
     engine->frame_beat = gv_clock_steady();
-    int failure = pthread_create(&engine->field_thread, NULL, gv_field_lane_run, engine);
+    int failure = pthread_create(&engine->field_thread, nullptr, gv_field_lane_run, engine);
     if (!failure) {
-        failure = pthread_create(&engine->frame_thread, NULL, run_frame_lane, engine);
+        failure = pthread_create(&engine->frame_thread, nullptr, run_frame_lane, engine);
         if (failure)
             end_field_lane(engine);
     }
@@ -142,7 +142,7 @@ void gv_engine_free(gv_engine *engine) {
         gv_run_finish(engine);
         end_field_lane(engine);
         gv_engine_resume(engine);
-        pthread_join(engine->frame_thread, NULL);
+        pthread_join(engine->frame_thread, nullptr);
     }
     gv_sinks_free(engine);
     gv_plan_unref(engine->plan);
@@ -192,7 +192,7 @@ void gv_engine_return_source(gv_engine *engine, gv_source *source) {
     unsigned index = 0;
     pthread_mutex_lock(&engine->lock);
     bool found = g_ptr_array_find_with_equal_func(engine->borrowed, source, has_object, &index);
-    gv_part *part = found ? g_ptr_array_remove_index(engine->borrowed, index) : NULL;
+    gv_part *part = found ? g_ptr_array_remove_index(engine->borrowed, index) : nullptr;
     pthread_mutex_unlock(&engine->lock);
     gv_part_unref(part);
 }
@@ -201,8 +201,8 @@ bool gv_engine_while_paused(gv_engine *engine, gv_paused_function *function, voi
     gv_engine_pause(engine);
     gv_field_lane_drain(engine);
     const gv_reference *reference = gv_part_object(engine->reference);
-    bool done = function(data, &engine->plan->outline, reference ? &reference->image : NULL,
-                         reference ? &reference->info : NULL, error);
+    bool done = function(data, &engine->plan->outline, reference ? &reference->image : nullptr,
+                         reference ? &reference->info : nullptr, error);
     gv_engine_resume(engine);
     return done;
 }

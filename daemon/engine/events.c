@@ -80,7 +80,7 @@ bool gv_sinks_give_state(gv_engine *engine, gv_topic topic, const gv_frame_info 
 
 /* The comings and goings of a run are no news to someone who has just typed `analyze`. */
 static bool is_routine(const char *type) {
-    return g_strv_contains((const char *const[]){"start", "stop", "settings", "state", NULL}, type);
+    return g_strv_contains((const char *const[]){"start", "stop", "settings", "state", nullptr}, type);
 }
 
 void gv_engine_event(gv_engine *engine, gv_event_level level, const char *type, cJSON *details,
@@ -128,13 +128,13 @@ void gv_engine_note_error(gv_engine *engine, const GError *error) {
     if (!g_error_matches(error, GV_ERROR, GV_ERROR_DEVICE_LOST) ||
         atomic_exchange(&engine->device_lost, true))
         return;
-    gv_engine_event(engine, GV_EVENT_ERROR, "device_lost", NULL, "the GPU is lost: %s", error->message);
+    gv_engine_event(engine, GV_EVENT_ERROR, "device_lost", nullptr, "the GPU is lost: %s", error->message);
     gv_engine_halt(engine, "the GPU is lost");
 }
 
 void gv_engine_frame_failed(gv_engine *engine, gv_throttle *throttle, const GError *error) {
     if (gv_throttle_passes(engine, throttle))
-        gv_engine_event(engine, GV_EVENT_ERROR, "failed", NULL, "a frame could not be processed: %s",
+        gv_engine_event(engine, GV_EVENT_ERROR, "failed", nullptr, "a frame could not be processed: %s",
                         error->message);
     gv_engine_note_error(engine, error);
 }

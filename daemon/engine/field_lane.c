@@ -21,7 +21,7 @@ void gv_field_lane_add(gv_engine *engine, const gv_job *job) {
     pthread_mutex_lock(&engine->lock);
     gv_job *queued = &engine->jobs[(engine->first_job + engine->job_count++) % GV_PLAN_FRAMES];
     *queued = *job;
-    queued->info.replay = NULL;
+    queued->info.replay = nullptr;
     pthread_mutex_unlock(&engine->lock);
     pthread_cond_signal(&engine->job_added);
 }
@@ -72,7 +72,7 @@ static void give_field(gv_engine *engine, const gv_plan *plan, const gv_job *job
 static void look_ahead(gv_engine *engine, gv_correlator *correlator, const gv_job *job) {
     pthread_mutex_lock(&engine->lock);
     const gv_job *next =
-        engine->job_count > 1 ? &engine->jobs[(engine->first_job + 1) % GV_PLAN_FRAMES] : NULL;
+        engine->job_count > 1 ? &engine->jobs[(engine->first_job + 1) % GV_PLAN_FRAMES] : nullptr;
     pthread_mutex_unlock(&engine->lock);
     engine->field.ahead = next && next->solve && next->reference == job->reference && !next->state &&
                           !gv_sinks_want(engine, GV_TOPIC_FIELD_STATE, &next->info);
@@ -82,15 +82,15 @@ static void look_ahead(gv_engine *engine, gv_correlator *correlator, const gv_jo
 
 static void abandon_look_ahead(gv_engine *engine, const gv_plan *plan) {
     if (engine->field.ahead)
-        gv_correlator_look_ahead(gv_part_object(plan->field), NULL);
+        gv_correlator_look_ahead(gv_part_object(plan->field), nullptr);
     engine->field.ahead = false;
 }
 
 static bool correlate(gv_engine *engine, const gv_plan *plan, const gv_job *job, GError **error) {
     gv_correlator *correlator = plan->field->object;
-    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GError) refusal = nullptr;
     if (job->state && !gv_correlator_restore(correlator, job->state, &refusal))
-        gv_engine_event(engine, GV_EVENT_WARNING, "replay", NULL, "the field starts afresh: %s",
+        gv_engine_event(engine, GV_EVENT_WARNING, "replay", nullptr, "the field starts afresh: %s",
                         refusal->message);
     if (gv_sinks_want(engine, GV_TOPIC_FIELD_STATE, &job->info)) {
         abandon_look_ahead(engine, plan);
@@ -171,7 +171,7 @@ static gv_job *next_job(gv_engine *engine) {
     GV_LOCKED(&engine->lock);
     while (engine->job_count == 0 && !engine->quitting)
         pthread_cond_wait(&engine->job_added, &engine->lock);
-    return engine->job_count ? &engine->jobs[engine->first_job] : NULL;
+    return engine->job_count ? &engine->jobs[engine->first_job] : nullptr;
 }
 
 static void retire_job(gv_engine *engine, bool done) {
@@ -190,7 +190,7 @@ void *gv_field_lane_run(void *data) {
     gv_engine *engine = data;
     pthread_setname_np(pthread_self(), "field lane");
     for (gv_job *job = next_job(engine); job; job = next_job(engine)) {
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         engine->field_beat = gv_clock_steady();
         /* The plan is swapped only while there are no jobs. */
         bool done = work(engine, engine->plan, job, &error);
@@ -200,5 +200,5 @@ void *gv_field_lane_run(void *data) {
         engine->field_beat = 0;
         retire_job(engine, done);
     }
-    return NULL;
+    return nullptr;
 }

@@ -81,7 +81,7 @@ static bool choose_reference(passage *pass) {
                                                gv_dtype_word(reference->image.layout.dtype));
         gv_engine_set_condition(engine, &engine->fault, why);
     } else if (pass->measurable && engine->fault) {
-        gv_engine_set_condition(engine, &engine->fault, NULL);
+        gv_engine_set_condition(engine, &engine->fault, nullptr);
     }
     return take;
 }
@@ -115,9 +115,9 @@ static bool measure_gauges(passage *pass, GError **error) {
     /* Only after a failure do they lack it. */
     if (!gv_plan_prime(pass->plan, GV_REBUILDS_GAUGES, engine->reference->object, error))
         return false;
-    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GError) refusal = nullptr;
     if (hint && hint->gauge_state && !gv_extensometer_restore(part->object, hint->gauge_state, &refusal))
-        gv_engine_event(engine, GV_EVENT_WARNING, "replay", NULL, "the gauges start afresh: %s",
+        gv_engine_event(engine, GV_EVENT_WARNING, "replay", nullptr, "the gauges start afresh: %s",
                         refusal->message);
     if (gv_sinks_want(engine, GV_TOPIC_GAUGE_STATE, info) &&
         !gv_sinks_give_state(engine, GV_TOPIC_GAUGE_STATE, info, gv_extensometer_save(part->object, error)))
@@ -180,7 +180,7 @@ static bool hand_over(passage *pass) {
         return false;
     }
     engine->driver.last_field_seq = job->info.seq;
-    job->state = hint && hint->field_state ? g_bytes_ref(hint->field_state) : NULL;
+    job->state = hint && hint->field_state ? g_bytes_ref(hint->field_state) : nullptr;
     gv_field_lane_add(engine, job);
     return true;
 }
@@ -211,7 +211,7 @@ static const gv_sobel_result *finish_sobel(passage *pass, gv_sobel *sobel, bool 
     if (!pass->sobel_queued) {
         gv_sobel_run(queue, sobel, pass->job.frame, deliver);
         if (!gv_queue_wait(queue, error))
-            return NULL;
+            return nullptr;
     }
     const gv_sobel_result *result = gv_sobel_finish(sobel);
     GString *members = g_string_truncate(pass->engine->driver.members, 0);
@@ -223,21 +223,23 @@ static const gv_sobel_result *finish_sobel(passage *pass, gv_sobel *sobel, bool 
 static bool give_images(passage *pass, GError **error) {
     gv_engine *engine = pass->engine;
     const gv_plan *plan = pass->plan;
-    gv_array image = {0};
+    gv_array image = {};
     if (plan->gauges)
         decide_images(pass);
     if (pass->wants_image && !give_image(pass, &image, error))
         return false;
     /* A snap has a Sobel image whatever the pipeline. */
-    g_autoptr(gv_part) own = NULL;
+    g_autoptr(gv_part) own = nullptr;
     if (!plan->sobel && gv_tap_needs_sobel(engine)) {
         own = gv_stage_sobel(
-            &(gv_stage_recipe){plan->backend, plan->outline.settings, pass->job.frame->shape, NULL}, error);
+            &(gv_stage_recipe){plan->backend, plan->outline.settings, pass->job.frame->shape, nullptr},
+            error);
         if (!own)
             return false;
     }
     gv_sobel *sobel = gv_part_object(own ? own : plan->sobel);
-    const gv_sobel_result *result = sobel ? finish_sobel(pass, sobel, own || pass->wants_sobel, error) : NULL;
+    const gv_sobel_result *result =
+        sobel ? finish_sobel(pass, sobel, own || pass->wants_sobel, error) : nullptr;
     if (sobel && !result)
         return false;
     if (result && pass->wants_sobel)
@@ -263,7 +265,7 @@ static bool admit(passage *pass) {
     if (gv_clock_steady() > deadline)
         return false;
     int index = gv_field_lane_reserve(engine, GV_PLAN_FRAMES - (pass->may_skip || patient ? 1 : 2), deadline);
-    pass->job.frame = index < 0 ? NULL : pool_of(plan)->frames[index];
+    pass->job.frame = index < 0 ? nullptr : pool_of(plan)->frames[index];
     return index >= 0;
 }
 
@@ -273,7 +275,7 @@ void gv_frame_lane_process(gv_engine *engine, const gv_capture *capture, const g
         gv_run_drop(engine, GV_DROP_LATE, 1);
         return;
     }
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     pass.job.info.is_reference = choose_reference(&pass);
     gv_engine_emit(engine,
                    &(gv_message){.topic = GV_TOPIC_RAW, .frame = &pass.job.info, .image = &capture->image});
@@ -298,7 +300,7 @@ void gv_frame_lane_process(gv_engine *engine, const gv_capture *capture, const g
 }
 
 void gv_frame_lane_peek(gv_engine *engine, const gv_capture *capture, const gv_frame_info *info) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     passage pass = {.engine = engine,
                     .plan = engine->plan,
                     .capture = capture,

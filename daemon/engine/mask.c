@@ -27,7 +27,7 @@ gv_part *gv_mask_from_image(const gv_image *image, GError **error) {
     uint8_t *to = mask.data = g_try_malloc(gv_layout_bytes(&mask.layout));
     if (!to) {
         gv_error_set(error, GV_ERROR_MEMORY, "no memory for the mask");
-        return NULL;
+        return nullptr;
     }
     size_t pixel_bytes = gv_dtype_size(from->dtype) * (size_t)gv_layout_samples(from);
     for (size_t y = 0; y < (size_t)from->height; y++) {
@@ -39,12 +39,12 @@ gv_part *gv_mask_from_image(const gv_image *image, GError **error) {
 }
 
 gv_part *gv_mask_load(const char *path, GError **error) {
-    g_autoptr(GError) problem = NULL;
-    gv_image image = {0};
+    g_autoptr(GError) problem = nullptr;
+    gv_image image = {};
     if (!(gv_replay_mask_named(path) ? gv_replay_read_mask(path, &image, &problem)
                                      : gv_image_file_read(path, 0, &image, &problem))) {
         gv_error_set(error, GV_ERROR_INVALID, "correlation.mask: %s", problem->message);
-        return NULL;
+        return nullptr;
     }
     gv_part *mask = gv_mask_from_image(&image, error);
     g_free(image.data);

@@ -25,7 +25,7 @@ void gv_message_header(const gv_message *message, GString *text) {
         gv_json_member_string(text, "source", frame->source ? frame->source : "");
     if (message->members)
         g_string_append(text, message->members);
-    for (const cJSON *member = message->json ? message->json->child : NULL; member; member = member->next)
+    for (const cJSON *member = message->json ? message->json->child : nullptr; member; member = member->next)
         if (strcmp(member->string, "run") != 0 && strcmp(member->string, "seq") != 0 &&
             strcmp(member->string, "time_ns") != 0)
             gv_json_member(text, member->string, member);

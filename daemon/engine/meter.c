@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define WINDOW_NS 2000000000
+constexpr int64_t WINDOW_NS = 2000000000;
 
 void gv_meter_note(gv_meter *meter, int64_t arrival_ns) {
     uint64_t count = atomic_load_explicit(&meter->count, memory_order_relaxed);

@@ -2,7 +2,7 @@
 
 gv_part *gv_part_new(void *object, GDestroyNotify free_object) {
     if (!object)
-        return NULL;
+        return nullptr;
     gv_part *part = g_new0(gv_part, 1);
     atomic_init(&part->references, 1);
     part->object = object;

@@ -21,5 +21,5 @@ void gv_part_unref(gv_part *part);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_part, gv_part_unref)
 
 static inline void *gv_part_object(const gv_part *part) {
-    return part ? part->object : NULL;
+    return part ? part->object : nullptr;
 }

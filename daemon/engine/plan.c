@@ -198,8 +198,8 @@ static void finish_outline(gv_plan *plan) {
     outline->device = gv_backend_device(plan->backend);
     outline->lossless = plan->info.lossless;
     outline->frames = plan->info.frames;
-    outline->field = plan->field ? gv_correlator_field(plan->field->object) : NULL;
-    outline->gauges = plan->gauges ? gv_extensometer_readings(plan->gauges->object) : NULL;
+    outline->field = plan->field ? gv_correlator_field(plan->field->object) : nullptr;
+    outline->gauges = plan->gauges ? gv_extensometer_readings(plan->gauges->object) : nullptr;
     outline->field_members = plan->field ? plan->field->members : "";
     outline->gauge_members = plan->gauges ? plan->gauges->members : "";
     outline->largest_message = outline->layout ? largest_message(plan) : 0;
@@ -219,7 +219,7 @@ gv_plan *gv_plan_new(gv_backend *backend, const char *const *inputs, const gv_pl
         job.old->outline.generation + (!order->describe || order->settings != job.old->outline.settings);
     if (!build_source(&job, inputs, order->describe, error) || !build_mask(&job, order, error) ||
         !build_ring(&job, error) || (plan->outline.layout && !build_stages(&job, error)))
-        return NULL;
+        return nullptr;
     finish_outline(plan);
     return g_steal_pointer(&plan);
 }

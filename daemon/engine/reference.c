@@ -13,11 +13,11 @@ gv_part *gv_reference_keep(const gv_reference *reference, GError **error) {
     void *pixels = g_try_malloc(bytes);
     if (!pixels) {
         gv_error_set(error, GV_ERROR_MEMORY, "no memory for the reference image");
-        return NULL;
+        return nullptr;
     }
     gv_reference *kept = g_memdup2(reference, sizeof *reference);
     kept->image.data = memcpy(pixels, reference->image.data, bytes);
-    kept->info.replay = NULL;
+    kept->info.replay = nullptr;
     return gv_part_new(kept, free_reference);
 }
 

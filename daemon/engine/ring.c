@@ -53,7 +53,7 @@ gv_ring *gv_ring_new(gv_backend *backend, const gv_settings *settings, size_t sl
         return ring;
     g_prefix_error(error, "memory.mode %s with memory.buffers %d: ", ring->mode, ring->count);
     gv_ring_free(ring);
-    return NULL;
+    return nullptr;
 }
 
 void gv_ring_free(gv_ring *ring) {

@@ -25,7 +25,7 @@ static bool start_capture(gv_engine *engine, GError **error) {
         return gv_fail(error, GV_ERROR_INVALID, "slot: the ring has slots 0 to %d", ring->count - 1);
     /* Frames that no plan suits are still taken, and dropped, so that the source can move on to ones that do.
      */
-    void *const *slots = ring->slots && !engine->driver.outdated ? ring->slots + MAX(slot, 0) : NULL;
+    void *const *slots = ring->slots && !engine->driver.outdated ? ring->slots + MAX(slot, 0) : nullptr;
     int count = slot < 0 && !engine->driver.outdated ? ring->count : 1;
     engine->driver.capturing = gv_source_start(source_of(engine), slots, count, error);
     return engine->driver.capturing;
@@ -50,7 +50,7 @@ static void report_drops(gv_engine *engine) {
         return;
     cJSON *details = cJSON_CreateObject();
     cJSON *causes = cJSON_AddObjectToObject(details, "dropped_by");
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (int cause = 0; cause < GV_DROP_CAUSES; cause++) {
         uint64_t count = counters.dropped[cause] - engine->driver.reported[cause];
         engine->driver.reported[cause] = counters.dropped[cause];
@@ -88,10 +88,10 @@ static void report(gv_engine *engine) {
 
 static void flush_sinks(gv_engine *engine) {
     GV_EACH_SINK(sink, engine) {
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         if (!sink->ops->flush || sink->ops->flush(sink->self, &error))
             continue;
-        gv_engine_event(engine, GV_EVENT_ERROR, "output", NULL, "%s", error->message);
+        gv_engine_event(engine, GV_EVENT_ERROR, "output", nullptr, "%s", error->message);
         gv_engine_halt(engine, error->message);
     }
 }
@@ -129,7 +129,7 @@ void gv_run_drop(gv_engine *engine, int cause, uint64_t count) {
 
 static void handle_drop(gv_engine *engine, const gv_capture *capture, const GError *error) {
     if (error && gv_throttle_passes(engine, &engine->driver.throttle))
-        gv_engine_event(engine, GV_EVENT_ERROR, "invalid_frame", NULL, "%s", error->message);
+        gv_engine_event(engine, GV_EVENT_ERROR, "invalid_frame", nullptr, "%s", error->message);
     uint64_t count = engine->running ? capture->dropped : 0;
     if (engine->running && engine->driver.count)
         count = MIN(count, (uint64_t)(engine->driver.count - engine->driver.seq));
@@ -141,14 +141,14 @@ static void handle_drop(gv_engine *engine, const gv_capture *capture, const GErr
 }
 
 static void apply_recorded_settings(gv_engine *engine, const cJSON *patch) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     const gv_settings *before = engine->plan->outline.settings;
     g_autoptr(gv_settings) settings = gv_settings_patch(before, patch, &error);
     /* The frame in hand lies in the ring. */
     if (settings && (gv_settings_cost(before, settings) & (GV_REBUILDS_SOURCE | GV_REBUILDS_RING)))
         gv_error_set(&error, GV_ERROR_INVALID, "it would change the source or the ring");
     if (error || !gv_change_now(engine, &(gv_plan_order){.settings = settings}, &error))
-        gv_engine_event(engine, GV_EVENT_WARNING, "replay", NULL,
+        gv_engine_event(engine, GV_EVENT_WARNING, "replay", nullptr,
                         "a recorded change of settings is left out: %s", error->message);
 }
 
@@ -189,9 +189,9 @@ static void handle_frame(gv_engine *engine, const gv_capture *capture) {
 }
 
 static void handle_layout(gv_engine *engine) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     gv_run_stop_capture(engine);
-    gv_engine_set_condition(engine, &engine->waiting, NULL);
+    gv_engine_set_condition(engine, &engine->waiting, nullptr);
     engine->driver.outdated = true;
     if (gv_change_now(engine, &(gv_plan_order){.settings = engine->plan->outline.settings, .describe = true},
                       &error))
@@ -206,7 +206,7 @@ static void handle_wait(gv_engine *engine, const GError *why) {
     const gv_plan *plan = engine->plan;
     if (plan->source_type != GV_SOURCE_STREAM ||
         *gv_settings_string(plan->outline.settings, "source.upstream"))
-        gv_engine_set_condition(engine, &engine->waiting, why ? why->message : NULL);
+        gv_engine_set_condition(engine, &engine->waiting, why ? why->message : nullptr);
 }
 
 static void handle_end(gv_engine *engine) {
@@ -219,8 +219,8 @@ static void handle_end(gv_engine *engine) {
 }
 
 bool gv_run_step(gv_engine *engine, int64_t timeout_ns) {
-    g_autoptr(GError) error = NULL;
-    gv_capture capture = {0};
+    g_autoptr(GError) error = nullptr;
+    gv_capture capture = {};
     gv_source_event event = GV_SOURCE_FAILED;
     if (gv_run_sync_capture(engine, &error))
         event = gv_source_next(source_of(engine), timeout_ns, &capture, &error);
@@ -255,7 +255,7 @@ bool gv_run_step(gv_engine *engine, int64_t timeout_ns) {
 
 static void clear_passing_fault(gv_engine *engine) {
     if (!engine->driver.outdated)
-        gv_engine_set_condition(engine, &engine->fault, NULL);
+        gv_engine_set_condition(engine, &engine->fault, nullptr);
 }
 
 static bool begin_run(gv_engine *engine, int64_t count, GError **error) {
@@ -265,7 +265,7 @@ static bool begin_run(gv_engine *engine, int64_t count, GError **error) {
     if (engine->driver.outdated)
         handle_layout(engine);
     if (engine->running && count == 0 && engine->driver.count == 0) {
-        engine->driver.may_retake |= engine->fault != NULL;
+        engine->driver.may_retake |= engine->fault != nullptr;
         return true;
     }
     gv_run_finish(engine);
@@ -290,7 +290,7 @@ static bool begin_run(gv_engine *engine, int64_t count, GError **error) {
     engine->halt = false;
     engine->running = true;
     pthread_mutex_unlock(&engine->lock);
-    gv_engine_event(engine, GV_EVENT_INFO, "start", NULL, "started on the %s source",
+    gv_engine_event(engine, GV_EVENT_INFO, "start", nullptr, "started on the %s source",
                     engine->plan->source_name);
     return true;
 }

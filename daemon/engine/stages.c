@@ -14,13 +14,13 @@ static void *hold(GPtrArray *held, const cJSON *list, size_t item_bytes) {
 }
 
 static gv_point read_point(const cJSON *value) {
-    double xy[2] = {0};
+    double xy[2] = {};
     gv_json_numbers(value, 2, xy);
     return (gv_point){(float)xy[0], (float)xy[1]};
 }
 
 static gv_rectangle read_rectangle(const cJSON *value) {
-    double numbers[4] = {0};
+    double numbers[4] = {};
     gv_json_numbers(value, 4, numbers);
     return (gv_rectangle){(int)numbers[0], (int)numbers[1], (int)numbers[2], (int)numbers[3]};
 }
@@ -98,7 +98,7 @@ static void append_status_names(GString *members) {
 
 static char *describe_field(const gv_settings *settings, const gv_field_params *params,
                             const gv_field *field) {
-    GString *members = g_string_new(NULL);
+    GString *members = g_string_new(nullptr);
     g_string_append_printf(members, ",\"grid\":{\"x0\":%d,\"y0\":%d,\"step\":%d}", field->grid.x0,
                            field->grid.y0, field->grid.step);
     gv_json_member_int(members, "subset", params->solver.subset);

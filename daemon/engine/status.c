@@ -133,7 +133,7 @@ void gv_engine_status(gv_engine *engine, cJSON *status) {
     gv_frame_info latest = engine->latest;
     const char *why = engine->fault ? engine->fault : engine->halt_reason;
     g_autofree char *message = g_strdup(why ? why : engine->waiting);
-    bool has_reference = engine->reference != NULL;
+    bool has_reference = engine->reference != nullptr;
     int every = engine->every;
     pthread_mutex_unlock(&engine->lock);
 

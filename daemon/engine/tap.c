@@ -19,7 +19,7 @@ struct gv_tap {
 enum { BURST_IMAGES, BURST_FRAME_IDS, BURST_TIMES };
 
 bool gv_tap_is_open(const gv_engine *engine) {
-    return engine->tap != NULL;
+    return engine->tap != nullptr;
 }
 
 int gv_tap_slot(const gv_engine *engine) {
@@ -35,7 +35,7 @@ static void advance(gv_engine *engine, bool done) {
     engine->tap->taken++;
     engine->tap->done = done;
     if (done) {
-        engine->tap = NULL;
+        engine->tap = nullptr;
         pthread_cond_broadcast(&engine->changed);
     }
 }
@@ -117,8 +117,8 @@ static void give_snap(gv_tap *tap, const gv_frame_info *info, int slot, const gv
 static void give_to_burst(gv_tap *tap, const gv_frame_info *info, const gv_array *image) {
     size_t count = (size_t)tap->request->count;
     if (tap->taken == 0 && !(add_crops(tap, image, tap->request->count) &&
-                             add_array(tap, (gv_array){"frame_id", "", GV_U64, 1, {count}, NULL}) &&
-                             add_array(tap, (gv_array){"time_ns", "ns", GV_I64, 1, {count}, NULL})))
+                             add_array(tap, (gv_array){"frame_id", "", GV_U64, 1, {count}, nullptr}) &&
+                             add_array(tap, (gv_array){"time_ns", "ns", GV_I64, 1, {count}, nullptr})))
         return;
     copy_crop(tap, image, BURST_IMAGES);
     ((uint64_t *)tap->arrays->items[BURST_FRAME_IDS].data)[tap->taken] = info->frame_id;

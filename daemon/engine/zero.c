@@ -36,7 +36,7 @@ static bool adopt_reference(gv_engine *engine, const gv_image *image, GError **e
     gv_change_reference(engine, g_steal_pointer(&kept));
     gv_engine_emit(engine,
                    &(gv_message){.topic = GV_TOPIC_REFERENCE, .frame = &given.info, .image = &given.image});
-    gv_engine_event(engine, GV_EVENT_INFO, "reference", NULL, "a client's image is the reference");
+    gv_engine_event(engine, GV_EVENT_INFO, "reference", nullptr, "a client's image is the reference");
     return true;
 }
 
@@ -51,7 +51,7 @@ static bool find_gauge(const gv_settings *settings, const char *name, int *index
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (const cJSON *gauge = gv_settings_json(settings, "gauges")->child; gauge; gauge = gauge->next)
         g_ptr_array_add(names, (void *)gv_json_string(gauge, "name", ""));
-    g_ptr_array_add(names, NULL);
+    g_ptr_array_add(names, nullptr);
     *index = gv_choice_index((const char *const *)names->pdata, name);
     return !name || *index >= 0 || gv_fail_unknown(error, "gauge", name, (const char *const *)names->pdata);
 }
@@ -75,7 +75,7 @@ static bool tare(gv_engine *engine, const char *name, GError **error) {
 void gv_zero_carry_tares(gv_engine *engine, const gv_part *old, const gv_part *gauges) {
     if (old && gauges && old != gauges && old->reference && old->reference == gauges->reference &&
         !gv_extensometer_inherit_tares(gauges->object, old->object))
-        gv_engine_event(engine, GV_EVENT_WARNING, "tare_cleared", NULL,
+        gv_engine_event(engine, GV_EVENT_WARNING, "tare_cleared", nullptr,
                         "a tared gauge has other ends, another lens or another model, and reads from the "
                         "reference again");
 }

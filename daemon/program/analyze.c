@@ -32,14 +32,14 @@ static gv_settings *read_settings(const gv_arguments *arguments, const choices *
     g_autoptr(cJSON) under = recorded ? gv_replay_settings(first, error)
                                       : cJSON_Parse("{\"pipeline\":[\"correlation\",\"strain\"]}");
     if (!under)
-        return NULL;
+        return nullptr;
     /* Images are decoded ahead, each into a slot of its own. */
     cJSON_AddNumberToObject(under, "memory.buffers", MIN(g_get_num_processors(), MOST_DECODERS) + 2);
     if (chosen->frames) {
-        g_autofree char *assignment = g_strconcat("source.frames=", chosen->frames, NULL);
+        g_autofree char *assignment = g_strconcat("source.frames=", chosen->frames, nullptr);
         if (!gv_settings_parse_assignment(under, assignment, error) ||
             !gv_settings_parse_assignment(under, "correlation.reference=first", error))
-            return NULL;
+            return nullptr;
     }
     return gv_arguments_settings(arguments, under, error);
 }
@@ -88,8 +88,7 @@ static int run(gv_engine *engine, const char *out) {
     return finished && !fault && lost == 0 && !gv_json_at(status, "message") ? GV_EXIT_DONE : GV_EXIT_FAILED;
 }
 
-static bool check_work(G_GNUC_UNUSED void *data, const gv_outline *outline,
-                       G_GNUC_UNUSED const gv_image *reference, G_GNUC_UNUSED const gv_frame_info *info,
+static bool check_work(void *, const gv_outline *outline, const gv_image *, const gv_frame_info *,
                        GError **error) {
     if (outline->frames >= 0 && outline->frames < 2)
         return gv_fail(error, GV_ERROR_INVALID,
@@ -115,15 +114,16 @@ static bool begin(gv_engine *engine, const gv_settings *settings, const choices 
         gv_engine_add_sink(engine, tables.ops, tables.self);
     }
     return gv_lab_attach(engine, chosen->out, error) && gv_engine_open(engine, error) &&
-           gv_engine_while_paused(engine, check_work, NULL, error) &&
+           gv_engine_while_paused(engine, check_work, nullptr, error) &&
            gv_output_prepare(chosen->out, chosen->force, error) && gv_engine_start(engine, 0, error);
 }
 
 static int analyze(const gv_arguments *arguments, const choices *chosen, gv_backend_maker *make_backend,
                    GError **error) {
     g_autoptr(gv_settings) settings = read_settings(arguments, chosen, error);
-    gv_backend *backend =
-        settings && gv_output_check(chosen->out, chosen->force, error) ? make_backend(settings, error) : NULL;
+    gv_backend *backend = settings && gv_output_check(chosen->out, chosen->force, error)
+                              ? make_backend(settings, error)
+                              : nullptr;
     if (!backend)
         return GV_EXIT_FAILED;
     gv_engine *engine = gv_engine_new(backend, settings, (const char *const *)arguments->operands);
@@ -134,12 +134,12 @@ static int analyze(const gv_arguments *arguments, const choices *chosen, gv_back
 }
 
 int gv_analyze_main(int argc, char **argv, gv_backend_maker *make_backend) {
-    g_autoptr(GError) error = NULL;
-    g_auto(gv_arguments) arguments = {0};
-    g_auto(choices) chosen = {0};
+    g_autoptr(GError) error = nullptr;
+    g_auto(gv_arguments) arguments = {};
+    g_auto(choices) chosen = {};
     const GOptionEntry entries[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &chosen.out, "The folder for the results", "DIR"},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &chosen.force, "Replace an earlier run in that folder", NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &chosen.force, "Replace an earlier run in that folder", nullptr},
         {"frames", 0, 0, G_OPTION_ARG_FILENAME, &chosen.frames,
          "Only frames A to B-1, from a cold start against the first reference, held fixed", "A:B"},
         {0},

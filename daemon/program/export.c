@@ -41,18 +41,18 @@ static bool export(const gv_stored *stored, const char *out, bool force, GError 
     return true;
 }
 
-int gv_export_main(int argc, char **argv, gv_backend_maker *make_backend G_GNUC_UNUSED) {
-    g_autoptr(GError) error = NULL;
-    g_auto(gv_arguments) arguments = {0};
-    g_auto(gv_stored) stored = {0};
-    g_autofree char *out = NULL;
-    g_autofree char *formats = NULL;
+int gv_export_main(int argc, char **argv, gv_backend_maker *) {
+    g_autoptr(GError) error = nullptr;
+    g_auto(gv_arguments) arguments = {};
+    g_auto(gv_stored) stored = {};
+    g_autofree char *out = nullptr;
+    g_autofree char *formats = nullptr;
     gboolean force = false;
     const GOptionEntry entries[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, (void *)&out, "The folder for the results", "DIR"},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, (void *)&formats,
          "Any of csv (the default), hdf5, vtk and png", "A,B"},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace an earlier run in that folder", NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace an earlier run in that folder", nullptr},
         {0},
     };
     if (!gv_arguments_parse(&arguments, argc, argv, "export RECORDING --out DIR", summary, entries, &error))
@@ -61,7 +61,7 @@ int gv_export_main(int argc, char **argv, gv_backend_maker *make_backend G_GNUC_
         gv_error_set(&error, GV_ERROR_INVALID, "usage: gpuvisiond export RECORDING --out DIR (see --help)");
         return gv_program_fail(error);
     }
-    g_autofree char *assignment = formats ? g_strconcat("export.formats=", formats, NULL) : NULL;
+    g_autofree char *assignment = formats ? g_strconcat("export.formats=", formats, nullptr) : nullptr;
     bool ok = gv_stored_open(&stored, &arguments, assignment, &error) && export(&stored, out, force, &error);
     return ok ? GV_EXIT_DONE : gv_program_fail(error);
 }

@@ -5,7 +5,7 @@
 #include "sink/record/recorder.h"
 
 bool gv_lab_attach(gv_engine *engine, const char *out, GError **error) {
-    gv_sink scale = gv_scale_new(out != NULL);
+    gv_sink scale = gv_scale_new(out != nullptr);
     gv_engine_add_sink(engine, scale.ops, scale.self);
     gv_fatigue *fatigue = gv_fatigue_attach(engine);
     if (out) {
@@ -20,5 +20,5 @@ bool gv_lab_attach(gv_engine *engine, const char *out, GError **error) {
     gv_channels *channels = gv_channels_attach(engine, !out, error);
     if (channels && !out)
         gv_recorder_attach(engine, fatigue, channels);
-    return channels != NULL;
+    return channels != nullptr;
 }

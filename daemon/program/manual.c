@@ -85,8 +85,8 @@ static void append_commands(GString *text) {
     }
 }
 
-int gv_manual_main(int argc, char **argv, G_GNUC_UNUSED gv_backend_maker *make_backend) {
-    g_autoptr(GString) text = g_string_new(NULL);
+int gv_manual_main(int argc, char **argv, gv_backend_maker *) {
+    g_autoptr(GString) text = g_string_new(nullptr);
     if (argc == 2 && strcmp(argv[1], "settings") == 0)
         append_settings(text);
     else if (argc == 2 && strcmp(argv[1], "commands") == 0)

@@ -24,7 +24,7 @@ static bool read_request(request *wanted, char **operands, const char *metric, c
     if (gv_choice_index(metrics, metric) < 0)
         return gv_fail(error, GV_ERROR_INVALID, "--metric: must be sad, ssd or hamming, not \"%s\"", metric);
     gint64 count = 0;
-    if (!g_ascii_string_to_signed(k, 10, 1, GV_NEAREST_MAX_K, &count, NULL))
+    if (!g_ascii_string_to_signed(k, 10, 1, GV_NEAREST_MAX_K, &count, nullptr))
         return gv_fail(error, GV_ERROR_INVALID, "--k: must be a whole number from 1 to %d, not \"%s\"",
                        GV_NEAREST_MAX_K, k);
     wanted->params = (gv_nearest_params){.metric = gv_choice_index(metrics, metric), .k = (int)count};
@@ -38,12 +38,12 @@ static GBytes *read_vectors(const char *path, bool columns, gv_vectors *vectors,
     gv_array array;
     g_autoptr(GBytes) content = gv_npy_read(path, &array, error);
     if (!content)
-        return NULL;
+        return nullptr;
     if (array.rank != 2) {
         gv_error_set(error, GV_ERROR_INVALID, "%s: a set of vectors needs an array of 2 dimensions, not %d%s",
                      path, array.rank,
                      array.rank == 1 ? " (save one vector with the shape [1, length])" : "");
-        return NULL;
+        return nullptr;
     }
     *vectors = (gv_vectors){array.data, array.dtype, array.shape[columns], array.shape[!columns], columns};
     return g_steal_pointer(&content);
@@ -69,8 +69,8 @@ static bool search(const request *wanted, const gv_settings *settings, gv_backen
     gv_vectors query, train;
     g_autoptr(GBytes) query_bytes = read_vectors(wanted->query, wanted->columns, &query, error);
     g_autoptr(GBytes) train_bytes =
-        query_bytes ? read_vectors(wanted->train, wanted->columns, &train, error) : NULL;
-    gv_backend *backend = train_bytes ? make_backend(settings, error) : NULL;
+        query_bytes ? read_vectors(wanted->train, wanted->columns, &train, error) : nullptr;
+    gv_backend *backend = train_bytes ? make_backend(settings, error) : nullptr;
     if (!backend)
         return false;
     gv_nearest *nearest = gv_nearest_new(backend, &wanted->params, &query, &train, error);
@@ -82,14 +82,14 @@ static bool search(const request *wanted, const gv_settings *settings, gv_backen
 }
 
 int gv_nearest_main(int argc, char **argv, gv_backend_maker *make_backend) {
-    g_autofree char *metric = NULL, *k = NULL, *out = NULL;
+    g_autofree char *metric = nullptr, *k = nullptr, *out = nullptr;
     const GOptionEntry entries[] = {
         {"metric", 0, 0, G_OPTION_ARG_STRING, &metric, "The distance", "sad|ssd|hamming"},
         {"k", 0, 0, G_OPTION_ARG_STRING, &k, "How many neighbours each query gets, from 1 to 256", "K"},
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "The folder for index.npy and distance.npy", "DIR"},
         {0}};
-    g_auto(gv_arguments) arguments = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(gv_arguments) arguments = {};
+    g_autoptr(GError) error = nullptr;
     if (!gv_arguments_parse(&arguments, argc, argv,
                             "nearest QUERY.npy TRAIN.npy --metric METRIC --k K --out DIR",
                             "Finds the exact K nearest train vectors of each query vector.", entries, &error))
@@ -97,7 +97,7 @@ int gv_nearest_main(int argc, char **argv, gv_backend_maker *make_backend) {
     request wanted = {.out = out};
     if (!read_request(&wanted, arguments.operands, metric, k, &error))
         return gv_program_fail(error);
-    g_autoptr(gv_settings) settings = gv_arguments_settings(&arguments, NULL, &error);
+    g_autoptr(gv_settings) settings = gv_arguments_settings(&arguments, nullptr, &error);
     if (!settings)
         return gv_program_fail(error);
     wanted.columns = g_str_equal(gv_settings_string(settings, "nearest.vectors"), "columns");

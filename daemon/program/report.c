@@ -9,13 +9,13 @@ static const char summary[] =
     "Writes the report of a recorded test as one self-contained HTML file.\nThe scale, "
     "the cross-section and the report.* settings can still be given with --set.";
 
-static bool print_page(FILE *stream, const void *page, GError **error G_GNUC_UNUSED) {
+static bool print_page(FILE *stream, const void *page, GError **) {
     (void)fputs(page, stream);
     return true;
 }
 
 static bool report(const gv_stored *stored, const char *out, bool force, GError **error) {
-    g_autofree char *path = out ? g_strdup(out) : g_strconcat(stored->stem, ".html", NULL);
+    g_autofree char *path = out ? g_strdup(out) : g_strconcat(stored->stem, ".html", nullptr);
     if (gv_recording_named(path))
         return gv_fail(error, GV_ERROR_INVALID, "--out: %s is a name for a recording, not for a page", path);
     if (!force && g_file_test(path, G_FILE_TEST_EXISTS))
@@ -29,20 +29,20 @@ static bool report(const gv_stored *stored, const char *out, bool force, GError 
     return true;
 }
 
-int gv_report_main(int argc, char **argv, gv_backend_maker *make_backend G_GNUC_UNUSED) {
-    g_autoptr(GError) error = NULL;
-    g_auto(gv_arguments) arguments = {0};
-    g_auto(gv_stored) stored = {0};
-    g_autofree char *out = NULL;
+int gv_report_main(int argc, char **argv, gv_backend_maker *) {
+    g_autoptr(GError) error = nullptr;
+    g_auto(gv_arguments) arguments = {};
+    g_auto(gv_stored) stored = {};
+    g_autofree char *out = nullptr;
     gboolean force = false;
     const GOptionEntry entries[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, (void *)&out, "The page; by default NAME.html in this folder",
          "FILE"},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace it if it exists", NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace it if it exists", nullptr},
         {0},
     };
     bool ok = gv_arguments_parse(&arguments, argc, argv, "report RECORDING [--out FILE]", summary, entries,
                                  &error) &&
-              gv_stored_open(&stored, &arguments, NULL, &error) && report(&stored, out, force, &error);
+              gv_stored_open(&stored, &arguments, nullptr, &error) && report(&stored, out, force, &error);
     return ok ? GV_EXIT_DONE : gv_program_fail(error);
 }

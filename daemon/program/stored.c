@@ -11,7 +11,7 @@ bool gv_stored_open(gv_stored *stored, const gv_arguments *arguments, const char
         return gv_fail(error, GV_ERROR_INVALID, "name one recording (see --help)");
     stored->recording = gv_recording_open(path, error);
     g_autoptr(cJSON) recorded =
-        stored->recording ? gv_results_settings(stored->recording, path, &stored->document, error) : NULL;
+        stored->recording ? gv_results_settings(stored->recording, path, &stored->document, error) : nullptr;
     g_autoptr(cJSON) patch = cJSON_Duplicate(recorded, true);
     if (!recorded || (under && !gv_settings_parse_assignment(patch, under, error)))
         return false;

@@ -14,8 +14,8 @@ static void assemble_table(void) {
             g_ptr_array_add(names, (void *)command->name);
         }
     }
-    g_ptr_array_add(commands, NULL);
-    g_ptr_array_add(names, NULL);
+    g_ptr_array_add(commands, nullptr);
+    g_ptr_array_add(names, nullptr);
 }
 
 const gv_command *const *gv_commands(void) {
@@ -26,15 +26,15 @@ const gv_command *const *gv_commands(void) {
 
 const gv_command *gv_command_check(const cJSON *request, GError **error) {
     const gv_command *const *all = gv_commands();
-    const char *name = gv_json_string(request, "cmd", NULL);
+    const char *name = gv_json_string(request, "cmd", nullptr);
     if (!name) {
         gv_error_set(error, GV_ERROR_INVALID, "a request must be a JSON object with a string \"cmd\"");
-        return NULL;
+        return nullptr;
     }
     int index = gv_choice_index((const char *const *)names->pdata, name);
     if (index < 0) {
         gv_fail_unknown(error, "command", name, (const char *const *)names->pdata);
-        return NULL;
+        return nullptr;
     }
     g_autoptr(cJSON) arguments = cJSON_Duplicate(request, true);
     cJSON_DeleteItemFromObjectCaseSensitive(arguments, "cmd");
@@ -43,7 +43,7 @@ const gv_command *gv_command_check(const cJSON *request, GError **error) {
     if (gv_rows_check_object(all[index]->arguments, arguments, error))
         return all[index];
     g_prefix_error(error, "%s: ", name);
-    return NULL;
+    return nullptr;
 }
 
 cJSON *gv_commands_describe(void) {

@@ -2,15 +2,11 @@
 #include "schema/commands.h"
 
 #define CROP                                                                                                 \
-    {                                                                                                        \
-        "crop", GV_TYPE_LIST, .unit = "px", .check = gv_check_rectangle,                                     \
-                              .help = "Only this [x, y, width, height]."                                     \
-    }
+    {"crop", GV_TYPE_LIST, .unit = "px", .check = gv_check_rectangle,                                        \
+     .help = "Only this [x, y, width, height]."}
 #define TIMEOUT                                                                                              \
-    {                                                                                                        \
-        "timeout", GV_TYPE_NUMBER, G_STRINGIFY(GV_FRAME_TIMEOUT_S), .min = 0.001, .max = 600, .unit = "s",   \
-                                                                    .help = "The longest wait for a frame."  \
-    }
+    {"timeout",  GV_TYPE_NUMBER, G_STRINGIFY(GV_FRAME_TIMEOUT_S),        .min = 0.001,                       \
+     .max = 600, .unit = "s",    .help = "The longest wait for a frame."}
 
 const gv_command gv_service_commands[] = {
     {"status", .help = "Reports the state, the counters, memory in use and the publish endpoints.",
@@ -32,10 +28,10 @@ const gv_command gv_service_commands[] = {
      "Changes settings between two frames: all of them, or none. The reference is kept.",
      .reply = "`generation`, `rebuilt`, and `gap_ms` if capture had to pause."},
     {"describe", .help = "Describes every setting and command.", .reply = "`settings` and `commands`."},
-    {"reference", NULL,
+    {"reference", nullptr,
      "Makes the next frame the reference, or else the array `image` if the request carries one.",
      .takes_arrays = true},
-    {"mask", NULL,
+    {"mask", nullptr,
      "Uses the request's array `image` in place of `correlation.mask`. Without an array, goes back to that "
      "setting.",
      .takes_arrays = true},

@@ -19,7 +19,7 @@ static bool admits(const gv_doorman *doorman, const GPtrArray *request) {
     char text[GV_KEY_TEXT + 1];
     if (request->len != ZAP_PARTS || g_bytes_get_size(request->pdata[ZAP_KEY]) != GV_KEY_BYTES)
         return false;
-    zmq_z85_encode(text, g_bytes_get_data(request->pdata[ZAP_KEY], NULL), GV_KEY_BYTES);
+    zmq_z85_encode(text, g_bytes_get_data(request->pdata[ZAP_KEY], nullptr), GV_KEY_BYTES);
     for (const cJSON *key = doorman->keys->child; key; key = key->next)
         if (strcmp(key->valuestring, text) == 0)
             return true;
@@ -41,7 +41,7 @@ static void answer(const gv_doorman *doorman, const GPtrArray *request) {
 static void *serve(void *data) {
     gv_doorman *doorman = data;
     for (bool open = true; open;) {
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         g_autoptr(GPtrArray) request = gv_wire_receive_parts(doorman->socket, 0, &error);
         if (request)
             answer(doorman, request);
@@ -49,7 +49,7 @@ static void *serve(void *data) {
             open = error->code == GV_ERROR_UNAVAILABLE;
     }
     zmq_close(doorman->socket);
-    return NULL;
+    return nullptr;
 }
 
 gv_doorman *gv_doorman_new(void *context, const cJSON *keys, GError **error) {
@@ -57,19 +57,19 @@ gv_doorman *gv_doorman_new(void *context, const cJSON *keys, GError **error) {
     doorman->keys = cJSON_Duplicate(keys, true);
     doorman->socket = zmq_socket(context, ZMQ_REP);
     if (doorman->socket && zmq_bind(doorman->socket, "inproc://zeromq.zap.01") == 0 &&
-        pthread_create(&doorman->thread, NULL, serve, doorman) == 0)
+        pthread_create(&doorman->thread, nullptr, serve, doorman) == 0)
         return doorman;
     gv_error_set(error, GV_ERROR_IO, "cannot start checking keys: %s", zmq_strerror(zmq_errno()));
     zmq_close(doorman->socket);
     cJSON_Delete(doorman->keys);
     g_free(doorman);
-    return NULL;
+    return nullptr;
 }
 
 void gv_doorman_free(gv_doorman *doorman) {
     if (!doorman)
         return;
-    pthread_join(doorman->thread, NULL);
+    pthread_join(doorman->thread, nullptr);
     cJSON_Delete(doorman->keys);
     g_free(doorman);
 }

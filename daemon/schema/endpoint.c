@@ -23,7 +23,7 @@ bool gv_instance_check(const char *name, GError **error) {
 
 static const char *variable(const char *name) {
     const char *value = g_getenv(name);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 static char *folder_in(const char *parent, const char *name) {
@@ -50,7 +50,7 @@ static char *own_parent(void) {
 }
 
 char *gv_runtime_folder(const char *name, GError **error) {
-    const char *given = variable("GPUVISION_RUNTIME_DIR") ? NULL : variable("RUNTIME_DIRECTORY");
+    const char *given = variable("GPUVISION_RUNTIME_DIR") ? nullptr : variable("RUNTIME_DIRECTORY");
     if (given)
         return g_strndup(given, strcspn(given, ":"));
     g_autofree char *parent = own_parent();
@@ -58,18 +58,18 @@ char *gv_runtime_folder(const char *name, GError **error) {
     g_autofree char *folder = folder_in(parent, name);
     if (g_mkdir_with_parents(folder, 0750) != 0) {
         gv_error_set(error, GV_ERROR_IO, "cannot make the runtime folder %s: %s", folder, g_strerror(errno));
-        return NULL;
+        return nullptr;
     }
     if (strcmp(parent, temporary) == 0 && !is_ours(parent)) {
         gv_error_set(error, GV_ERROR_DENIED, "%s belongs to another user; set GPUVISION_RUNTIME_DIR", parent);
-        return NULL;
+        return nullptr;
     }
     return g_steal_pointer(&folder);
 }
 
 char *gv_endpoint_default(const char *name, GError **error) {
     g_autofree char *folder = gv_runtime_folder(name, error);
-    return folder ? g_strdup_printf("ipc://%s/" SOCKET_NAME, folder) : NULL;
+    return folder ? g_strdup_printf("ipc://%s/" SOCKET_NAME, folder) : nullptr;
 }
 
 bool gv_ipc_is_live(const char *path) {
@@ -104,16 +104,17 @@ char *gv_endpoint_find(const char *name) {
 }
 
 char *gv_endpoint_host(const char *endpoint) {
-    const char *colon = g_str_has_prefix(endpoint, "tcp://") ? strrchr(endpoint + SCHEME_LENGTH, ':') : NULL;
-    return colon ? g_strndup(endpoint + SCHEME_LENGTH, (size_t)(colon - endpoint - SCHEME_LENGTH)) : NULL;
+    const char *colon =
+        g_str_has_prefix(endpoint, "tcp://") ? strrchr(endpoint + SCHEME_LENGTH, ':') : nullptr;
+    return colon ? g_strndup(endpoint + SCHEME_LENGTH, (size_t)(colon - endpoint - SCHEME_LENGTH)) : nullptr;
 }
 
 char *gv_endpoint_with_host(const char *endpoint, const char *host) {
-    return g_strconcat("tcp://", host, strrchr(endpoint, ':'), NULL);
+    return g_strconcat("tcp://", host, strrchr(endpoint, ':'), nullptr);
 }
 
 bool gv_endpoint_check(const char *endpoint, GError **error) {
-    enum { LONGEST_PATH = sizeof((struct sockaddr_un *)NULL)->sun_path - 1 };
+    enum { LONGEST_PATH = sizeof((struct sockaddr_un *)nullptr)->sun_path - 1 };
     if (g_str_has_prefix(endpoint, "ipc://")) {
         const char *path = endpoint + SCHEME_LENGTH;
         /* An abstract socket has no permissions, and a wildcard no name to lock. */
@@ -124,7 +125,7 @@ bool gv_endpoint_check(const char *endpoint, GError **error) {
     }
     g_autofree char *host = gv_endpoint_host(endpoint);
     const char *port = host && *host ? strrchr(endpoint, ':') + 1 : "";
-    if (strcmp(port, "*") != 0 && !g_ascii_string_to_unsigned(port, 10, 0, G_MAXUINT16, NULL, NULL))
+    if (strcmp(port, "*") != 0 && !g_ascii_string_to_unsigned(port, 10, 0, G_MAXUINT16, nullptr, nullptr))
         return gv_fail(error, GV_ERROR_INVALID, "\"%s\" is neither tcp://HOST:PORT nor ipc://PATH", endpoint);
     return true;
 }
@@ -142,7 +143,7 @@ bool gv_endpoint_is_local(const char *endpoint) {
 char *gv_endpoint_reach(const char *endpoint, const char *control) {
     g_autofree char *host = gv_endpoint_host(endpoint);
     g_autofree char *control_host = gv_endpoint_host(control);
-    if (!host || !g_strv_contains((const char *const[]){"0.0.0.0", "*", "[::]", NULL}, host))
+    if (!host || !g_strv_contains((const char *const[]){"0.0.0.0", "*", "[::]", nullptr}, host))
         return g_strdup(endpoint);
     return gv_endpoint_with_host(endpoint, control_host ? control_host : "127.0.0.1");
 }

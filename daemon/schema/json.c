@@ -7,11 +7,11 @@
 
 static cJSON *child_named(const cJSON *object, const char *name, size_t length) {
     if (!cJSON_IsObject(object))
-        return NULL;
+        return nullptr;
     for (cJSON *child = object->child; child; child = child->next)
         if (strncmp(child->string, name, length) == 0 && child->string[length] == '\0')
             return child;
-    return NULL;
+    return nullptr;
 }
 
 const cJSON *gv_json_at(const cJSON *object, const char *path) {
@@ -65,7 +65,7 @@ char *gv_json_print(const cJSON *value) {
 }
 
 void gv_json_append_string(GString *text, const char *string) {
-    g_autofree char *mended = g_utf8_validate(string, -1, NULL) ? NULL : g_utf8_make_valid(string, -1);
+    g_autofree char *mended = g_utf8_validate(string, -1, nullptr) ? nullptr : g_utf8_make_valid(string, -1);
     g_string_append_c(text, '"');
     for (const char *at = mended ? mended : string; *at; at++) {
         if (*at == '"' || *at == '\\')

@@ -28,7 +28,7 @@ static const char *string_end(const char *quote, const char *end) {
 /* Counts the keys that come before the member in the text. */
 static bool count_keys(const cJSON *parent, const cJSON *member, int *count) {
     for (const cJSON *child = parent->child; child; child = child->next) {
-        *count += child->string != NULL;
+        *count += child->string != nullptr;
         if (child == member || count_keys(child, member, count))
             return true;
     }
@@ -91,7 +91,7 @@ static const char *find_escaped_nul(const char *text, const char *end) {
             return at;
         at++;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* cJSON stops at the fault or one byte past it, and does not say what it is. */
@@ -115,7 +115,7 @@ static void fail_syntax(const char *text, const char *place, const char *end, GE
 }
 
 static bool check_text(const char *text, size_t length, GError **error) {
-    const char *place = NULL;
+    const char *place = nullptr;
     if (length > GV_JSON_MAX_BYTES)
         return gv_fail(error, GV_ERROR_LIMIT, "%zu bytes of JSON are past the limit of %d", length,
                        GV_JSON_MAX_BYTES);
@@ -132,21 +132,21 @@ static bool check_text(const char *text, size_t length, GError **error) {
 
 cJSON *gv_json_parse(const char *text, size_t length, GError **error) {
     if (!check_text(text, length, error))
-        return NULL;
+        return nullptr;
     const char *end = text + length;
     const char *place = text;
     g_autoptr(cJSON) root = cJSON_ParseWithLengthOpts(text, length, &place, false);
     if (!root) {
         fail_syntax(text, place, end, error);
-        return NULL;
+        return nullptr;
     }
     while (place < end && g_ascii_isspace(*place))
         place++;
     if (place < end) {
         gv_error_set(error, GV_ERROR_INVALID, "line %d: malformed JSON: trailing bytes follow the value",
                      line_at(text, place));
-        return NULL;
+        return nullptr;
     }
     return check_tree(&(document){text, length, root}, root, "a value", 0, error) ? g_steal_pointer(&root)
-                                                                                  : NULL;
+                                                                                  : nullptr;
 }

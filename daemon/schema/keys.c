@@ -50,8 +50,8 @@ bool gv_keys_load(gv_keys *keys, const char *path, GError **error) {
         close(file);
     if (length < 0)
         return gv_fail(error, GV_ERROR_INVALID, "cannot read the key file %s: %s", path, g_strerror(cause));
-    g_autoptr(cJSON) root = gv_json_parse(text, (size_t)length, NULL);
-    const char *secret = gv_json_string(root, "secret", NULL);
+    g_autoptr(cJSON) root = gv_json_parse(text, (size_t)length, nullptr);
+    const char *secret = gv_json_string(root, "secret", nullptr);
     if (gv_json_number(root, "version", 0) != KEY_FILE_VERSION || !gv_key_valid(secret) ||
         zmq_curve_public(keys->public_key, secret) != 0 ||
         strcmp(keys->public_key, gv_json_string(root, "public", "")) != 0)

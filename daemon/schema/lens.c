@@ -9,7 +9,7 @@ static const cJSON *unwrap(const cJSON *value) {
 }
 
 bool gv_lens_coefficients(const cJSON *list, double coefficients[GV_LENS_COEFFICIENTS], GError **error) {
-    double given[WITH_TILT] = {0};
+    double given[WITH_TILT] = {};
     int count = 0;
     const cJSON *item = unwrap(list)->child;
     for (; item && count < WITH_TILT && cJSON_IsNumber(unwrap(item)); item = item->next)
@@ -32,7 +32,7 @@ void gv_lens_from_settings(const gv_settings *settings, gv_lens *lens) {
     if (!cJSON_IsArray(matrix) || !cJSON_IsArray(distortion) || !gv_json_numbers(matrix->child, 3, top) ||
         !gv_json_numbers(matrix->child->next, 3, middle))
         return;
-    lens->enabled = gv_lens_coefficients(distortion, lens->coefficients, NULL);
+    lens->enabled = gv_lens_coefficients(distortion, lens->coefficients, nullptr);
     lens->fx = top[0];
     lens->cx = top[2];
     lens->fy = middle[1];

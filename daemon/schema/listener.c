@@ -40,7 +40,7 @@ static bool load_keys(gv_listener *listener, const gv_settings *settings, bool n
     if (!*key_file)
         return gv_fail(error, GV_ERROR_INVALID, "publish.share=encrypted needs security.key_file");
     listener->encrypted = true;
-    listener->clients = clients->child ? cJSON_Duplicate(clients, true) : NULL;
+    listener->clients = clients->child ? cJSON_Duplicate(clients, true) : nullptr;
     return gv_keys_load(&listener->keys, key_file, error);
 }
 
@@ -64,8 +64,8 @@ static bool prepare_tcp(gv_listener *listener, const gv_settings *settings, GErr
 
 /* A second bind would silently take an ipc path over, and would even replace a regular file. */
 static bool lock_ipc(gv_listener *listener, GError **error) {
-    g_autofree char *path = g_canonicalize_filename(listener->endpoint + strlen("ipc://"), NULL);
-    g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
+    g_autofree char *path = g_canonicalize_filename(listener->endpoint + strlen("ipc://"), nullptr);
+    g_autofree char *lock_path = g_strconcat(path, ".lock", nullptr);
     struct stat facts;
     if (lstat(path, &facts) == 0 && !S_ISSOCK(facts.st_mode))
         return gv_fail(error, GV_ERROR_IO, "%s exists and is not a socket", path);
@@ -78,7 +78,7 @@ static bool lock_ipc(gv_listener *listener, GError **error) {
         return gv_fail(error, GV_ERROR_STATE, "%s is in use: another daemon is already running there",
                        listener->endpoint);
     g_free(listener->endpoint);
-    listener->endpoint = g_strconcat("ipc://", path, NULL);
+    listener->endpoint = g_strconcat("ipc://", path, nullptr);
     listener->path = g_steal_pointer(&path);
     listener->lock_path = g_steal_pointer(&lock_path);
     return true;
@@ -104,7 +104,7 @@ static bool set_options(const gv_listener *listener) {
                       : set_option(listener, ZMQ_RCVHWM, options->queue)) &&
            (!publishes || !listener->path || set_option(listener, ZMQ_SNDBUF, IPC_SEND_BUFFER)) &&
            set_option(listener, ZMQ_TCP_KEEPALIVE, 1) &&
-           set_option(listener, ZMQ_IPV6, strchr(listener->endpoint, '[') != NULL) &&
+           set_option(listener, ZMQ_IPV6, strchr(listener->endpoint, '[') != nullptr) &&
            zmq_setsockopt(listener->socket, ZMQ_MAXMSGSIZE, &max_part, sizeof max_part) == 0;
 }
 
@@ -122,7 +122,7 @@ static void close_socket(gv_listener *listener) {
     g_clear_pointer(&listener->socket, zmq_close);
     while (listener->context && zmq_ctx_term(listener->context) != 0 && zmq_errno() == EINTR)
         continue;
-    listener->context = NULL;
+    listener->context = nullptr;
     g_clear_pointer(&listener->doorman, gv_doorman_free);
 }
 
@@ -167,7 +167,7 @@ gv_listener *gv_listener_new(const gv_settings *settings, const gv_listener_opti
     }
     g_prefix_error(error, "%s: ", options->key);
     gv_listener_free(listener);
-    return NULL;
+    return nullptr;
 }
 
 void gv_listener_free(gv_listener *listener) {

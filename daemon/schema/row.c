@@ -106,14 +106,14 @@ cJSON *gv_row_default(const gv_row *row) {
     if (row->initial_float) {
         char digits[G_ASCII_DTOSTR_BUF_SIZE]; /* so that 0.7F shows as 0.7 */
         g_ascii_formatd(digits, sizeof digits, "%.6g", *row->initial_float);
-        return cJSON_CreateNumber(g_ascii_strtod(digits, NULL));
+        return cJSON_CreateNumber(g_ascii_strtod(digits, nullptr));
     }
     return row->initial ? cJSON_Parse(row->initial) : cJSON_CreateNull();
 }
 
 cJSON *gv_cost_describe(unsigned cost) {
     static const char *const names[] = {"source", "ring",  "sobel",   "field",
-                                        "gauges", "match", "restart", NULL};
+                                        "gauges", "match", "restart", nullptr};
     cJSON *list = cJSON_CreateArray();
     for (int bit = 0; names[bit]; bit++)
         if (cost & (1U << bit))
@@ -153,7 +153,7 @@ static bool check_member(const gv_row *rows, const cJSON *member, GError **error
             return gv_row_check(row, member, error);
         g_ptr_array_add(keys, (void *)row->key);
     }
-    g_ptr_array_add(keys, NULL);
+    g_ptr_array_add(keys, nullptr);
     return gv_fail_unknown(error, "key", member->string, (const char *const *)keys->pdata);
 }
 

@@ -54,7 +54,7 @@ typedef struct {
     const char *help; /* whole sentences */
 } gv_row;
 
-#define GV_CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define GV_CHOICES(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 /* Refuses with GV_ERROR_INVALID and a message that begins with the key. */
 bool gv_row_check(const gv_row *row, const cJSON *value, GError **error);

@@ -17,7 +17,7 @@ static void assemble_table(void) {
         for (const gv_row *row = parts[part]; row->key; row++)
             g_ptr_array_add(rows, (void *)row);
     table.count = (int)rows->len;
-    g_ptr_array_add(rows, NULL);
+    g_ptr_array_add(rows, nullptr);
     table.rows = (const gv_row **)g_ptr_array_free(rows, false);
     table.places = g_hash_table_new(g_str_hash, g_str_equal);
     for (int i = 0; i < table.count; i++)
@@ -38,7 +38,7 @@ int gv_settings_index(const char *key) {
 
 const gv_row *gv_settings_row(const char *key) {
     int index = gv_settings_index(key);
-    return index < 0 ? NULL : table.rows[index];
+    return index < 0 ? nullptr : table.rows[index];
 }
 
 gv_settings *gv_settings_copy(const gv_settings *base) {
@@ -51,7 +51,7 @@ gv_settings *gv_settings_copy(const gv_settings *base) {
 }
 
 gv_settings *gv_settings_defaults(void) {
-    return gv_settings_copy(NULL);
+    return gv_settings_copy(nullptr);
 }
 
 gv_settings *gv_settings_ref(gv_settings *settings) {
@@ -97,7 +97,7 @@ const cJSON *gv_settings_json(const gv_settings *settings, const char *key) {
     int index = gv_settings_index(key);
     if (index < 0)
         g_critical("there is no setting named %s", key);
-    return index < 0 ? NULL : settings->values[index];
+    return index < 0 ? nullptr : settings->values[index];
 }
 
 bool gv_settings_bool(const gv_settings *settings, const char *key) {
@@ -129,7 +129,7 @@ unsigned gv_settings_choices(const gv_settings *settings, const char *key) {
     const gv_row *row = gv_settings_row(key);
     const cJSON *list = gv_settings_json(settings, key);
     unsigned bits = 0;
-    for (const cJSON *item = list ? list->child : NULL; row && item; item = item->next)
+    for (const cJSON *item = list ? list->child : nullptr; row && item; item = item->next)
         bits |= 1U << (unsigned)gv_choice_index(row->choices, item->valuestring);
     return bits;
 }

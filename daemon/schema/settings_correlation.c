@@ -43,7 +43,7 @@ static bool check_polygons(const cJSON *list, GError **error) {
 
 static bool check_split(const cJSON *value, GError **error) {
     static const gv_row part = {"each", GV_TYPE_INT, .min = 1, .max = GV_MAX_SECTORS};
-    if (!gv_json_numbers(value, 2, NULL))
+    if (!gv_json_numbers(value, 2, nullptr))
         return gv_fail(error, GV_ERROR_INVALID, "must be two whole numbers");
     return gv_row_check(&part, value->child, error) && gv_row_check(&part, value->child->next, error);
 }

@@ -23,7 +23,7 @@ static bool fail_unknown(const char *key, GError **error) {
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     for (const gv_row *const *row = gv_settings_rows(); *row; row++)
         g_ptr_array_add(keys, (void *)(*row)->key);
-    g_ptr_array_add(keys, NULL);
+    g_ptr_array_add(keys, nullptr);
     return gv_fail_unknown(error, "setting", key, (const char *const *)keys->pdata);
 }
 
@@ -40,8 +40,8 @@ static bool store(patching *patch, int index, const cJSON *value, GError **error
 
 static bool apply_members(patching *patch, const char *prefix, const cJSON *object, GError **error) {
     for (const cJSON *member = object->child; member; member = member->next) {
-        g_autofree char *key = g_strconcat(prefix, member->string, NULL);
-        g_autofree char *inner = g_strconcat(key, ".", NULL);
+        g_autofree char *key = g_strconcat(prefix, member->string, nullptr);
+        g_autofree char *inner = g_strconcat(key, ".", nullptr);
         int index = gv_settings_index(key);
         bool applied = false;
         patch->culprit = member;
@@ -62,7 +62,7 @@ static bool apply_members(patching *patch, const char *prefix, const cJSON *obje
 static bool apply(gv_settings *settings, const cJSON *object, const cJSON **culprit, GError **error) {
     if (!cJSON_IsObject(object))
         return gv_fail(error, GV_ERROR_INVALID, "settings must be a JSON object");
-    g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) given = g_hash_table_new(nullptr, nullptr);
     patching patch = {.settings = settings, .given = given};
     bool applied = apply_members(&patch, "", object, error);
     if (culprit)
@@ -83,8 +83,9 @@ static bool check_together(const gv_settings *settings, GError **error) {
 
 gv_settings *gv_settings_patch(const gv_settings *base, const cJSON *patch, GError **error) {
     g_autoptr(gv_settings) settings = gv_settings_copy(base);
-    return apply(settings, patch, NULL, error) && check_together(settings, error) ? g_steal_pointer(&settings)
-                                                                                  : NULL;
+    return apply(settings, patch, nullptr, error) && check_together(settings, error)
+               ? g_steal_pointer(&settings)
+               : nullptr;
 }
 
 /* Reads one byte past the limit at most, so that a wrong file is refused at once. */
@@ -97,14 +98,14 @@ static char *read_file(const char *path, size_t *length, GError **error) {
         (void)fclose(file);
     if (failure)
         gv_error_set(error, GV_ERROR_INVALID, "%s", g_strerror(failure));
-    return failure ? NULL : g_steal_pointer(&text);
+    return failure ? nullptr : g_steal_pointer(&text);
 }
 
 static bool apply_file(gv_settings *settings, const char *path, GError **error) {
     size_t length = 0;
     g_autofree char *text = read_file(path, &length, error);
-    g_autoptr(cJSON) root = text ? gv_json_parse(text, length, error) : NULL;
-    const cJSON *culprit = NULL;
+    g_autoptr(cJSON) root = text ? gv_json_parse(text, length, error) : nullptr;
+    const cJSON *culprit = nullptr;
     if (root && apply(settings, root, &culprit, error))
         return true;
     if (root)
@@ -124,7 +125,7 @@ static cJSON *split_words(const char *text) {
 }
 
 static cJSON *parse_value(const gv_row *row, const char *text, GError **error) {
-    g_autoptr(GError) problem = NULL;
+    g_autoptr(GError) problem = nullptr;
     g_autoptr(cJSON) value = gv_json_parse(text, strlen(text), &problem);
     /* A serial number or a folder named 2024 is text, though it reads as JSON. */
     bool wants_text = row && (row->type == GV_TYPE_STRING || row->type == GV_TYPE_CHOICE);
@@ -136,12 +137,12 @@ static cJSON *parse_value(const gv_row *row, const char *text, GError **error) {
     if (!meant_as_json)
         return cJSON_CreateString(text);
     g_propagate_error(error, g_steal_pointer(&problem));
-    return NULL;
+    return nullptr;
 }
 
 bool gv_settings_parse_assignment(cJSON *patch, const char *assignment, GError **error) {
     const char *equals = strchr(assignment, '=');
-    if (!g_utf8_validate(assignment, -1, NULL))
+    if (!g_utf8_validate(assignment, -1, nullptr))
         return gv_fail(error, GV_ERROR_INVALID, "a KEY=VALUE is not valid UTF-8");
     if (!equals || equals == assignment)
         return gv_fail(error, GV_ERROR_INVALID, "\"%s\" is not KEY=VALUE", assignment);
@@ -160,11 +161,12 @@ gv_settings *gv_settings_gather(const gv_settings *base, const char *path, char 
                                 GError **error) {
     g_autoptr(gv_settings) settings = gv_settings_copy(base);
     if (path && !apply_file(settings, path, error))
-        return NULL;
+        return nullptr;
     for (; assignments && *assignments; assignments++) {
         g_autoptr(cJSON) patch = cJSON_CreateObject();
-        if (!gv_settings_parse_assignment(patch, *assignments, error) || !apply(settings, patch, NULL, error))
-            return NULL;
+        if (!gv_settings_parse_assignment(patch, *assignments, error) ||
+            !apply(settings, patch, nullptr, error))
+            return nullptr;
     }
-    return check_together(settings, error) ? g_steal_pointer(&settings) : NULL;
+    return check_together(settings, error) ? g_steal_pointer(&settings) : nullptr;
 }

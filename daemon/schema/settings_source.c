@@ -26,12 +26,13 @@ bool gv_slice_parse(const char *text, int64_t *first, int64_t *last) {
         return true;
     *last = INT64_MAX;
     return g_strv_length(ends) == 2 &&
-           (!ends[0][0] || g_ascii_string_to_signed(ends[0], 10, 0, INT64_MAX, first, NULL)) &&
-           (!ends[1][0] || g_ascii_string_to_signed(ends[1], 10, 0, INT64_MAX, last, NULL)) && *first < *last;
+           (!ends[0][0] || g_ascii_string_to_signed(ends[0], 10, 0, INT64_MAX, first, nullptr)) &&
+           (!ends[1][0] || g_ascii_string_to_signed(ends[1], 10, 0, INT64_MAX, last, nullptr)) &&
+           *first < *last;
 }
 
 static bool check_slice(const cJSON *value, GError **error) {
-    return gv_slice_parse(value->valuestring, &(int64_t){0}, &(int64_t){0}) ||
+    return gv_slice_parse(value->valuestring, &(int64_t){}, &(int64_t){}) ||
            gv_fail(error, GV_ERROR_INVALID,
                    "expected A:B, two whole numbers with A below B, such as 100:200");
 }
@@ -48,7 +49,7 @@ static bool check_features(const cJSON *list, GError **error) {
         {"value", GV_TYPE_STRING, .flags = GV_ROW_ANY},
         {0},
     };
-    const cJSON *feature = NULL;
+    const cJSON *feature = nullptr;
     cJSON_ArrayForEach(feature, list) {
         if (!gv_rows_check_object(members, feature, error))
             return false;

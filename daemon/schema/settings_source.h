@@ -1,7 +1,6 @@
 /* Reading the values of the sources' settings. Any thread. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Reads "A:B" of source.frames. An empty text gives 0 for both, and a missing B gives INT64_MAX. */

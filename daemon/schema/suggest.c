@@ -9,7 +9,7 @@ enum { LONGEST_WORD = 64 };
 static size_t edit_distance(const char *a, const char *b) {
     size_t a_length = strnlen(a, LONGEST_WORD);
     size_t b_length = strnlen(b, LONGEST_WORD);
-    size_t row[LONGEST_WORD + 1] = {0};
+    size_t row[LONGEST_WORD + 1] = {};
     for (size_t j = 0; j <= b_length; j++)
         row[j] = j;
     for (size_t i = 0; i < a_length; i++) {
@@ -36,7 +36,7 @@ static size_t distance(const char *word, const char *known) {
 }
 
 bool gv_fail_unknown(GError **error, const char *kind, const char *word, const char *const *known) {
-    const char *nearest = NULL;
+    const char *nearest = nullptr;
     size_t least = MAX(3, strnlen(word, LONGEST_WORD) / 2) + 1;
     for (; *known; known++) {
         size_t candidate = distance(word, *known);

@@ -29,7 +29,7 @@ static GBytes *receive_part(void *socket, int flags, bool *more, GError **error)
         gv_error_set(error, cause == EAGAIN || cause == EINTR ? GV_ERROR_UNAVAILABLE : GV_ERROR_IO,
                      "no message came: %s", zmq_strerror(cause));
         free_part(part);
-        return NULL;
+        return nullptr;
     }
     *more = zmq_msg_more(part);
     return g_bytes_new_with_free_func(zmq_msg_data(part), zmq_msg_size(part), free_part, part);
@@ -41,7 +41,7 @@ GPtrArray *gv_wire_receive_parts(void *socket, int flags, GError **error) {
     for (bool more = true; more;) {
         GBytes *part = receive_part(socket, flags, &more, error);
         if (!part)
-            return NULL;
+            return nullptr;
         if (++count <= MAX_PARTS)
             g_ptr_array_add(parts, part);
         else
@@ -72,7 +72,8 @@ static bool read_shape(const cJSON *shape, gv_array *array, double *elements) {
 }
 
 static bool read_array(gv_wire_message *message, const cJSON *entry, GBytes *part, GError **error) {
-    gv_array array = {.name = gv_json_string(entry, "name", NULL), .unit = gv_json_string(entry, "unit", "")};
+    gv_array array = {.name = gv_json_string(entry, "name", nullptr),
+                      .unit = gv_json_string(entry, "unit", "")};
     const char *dtype = gv_json_string(entry, "dtype", "");
     double elements = 0;
     size_t bytes = 0;
@@ -93,7 +94,7 @@ static bool read_array(gv_wire_message *message, const cJSON *entry, GBytes *par
     bool aligned = (uintptr_t)array.data % gv_dtype_size(array.dtype) == 0;
     GBytes *kept = aligned ? g_bytes_ref(part) : g_bytes_new(array.data, bytes);
     g_ptr_array_add(message->parts, kept);
-    array.data = g_bytes_get_data(kept, NULL);
+    array.data = g_bytes_get_data(kept, nullptr);
     gv_array_list_add(&message->arrays, array);
     return true;
 }
@@ -106,7 +107,7 @@ static bool read_arrays(gv_wire_message *message, GPtrArray *parts, unsigned fir
     if ((list && !cJSON_IsArray(list)) || (unsigned)cJSON_GetArraySize(list) != count)
         return gv_fail(error, GV_ERROR_INVALID, "the header lists %d arrays, but %u parts follow it",
                        cJSON_GetArraySize(list), count);
-    for (const cJSON *entry = list ? list->child : NULL; entry; entry = entry->next)
+    for (const cJSON *entry = list ? list->child : nullptr; entry; entry = entry->next)
         if (!read_array(message, entry, parts->pdata[first++], error))
             return false;
     return true;
@@ -115,7 +116,7 @@ static bool read_arrays(gv_wire_message *message, GPtrArray *parts, unsigned fir
 gv_wire_message *gv_wire_parse(GPtrArray *parts, unsigned first, bool has_topic, GError **error) {
     if (parts->len <= first + has_topic) {
         gv_error_set(error, GV_ERROR_INVALID, "the message has no JSON header");
-        return NULL;
+        return nullptr;
     }
     g_autoptr(gv_wire_message) message = g_new0(gv_wire_message, 1);
     message->parts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -127,17 +128,17 @@ gv_wire_message *gv_wire_parse(GPtrArray *parts, unsigned first, bool has_topic,
     const char *text = g_bytes_get_data(parts->pdata[first], &length);
     message->header = gv_json_parse(text, length, error);
     if (!message->header)
-        return NULL;
+        return nullptr;
     if (!cJSON_IsObject(message->header)) {
         gv_error_set(error, GV_ERROR_INVALID, "the JSON must be an object");
-        return NULL;
+        return nullptr;
     }
-    return read_arrays(message, parts, first + 1, error) ? g_steal_pointer(&message) : NULL;
+    return read_arrays(message, parts, first + 1, error) ? g_steal_pointer(&message) : nullptr;
 }
 
 gv_wire_message *gv_wire_receive(void *socket, int flags, bool has_topic, GError **error) {
     g_autoptr(GPtrArray) parts = gv_wire_receive_parts(socket, flags, error);
-    return parts ? gv_wire_parse(parts, 0, has_topic, error) : NULL;
+    return parts ? gv_wire_parse(parts, 0, has_topic, error) : nullptr;
 }
 
 void gv_wire_append_arrays(GString *header, const gv_array_list *arrays) {
@@ -199,7 +200,7 @@ bool gv_wire_check_reply(const cJSON *reply, GError **error) {
     const char *name = gv_json_string(reply, "error.code", "");
     gv_error_code code = GV_ERROR_IO;
     for (int candidate = 0; candidate <= GV_ERROR_DEVICE_LOST; candidate++)
-        if (strcmp(name, gv_error_name(&(GError){GV_ERROR, candidate, NULL})) == 0)
+        if (strcmp(name, gv_error_name(&(GError){GV_ERROR, candidate, nullptr})) == 0)
             code = (gv_error_code)candidate;
     return gv_fail(error, code, "%s", gv_json_string(reply, "error.message", "the reply makes no sense"));
 }

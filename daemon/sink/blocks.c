@@ -24,7 +24,7 @@ struct gv_blocks {
 
 gv_blocks *gv_blocks_new(void) {
     gv_blocks *blocks = g_new0(gv_blocks, 1);
-    pthread_mutex_init(&blocks->lock, NULL);
+    pthread_mutex_init(&blocks->lock, nullptr);
     blocks->spares = g_ptr_array_new_with_free_func(g_free);
     return blocks;
 }
@@ -48,7 +48,7 @@ static gv_block *find_spare(gv_blocks *blocks, size_t bytes) {
         if (spare->bytes >= bytes && spare->bytes <= bytes + bytes / 8)
             return remove_spare(blocks, left - 1);
     }
-    return NULL;
+    return nullptr;
 }
 
 gv_block *gv_blocks_take(gv_blocks *blocks, size_t bytes, int users) {
@@ -56,7 +56,7 @@ gv_block *gv_blocks_take(gv_blocks *blocks, size_t bytes, int users) {
     if (!block) {
         block = g_try_malloc(sizeof *block + bytes);
         if (!block)
-            return NULL;
+            return nullptr;
         block->home = blocks;
         block->bytes = bytes;
     }
@@ -74,7 +74,7 @@ char *gv_block_data(gv_block *block) {
     return block->data;
 }
 
-void gv_block_release(G_GNUC_UNUSED void *unused, void *block) {
+void gv_block_release(void *, void *block) {
     gv_block *returned = block;
     gv_take_over(block);
     if (atomic_fetch_sub(&returned->users, 1) > 1)

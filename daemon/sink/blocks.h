@@ -2,7 +2,6 @@
  * allocation nor page faults. Any thread. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct gv_blocks gv_blocks;

@@ -23,7 +23,7 @@ static void add_unmeasured(gv_sheet *sheet, const char *name) {
 }
 
 gv_sheet *gv_columns_of_points(const gv_message *message) {
-    static const char *const always[] = {"u", "v", "zncc", "status", "exx", "eyy", "exy", NULL};
+    static const char *const always[] = {"u", "v", "zncc", "status", "exx", "eyy", "exy", nullptr};
     const gv_grid *grid = &message->field->grid;
     gv_sheet *sheet = gv_sheet_new((size_t)grid->rows * (size_t)grid->columns);
     add_positions(sheet, grid);
@@ -75,7 +75,7 @@ gv_sheet *gv_columns_of_sectors(const gv_message *message) {
     const gv_array *centre = gv_array_list_find(message->arrays, SECTOR_PREFIX "centre");
     const gv_array *outline = gv_array_list_find(message->arrays, SECTOR_PREFIX "outline");
     if (!centre)
-        return NULL;
+        return nullptr;
     gv_sheet *sheet = new_numbered_sheet("sector", centre->shape[0]);
     for (size_t i = 0; i < G_N_ELEMENTS(centre_names); i++)
         gv_sheet_add_array(sheet, centre_names[i], centre, i);

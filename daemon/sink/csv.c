@@ -67,7 +67,7 @@ static char *put_number(char *to, float value, uint64_t digits, int exponent) {
 /* Each stage is a loop of its own: the processor then overlaps the numbers, and the compiler vectorises the
  * middle one. */
 void gv_csv_numbers(const float *values, int count, gv_csv_cell *cells) {
-    uint32_t numbers[GV_CSV_BLOCK] = {0}, first[GV_CSV_BLOCK], last[GV_CSV_BLOCK];
+    uint32_t numbers[GV_CSV_BLOCK] = {}, first[GV_CSV_BLOCK], last[GV_CSV_BLOCK];
     int exponents[GV_CSV_BLOCK];
     for (int i = 0; i < count; i++)
         numbers[i] =

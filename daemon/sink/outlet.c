@@ -36,8 +36,8 @@ gv_outlet *gv_outlet_new(const char *key, int longest) {
     outlet->key = key;
     outlet->longest = longest;
     outlet->blocks = gv_blocks_new();
-    outlet->subscriptions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    pthread_mutex_init(&outlet->lock, NULL);
+    outlet->subscriptions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    pthread_mutex_init(&outlet->lock, nullptr);
     return outlet;
 }
 
@@ -53,7 +53,7 @@ const gv_listener *gv_outlet_listener(const gv_outlet *outlet) {
 }
 
 static void *socket_of(const gv_outlet *outlet) {
-    return outlet->listener ? gv_listener_socket(outlet->listener) : NULL;
+    return outlet->listener ? gv_listener_socket(outlet->listener) : nullptr;
 }
 
 static void update_topics(gv_outlet *outlet) {
@@ -115,7 +115,7 @@ char **gv_outlet_subscriptions(gv_outlet *outlet, const char *prefix) {
     GV_LOCKED(&outlet->lock);
     GHashTableIter each;
     g_hash_table_iter_init(&each, outlet->subscriptions);
-    for (void *text = NULL; g_hash_table_iter_next(&each, &text, NULL);)
+    for (void *text = nullptr; g_hash_table_iter_next(&each, &text, nullptr);)
         if (g_str_has_prefix(text, prefix))
             g_strv_builder_add(found, text);
     return g_strv_builder_end(found);
@@ -150,7 +150,7 @@ static int copy_arrays(gv_outlet *outlet, const gv_array_list *arrays, zmq_msg_t
         return made;
     }
     gv_block *block = gv_blocks_take(outlet->blocks, total, arrays->count);
-    for (char *to = block ? gv_block_data(block) : NULL; to && made < arrays->count; made++) {
+    for (char *to = block ? gv_block_data(block) : nullptr; to && made < arrays->count; made++) {
         size_t bytes = gv_array_bytes(&arrays->items[made]);
         if (bytes)
             memcpy(to, arrays->items[made].data, bytes);
@@ -160,7 +160,7 @@ static int copy_arrays(gv_outlet *outlet, const gv_array_list *arrays, zmq_msg_t
         to += bytes;
     }
     for (int unused = made; block && unused < arrays->count; unused++)
-        gv_block_release(NULL, block);
+        gv_block_release(nullptr, block);
     return made;
 }
 
@@ -171,7 +171,7 @@ static void free_text(void *text) {
 static GString *header_of(const gv_message *message) {
     static GPrivate kept = G_PRIVATE_INIT(free_text);
     if (!g_private_get(&kept))
-        g_private_set(&kept, g_string_new(NULL));
+        g_private_set(&kept, g_string_new(nullptr));
     GString *header = g_private_get(&kept);
     gv_message_header(message, header);
     return header;
@@ -190,7 +190,7 @@ static bool send_parts(gv_outlet *outlet, zmq_msg_t *parts, int count) {
     void *socket = socket_of(outlet);
     if (socket && outlet->queue > outlet->safe_queue &&
         gv_blocks_exceed(outlet->blocks, SHORTEST_QUEUE, STALL_BYTES)) {
-        reopen(outlet, NULL);
+        reopen(outlet, nullptr);
         return false;
     }
     for (int i = 0; socket && i < count; i++)

@@ -15,9 +15,9 @@
 /* Bounds on the work that subscribers can ask for. */
 enum { MOST_VIEWS = 8, LARGEST_SIZE = 2048 };
 
-static const int64_t PERIOD_NS = 1000000000 / 30;
-static const int64_t FOCUS_PERIOD_NS = 250000000; /* while only Sobel's figures are shown */
-static const int64_t LOOK_PERIOD_NS = 40000000;   /* between looks at the subscriptions */
+constexpr int64_t PERIOD_NS = 1000000000 / 30;
+constexpr int64_t FOCUS_PERIOD_NS = 250000000; /* while only Sobel's figures are shown */
+constexpr int64_t LOOK_PERIOD_NS = 40000000;   /* between looks at the subscriptions */
 
 typedef enum { IMAGE, SOBEL, FIELD, PARTS } part;
 
@@ -62,7 +62,7 @@ static bool parse_view(const char *topic, view *parsed) {
         return false;
     for (size_t i = 0; i < count; i++) {
         int64_t number;
-        if (!g_ascii_string_to_signed(words[i], 10, i < 2 ? 0 : 1, GV_IMAGE_MAX_SIDE, &number, NULL))
+        if (!g_ascii_string_to_signed(words[i], 10, i < 2 ? 0 : 1, GV_IMAGE_MAX_SIDE, &number, nullptr))
             return false;
         *numbers[i] = (int)number;
     }
@@ -73,7 +73,7 @@ static bool parse_view(const char *topic, view *parsed) {
 
 static void read_views(preview *self) {
     g_auto(GStrv) topics = gv_publisher_subscriptions(self->publisher, PREFIX);
-    int64_t periods[PARTS] = {0};
+    int64_t periods[PARTS] = {};
     self->view_count = 0;
     for (char **topic = topics; *topic && self->view_count < MOST_VIEWS; topic++) {
         view *next = &self->views[self->view_count];
@@ -148,7 +148,7 @@ static void *run_thread(void *data) {
         sem_clockwait(&self->wake, CLOCK_MONOTONIC,
                       &(struct timespec){until / 1000000000, until % 1000000000});
     }
-    return NULL;
+    return nullptr;
 }
 
 static part part_of(gv_topic topic) {
@@ -185,7 +185,7 @@ static void free_preview(void *data) {
     preview *self = data;
     self->ending = true;
     sem_post(&self->wake);
-    pthread_join(self->thread, NULL);
+    pthread_join(self->thread, nullptr);
     sem_destroy(&self->wake);
     for (part i = 0; i < PARTS; i++)
         gv_tray_free(self->trays[i]);
@@ -203,9 +203,9 @@ void gv_preview_attach(gv_engine *engine, gv_publisher *publisher) {
     for (part i = 0; i < PARTS; i++)
         self->trays[i] = gv_tray_new();
     self->reduced.bytes = g_byte_array_new();
-    self->reduced.members = g_string_new(NULL);
+    self->reduced.members = g_string_new(nullptr);
     sem_init(&self->wake, 0, 0);
-    if (pthread_create(&self->thread, NULL, run_thread, self) != 0)
+    if (pthread_create(&self->thread, nullptr, run_thread, self) != 0)
         g_error("no thread for previews could be started");
     gv_engine_add_sink(engine, &ops, self);
 }

@@ -20,7 +20,7 @@ static bool is_small(gv_topic topic) {
     return topic == GV_TOPIC_GAUGES || topic == GV_TOPIC_EVENT || topic == GV_TOPIC_STATUS;
 }
 
-static bool wants(void *self, gv_topic topic, G_GNUC_UNUSED const gv_frame_info *frame) {
+static bool wants(void *self, gv_topic topic, const gv_frame_info *) {
     gv_publisher *publisher = self;
     if (topic >= GV_PUBLISHED_TOPICS)
         return false;
@@ -37,7 +37,7 @@ static bool wants(void *self, gv_topic topic, G_GNUC_UNUSED const gv_frame_info 
 static void send_on(gv_publisher *publisher, gv_outlet *outlet, const char *topic,
                     const gv_message *message) {
     if (!gv_outlet_send(outlet, topic, message))
-        gv_engine_event(publisher->engine, GV_EVENT_WARNING, "publish", NULL,
+        gv_engine_event(publisher->engine, GV_EVENT_WARNING, "publish", nullptr,
                         "a subscriber stalled after messages had grown, so the queue was shortened and all "
                         "must reconnect");
 }
@@ -80,9 +80,9 @@ static bool accepts(void *self, const gv_outline *next, GError **error) {
 
 static void configure(void *self, const gv_outline *outline) {
     gv_publisher *publisher = self;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (outline->layout && !expect(publisher, outline, &error))
-        gv_engine_event(publisher->engine, GV_EVENT_ERROR, "publish", NULL, "%s", error->message);
+        gv_engine_event(publisher->engine, GV_EVENT_ERROR, "publish", nullptr, "%s", error->message);
 }
 
 static void add_status(void *self, cJSON *status) {

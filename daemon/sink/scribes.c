@@ -108,10 +108,10 @@ gv_scribes *gv_scribes_new(GError **error) {
     int threads = (int)MIN(g_get_num_processors(), MOST_THREADS);
     g_autofree gv_scribes *scribes = g_new0(gv_scribes, 1);
     scribes->most_pending = (size_t)threads * PIECES_AHEAD_EACH;
-    pthread_mutex_init(&scribes->lock, NULL);
-    pthread_cond_init(&scribes->progress, NULL);
+    pthread_mutex_init(&scribes->lock, nullptr);
+    pthread_cond_init(&scribes->progress, nullptr);
     scribes->workers = gv_workers_new("tables", threads, write_piece, scribes, error);
-    return scribes->workers ? g_steal_pointer(&scribes) : NULL;
+    return scribes->workers ? g_steal_pointer(&scribes) : nullptr;
 }
 
 void gv_scribes_free(gv_scribes *scribes) {

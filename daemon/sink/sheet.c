@@ -15,7 +15,7 @@ struct gv_sheet {
 
 gv_sheet *gv_sheet_new(size_t rows) {
     gv_sheet *sheet = g_new(gv_sheet, 1);
-    *sheet = (gv_sheet){rows, g_string_new(NULL), g_ptr_array_new_with_free_func(g_free), G_MAXUINT};
+    *sheet = (gv_sheet){rows, g_string_new(nullptr), g_ptr_array_new_with_free_func(g_free), G_MAXUINT};
     return sheet;
 }
 
@@ -30,7 +30,7 @@ size_t gv_sheet_rows(const gv_sheet *sheet) {
 }
 
 float *gv_sheet_add(gv_sheet *sheet, const char *name, const char *unit) {
-    g_autofree char *ending = g_strconcat("_", unit, NULL);
+    g_autofree char *ending = g_strconcat("_", unit, nullptr);
     bool add_unit = unit && *unit && !g_str_has_suffix(name, ending);
     g_string_append_printf(sheet->header, "%s%s%s", sheet->columns->len ? "," : "", name,
                            add_unit ? ending : "");

@@ -40,7 +40,7 @@ static cJSON *describe_conventions(void) {
 
 static void configure(void *data, const gv_outline *outline) {
     tables *self = data;
-    g_autofree char *members = g_strconcat("{\"version\":1", outline->field_members, "}", NULL);
+    g_autofree char *members = g_strconcat("{\"version\":1", outline->field_members, "}", nullptr);
     cJSON *notes = cJSON_Parse(members);
     cJSON_AddStringToObject(notes, "program", "gpuvisiond " GV_VERSION);
     cJSON_AddStringToObject(notes, "backend", outline->backend);
@@ -61,7 +61,7 @@ static void configure(void *data, const gv_outline *outline) {
     self->notes_due = true;
 }
 
-static bool print_notes(FILE *stream, const void *notes, G_GNUC_UNUSED GError **error) {
+static bool print_notes(FILE *stream, const void *notes, GError **) {
     char *printed = cJSON_Print(notes);
     g_autofree char *text = g_utf8_make_valid(printed, -1);
     (void)fprintf(stream, "%s\n", text);
@@ -70,7 +70,7 @@ static bool print_notes(FILE *stream, const void *notes, G_GNUC_UNUSED GError **
 }
 
 static bool write_notes(tables *self) {
-    g_autofree char *path = g_build_filename(self->folder, NOTES_NAME, NULL);
+    g_autofree char *path = g_build_filename(self->folder, NOTES_NAME, nullptr);
     bool due = self->notes_due;
     self->notes_due = false;
     return !due || gv_file_replace(path, print_notes, self->notes, &self->error);
@@ -79,7 +79,7 @@ static bool write_notes(tables *self) {
 static bool write_sheet(tables *self, gv_sheet *sheet, const char *subfolder, const gv_frame_info *frame) {
     if (!sheet)
         return true;
-    g_autofree char *folder = g_build_filename(self->folder, subfolder, NULL);
+    g_autofree char *folder = g_build_filename(self->folder, subfolder, nullptr);
     g_autofree char *path = *frame->name ? g_strdup_printf("%s/%s.csv", folder, frame->name)
                                          : g_strdup_printf("%s/frame_%06" PRId64 ".csv", folder, frame->seq);
     if (*subfolder)
@@ -89,7 +89,7 @@ static bool write_sheet(tables *self, gv_sheet *sheet, const char *subfolder, co
 
 static bool write_transform(tables *self, const gv_message *message) {
     if (!self->transforms) {
-        g_autofree char *path = g_build_filename(self->folder, TRANSFORMS_NAME, NULL);
+        g_autofree char *path = g_build_filename(self->folder, TRANSFORMS_NAME, nullptr);
         self->transforms = fopen(path, "wxe");
         if (!self->transforms)
             return gv_file_fail(path, &self->error);
@@ -107,7 +107,7 @@ static bool write_transform(tables *self, const gv_message *message) {
     return true;
 }
 
-static bool wants(G_GNUC_UNUSED void *data, gv_topic topic, G_GNUC_UNUSED const gv_frame_info *frame) {
+static bool wants(void *, gv_topic topic, const gv_frame_info *) {
     return topic == GV_TOPIC_FIELD || topic == GV_TOPIC_MATCHES || topic == GV_TOPIC_REFERENCE;
 }
 
@@ -137,7 +137,7 @@ static void take(void *data, const gv_message *message) {
 static bool flush(void *data, GError **error) {
     tables *self = data;
     if (self->scribes)
-        gv_scribes_finish(self->scribes, self->error ? NULL : &self->error);
+        gv_scribes_finish(self->scribes, self->error ? nullptr : &self->error);
     if (!self->error && self->transforms && (fflush(self->transforms) != 0 || ferror(self->transforms)))
         gv_file_fail(TRANSFORMS_NAME, &self->error);
     if (!self->error && write_notes(self))
@@ -177,7 +177,7 @@ void gv_tables_on_failure(gv_sink sink, void (*call)(void *data, const char *mes
 
 static bool begins_with(const char *path, const char *header) {
     char start[64];
-    FILE *stream = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+    FILE *stream = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : nullptr;
     if (!stream)
         return false;
     bool same = fread(start, strlen(header), 1, stream) == 1 && memcmp(start, header, strlen(header)) == 0;
@@ -196,16 +196,16 @@ static GPtrArray *find_earlier_run(const char *folder) {
     };
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        g_autofree char *place = g_build_filename(folder, kinds[i].subfolder, NULL);
-        g_autoptr(GDir) listing = g_dir_open(place, 0, NULL);
-        for (const char *name = listing ? g_dir_read_name(listing) : NULL; name;
+        g_autofree char *place = g_build_filename(folder, kinds[i].subfolder, nullptr);
+        g_autoptr(GDir) listing = g_dir_open(place, 0, nullptr);
+        for (const char *name = listing ? g_dir_read_name(listing) : nullptr; name;
              name = g_dir_read_name(listing)) {
-            g_autofree char *path = g_build_filename(place, name, NULL);
+            g_autofree char *path = g_build_filename(place, name, nullptr);
             if (g_str_has_suffix(name, kinds[i].ending) && begins_with(path, kinds[i].header))
                 g_ptr_array_add(paths, g_steal_pointer(&path));
         }
     }
-    g_autofree char *notes = g_build_filename(folder, NOTES_NAME, NULL);
+    g_autofree char *notes = g_build_filename(folder, NOTES_NAME, nullptr);
     if (access(notes, F_OK) == 0)
         g_ptr_array_add(paths, g_steal_pointer(&notes));
     return paths;

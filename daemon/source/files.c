@@ -43,7 +43,7 @@ static gv_extent files_extent(gv_sequence *sequence) {
 static bool files_fill(gv_sequence *sequence, int64_t index, void *slot, gv_stamp *stamp, GError **error) {
     file_sequence *self = (file_sequence *)sequence;
     int64_t frame = frame_at(self, index);
-    gv_image image = {self->layout, frame == 0 ? atomic_exchange(&self->first_pixels, NULL) : NULL};
+    gv_image image = {self->layout, frame == 0 ? atomic_exchange(&self->first_pixels, nullptr) : nullptr};
     if (!image.data && !gv_playlist_read(self->playlist, frame, &image, stamp, error))
         return false;
     bool filled = gv_image_conform(&image, &self->layout, slot, error);
@@ -67,8 +67,8 @@ static void files_free(gv_sequence *sequence) {
 }
 
 static bool learn_layout(file_sequence *self, int64_t frame, GError **error) {
-    gv_image image = {0};
-    gv_stamp stamp = {0};
+    gv_image image = {};
+    gv_stamp stamp = {};
     if (!gv_playlist_read(self->playlist, frame, &image, &stamp, error))
         return false;
     self->layout = image.layout;
@@ -93,9 +93,9 @@ static void add_watched(void *data, const char *path) {
     if (is_mask(self, path))
         return;
     int64_t frame = gv_playlist_frames(self->playlist);
-    gv_playlist_add(self->playlist, path, NULL);
+    gv_playlist_add(self->playlist, path, nullptr);
     if (!self->has_layout)
-        learn_layout(self, frame, NULL);
+        learn_layout(self, frame, nullptr);
 }
 
 static bool add_input(file_sequence *self, const char *input, const gv_source_params *params,
@@ -109,7 +109,7 @@ static bool add_input(file_sequence *self, const char *input, const gv_source_pa
         return false;
     for (unsigned i = 0; i < paths->len; i++)
         if (!is_mask(self, paths->pdata[i]))
-            gv_playlist_add(self->playlist, paths->pdata[i], NULL);
+            gv_playlist_add(self->playlist, paths->pdata[i], nullptr);
     return paths->len > 0 ||
            gv_fail(error, GV_ERROR_IO, "%s: the folder holds no TIFF, PNG, BMP, JPEG, PGM or .npy image",
                    input);
@@ -137,14 +137,14 @@ static bool open_inputs(file_sequence *self, const gv_source_params *all, GError
     const gv_files_params *params = &all->files;
     if (!params->inputs && !(params->path && params->path[0]))
         return gv_fail(error, GV_ERROR_INVALID, "source.path: name the folder, image or recording to replay");
-    const char *only[] = {params->path, NULL};
+    const char *only[] = {params->path, nullptr};
     const char *const *inputs = params->inputs ? params->inputs : only;
     if (params->watch) {
         if (params->loop || params->last)
             return gv_fail(error, GV_ERROR_INVALID,
                            "source.watch: it cannot go with source.loop or source.frames");
         self->watch = gv_watch_new(inputs[0], add_watched, self, error);
-        return self->watch != NULL;
+        return self->watch != nullptr;
     }
     for (; *inputs; inputs++)
         if (!add_input(self, *inputs, all, error))
@@ -166,7 +166,7 @@ gv_source *gv_files_open(const gv_source_params *params, GError **error) {
     self->has_mask = stat(gv_settings_string(params->settings, "correlation.mask"), &self->mask) == 0;
     if (!open_inputs(self, params, error)) {
         files_free(&self->sequence);
-        return NULL;
+        return nullptr;
     }
     return gv_playback_new(&self->sequence, GV_SOURCE_FILES, params->files.watch ? 0 : params->fps);
 }

@@ -51,12 +51,12 @@ GPtrArray *gv_folder_images(const char *folder, GError **error) {
     DIR *listing = opendir(folder);
     if (!listing) {
         gv_file_fail(folder, error);
-        return NULL;
+        return nullptr;
     }
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (const struct dirent *entry; (entry = readdir(listing));)
         if (entry->d_name[0] != '.' && entry->d_type != DT_DIR && gv_image_file_named(entry->d_name))
-            g_ptr_array_add(paths, g_build_filename(folder, entry->d_name, NULL));
+            g_ptr_array_add(paths, g_build_filename(folder, entry->d_name, nullptr));
     closedir(listing);
     g_ptr_array_sort(paths, compare_paths);
     return paths;

@@ -7,7 +7,7 @@
 enum { DEFAULT_PLAYBACK_FPS = 20 };
 
 static gv_simulator_params simulator_params(const gv_settings *settings) {
-    double shift[2] = {0};
+    double shift[2] = {};
     gv_json_numbers(gv_settings_json(settings, "simulator.shift"), 2, shift);
     return (gv_simulator_params){
         .width = gv_settings_int(settings, "simulator.width"),
@@ -30,7 +30,7 @@ static gv_simulator_params simulator_params(const gv_settings *settings) {
 static gv_camera_params camera_params(const gv_settings *settings) {
     const cJSON *name = gv_settings_json(settings, "source.camera");
     double exposure = gv_settings_number(settings, "camera.exposure_us");
-    double region[4] = {0};
+    double region[4] = {};
     gv_json_numbers(gv_settings_json(settings, "camera.region"), 4, region);
     return (gv_camera_params){
         .name = cJSON_IsString(name) ? name->valuestring : "",

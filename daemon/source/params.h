@@ -3,7 +3,6 @@
 
 #include "schema/settings.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum { GV_SOURCE_SIMULATOR, GV_SOURCE_CAMERA, GV_SOURCE_FILES, GV_SOURCE_STREAM } gv_source_type;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static const int64_t growth_poll_ns = 20000000;
+constexpr int64_t growth_poll_ns = 20000000;
 
 /* One frame on its way into a slot. */
 typedef struct {
@@ -104,7 +104,7 @@ static void *fill_slots(void *data) {
         finish_job(self, job);
     }
     pthread_mutex_unlock(&self->source.lock);
-    return NULL;
+    return nullptr;
 }
 
 static void playback_release(gv_source *source, int slot) {
@@ -172,7 +172,7 @@ static void refresh_extent(playback *self) {
     gv_source_info info = gv_source_info_of(&extent->layout, lossless, open_ended ? -1 : extent->frames);
     if (extent->frames > 0)
         gv_source_announce(&self->source, &info);
-    gv_source_await(&self->source, extent->frames > 0 ? NULL : "the watched folder holds no image yet");
+    gv_source_await(&self->source, extent->frames > 0 ? nullptr : "the watched folder holds no image yet");
 }
 
 static gv_source_event hand_out(playback *self, int64_t now, gv_capture *capture, GError **error) {
@@ -213,7 +213,7 @@ static gv_source_event playback_poll(gv_source *source, gv_capture *capture, int
         return GV_SOURCE_IDLE;
     plan_jobs(self);
 
-    const fill_job *job = self->handed < self->queued ? job_at(self, self->handed) : NULL;
+    const fill_job *job = self->handed < self->queued ? job_at(self, self->handed) : nullptr;
     int64_t next = job ? job->index : self->planned;
     if (next > self->position) {
         *capture = (gv_capture){.dropped = (uint64_t)(next - self->position), .cause = GV_DROP_OVERRUN};
@@ -263,7 +263,7 @@ gv_source *gv_playback_new(gv_sequence *sequence, gv_source_type type, double fp
     playback *self = gv_source_alloc(sizeof *self, &ops, type);
     self->sequence = sequence;
     self->interval_ns = fps > 0 ? MIN(1e9 / fps, longest_interval_ns) : 0;
-    pthread_cond_init(&self->work, NULL);
+    pthread_cond_init(&self->work, nullptr);
     refresh_extent(self);
     return &self->source;
 }

@@ -35,12 +35,12 @@ static void entry_free(void *data) {
 }
 
 static GHashTable *new_name_table(void) {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
 }
 
 gv_playlist *gv_playlist_new(void) {
     gv_playlist *playlist = g_new0(gv_playlist, 1);
-    pthread_mutex_init(&playlist->lock, NULL);
+    pthread_mutex_init(&playlist->lock, nullptr);
     playlist->entries = g_ptr_array_new_with_free_func(entry_free);
     playlist->images = new_name_table();
     playlist->stacks = new_name_table();
@@ -63,14 +63,14 @@ void gv_playlist_free(gv_playlist *playlist) {
 static char *stem_before_number(const char *name) {
     const char *number = strrchr(name, '_');
     bool paged = number && strlen(number + 1) >= 6 && strspn(number + 1, "0123456789") == strlen(number + 1);
-    return paged ? g_strndup(name, (size_t)(number - name)) : NULL;
+    return paged ? g_strndup(name, (size_t)(number - name)) : nullptr;
 }
 
 /* Takes the file's stem unless that would give a frame a name that another has. Case is ignored, because
  * results may go to a disk that does not tell "A" from "a". */
 static bool claim_stem(gv_playlist *playlist, const entry *file) {
     g_autofree char *stem = g_utf8_casefold(file->stem, -1);
-    g_autofree char *paged = file->count == 1 ? stem_before_number(stem) : NULL;
+    g_autofree char *paged = file->count == 1 ? stem_before_number(stem) : nullptr;
     bool taken = file->count == 1 ? g_hash_table_contains(playlist->images, stem) ||
                                         (paged && g_hash_table_contains(playlist->stacks, paged))
                                   : g_hash_table_contains(playlist->stacks, stem) ||

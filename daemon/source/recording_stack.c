@@ -217,5 +217,5 @@ gv_stack *gv_recording_stack_open(const char *path, const gv_settings *settings,
     if (open_stack(self, settings, first, last, error))
         return &self->stack;
     free_stack(&self->stack);
-    return NULL;
+    return nullptr;
 }

@@ -4,7 +4,6 @@
 
 #include <cjson/cJSON.h>
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct gv_replay_hint {

@@ -87,7 +87,7 @@ static void add_change(gv_replay_script *script, const starting_point *start, co
 static bool list_changes(gv_replay_script *script, const gv_recording *recording, const char *path,
                          const gv_settings *settings, GError **error) {
     int64_t row = 0;
-    g_autoptr(cJSON) first_document = NULL;
+    g_autoptr(cJSON) first_document = nullptr;
     if (!gv_replay_first_settings(recording, &row, error))
         return false;
     g_autoptr(gv_settings) first = gv_replay_settings_at(recording, path, row, &first_document, error);
@@ -97,7 +97,7 @@ static bool list_changes(gv_replay_script *script, const gv_recording *recording
     starting_point start = {settings, first, first_document};
     g_autoptr(gv_settings) before = gv_settings_ref(first);
     while (++row < gv_recording_rows(recording, GV_TABLE_SETTINGS)) {
-        g_autoptr(cJSON) document = NULL;
+        g_autoptr(cJSON) document = nullptr;
         gv_settings *after = gv_replay_settings_at(recording, path, row, &document, error);
         if (!after)
             return false;

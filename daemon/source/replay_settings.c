@@ -25,7 +25,7 @@ static cJSON *carried_patch(const cJSON *document, const char *path) {
     }
     double mask = gv_json_number(document, "mask", -1);
     if (mask >= 0) {
-        g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+        g_autofree char *absolute = g_canonicalize_filename(path, nullptr);
         g_autofree char *name = g_strdup_printf("%s#%.0f", absolute, mask);
         cJSON_AddStringToObject(patch, "correlation.mask", name);
     }
@@ -36,7 +36,7 @@ gv_settings *gv_replay_settings_at(const gv_recording *recording, const char *pa
                                    cJSON **document, GError **error) {
     g_autoptr(cJSON) stored = gv_table_json(gv_recording_table(recording, GV_TABLE_SETTINGS), row, error);
     if (!stored)
-        return NULL;
+        return nullptr;
     g_autoptr(cJSON) patch = carried_patch(stored, path);
     g_autoptr(gv_settings) defaults = gv_settings_defaults();
     gv_settings *settings = gv_settings_patch(defaults, patch, error);
@@ -90,11 +90,11 @@ cJSON *gv_replay_settings(const char *path, GError **error) {
     g_autoptr(gv_recording) recording = gv_recording_open(path, error);
     int64_t row = 0;
     if (!recording || !gv_replay_first_settings(recording, &row, error))
-        return NULL;
-    g_autoptr(cJSON) document = NULL;
+        return nullptr;
+    g_autoptr(cJSON) document = nullptr;
     g_autoptr(gv_settings) settings = gv_replay_settings_at(recording, path, row, &document, error);
     if (!settings)
-        return NULL;
+        return nullptr;
     cJSON *patch = carried_patch(document, path);
     cJSON_DeleteItemFromObjectCaseSensitive(patch, "pipeline");
     cJSON_AddItemToObject(patch, "pipeline", replay_pipeline(gv_settings_json(settings, "pipeline")));
@@ -103,9 +103,9 @@ cJSON *gv_replay_settings(const char *path, GError **error) {
 
 bool gv_replay_mask_named(const char *name) {
     const char *mark = strrchr(name, '#');
-    g_autofree char *path = mark ? g_strndup(name, mark - name) : NULL;
+    g_autofree char *path = mark ? g_strndup(name, mark - name) : nullptr;
     return path && gv_recording_named(path) &&
-           g_ascii_string_to_signed(mark + 1, 10, 0, G_MAXINT, NULL, NULL);
+           g_ascii_string_to_signed(mark + 1, 10, 0, G_MAXINT, nullptr, nullptr);
 }
 
 bool gv_replay_read_mask(const char *name, gv_image *image, GError **error) {
@@ -114,7 +114,7 @@ bool gv_replay_read_mask(const char *name, gv_image *image, GError **error) {
     g_autoptr(gv_recording) recording = gv_recording_open(path, error);
     if (!recording)
         return false;
-    int64_t row = g_ascii_strtoll(mark + 1, NULL, 10);
+    int64_t row = g_ascii_strtoll(mark + 1, nullptr, 10);
     if (row >= gv_recording_rows(recording, GV_TABLE_MASKS))
         return gv_fail(error, GV_ERROR_IO, "%s has no mask %s", path, mark + 1);
     return gv_recording_image(recording, GV_TABLE_MASKS, row, image, error);

@@ -31,9 +31,9 @@ static void render(const simulator *self, int64_t phase, void *pixels) {
 /* NULL if the frame is not to be kept. */
 static const void *kept_frame(simulator *self, int64_t phase) {
     if (phase >= self->kept)
-        return NULL;
+        return nullptr;
     void *frame = atomic_load(&self->frames[phase]);
-    void *fresh = frame ? NULL : g_try_malloc(gv_layout_bytes(&self->layout));
+    void *fresh = frame ? nullptr : g_try_malloc(gv_layout_bytes(&self->layout));
     if (!fresh)
         return frame;
     render(self, phase, fresh);
@@ -43,8 +43,7 @@ static const void *kept_frame(simulator *self, int64_t phase) {
     return frame;
 }
 
-static bool simulator_fill(gv_sequence *sequence, int64_t index, void *slot, gv_stamp *stamp G_GNUC_UNUSED,
-                           GError **error G_GNUC_UNUSED) {
+static bool simulator_fill(gv_sequence *sequence, int64_t index, void *slot, gv_stamp *, GError **) {
     simulator *self = (simulator *)sequence;
     const void *frame = kept_frame(self, index % sequence->period);
     if (frame)
@@ -77,7 +76,7 @@ gv_source *gv_simulator_open(const gv_source_params *params, GError **error) {
     const gv_simulator_params *wanted = &params->simulator;
     if (!gv_image_check_size(wanted->width, wanted->height, error)) {
         g_prefix_error(error, "simulator.width and simulator.height: ");
-        return NULL;
+        return nullptr;
     }
     simulator *self = g_new0(simulator, 1);
     self->sequence = (gv_sequence){.threads = MIN((int)g_get_num_processors(), MAX_THREADS),

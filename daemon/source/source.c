@@ -24,8 +24,8 @@ void *gv_source_alloc(size_t bytes, const gv_source_ops *ops, gv_source_type typ
     source->references = 1;
     source->ops = ops;
     source->type = type;
-    pthread_mutex_init(&source->lock, NULL);
-    pthread_cond_init(&source->pending, NULL);
+    pthread_mutex_init(&source->lock, nullptr);
+    pthread_cond_init(&source->pending, nullptr);
     return source;
 }
 
@@ -120,7 +120,7 @@ static void **allocate_slots(int count, size_t bytes, GError **error) {
         if (!slots[i]) {
             free_slots(slots, i, true);
             gv_error_set(error, GV_ERROR_MEMORY, "no memory for %d buffers of %zu bytes", count, bytes);
-            return NULL;
+            return nullptr;
         }
     }
     return slots;
@@ -154,7 +154,7 @@ void gv_source_stop(gv_source *source) {
     if (!slots)
         return;
     source->ops->stop(source);
-    set_ring(source, NULL, 0, false);
+    set_ring(source, nullptr, 0, false);
     free_slots(slots, count, owned);
 }
 

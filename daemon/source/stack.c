@@ -9,8 +9,7 @@ typedef struct {
     gv_image_file *file;
 } image_stack;
 
-static bool read_page(gv_stack *stack, int64_t index, gv_image *image, gv_stamp *stamp G_GNUC_UNUSED,
-                      GError **error) {
+static bool read_page(gv_stack *stack, int64_t index, gv_image *image, gv_stamp *, GError **error) {
     return gv_image_file_read_page(((image_stack *)stack)->file, (int)index, image, error);
 }
 
@@ -29,7 +28,7 @@ gv_stack *gv_stack_open(const char *path, const gv_source_params *params, GError
     }
     gv_image_file *file = gv_image_file_open(path, error);
     if (!file)
-        return NULL;
+        return nullptr;
     image_stack *pages = g_new(image_stack, 1);
     *pages = (image_stack){{.count = gv_image_file_pages(file), .read = read_page, .free = free_pages}, file};
     return &pages->stack;

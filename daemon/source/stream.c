@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static const int64_t retry_ns = 20000000;
+constexpr int64_t retry_ns = 20000000;
 
 /* A source that replaces another has to wait for the endpoint, which is then no error. */
 static atomic_int streams_open;
@@ -40,7 +40,7 @@ static void note_socket(stream *self) {
 
 static void take_over_endpoint(stream *self) {
     gv_source_wait(&self->source, &self->room, gv_clock_steady() + retry_ns);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     self->socket = gv_stream_socket_new(&self->params, &error);
     if (self->socket)
         note_socket(self);
@@ -59,7 +59,7 @@ static void note_refusal(stream *self, const GError *error) {
 
 static void accept_frame(stream *self, const gv_stream_frame *frame) {
     if (!self->lossless && self->lent) {
-        self->missed += self->frame.message != NULL;
+        self->missed += self->frame.message != nullptr;
         if (self->last_seq >= 0 && frame->seq > self->last_seq)
             self->missed += (uint64_t)(frame->seq - self->last_seq - 1);
     }
@@ -69,13 +69,13 @@ static void accept_frame(stream *self, const gv_stream_frame *frame) {
     self->arrival_ns = gv_clock_steady();
     gv_source_info info = gv_source_info_of(&frame->image.layout, self->lossless, -1);
     gv_source_announce(&self->source, &info);
-    gv_source_await(&self->source, NULL);
+    gv_source_await(&self->source, nullptr);
 }
 
 static void receive_one(stream *self) {
     pthread_mutex_unlock(&self->source.lock);
     g_autoptr(GPtrArray) parts = gv_stream_socket_receive(self->socket);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     gv_stream_frame frame;
     bool valid = parts && gv_stream_frame_parse(parts, &frame, &error);
     pthread_mutex_lock(&self->source.lock);
@@ -99,12 +99,12 @@ static void *receive_frames(void *data) {
             receive_one(self);
     }
     pthread_mutex_unlock(&self->source.lock);
-    return NULL;
+    return nullptr;
 }
 
 static gv_source_event hand_out(stream *self, int slot, gv_capture *capture) {
     gv_stream_frame frame = self->frame;
-    self->frame.message = NULL;
+    self->frame.message = nullptr;
     self->lent[slot] = true;
     self->count++;
     *capture = (gv_capture){
@@ -130,8 +130,7 @@ static gv_source_event report_drops(uint64_t *count, gv_drop_cause cause, gv_cap
     return GV_SOURCE_DROPPED;
 }
 
-static gv_source_event stream_poll(gv_source *source, gv_capture *capture, int64_t *again_at G_GNUC_UNUSED,
-                                   GError **error) {
+static gv_source_event stream_poll(gv_source *source, gv_capture *capture, int64_t *, GError **error) {
     stream *self = (stream *)source;
     if (!self->lent)
         return GV_SOURCE_IDLE;
@@ -201,9 +200,9 @@ gv_source *gv_stream_open(const gv_source_params *params, GError **error) {
                                       .release = stream_release,
                                       .status = stream_status};
     bool replaces = streams_open > 0;
-    gv_stream_socket *socket = gv_stream_socket_new(params, replaces ? NULL : error);
+    gv_stream_socket *socket = gv_stream_socket_new(params, replaces ? nullptr : error);
     if (!socket && !replaces)
-        return NULL;
+        return nullptr;
     streams_open++;
     stream *self = gv_source_alloc(sizeof *self, &ops, GV_SOURCE_STREAM);
     self->params = *params;
@@ -211,7 +210,7 @@ gv_source *gv_stream_open(const gv_source_params *params, GError **error) {
     self->lossless = !params->stream.upstream[0];
     self->last_seq = -1;
     self->socket = socket;
-    pthread_cond_init(&self->room, NULL);
+    pthread_cond_init(&self->room, nullptr);
     if (socket)
         note_socket(self);
     self->thread = g_thread_new("gv-stream", receive_frames, self);

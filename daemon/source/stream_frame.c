@@ -17,7 +17,7 @@ static bool read_count(const cJSON *header, const char *key, int64_t *value, GEr
         return true;
     }
     return (cJSON_IsString(member) &&
-            g_ascii_string_to_signed(member->valuestring, 10, 0, INT64_MAX, value, NULL)) ||
+            g_ascii_string_to_signed(member->valuestring, 10, 0, INT64_MAX, value, nullptr)) ||
            gv_fail(error, GV_ERROR_INVALID, "%s must be a whole number that is not negative", key);
 }
 

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { QUEUED_MESSAGES = 4, MOMENT_MS = 50 };
-static const int64_t max_part = (int64_t)GV_IMAGE_MAX_PIXELS * sizeof(double);
+constexpr int64_t max_part = (int64_t)GV_IMAGE_MAX_PIXELS * sizeof(double);
 
 struct gv_stream_socket {
     gv_listener *listener; /* or else */
@@ -21,7 +21,7 @@ struct gv_stream_socket {
 
 static char *default_endpoint(const gv_settings *settings, GError **error) {
     g_autofree char *folder = gv_runtime_folder(gv_settings_string(settings, "instance"), error);
-    return folder ? g_strconcat("ipc://", folder, "/stream.sock", NULL) : NULL;
+    return folder ? g_strconcat("ipc://", folder, "/stream.sock", nullptr) : nullptr;
 }
 
 static bool listen_for_frames(gv_stream_socket *self, const gv_source_params *params, GError **error) {
@@ -32,7 +32,7 @@ static bool listen_for_frames(gv_stream_socket *self, const gv_source_params *pa
                                    .type = ZMQ_PULL,
                                    .queue = QUEUED_MESSAGES,
                                    .max_part = max_part};
-    self->listener = endpoint ? gv_listener_new(params->settings, &options, error) : NULL;
+    self->listener = endpoint ? gv_listener_new(params->settings, &options, error) : nullptr;
     if (!self->listener)
         return false;
     self->socket = gv_listener_socket(self->listener);
@@ -48,8 +48,9 @@ static bool set_option(void *socket, int option, int value) {
 static bool use_keys(void *socket, const gv_source_params *params, GError **error) {
     const char *key_file = gv_settings_string(params->settings, "security.key_file");
     gv_keys keys;
-    bool used = (!key_file[0] || gv_keys_load(&keys, key_file, error)) &&
-                gv_keys_use_as_client(socket, key_file[0] ? &keys : NULL, params->stream.upstream_key, error);
+    bool used =
+        (!key_file[0] || gv_keys_load(&keys, key_file, error)) &&
+        gv_keys_use_as_client(socket, key_file[0] ? &keys : nullptr, params->stream.upstream_key, error);
     explicit_bzero(&keys, sizeof keys);
     return used;
 }
@@ -64,7 +65,7 @@ static bool subscribe(gv_stream_socket *self, const gv_source_params *params, GE
     return (socket && set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_RCVHWM, QUEUED_MESSAGES) &&
             set_option(socket, ZMQ_TCP_KEEPALIVE, 1) && set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, 5) &&
             set_option(socket, ZMQ_TCP_KEEPALIVE_INTVL, 2) &&
-            set_option(socket, ZMQ_IPV6, strchr(params->stream.upstream, '[') != NULL) &&
+            set_option(socket, ZMQ_IPV6, strchr(params->stream.upstream, '[') != nullptr) &&
             zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_part, sizeof max_part) == 0 &&
             zmq_setsockopt(socket, ZMQ_SUBSCRIBE, "frame", strlen("frame")) == 0 &&
             zmq_connect(socket, params->stream.upstream) == 0) ||
@@ -77,7 +78,7 @@ gv_stream_socket *gv_stream_socket_new(const gv_source_params *params, GError **
     if (!(params->stream.upstream[0] ? subscribe(self, params, error)
                                      : listen_for_frames(self, params, error))) {
         gv_stream_socket_free(self);
-        return NULL;
+        return nullptr;
     }
     set_option(self->socket, ZMQ_RCVTIMEO, MOMENT_MS);
     return self;
@@ -100,5 +101,5 @@ const char *gv_stream_socket_endpoint(const gv_stream_socket *socket) {
 }
 
 GPtrArray *gv_stream_socket_receive(gv_stream_socket *socket) {
-    return gv_wire_receive_parts(socket->socket, 0, NULL);
+    return gv_wire_receive_parts(socket->socket, 0, nullptr);
 }

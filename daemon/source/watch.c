@@ -15,9 +15,9 @@
 #include <unistd.h>
 
 enum { LOOK_EVERY_MS = 100 };
-static const int64_t second = 1000000000;
+constexpr int64_t second = 1000000000;
 /* How long an unfinished image may lie unchanged and hold up those after it. */
-static const int64_t patience = 10 * second;
+constexpr int64_t patience = 10 * second;
 
 typedef struct {
     char *path;
@@ -49,12 +49,12 @@ static void candidate_free(void *data) {
 }
 
 static void read_notifications(gv_watch *watch) {
-    char buffer[16 * (sizeof(struct inotify_event) + NAME_MAX + 1)] __attribute__((aligned(8)));
+    alignas(8) char buffer[16 * (sizeof(struct inotify_event) + NAME_MAX + 1)];
     for (ssize_t length; (length = read(watch->notifications, buffer, sizeof buffer)) > 0;) {
         for (const char *at = buffer; at < buffer + length;) {
             const struct inotify_event *event = (const void *)at;
             at += sizeof *event + event->len;
-            g_autofree char *path = g_build_filename(watch->folder, event->len ? event->name : "", NULL);
+            g_autofree char *path = g_build_filename(watch->folder, event->len ? event->name : "", nullptr);
             if (event->mask & IN_Q_OVERFLOW)
                 g_hash_table_remove_all(watch->being_written);
             else if (event->mask & IN_MODIFY)
@@ -76,11 +76,11 @@ static bool folder_may_have_changed(gv_watch *watch, int64_t now) {
 }
 
 static void add_candidates(gv_watch *watch) {
-    g_autoptr(GPtrArray) paths = gv_folder_images(watch->folder, NULL);
+    g_autoptr(GPtrArray) paths = gv_folder_images(watch->folder, nullptr);
     if (!paths)
         return;
     /* Names that have gone are forgotten, so that a later file may take one again. */
-    GHashTable *present = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *present = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (unsigned i = 0; i < paths->len; i++) {
         if (!g_hash_table_contains(watch->seen, paths->pdata[i])) {
             candidate fresh = {.path = g_strdup(paths->pdata[i]), .size = -1};
@@ -108,9 +108,9 @@ static void note_changes(gv_watch *watch, int64_t now) {
 }
 
 static bool decodes(const char *path) {
-    gv_image_file *file = gv_image_file_open(path, NULL);
-    gv_image image = {0};
-    bool whole = file && gv_image_file_read_page(file, gv_image_file_pages(file) - 1, &image, NULL);
+    gv_image_file *file = gv_image_file_open(path, nullptr);
+    gv_image image = {};
+    bool whole = file && gv_image_file_read_page(file, gv_image_file_pages(file) - 1, &image, nullptr);
     g_free(image.data);
     gv_image_file_free(file);
     return whole;
@@ -145,7 +145,7 @@ static void *watch_folder(void *data) {
             candidate_free(image);
         }
     } while (!told_to_quit(watch, LOOK_EVERY_MS));
-    return NULL;
+    return nullptr;
 }
 
 gv_watch *gv_watch_new(const char *folder, gv_watch_function *found, void *data, GError **error) {
@@ -154,7 +154,7 @@ gv_watch *gv_watch_new(const char *folder, gv_watch_function *found, void *data,
     if (quit < 0) {
         if (listed)
             gv_file_fail(folder, error);
-        return NULL;
+        return nullptr;
     }
     gv_watch *watch = g_new(gv_watch, 1);
     *watch = (gv_watch){.folder = g_strdup(folder),
@@ -162,8 +162,8 @@ gv_watch *gv_watch_new(const char *folder, gv_watch_function *found, void *data,
                         .data = data,
                         .notifications = inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
                         .quit = quit,
-                        .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                        .being_written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                        .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr),
+                        .being_written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr)};
     /* Should this fail, the other two tests of wholeness remain. */
     inotify_add_watch(watch->notifications, folder, IN_MODIFY | IN_CLOSE_WRITE | IN_MOVED_FROM | IN_DELETE);
     watch->thread = g_thread_new("gv-watch", watch_folder, watch);

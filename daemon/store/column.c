@@ -99,9 +99,9 @@ static bool write_rows(gv_column *column, const void *rows, size_t count) {
     block[0] = count;
     if (!extend(column, count))
         return false;
-    g_auto(gv_hid) memory = H5Screate_simple(column->rank, block, NULL);
+    g_auto(gv_hid) memory = H5Screate_simple(column->rank, block, nullptr);
     g_auto(gv_hid) file = H5Dget_space(column->dataset);
-    return H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, block, NULL) >= 0 &&
+    return H5Sselect_hyperslab(file, H5S_SELECT_SET, start, nullptr, block, nullptr) >= 0 &&
            H5Dwrite(column->dataset, column->type, memory, file, H5P_DEFAULT, rows) >= 0;
 }
 

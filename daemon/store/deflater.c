@@ -33,7 +33,7 @@ gv_deflater *gv_deflater_new(const gv_array *image) {
     deflater->band_rows = (rows + wanted - 1) / wanted;
     deflater->band_bytes = deflater->image_bytes / rows * deflater->band_rows;
     deflater->count = (int)((rows + deflater->band_rows - 1) / deflater->band_rows);
-    deflater->room = libdeflate_zlib_compress_bound(NULL, deflater->band_bytes);
+    deflater->room = libdeflate_zlib_compress_bound(nullptr, deflater->band_bytes);
     bool ok = true;
     for (band *each = deflater->bands; each < deflater->bands + deflater->count; each++) {
         *each = (band){.owner = deflater,
@@ -74,7 +74,7 @@ static void *compress_band(void *data) {
     }
     self->output_bytes = libdeflate_zlib_compress(self->compressor, as_it_is ? input : self->shuffled, bytes,
                                                   self->output, self->owner->room);
-    return NULL;
+    return nullptr;
 }
 
 int gv_deflater_run(gv_deflater *deflater, const void *image) {
@@ -82,13 +82,13 @@ int gv_deflater_run(gv_deflater *deflater, const void *image) {
         band *each = &deflater->bands[i];
         each->input = (const uint8_t *)image + i * deflater->band_bytes;
         each->input_bytes = MIN(deflater->band_bytes, deflater->image_bytes - i * deflater->band_bytes);
-        each->threaded = i > 0 && pthread_create(&each->thread, NULL, compress_band, each) == 0;
+        each->threaded = i > 0 && pthread_create(&each->thread, nullptr, compress_band, each) == 0;
         if (!each->threaded)
             compress_band(each);
     }
     for (int i = 0; i < deflater->count; i++)
         if (deflater->bands[i].threaded)
-            pthread_join(deflater->bands[i].thread, NULL);
+            pthread_join(deflater->bands[i].thread, nullptr);
     return deflater->count;
 }
 

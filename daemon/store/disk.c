@@ -103,7 +103,7 @@ static void *keep_syncing(void *data) {
             disk->durable = count;
     }
     pthread_mutex_unlock(&disk->lock);
-    return NULL;
+    return nullptr;
 }
 
 gv_disk *gv_disk_create(const char *path, GError **error) {
@@ -114,7 +114,7 @@ gv_disk *gv_disk_create(const char *path, GError **error) {
                          path);
         else
             gv_error_set(error, GV_ERROR_IO, "cannot make %s: %s", path, g_strerror(errno));
-        return NULL;
+        return nullptr;
     }
     gv_disk *disk = g_new0(gv_disk, 1);
     *disk = (gv_disk){.path = g_strdup(path),
@@ -123,7 +123,7 @@ gv_disk *gv_disk_create(const char *path, GError **error) {
                       .changed = PTHREAD_COND_INITIALIZER};
     if (!gv_disk_claim(disk, ESSENTIAL_MARGIN, false))
         gv_error_set(error, GV_ERROR_IO, "cannot make %s: the disk is full", path);
-    else if (pthread_create(&disk->syncer, NULL, keep_syncing, disk) != 0)
+    else if (pthread_create(&disk->syncer, nullptr, keep_syncing, disk) != 0)
         gv_error_set(error, GV_ERROR_MEMORY, "cannot start a thread for %s", path);
     else
         return disk;
@@ -131,7 +131,7 @@ gv_disk *gv_disk_create(const char *path, GError **error) {
     close(fd);
     g_free(disk->path);
     g_free(disk);
-    return NULL;
+    return nullptr;
 }
 
 static bool check_sync(int failure, GError **error) {
@@ -143,7 +143,7 @@ bool gv_disk_close(gv_disk *disk, GError **error) {
     disk->closing = true;
     pthread_cond_signal(&disk->changed);
     pthread_mutex_unlock(&disk->lock);
-    pthread_join(disk->syncer, NULL);
+    pthread_join(disk->syncer, nullptr);
 
     struct stat file;
     int failure = disk->failure;

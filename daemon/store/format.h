@@ -43,8 +43,7 @@ static inline const char *gv_table_path(gv_table_id table) {
 }
 
 /* The `colour` attribute of a table of images, in the order of gv_colour. */
-#define GV_COLOUR_NAMES                                                                                      \
-    { "mono", "rgb", "bgr", "bayer_rg", "bayer_gr", "bayer_gb", "bayer_bg", NULL }
+#define GV_COLOUR_NAMES {"mono", "rgb", "bgr", "bayer_rg", "bayer_gr", "bayer_gb", "bayer_bg", nullptr}
 
 #define GV_AXES_CONVENTION "x points right and y points down; (0, 0) is the centre of the top-left pixel"
 

@@ -17,7 +17,7 @@ static void start_library(void) {
 void gv_hdf_quiet(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_library);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
 static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *data) {
@@ -25,13 +25,13 @@ static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *da
     static const char mark[] = "error message = '";
     if (depth > 0 || !entry->desc)
         return 0;
-    const char *marked = strstr(entry->desc, mark), *words = marked ? marked + strlen(mark) : NULL;
+    const char *marked = strstr(entry->desc, mark), *words = marked ? marked + strlen(mark) : nullptr;
     *(char **)data = words ? g_strndup(words, strcspn(words, "'")) : g_strdup(entry->desc);
     return 0;
 }
 
 bool gv_hdf_fail(GError **error, const char *what) {
-    g_autofree char *reason = NULL;
+    g_autofree char *reason = nullptr;
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, (void *)&reason);
     return gv_fail(error, GV_ERROR_IO, "%s%s%s", what, reason ? ": " : "", reason ? reason : "");
 }
@@ -119,9 +119,9 @@ static bool get_attribute(hid_t object, const char *name, hid_t type, void *valu
 
 char *gv_hdf_get_text(hid_t object, const char *attribute) {
     g_auto(gv_hid) type = text_type();
-    char *stored = NULL;
+    char *stored = nullptr;
     if (!get_attribute(object, attribute, type, (void *)&stored) || !stored)
-        return NULL;
+        return nullptr;
     char *text = g_utf8_make_valid(stored, -1);
     H5free_memory(stored);
     return text;

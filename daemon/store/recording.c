@@ -83,7 +83,7 @@ gv_recording *gv_recording_open(const char *path, GError **error) {
         return recording;
     g_prefix_error(error, "%s: ", path);
     gv_recording_free(recording);
-    return NULL;
+    return nullptr;
 }
 
 void gv_recording_free(gv_recording *recording) {
@@ -110,7 +110,7 @@ int64_t gv_recording_rows(const gv_recording *recording, gv_table_id table) {
 cJSON *gv_recording_list(const gv_recording *recording, gv_table_id table, const char *attribute) {
     gv_hdf_quiet();
     const gv_table_reader *reader = recording->tables[table];
-    g_autofree char *text = reader ? gv_hdf_get_text(gv_table_group(reader), attribute) : NULL;
+    g_autofree char *text = reader ? gv_hdf_get_text(gv_table_group(reader), attribute) : nullptr;
     cJSON *list = cJSON_Parse(text);
     if (cJSON_IsArray(list))
         return list;
@@ -129,7 +129,7 @@ static gv_colour colour_named(const char *name) {
 bool gv_recording_layout(const gv_recording *recording, gv_table_id table, gv_image_layout *layout,
                          GError **error) {
     const gv_table_reader *reader = recording->tables[table];
-    const gv_array *data = reader ? gv_array_list_find(gv_table_columns(reader), "data") : NULL;
+    const gv_array *data = reader ? gv_array_list_find(gv_table_columns(reader), "data") : nullptr;
     if (!data)
         return gv_fail(error, GV_ERROR_IO, "the recording has no %s/data", gv_table_path(table));
     gv_hdf_quiet();
@@ -174,7 +174,7 @@ GArray *gv_recording_gaps(const gv_recording *recording, GError **error) {
     for (int64_t row = 0; row < gv_recording_rows(recording, GV_TABLE_GAPS); row++) {
         gv_gap gap;
         if (!read_gap(recording->tables[GV_TABLE_GAPS], row, &gap, error))
-            return NULL;
+            return nullptr;
         gv_gaps_add(gaps, &gap, gap.first.seq - 1);
     }
     return g_steal_pointer(&gaps);

@@ -35,7 +35,7 @@ const char *gv_recording_shape_difference(const gv_recording_shape *a, const gv_
         if (!columns_equal(&a->columns[table], &b->columns[table]) || (x != y && !cJSON_Compare(x, y, true)))
             return gv_table_path(table);
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool write_entry(hid_t file, const char *title) {
@@ -79,8 +79,8 @@ static bool make_shaped_table(gv_recording_writer *writer, gv_table_id id, const
     const char *nexus_class = id == GV_TABLE_FRAMES ? "NXdetector" : "NXcollection";
     writer->tables[id] = gv_table_writer_new(writer->file, gv_table_path(id), nexus_class,
                                              &shape->columns[id], compress || id == GV_TABLE_MASKS);
-    bool ok = writer->tables[id] != NULL;
-    for (const cJSON *value = shape->attributes[id] ? shape->attributes[id]->child : NULL; ok && value;
+    bool ok = writer->tables[id] != nullptr;
+    for (const cJSON *value = shape->attributes[id] ? shape->attributes[id]->child : nullptr; ok && value;
          value = value->next)
         ok = set_attribute(gv_table_writer_group(writer->tables[id]), value);
     return ok;
@@ -120,14 +120,14 @@ gv_recording_writer *gv_recording_writer_new(const char *path, const char *title
         H5Fstart_swmr_write(writer->file) >= 0)
         return writer;
     writer->failed = !gv_hdf_fail(error, "cannot make the file");
-    gv_recording_writer_close(writer, NULL);
-    return NULL;
+    gv_recording_writer_close(writer, nullptr);
+    return nullptr;
 }
 
 /* A close that fails leaves HDF5 to crash later. So a failed file is swapped for memory, where closing works,
  * and stays on the disk as a crash would have left it. */
 static void detach(hid_t file) {
-    int *fd = NULL, sink = memfd_create("failed recording", MFD_CLOEXEC);
+    int *fd = nullptr, sink = memfd_create("failed recording", MFD_CLOEXEC);
     if (sink >= 0 && H5Fget_vfd_handle(file, H5P_DEFAULT, (void **)&fd) >= 0)
         dup3(sink, *fd, O_CLOEXEC);
     if (sink >= 0)

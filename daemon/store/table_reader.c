@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum { BLOCK_BYTES = 32 << 10, KEY_COLUMNS = 3, MAX_COLUMNS = GV_ARRAY_LIST_MAX + KEY_COLUMNS };
-static const double MAX_ROW_BYTES = 8e9;
+constexpr double MAX_ROW_BYTES = 8e9;
 
 typedef struct {
     gv_array row; /* owns its name and unit */
@@ -31,13 +31,13 @@ static column *find_column(gv_table_reader *table, const char *name) {
     for (int i = 0; i < table->count; i++)
         if (strcmp(table->columns[i].row.name, name) == 0)
             return &table->columns[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool describe_column(column *self) {
     hsize_t extent[H5S_MAX_RANK];
     g_auto(gv_hid) space = H5Dget_space(self->dataset);
-    int rank = H5Sget_simple_extent_dims(space, extent, NULL);
+    int rank = H5Sget_simple_extent_dims(space, extent, nullptr);
     if (rank < 1 || rank > GV_ARRAY_MAX_RANK + 1 || !gv_hdf_dtype_of(self->dataset, &self->row.dtype))
         return false;
     self->rows = (int64_t)extent[0];
@@ -81,9 +81,9 @@ static bool open_columns(gv_table_reader *table, GError **error) {
         if (!open_column(table, keys[i]))
             return damaged(table, keys[i], error);
     /* Tools that copy a file may drop the order of its members. */
-    if (H5Literate(table->group, H5_INDEX_CRT_ORDER, H5_ITER_INC, NULL, open_member, table) < 0 &&
+    if (H5Literate(table->group, H5_INDEX_CRT_ORDER, H5_ITER_INC, nullptr, open_member, table) < 0 &&
         (table->count > KEY_COLUMNS ||
-         H5Literate(table->group, H5_INDEX_NAME, H5_ITER_INC, NULL, open_member, table) < 0))
+         H5Literate(table->group, H5_INDEX_NAME, H5_ITER_INC, nullptr, open_member, table) < 0))
         return damaged(table, table->columns[table->count - 1].row.name, error);
     table->rows = table->columns[0].rows;
     for (int i = 1; i < table->count; i++)
@@ -120,7 +120,7 @@ int64_t gv_table_rows(const gv_table_reader *table) {
 }
 
 static uint64_t column_end(const column *self, int64_t rows) {
-    hsize_t chunk[H5S_MAX_RANK], at[H5S_MAX_RANK] = {0}, stored = 0;
+    hsize_t chunk[H5S_MAX_RANK], at[H5S_MAX_RANK] = {}, stored = 0;
     haddr_t address = HADDR_UNDEF;
     unsigned skipped_filters = 0;
     g_auto(gv_hid) creation = H5Dget_create_plist(self->dataset);
@@ -157,9 +157,9 @@ static bool read_rows(const column *self, int64_t first, int64_t count, void *in
     for (int axis = 0; axis < self->row.rank; axis++)
         block[axis + 1] = self->row.shape[axis];
     gv_hdf_quiet();
-    g_auto(gv_hid) memory = H5Screate_simple(self->row.rank + 1, block, NULL);
+    g_auto(gv_hid) memory = H5Screate_simple(self->row.rank + 1, block, nullptr);
     g_auto(gv_hid) file = H5Dget_space(self->dataset);
-    if (H5Sselect_hyperslab(file, H5S_SELECT_SET, start, NULL, block, NULL) < 0 ||
+    if (H5Sselect_hyperslab(file, H5S_SELECT_SET, start, nullptr, block, nullptr) < 0 ||
         H5Dread(self->dataset, gv_hdf_type(self->row.dtype), memory, file, H5P_DEFAULT, into) < 0)
         return gv_hdf_fail(error, "cannot read the recording");
     return true;
@@ -257,25 +257,25 @@ GBytes *gv_table_document(gv_table_reader *table, int64_t row, GError **error) {
     int64_t offset = 0, size = 0;
     if (!gv_table_integer(table, row, "offset", &offset, error) ||
         !gv_table_integer(table, row, "size", &size, error))
-        return NULL;
+        return nullptr;
     const column *bytes = find_column(table, "bytes");
     bool inside = bytes && gv_array_bytes(&bytes->row) == 1 && offset >= 0 && size >= 0 &&
                   offset <= bytes->rows && size <= bytes->rows - offset;
-    g_autofree void *data = inside ? g_try_malloc(size + 1) : NULL;
+    g_autofree void *data = inside ? g_try_malloc(size + 1) : nullptr;
     if (!data) {
         damaged(table, "bytes", error);
-        return NULL;
+        return nullptr;
     }
     if (size > 0 && !read_rows(bytes, offset, size, data, error))
-        return NULL;
+        return nullptr;
     return g_bytes_new_take(g_steal_pointer(&data), size);
 }
 
 cJSON *gv_table_json(gv_table_reader *table, int64_t row, GError **error) {
     g_autoptr(GBytes) document = gv_table_document(table, row, error);
     if (!document)
-        return NULL;
-    cJSON *json = cJSON_ParseWithLength(g_bytes_get_data(document, NULL), g_bytes_get_size(document));
+        return nullptr;
+    cJSON *json = cJSON_ParseWithLength(g_bytes_get_data(document, nullptr), g_bytes_get_size(document));
     if (!json)
         damaged(table, "bytes", error);
     return json;

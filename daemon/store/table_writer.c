@@ -18,7 +18,7 @@ static bool add_column(gv_table_writer *table, const gv_array *row, bool compres
         return true;
     gv_column *column = gv_column_new(table->group, row, compress);
     table->columns[table->count++] = column;
-    return column != NULL;
+    return column != nullptr;
 }
 
 gv_table_writer *gv_table_writer_new(hid_t file, const char *path, const char *nexus_class,

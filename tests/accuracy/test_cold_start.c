@@ -62,7 +62,7 @@ static void test_unrelated_images(gv_backend *backend) {
         params.solver.start = round >= 3 ? GV_START_ZERO : GV_START_PREDICTED;
         gv_look before = {.noise = 1.5, .coarsening = round % 3}, after = before;
         after.pattern = 1 + round;
-        g_assert_cmpint(solve_pair(backend, params, (gv_motion){0}, before, after).ok, ==, 0);
+        g_assert_cmpint(solve_pair(backend, params, (gv_motion){}, before, after).ok, ==, 0);
     }
 }
 
@@ -97,7 +97,7 @@ static void test_uncertainty(gv_backend *backend) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     gv_test_add_widest_backends("/cold-start/any-angle", test_any_angle);
     gv_test_add_widest_backends("/cold-start/zoom", test_zoom);
     gv_test_add_widest_backends("/cold-start/far-shifts", test_far_shifts);

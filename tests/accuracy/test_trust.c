@@ -166,11 +166,11 @@ static void test_load_cycles(gv_backend *backend) {
     memcpy(trial.image.data, frames[0], sizeof frames[0]);
     gv_trial_reference_image(&trial);
     gv_memory_usage early, late;
-    gv_verdict verdict = {0};
+    gv_verdict verdict = {};
     int updates = 0;
     for (int frame = 1; frame <= CYCLES * PHASES; frame++) {
         memcpy(trial.image.data, frames[frame % PHASES], sizeof frames[0]);
-        g_assert_true(gv_correlator_solve(trial.correlator, gv_trial_stage(&trial), NULL));
+        g_assert_true(gv_correlator_solve(trial.correlator, gv_trial_stage(&trial), nullptr));
         verdict = gv_field_verdict(trial.field, &params, &trial.image.layout, &motions[frame % PHASES]);
         gv_assert_honest(verdict);
         updates += trial.field->reference_updated;
@@ -242,7 +242,7 @@ static void test_pattern_wears_out(gv_backend *backend) {
         gv_field_params params = gv_trial_defaults();
         params.description = description;
         g_auto(gv_trial) trial = begin_with(backend, params, ordinary);
-        gv_verdict verdict = {0};
+        gv_verdict verdict = {};
         int updates = 0;
         for (int frame = 1; frame <= 30; frame++) {
             gv_motion motion = {.centre = {MIDDLE, MIDDLE},
@@ -260,7 +260,7 @@ static void test_pattern_wears_out(gv_backend *backend) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     gv_test_add_widest_backends("/trust/stretch-to-100-percent", test_stretch);
     gv_test_add_widest_backends("/trust/full-turn", test_full_turn);
     gv_test_add_widest_backends("/trust/leave-and-return", test_leave_and_return);

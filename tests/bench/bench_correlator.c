@@ -20,32 +20,32 @@ static int next_phase(rig *bench) {
     return position < PHASES ? position : 2 * PHASES - 2 - position;
 }
 
-static void track_field(void *context, G_GNUC_UNUSED int call) {
+static void track_field(void *context, int) {
     rig *bench = context;
-    g_assert_true(gv_correlator_solve(bench->correlator, bench->phases[next_phase(bench)].frame, NULL));
+    g_assert_true(gv_correlator_solve(bench->correlator, bench->phases[next_phase(bench)].frame, nullptr));
 }
 
-static void track_gauges(void *context, G_GNUC_UNUSED int call) {
+static void track_gauges(void *context, int) {
     rig *bench = context;
-    g_assert_true(gv_extensometer_solve(bench->meter, bench->phases[next_phase(bench)].frame, NULL));
+    g_assert_true(gv_extensometer_solve(bench->meter, bench->phases[next_phase(bench)].frame, nullptr));
 }
 
-static void take_reference(void *context, G_GNUC_UNUSED int call) {
+static void take_reference(void *context, int) {
     rig *bench = context;
     bench->shown = 0;
-    g_assert_true(gv_correlator_set_reference(bench->correlator, bench->reference.frame, NULL));
+    g_assert_true(gv_correlator_set_reference(bench->correlator, bench->reference.frame, nullptr));
 }
 
 static void prefilter(void *context, int call) {
     rig *bench = context;
-    g_assert_true(gv_scene_show(&bench->scene, bench->phases[call % PHASES].frame, NULL, 0, NULL) &&
-                  gv_queue_wait(bench->scene.queue, NULL));
+    g_assert_true(gv_scene_show(&bench->scene, bench->phases[call % PHASES].frame, nullptr, 0, nullptr) &&
+                  gv_queue_wait(bench->scene.queue, nullptr));
 }
 
 /* `glare` is the part of each later frame that is saturated. */
 static void rig_init(rig *bench, gv_backend *backend, int width, int height, double glare) {
-    *bench = (rig){.reference = gv_trial_new(backend, NULL, gv_layout_mono(width, height, GV_U8))};
-    gv_trial_render(&bench->reference, (gv_motion){0}, (gv_look){.noise = 1.5});
+    *bench = (rig){.reference = gv_trial_new(backend, nullptr, gv_layout_mono(width, height, GV_U8))};
+    gv_trial_render(&bench->reference, (gv_motion){}, (gv_look){.noise = 1.5});
     for (int i = 0; i < PHASES; i++) {
         double load = 0.5 - 0.5 * cos(M_PI * i / (PHASES - 1));
         gv_look look = {.noise = 1.5,
@@ -53,7 +53,7 @@ static void rig_init(rig *bench, gv_backend *backend, int width, int height, dou
         bench->motions[i] = (gv_motion){.centre = {0.5 * width, 0.5 * height},
                                         .shift = {0.3 * load, 0.2 * load},
                                         .stretch = {-1e-4 * load, 3e-4 * load}};
-        bench->phases[i] = gv_trial_new(backend, NULL, gv_layout_mono(width, height, GV_U8));
+        bench->phases[i] = gv_trial_new(backend, nullptr, gv_layout_mono(width, height, GV_U8));
         bench->phases[i].frames = i + 1;
         gv_trial_render(&bench->phases[i], bench->motions[i], look);
     }
@@ -70,7 +70,7 @@ static void time_field(rig *bench, const char *name, gv_field_params params, dou
     const gv_trial *first = &bench->phases[0];
     if (!gv_bench_wanted(name))
         return;
-    bench->correlator = gv_correlator_new(first->backend, &params, &first->frame->shape, NULL);
+    bench->correlator = gv_correlator_new(first->backend, &params, &first->frame->shape, nullptr);
     take_reference(bench, 0);
     for (int call = 0; call < PHASES - 1; call++)
         track_field(bench, call);
@@ -91,9 +91,9 @@ static void time_gauges(rig *bench, const char *name) {
     gv_solver_params solver = GV_SOLVER_DEFAULTS;
     if (!gv_bench_wanted(name))
         return;
-    bench->meter = gv_extensometer_new(bench->phases[0].backend, &solver, &(gv_region){0}, gauges, 2,
-                                       &frame->shape, NULL);
-    g_assert_true(gv_extensometer_set_reference(bench->meter, frame, NULL));
+    bench->meter = gv_extensometer_new(bench->phases[0].backend, &solver, &(gv_region){}, gauges, 2,
+                                       &frame->shape, nullptr);
+    g_assert_true(gv_extensometer_set_reference(bench->meter, frame, nullptr));
     bench->shown = 0;
     for (int call = 0; call < PHASES - 1; call++)
         track_gauges(bench, call);
@@ -113,7 +113,7 @@ static void time_preparation(const char *name) {
     rig bench;
     rig_init(&bench, backend, 1632, 1224, 0);
     g_assert_true(gv_scene_init(&bench.scene, backend, GV_PURPOSE_CORRELATION, &solver, GV_LAGRANGIAN,
-                                &bench.phases[0].frame->shape, NULL));
+                                &bench.phases[0].frame->shape, nullptr));
     GV_BENCH_REPORT(.name = name, .unit = "ms", .value = 1e3 * gv_bench_time(prefilter, &bench), .floor = 10,
                     .goal = 3, .bound = "memory", .work = 5.0 * 1632 * 1224);
     gv_scene_clear(&bench.scene);

@@ -30,7 +30,7 @@ static void measure_memory(void) {
         float *result = context, factor = 1.0F / (call + 2);                                                 \
         vector sums[CHAINS];                                                                                 \
         for (int c = 0; c < CHAINS; c++)                                                                     \
-            sums[c] = (vector){0} + *result * c;                                                             \
+            sums[c] = (vector){} + *result * c;                                                              \
         for (int round = 0; round < ROUNDS; round++)                                                         \
             _Pragma("GCC unroll 12") for (int c = 0; c < CHAINS; c++) sums[c] = sums[c] * factor + 1.0F;     \
         for (int c = 1; c < CHAINS; c++)                                                                     \
@@ -68,7 +68,7 @@ typedef struct {
 static void pass_messages(const link_ends *link, int count, size_t bytes) {
     zmq_msg_t message;
     for (int i = 0; i < count; i++) {
-        zmq_msg_init_data(&message, link->payload, bytes, NULL, NULL);
+        zmq_msg_init_data(&message, link->payload, bytes, nullptr, nullptr);
         zmq_msg_send(&message, link->ends[0], 0);
     }
     zmq_msg_init(&message);
@@ -77,7 +77,7 @@ static void pass_messages(const link_ends *link, int count, size_t bytes) {
     zmq_msg_close(&message);
 }
 
-static void pass_large(void *context, int call G_GNUC_UNUSED) {
+static void pass_large(void *context, int) {
     pass_messages(context, MESSAGES, MESSAGE_BYTES);
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 
 static void step(void *context, int call) {
     rig *bench = context;
-    g_assert_true(gv_matcher_match(bench->matcher, bench->inputs[1 + call % FRAMES].frame, NULL));
+    g_assert_true(gv_matcher_match(bench->matcher, bench->inputs[1 + call % FRAMES].frame, nullptr));
 }
 
 static void measure(gv_backend *backend, const char *name, gv_image_layout layout, double gpu_floor) {
@@ -32,8 +32,8 @@ static void measure(gv_backend *backend, const char *name, gv_image_layout layou
         gv_frame_stage(queue, input->frame, &input->image, input->kind);
     }
     gv_test_wait(queue);
-    bench.matcher = gv_matcher_new(backend, &GV_MATCH_DEFAULTS, &bench.inputs[0].frame->shape, NULL);
-    g_assert_true(bench.matcher && gv_matcher_set_reference(bench.matcher, bench.inputs[0].frame, NULL));
+    bench.matcher = gv_matcher_new(backend, &GV_MATCH_DEFAULTS, &bench.inputs[0].frame->shape, nullptr);
+    g_assert_true(bench.matcher && gv_matcher_set_reference(bench.matcher, bench.inputs[0].frame, nullptr));
     step(&bench, FRAMES - 1);
     const gv_matches *matches = gv_matcher_result(bench.matcher);
     g_autofree char *note = g_strdup_printf("%d keypoints, %d inliers", matches->keypoints, matches->inliers);

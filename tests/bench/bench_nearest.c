@@ -31,18 +31,18 @@ static gv_vectors random_set(GRand *random, const nearest_case *what, size_t cou
 
 static gv_nearest *load(const rig *bench, int input) {
     gv_nearest *nearest =
-        gv_nearest_new(bench->backend, bench->params, &bench->queries[input], &bench->train, NULL);
+        gv_nearest_new(bench->backend, bench->params, &bench->queries[input], &bench->train, nullptr);
     g_assert_nonnull(nearest);
     return nearest;
 }
 
 static void search_loaded(void *context, int call) {
-    g_assert_true(gv_nearest_run(((rig *)context)->loaded[call % INPUTS], NULL));
+    g_assert_true(gv_nearest_run(((rig *)context)->loaded[call % INPUTS], nullptr));
 }
 
 static void load_and_search(void *context, int call) {
     gv_nearest *nearest = load(context, call % INPUTS);
-    g_assert_true(gv_nearest_run(nearest, NULL));
+    g_assert_true(gv_nearest_run(nearest, nullptr));
     gv_nearest_free(nearest);
 }
 

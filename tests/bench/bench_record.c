@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum { PLAIN_BLOCK = 4 << 20, ROUNDS = 3 };
-static const double FLOOR_SHARE = 0.8;
+constexpr double FLOOR_SHARE = 0.8;
 
 typedef struct {
     const char *name;
@@ -39,10 +39,10 @@ static double time_plain(const char *path, size_t bytes) {
 }
 
 static bool holds_frames(const char *path, int frames) {
-    g_autoptr(gv_recording) recording = gv_recording_open(path, NULL);
-    gv_image last = {0};
+    g_autoptr(gv_recording) recording = gv_recording_open(path, nullptr);
+    gv_image last = {};
     if (!recording || gv_recording_rows(recording, GV_TABLE_FRAMES) != frames ||
-        !gv_recording_image(recording, GV_TABLE_FRAMES, frames - 1, &last, NULL))
+        !gv_recording_image(recording, GV_TABLE_FRAMES, frames - 1, &last, nullptr))
         return false;
     g_autofree uint8_t *pixels = last.data;
     size_t bytes = gv_layout_bytes(&last.layout), changes = 0;
@@ -53,7 +53,7 @@ static bool holds_frames(const char *path, int frames) {
 
 static double time_recording(const gv_lab_rig *rig, int frames) {
     int64_t began = gv_clock_steady();
-    if (!gv_recorder_begin(rig->recorder, "test", NULL, NULL))
+    if (!gv_recorder_begin(rig->recorder, "test", nullptr, nullptr))
         return NAN;
     gv_lab_rig_run(rig, frames);
     bool ok = gv_lab_rig_finish(rig);
@@ -80,7 +80,7 @@ static void measure(const record_case *what) {
                         "{\"width\": %d, \"height\": %d, \"period\": 4}}",
                         what->compress ? "true" : "false", what->width, what->height);
     const char *disk = g_getenv("GPUVISION_BENCH_DISK");
-    gv_lab_rig rig = gv_lab_rig_new(disk ? disk : ".", settings, NULL);
+    gv_lab_rig rig = gv_lab_rig_new(disk ? disk : ".", settings, nullptr);
     gv_lab_rig_run(&rig, 8);
     double ours = INFINITY, plain = INFINITY, megabytes = (double)(frames * frame_bytes) / 1e6;
     bool right = true;

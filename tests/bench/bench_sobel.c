@@ -70,11 +70,11 @@ static bool is_right(rig *bench) {
                               gv_sobel_finish(bench->sobels[0]), true);
     if (fault)
         gv_bench_wrong(bench->what->name, "%s", fault);
-    return fault == NULL;
+    return fault == nullptr;
 }
 
 /* A frame each way at once, by the copy engines. It spoils the inputs. */
-static void copy_both_ways(void *context, G_GNUC_UNUSED int call) {
+static void copy_both_ways(void *context, int) {
     rig *bench = context;
     size_t bytes = gv_layout_bytes(&bench->what->layout);
     gv_queue_copy(bench->queues[0], bench->inputs[0].frame->luminance, bench->inputs[0].image.data, bytes);
@@ -86,7 +86,7 @@ static void copy_both_ways(void *context, G_GNUC_UNUSED int call) {
 static void report(rig *bench, double seconds) {
     const sobel_case *what = bench->what;
     static const char *const bounds[] = {"memory", "bus-both", "bus-both", "bus-in"};
-    gv_bench_row row = {0};
+    gv_bench_row row = {};
     if (gv_bench_on_gpu()) {
         row = what->targets;
         row.bound = bounds[what->route];
@@ -96,7 +96,7 @@ static void report(rig *bench, double seconds) {
     }
     if (what->route == HOST_TO_HOST && row.floor > 0) {
         /* Buses differ widely between hosts, so the goal follows this one's. */
-        row.bound = NULL;
+        row.bound = nullptr;
         row.limit = 1e6 * gv_bench_time(copy_both_ways, bench);
         row.goal = 1.1 * row.limit;
     }
@@ -115,7 +115,7 @@ static void measure(gv_backend *backend, const sobel_case *what) {
             gv_test_image_new(backend, what->layout, gv_bench_on_gpu() ? what->kind : GV_MEMORY_HOST, false);
         gv_test_random_bytes(random, input->image.data, gv_layout_bytes(&what->layout));
         bench.queues[slot] = gv_test_queue(backend);
-        bench.sobels[slot] = gv_sobel_new(backend, &what->params, &input->frame->shape, NULL);
+        bench.sobels[slot] = gv_sobel_new(backend, &what->params, &input->frame->shape, nullptr);
         g_assert_nonnull(bench.sobels[slot]);
         gv_frame_stage(bench.queues[slot], input->frame, &input->image, input->kind);
         gv_test_wait(bench.queues[slot]);

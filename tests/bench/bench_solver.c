@@ -69,17 +69,17 @@ typedef struct {
 
 static void problem_init(problem *work, gv_trial *trial, const gv_field_params *params) {
     const gv_frame_shape *shape = &trial->frame->shape;
-    g_auto(gv_bitmap) specimen = {0};
+    g_auto(gv_bitmap) specimen = {};
     g_auto(gv_patch_set) set = gv_patch_set_new();
-    *work = (problem){0};
-    g_assert_true(gv_region_draw(&params->region, shape->width, shape->height, &specimen, NULL) &&
-                  gv_patch_set_lay_grid(&set, &specimen, params, shape, NULL) &&
+    *work = (problem){};
+    g_assert_true(gv_region_draw(&params->region, shape->width, shape->height, &specimen, nullptr) &&
+                  gv_patch_set_lay_grid(&set, &specimen, params, shape, nullptr) &&
                   gv_scene_init(&work->series.scene, trial->backend, GV_PURPOSE_CORRELATION, &params->solver,
-                                GV_LAGRANGIAN, shape, NULL) &&
-                  gv_series_add(&work->series, &set, NULL));
+                                GV_LAGRANGIAN, shape, nullptr) &&
+                  gv_series_add(&work->series, &set, nullptr));
     work->field.grid = set.grid;
     gv_outputs_for_field(&work->series.trackers[0], params, &work->field.points);
-    g_assert_true(gv_series_set_reference(&work->series, trial->frame, NULL));
+    g_assert_true(gv_series_set_reference(&work->series, trial->frame, nullptr));
 }
 
 static void solve(void *context, int call) {
@@ -89,7 +89,8 @@ static void solve(void *context, int call) {
     tracker->track.seeding = GV_SEED_NONE;
     scene->kernels->predict(scene->queue, &tracker->track, tracker->track.count);
     scene->kernels->hint(scene->queue, &(gv_hint_args){tracker->track, work->hints}, work->hint_count);
-    g_assert_true(gv_tracker_attempt(tracker, work->hint_count, NULL) && gv_queue_wait(scene->queue, NULL));
+    g_assert_true(gv_tracker_attempt(tracker, work->hint_count, nullptr) &&
+                  gv_queue_wait(scene->queue, nullptr));
 }
 
 /* Solves once in the ordinary way, to learn each point's nearest whole pixel, and once more from there. A
@@ -97,7 +98,7 @@ static void solve(void *context, int call) {
 static void problem_pose(problem *work, const gv_frame *frame, bool with_gradient) {
     gv_tracker *tracker = &work->series.trackers[0];
     const gv_report_args *report = &tracker->report;
-    g_assert_true(gv_series_solve(&work->series, frame, NULL));
+    g_assert_true(gv_series_solve(&work->series, frame, nullptr));
     g_autofree gv_hint *hints = g_new0(gv_hint, tracker->track.count);
     for (int i = 0; i < tracker->track.count; i++) {
         gv_hint hint = {i, {roundf(report->u[i]), roundf(report->v[i])}};
@@ -109,7 +110,7 @@ static void problem_pose(problem *work, const gv_frame *frame, bool with_gradien
     work->hints = gv_arena_array(work->series.scene.arena, GV_MEMORY_DEVICE, gv_hint, work->hint_count);
     gv_queue_copy(work->series.scene.queue, work->hints, hints, work->hint_count * sizeof *hints);
     solve(work, 0);
-    g_assert_true(gv_tracker_judge(tracker, true, NULL));
+    g_assert_true(gv_tracker_judge(tracker, true, nullptr));
     for (int i = 0; i < tracker->track.count; i++) {
         work->iterations += report->iterations[i];
         work->pixel_iterations += (double)report->iterations[i] * report->pixels[i];
@@ -177,12 +178,12 @@ static double run_case(const solver_case *which, const char *name, double tuned)
     gv_image_layout layout = which->width ? gv_layout_mono(which->width, which->height, which->dtype)
                                           : gv_layout_mono(gpu ? 1931 : 731, gpu ? 1453 : 553, which->dtype);
     gv_field_params params = params_for(which);
-    g_autofree uint8_t *holes = which->holes ? drill_holes(layout) : NULL;
+    g_autofree uint8_t *holes = which->holes ? drill_holes(layout) : nullptr;
     gv_image mask = {layout, holes};
-    params.region.mask = holes ? &mask : NULL;
-    gv_trial trial = gv_trial_new(backend, NULL, layout);
+    params.region.mask = holes ? &mask : nullptr;
+    gv_trial trial = gv_trial_new(backend, nullptr, layout);
     problem work[INPUTS];
-    gv_trial_render(&trial, (gv_motion){0}, (gv_look){.noise = 1.5});
+    gv_trial_render(&trial, (gv_motion){}, (gv_look){.noise = 1.5});
     for (int i = 0; i < INPUTS; i++)
         problem_init(&work[i], &trial, &params);
     for (int i = 0; i < INPUTS; i++) {
@@ -215,16 +216,16 @@ static const gv_frame *stage_file(gv_trial *trial, const gv_image *image) {
 
 static bool read_open_hole(const char *file, gv_image *image) {
     const char *data = g_getenv("GPUVISION_DATA");
-    g_autofree char *path = g_build_filename(data ? data : "../shared/data", "open_hole_pair", file, NULL);
-    return gv_image_file_read(path, 0, image, NULL);
+    g_autofree char *path = g_build_filename(data ? data : "../shared/data", "open_hole_pair", file, nullptr);
+    return gv_image_file_read(path, 0, image, nullptr);
 }
 
 static void run_real_pair(const char *name) {
-    gv_image before = {0}, after = {0};
+    gv_image before = {}, after = {};
     if (read_open_hole("oht_cfrp_0.bmp", &before) && read_open_hole("oht_cfrp_4.bmp", &after)) {
         gv_backend *backend = gv_bench_backend(1);
         gv_field_params params = params_for(cases);
-        gv_trial trial = gv_trial_new(backend, NULL, before.layout);
+        gv_trial trial = gv_trial_new(backend, nullptr, before.layout);
         problem work[INPUTS];
         for (int i = 0; i < INPUTS; i++) {
             stage_file(&trial, &before);
@@ -251,7 +252,7 @@ int main(int argc, char **argv) {
     gv_bench_init(argc, argv);
     double tuned = 0;
     for (const solver_case *which = cases; which < cases + G_N_ELEMENTS(cases); which++) {
-        g_autofree char *name = g_strconcat("solver/", which->name, NULL);
+        g_autofree char *name = g_strconcat("solver/", which->name, nullptr);
         if (!gv_bench_wanted(name) || (gv_bench_quick() && !which->quick) ||
             (gv_bench_on_gpu() && which->threads))
             continue;

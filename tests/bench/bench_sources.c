@@ -10,13 +10,13 @@
 static const gv_simulator_params speckle = {
     .width = 2448, .height = 2048, .period = 2, .noise = 1, .speckle = 5};
 
-static void decode(void *path, int call G_GNUC_UNUSED) {
+static void decode(void *path, int) {
     gv_image image;
-    g_assert_true(gv_image_file_read(path, 0, &image, NULL));
+    g_assert_true(gv_image_file_read(path, 0, &image, nullptr));
     g_free(image.data);
 }
 
-static void take_frames(void *source, int call G_GNUC_UNUSED) {
+static void take_frames(void *source, int) {
     for (int i = 0; i < 20; i++)
         gv_source_release(source, gv_test_source_await(source, GV_SOURCE_FRAME).slot);
 }
@@ -35,10 +35,10 @@ static void bench_format(const gv_image *image, const char *folder, const char *
     int bits = 8 * (int)gv_dtype_size(image->layout.dtype);
     g_autofree char *name = g_strdup_printf("source/decode/2448x2048/%s-%d", ending, bits);
     g_autofree char *path = g_strdup_printf("%s/image.%s", folder, ending);
-    gv_image read = {0};
+    gv_image read = {};
     if (!gv_bench_wanted(name))
         return;
-    if (gv_image_file_write(path, image, NULL) && gv_image_file_read(path, 0, &read, NULL) &&
+    if (gv_image_file_write(path, image, nullptr) && gv_image_file_read(path, 0, &read, nullptr) &&
         memcmp(read.data, image->data, gv_layout_bytes(&image->layout)) == 0)
         GV_BENCH_REPORT(name, "ms", 1e3 * gv_bench_time(decode, path), .note = "one thread");
     else
@@ -57,9 +57,9 @@ static void bench_files(int bits) {
     gv_simulator_params params = speckle;
     params.bits = bits;
     gv_specimen *specimen = gv_specimen_new(&params);
-    gv_image image = {gv_specimen_layout(specimen), NULL};
+    gv_image image = {gv_specimen_layout(specimen), nullptr};
     gv_pose pose = gv_specimen_pose(specimen, 0);
-    g_autofree char *folder = g_dir_make_tmp("gpuvision-bench-XXXXXX", NULL);
+    g_autofree char *folder = g_dir_make_tmp("gpuvision-bench-XXXXXX", nullptr);
     image.data = g_malloc(gv_layout_bytes(&image.layout));
     gv_specimen_render(specimen, &pose, 0, image.data);
     for (const char *const *ending = GV_CHOICES("tif", "png", "pgm", "npy"); *ending; ending++)

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <zmq.h>
@@ -19,7 +18,7 @@ typedef struct {
 /* Parsing all the JSON would add to the latency that is being measured. */
 static int64_t number_after(zmq_msg_t *header, const char *key) {
     const char *at = memmem(zmq_msg_data(header), zmq_msg_size(header), key, strlen(key));
-    return at ? g_ascii_strtoll(at + strlen(key), NULL, 10) : -1;
+    return at ? g_ascii_strtoll(at + strlen(key), nullptr, 10) : -1;
 }
 
 static bool receive(void *socket, receipt *got) {
@@ -27,7 +26,7 @@ static bool receive(void *socket, receipt *got) {
     zmq_msg_init(&part);
     int64_t time_ns = 0;
     int index = 0, size;
-    *got = (receipt){0};
+    *got = (receipt){};
     do {
         size = zmq_msg_recv(&part, socket, 0);
         got->bytes += zmq_msg_size(&part);
@@ -83,7 +82,7 @@ int main(int argc, char **argv) {
     zmq_setsockopt(socket, ZMQ_SUBSCRIBE, argv[2], strlen(argv[2]));
     g_autoptr(GArray) receipts = g_array_sized_new(false, false, sizeof(receipt), 1 << 16);
     bool measured =
-        zmq_connect(socket, argv[1]) == 0 && collect(socket, g_ascii_strtod(argv[3], NULL), receipts);
+        zmq_connect(socket, argv[1]) == 0 && collect(socket, g_ascii_strtod(argv[3], nullptr), receipts);
     if (measured)
         print_summary(receipts);
     else

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* A parser either succeeds or says why not, in text that a JSON reply can carry. */
 static inline void gv_fuzz_check_outcome(bool succeeded, const GError *error) {
     g_assert_true(succeeded == !error);
-    g_assert_true(!error || g_utf8_validate(error->message, -1, NULL));
+    g_assert_true(!error || g_utf8_validate(error->message, -1, nullptr));
 }
 
 /* The input as the parts of a message, split at each line feed. */

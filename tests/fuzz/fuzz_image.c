@@ -3,9 +3,9 @@
 #include "fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     gv_image_file *file = gv_image_file_open(gv_fuzz_file(data, size), &error);
-    gv_image image = {0};
+    gv_image image = {};
     bool read = file && gv_image_file_read_page(file, gv_image_file_pages(file) - 1, &image, &error);
     g_assert_true(read == !error);
     if (read)

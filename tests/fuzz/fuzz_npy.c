@@ -3,7 +3,7 @@
 #include "fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(GBytes) content = g_bytes_new(data, size);
     gv_array array;
     g_autoptr(GBytes) owner = gv_npy_parse(content, &array, &error);

@@ -4,7 +4,7 @@
 
 static void check_round_trip(const gv_settings *defaults, const gv_settings *settings) {
     g_autoptr(cJSON) written = gv_settings_to_json(settings);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(gv_settings) again = gv_settings_patch(defaults, written, &error);
     g_assert_no_error(error);
     g_assert_cmpuint(gv_settings_cost(settings, again), ==, 0);
@@ -14,8 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static gv_settings *defaults;
     if (!defaults)
         defaults = gv_settings_defaults();
-    g_autoptr(GError) error = NULL;
-    g_autoptr(gv_settings) loaded = gv_settings_gather(defaults, gv_fuzz_file(data, size), NULL, &error);
+    g_autoptr(GError) error = nullptr;
+    g_autoptr(gv_settings) loaded = gv_settings_gather(defaults, gv_fuzz_file(data, size), nullptr, &error);
     gv_fuzz_check_outcome(loaded, error);
     if (loaded)
         check_round_trip(defaults, loaded);
@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_clear_error(&error);
     g_autofree char *assignment = g_strndup((const char *)data, size);
     g_autoptr(gv_settings) assigned =
-        gv_settings_gather(defaults, NULL, (char *[]){assignment, NULL}, &error);
+        gv_settings_gather(defaults, nullptr, (char *[]){assignment, nullptr}, &error);
     g_assert_true(!assigned != !error);
     return 0;
 }

@@ -3,7 +3,7 @@
 #include "source/stream_frame.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(GPtrArray) parts = gv_fuzz_parts(data, size);
     gv_stream_frame frame;
     bool accepted = gv_stream_frame_parse(parts, &frame, &error);

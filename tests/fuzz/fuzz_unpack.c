@@ -9,8 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static gv_backend *backend;
     static gv_queue *queue;
     if (!backend) {
-        backend = gv_cpu_backend_new(1, NULL);
-        queue = gv_queue_new(backend, false, NULL);
+        backend = gv_cpu_backend_new(1, nullptr);
+        queue = gv_queue_new(backend, false, nullptr);
     }
     if (size <= HEADER_BYTES)
         return 0;
@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                               .packing = (gv_packing)(data[PACKING] % (GV_PACKING_GIGE + 1)),
                               .colour = (gv_colour)(data[COLOUR] % (GV_COLOUR_BAYER_BG + 1)),
                               .stride = data[STRIDE_LOW] | (size_t)(data[STRIDE_HIGH] % 32) << 8};
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     gv_frame *frame = gv_frame_new(backend, &layout, data[KEEP_COLOUR] & 1, &error);
     gv_fuzz_check_outcome(frame, error);
     if (!frame)
@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t done = 0; done < bytes; done += size - HEADER_BYTES)
         memcpy(pixels + done, data + HEADER_BYTES, MIN(size - HEADER_BYTES, bytes - done));
     gv_frame_stage(queue, frame, &(gv_image){layout, pixels}, GV_MEMORY_HOST);
-    g_assert_true(gv_queue_wait(queue, NULL));
+    g_assert_true(gv_queue_wait(queue, nullptr));
     gv_frame_free(frame);
     return 0;
 }

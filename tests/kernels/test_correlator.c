@@ -236,7 +236,7 @@ static void test_colour_channels(gv_backend *backend) {
     g_auto(gv_trial) trial = gv_trial_new(backend, &params, layout);
     uint8_t grey[WIDTH * HEIGHT], *colour = trial.image.data;
     for (int frame = 0; frame < 2; frame++) {
-        trial.motion = frame ? strained : (gv_motion){0};
+        trial.motion = frame ? strained : (gv_motion){};
         gv_motion_render(&(gv_image){mono, grey}, &trial.motion, &(gv_look){.noise = 1, .noise_seed = frame});
         for (size_t i = 0; i < sizeof grey; i++) {
             colour[3 * i] = grey[i];
@@ -296,12 +296,12 @@ static void test_saved_state_continues_exactly(gv_backend *backend) {
             gv_trial_solve(&live, (gv_motion){.shift = {0.3 * frame}},
                            (gv_look){.noise = 1, .wear = 0.1 * frame});
             if (frame == 6) {
-                g_autoptr(GBytes) state = gv_correlator_save(live.correlator, NULL);
+                g_autoptr(GBytes) state = gv_correlator_save(live.correlator, nullptr);
                 g_autoptr(GBytes) cut = g_bytes_new_from_bytes(state, 0, g_bytes_get_size(state) - 4);
-                g_assert_false(gv_correlator_restore(replay.correlator, cut, NULL));
-                g_assert_true(gv_correlator_restore(replay.correlator, state, NULL));
+                g_assert_false(gv_correlator_restore(replay.correlator, cut, nullptr));
+                g_assert_true(gv_correlator_restore(replay.correlator, state, nullptr));
             } else if (frame > 6) {
-                g_assert_true(gv_correlator_solve(replay.correlator, live.frame, NULL));
+                g_assert_true(gv_correlator_solve(replay.correlator, live.frame, nullptr));
                 g_assert_cmpint(replay.field->ok, >, 0.8 * replay.field->measurable);
                 assert_same_arrays(&live.field->points, &replay.field->points);
                 assert_same_arrays(&live.field->sectors, &replay.field->sectors);
@@ -311,7 +311,7 @@ static void test_saved_state_continues_exactly(gv_backend *backend) {
 }
 
 static void test_agrees_with_one_cpu_thread(gv_backend *backend) {
-    gv_backend *cpu = gv_cpu_backend_new(1, NULL);
+    gv_backend *cpu = gv_cpu_backend_new(1, nullptr);
     gv_trial ours = begin(backend, gv_trial_defaults()), theirs = begin(cpu, gv_trial_defaults());
     /* On the way, each instruction set changes how it loads the target. */
     for (int frame = 0; frame < 5; frame++) {
@@ -336,7 +336,7 @@ static void test_agrees_with_one_cpu_thread(gv_backend *backend) {
 
 /* A GPU passes the slow subsets of a large field from one kernel to another, in mid-solve. */
 static void test_slow_subsets_of_a_dense_grid(gv_backend *backend) {
-    gv_backend *cpu = gv_cpu_backend_new(0, NULL);
+    gv_backend *cpu = gv_cpu_backend_new(0, nullptr);
     gv_field_params params = gv_trial_defaults();
     params.step = 1;
     params.outputs = GV_OUTPUT_ITERATIONS;
@@ -360,7 +360,7 @@ static void test_slow_subsets_of_a_dense_grid(gv_backend *backend) {
 }
 
 static void assert_refused(gv_backend *backend, gv_field_params params, const char *name) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     gv_frame_shape shape = {WIDTH, HEIGHT, GV_U8, 1, 255};
     g_assert_null(gv_correlator_new(backend, &params, &shape, &error));
     g_assert_error(error, GV_ERROR, GV_ERROR_INVALID);
@@ -393,7 +393,7 @@ static void test_refusals(gv_backend *backend) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     gv_test_add_backends("/correlator/models", test_models);
     gv_test_add_backends("/correlator/interpolations", test_interpolations);
     gv_test_add_backends("/correlator/random-geometry", test_random_geometry);

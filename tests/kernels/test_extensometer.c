@@ -18,11 +18,11 @@ typedef struct {
 
 static rig rig_new(gv_backend *backend) {
     gv_solver_params solver = GV_SOLVER_DEFAULTS;
-    rig made = {gv_trial_new(backend, NULL, gv_layout_mono(SIDE, SIDE, GV_U8)), NULL};
-    made.meter = gv_extensometer_new(backend, &solver, &(gv_region){0}, gauges, GAUGES,
-                                     &made.trial.frame->shape, NULL);
+    rig made = {gv_trial_new(backend, nullptr, gv_layout_mono(SIDE, SIDE, GV_U8)), nullptr};
+    made.meter = gv_extensometer_new(backend, &solver, &(gv_region){}, gauges, GAUGES,
+                                     &made.trial.frame->shape, nullptr);
     g_assert_true(gv_extensometer_set_reference(
-        made.meter, gv_trial_render(&made.trial, (gv_motion){0}, ordinary), NULL));
+        made.meter, gv_trial_render(&made.trial, (gv_motion){}, ordinary), nullptr));
     return made;
 }
 
@@ -34,7 +34,7 @@ static void rig_clear(rig *bench) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(rig, rig_clear)
 
 static void show(rig *bench, gv_motion motion, gv_look look) {
-    g_assert_true(gv_extensometer_solve(bench->meter, gv_trial_render(&bench->trial, motion, look), NULL));
+    g_assert_true(gv_extensometer_solve(bench->meter, gv_trial_render(&bench->trial, motion, look), nullptr));
 }
 
 static float reading(const rig *bench, const char *name, int gauge) {
@@ -61,7 +61,7 @@ static void test_strain_and_tare(gv_backend *backend) {
         g_assert_cmpfloat_with_epsilon(reading(&bench, "sliding", 0), 0, 0.15);
         g_assert_cmpfloat_with_epsilon(reading(&bench, "uncertainty", 0), 3e-5, 2e-5);
         if (frame == 5)
-            g_assert_true(gv_extensometer_tare(bench.meter, 0, NULL));
+            g_assert_true(gv_extensometer_tare(bench.meter, 0, nullptr));
     }
 }
 
@@ -81,7 +81,7 @@ static void test_lost_gauge_says_so(gv_backend *backend) {
         g_assert_cmpint(status(&bench, 1), ==, GV_STATUS_OK);
         if (covered) {
             g_assert_true(isnan(reading(&bench, "strain", 0)) && isnan(reading(&bench, "length", 0)));
-            g_assert_false(gv_extensometer_tare(bench.meter, -1, NULL));
+            g_assert_false(gv_extensometer_tare(bench.meter, -1, nullptr));
         } else {
             g_assert_cmpfloat_with_epsilon(reading(&bench, "strain", 0), 0.001 * frame, 2e-4);
         }
@@ -104,11 +104,11 @@ static void test_saved_state_keeps_the_tare(gv_backend *backend) {
     g_auto(rig) live = rig_new(backend), replay = rig_new(backend);
     for (int frame = 1; frame <= 3; frame++)
         show(&live, pulled(0.01 * frame), ordinary);
-    g_assert_true(gv_extensometer_tare(live.meter, -1, NULL));
-    g_autoptr(GBytes) state = gv_extensometer_save(live.meter, NULL);
-    g_assert_true(gv_extensometer_restore(replay.meter, state, NULL));
+    g_assert_true(gv_extensometer_tare(live.meter, -1, nullptr));
+    g_autoptr(GBytes) state = gv_extensometer_save(live.meter, nullptr);
+    g_assert_true(gv_extensometer_restore(replay.meter, state, nullptr));
     show(&live, pulled(0.04), ordinary);
-    g_assert_true(gv_extensometer_solve(replay.meter, live.trial.frame, NULL));
+    g_assert_true(gv_extensometer_solve(replay.meter, live.trial.frame, nullptr));
     g_assert_cmpfloat_with_epsilon(reading(&replay, "strain", 0), 1.04 / 1.03 - 1, 2e-4);
     g_assert_cmpfloat(reading(&replay, "strain", 0), ==, reading(&live, "strain", 0));
 }
@@ -117,15 +117,15 @@ static void test_refusals(gv_backend *backend) {
     const gv_gauge impossible[] = {{"off", {10, 10}, {300, 10}}, {"dot", {50, 50}, {50, 50}}};
     gv_solver_params solver = GV_SOLVER_DEFAULTS;
     for (size_t i = 0; i < G_N_ELEMENTS(impossible); i++) {
-        g_autoptr(GError) error = NULL;
-        g_assert_null(gv_extensometer_new(backend, &solver, &(gv_region){0}, &impossible[i], 1,
+        g_autoptr(GError) error = nullptr;
+        g_assert_null(gv_extensometer_new(backend, &solver, &(gv_region){}, &impossible[i], 1,
                                           &(gv_frame_shape){SIDE, SIDE, GV_U8, 1, 255}, &error));
         g_assert_nonnull(strstr(error->message, impossible[i].name));
     }
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     gv_test_add_backends("/extensometer/strain-and-tare", test_strain_and_tare);
     gv_test_add_widest_backends("/extensometer/crack-opening", test_crack_opening);
     gv_test_add_widest_backends("/extensometer/lost-gauge", test_lost_gauge_says_so);

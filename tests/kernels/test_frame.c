@@ -235,14 +235,14 @@ static void test_contradictions_are_refused(gv_backend *backend) {
         {4, 4, GV_F32, 12, GV_PACKING_LSB, .stride = 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         g_assert_null(gv_frame_new(backend, &layouts[i], false, &error));
         g_assert_nonnull(error);
     }
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     gv_test_add_backends("/frame/known-bytes", test_known_bytes);
     gv_test_add_backends("/frame/random-layouts", test_random_layouts);
     gv_test_add_widest_backends("/frame/contradictions", test_contradictions_are_refused);

@@ -22,7 +22,7 @@ static void stage(rig *test) {
 
 static void take_reference(rig *test) {
     stage(test);
-    g_assert_true(gv_matcher_set_reference(test->matcher, test->input.frame, NULL));
+    g_assert_true(gv_matcher_set_reference(test->matcher, test->input.frame, nullptr));
 }
 
 static gv_dots moved(const rig *test, double degrees, double zoom, double dx, double dy) {
@@ -30,7 +30,7 @@ static gv_dots moved(const rig *test, double degrees, double zoom, double dx, do
 }
 
 static rig rig_new(gv_backend *backend, gv_image_layout layout, double radius, gv_match_params params) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     rig test = {gv_test_queue(backend), gv_test_image_new(backend, layout, GV_MEMORY_SHARED, false),
                 .dots = {.seed = 1, .radius = radius, .noise = 2}};
     test.matcher = gv_matcher_new(backend, &params, &test.input.frame->shape, &error);
@@ -49,7 +49,7 @@ static void rig_free(rig *test) {
 
 static const gv_matches *match_image(rig *test) {
     stage(test);
-    g_assert_true(gv_matcher_match(test->matcher, test->input.frame, NULL));
+    g_assert_true(gv_matcher_match(test->matcher, test->input.frame, nullptr));
     return gv_matcher_result(test->matcher);
 }
 
@@ -208,7 +208,7 @@ static void test_pixels_that_are_not_numbers(gv_backend *backend) {
 }
 
 static void test_same_frames_give_same_bits(gv_backend *backend) {
-    g_autofree char *first = NULL;
+    g_autofree char *first = nullptr;
     for (int round = 0; round < 3; round++) {
         rig test = rig_new(backend, gv_layout_mono(170, 170, GV_U8), 1, GV_MATCH_DEFAULTS);
         gv_dots other = moved(&test, 5, 1, 0, 0), dots = moved(&test, 60, 0.9, 3, 4);
@@ -225,7 +225,7 @@ static void test_same_frames_give_same_bits(gv_backend *backend) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     gv_test_add_widest_backends("/match/any-angle-zoom-and-shift", test_any_angle_zoom_and_shift);
     gv_test_add_backends("/match/types-sizes-and-models", test_types_sizes_and_models);
     gv_test_add_widest_backends("/match/halves-that-moved-apart", test_halves_that_moved_apart);

@@ -56,13 +56,13 @@ static gv_vectors random_set(GRand *random, gv_dtype dtype, content kind, size_t
 
 static void check(gv_backend *backend, gv_nearest_params params, gv_vectors query, gv_vectors train,
                   size_t stride) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     gv_nearest *nearest = gv_nearest_new(backend, &params, &query, &train, &error);
     g_assert_no_error(error);
     gv_nearest_run(nearest, &error);
     g_assert_no_error(error);
     g_assert_cmpstr(gv_nearest_oracle_check(&params, &query, &train, gv_nearest_result(nearest), stride), ==,
-                    NULL);
+                    nullptr);
     gv_nearest_free(nearest);
     g_free((void *)query.data);
     g_free((void *)train.data);
@@ -153,7 +153,7 @@ static void test_ranking_past_64_bits(gv_backend *backend) {
 
 static void assert_refused(gv_backend *backend, gv_metric metric, int k, gv_vectors query, gv_vectors train,
                            const char *cause) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_assert_null(gv_nearest_new(backend, &(gv_nearest_params){metric, k, false}, &query, &train, &error));
     g_assert_error(error, GV_ERROR, GV_ERROR_INVALID);
     if (!strstr(error->message, cause))
@@ -181,7 +181,7 @@ static void test_refusals(gv_backend *backend) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     gv_test_add_backends("/nearest/types-metrics-and-ties", test_types_metrics_and_ties);
     gv_test_add_backends("/nearest/large-shapes", test_large_shapes);
     gv_test_add_backends("/nearest/many-neighbours", test_many_neighbours);

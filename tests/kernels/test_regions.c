@@ -131,7 +131,7 @@ static void test_million_pixel_sector(gv_backend *backend) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     gv_test_add_backends("/regions/rectangle", test_rectangle);
     gv_test_add_backends("/regions/hairline-hole", test_hairline_hole);
     gv_test_add_backends("/regions/sectors", test_sectors);

@@ -21,7 +21,7 @@ static void paint(const gv_image *image, GRand *random, content kind) {
 
 /* Runs one stage on several images, and in each of the ways that it can be run. */
 static void check(gv_backend *backend, GRand *random, gv_image_layout layout, gv_sobel_params params) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     gv_queue *queue = gv_test_queue(backend);
     /* Large images are here for the bands of a GPU, which only memory that it reads in place gets. */
     gv_memory_kind kind =
@@ -40,7 +40,7 @@ static void check(gv_backend *backend, GRand *random, gv_image_layout layout, gv
         }
         gv_test_wait(queue);
         g_assert_cmpstr(gv_sobel_oracle_check(&input.image, &params, gv_sobel_finish(sobel), deliver), ==,
-                        NULL);
+                        nullptr);
     }
     gv_sobel_free(sobel);
     gv_test_image_free(&input);
@@ -51,8 +51,8 @@ static void test_every_small_size(gv_backend *backend) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int width = 1; width <= 131; width += width < 35 || width % 64 < 4 ? 1 : 29)
         for (int height = 1; height <= 10; height += height < 3 ? 1 : 3) {
-            check(backend, random, gv_layout_mono(width, height, GV_U8), (gv_sobel_params){0});
-            check(backend, random, gv_layout_mono(width, height, GV_U16), (gv_sobel_params){0});
+            check(backend, random, gv_layout_mono(width, height, GV_U8), (gv_sobel_params){});
+            check(backend, random, gv_layout_mono(width, height, GV_U16), (gv_sobel_params){});
         }
 }
 
@@ -77,11 +77,11 @@ static void test_large(gv_backend *backend) {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(sizes); i++)
         check(backend, random, gv_layout_mono(sizes[i / 2][0], sizes[i / 2][1], i % 2 ? GV_U16 : GV_U8),
-              (gv_sobel_params){0});
+              (gv_sobel_params){});
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     gv_test_add_backends("/sobel/every-small-size", test_every_small_size);
     gv_test_add_backends("/sobel/options", test_options);
     gv_test_add_widest_backends("/sobel/large", test_large);

@@ -23,7 +23,7 @@ static gv_backend *open_variant(const char *variant, GError **error) {
 
 static void run_case(gconstpointer data) {
     const backend_case *test = data;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     gv_backend *backend = open_variant(test->variant, &error);
     if (g_strcmp0(g_getenv("GPUVISION_TEST_BACKEND"), test->variant) == 0)
         g_assert_no_error(error);
@@ -41,29 +41,29 @@ static void run_case(gconstpointer data) {
 
 static void add_variants(const char *path, gv_test_backend_case run, const char *const *variants) {
     for (; *variants; variants++) {
-        g_autofree char *name = g_strconcat(path, "/", *variants, NULL);
+        g_autofree char *name = g_strconcat(path, "/", *variants, nullptr);
         backend_case test = {*variants, run};
         g_test_add_data_func_full(name, g_memdup2(&test, sizeof test), run_case, g_free);
     }
 }
 
 void gv_test_add_backends(const char *path, gv_test_backend_case run) {
-    add_variants(path, run, (const char *const[]){"generic", "avx2", "avx512", "cuda", NULL});
+    add_variants(path, run, (const char *const[]){"generic", "avx2", "avx512", "cuda", nullptr});
 }
 
 void gv_test_add_widest_backends(const char *path, gv_test_backend_case run) {
-    add_variants(path, run, (const char *const[]){"cpu", "cuda", NULL});
+    add_variants(path, run, (const char *const[]){"cpu", "cuda", nullptr});
 }
 
 gv_queue *gv_test_queue(gv_backend *backend) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     gv_queue *queue = gv_queue_new(backend, false, &error);
     g_assert_no_error(error);
     return queue;
 }
 
 void gv_test_wait(gv_queue *queue) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     gv_queue_wait(queue, &error);
     g_assert_no_error(error);
 }

@@ -22,13 +22,13 @@ static void give_up(const GError *error) {
 void gv_bench_init(int argc, char **argv) {
     const GOptionEntry entries[] = {
         {"backend", 0, 0, G_OPTION_ARG_STRING, &backend_name, "cuda or cpu", "NAME"},
-        {"quick", 0, 0, G_OPTION_ARG_NONE, &quick, "Fewer rows, timed for less long", NULL},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_STRING_ARRAY, &prefixes, NULL, "[PREFIX...]"},
+        {"quick", 0, 0, G_OPTION_ARG_NONE, &quick, "Fewer rows, timed for less long", nullptr},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_STRING_ARRAY, &prefixes, nullptr, "[PREFIX...]"},
         {0},
     };
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_add_main_entries(context, entries, NULL);
-    GError *error = NULL;
+    g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
+    g_option_context_add_main_entries(context, entries, nullptr);
+    GError *error = nullptr;
     if (!g_option_context_parse(context, &argc, &argv, &error))
         give_up(error);
 }
@@ -49,7 +49,7 @@ bool gv_bench_wanted(const char *name) {
 }
 
 gv_backend *gv_bench_backend(int threads) {
-    GError *error = NULL;
+    GError *error = nullptr;
     gv_backend *backend =
         gv_bench_on_gpu() ? gv_cuda_backend_new(0, &error) : gv_cpu_backend_new(threads, &error);
     if (!backend)

@@ -88,8 +88,8 @@ static GBytes *next_picture(gv_fake_camera *camera, const gv_gvsp_frame *frame) 
     if (!camera->playlist)
         return specimen_picture(camera, frame);
     if (camera->pictures >= gv_playlist_frames(camera->playlist) ||
-        !gv_playlist_read(camera->playlist, camera->pictures, &image, &(gv_stamp){0}, NULL))
-        return NULL;
+        !gv_playlist_read(camera->playlist, camera->pictures, &image, &(gv_stamp){}, nullptr))
+        return nullptr;
     return g_bytes_new_take(image.data, gv_layout_bytes(&image.layout));
 }
 
@@ -171,19 +171,19 @@ static void *run(void *data) {
             g_usleep(due > now ? MIN(due - now, 10000000) / 1000 : 1000);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool load_images(gv_fake_camera *camera, GError **error) {
     gv_fake_camera_options *options = &camera->options;
-    g_autoptr(GPtrArray) paths = gv_folder_images(options->images, NULL);
+    g_autoptr(GPtrArray) paths = gv_folder_images(options->images, nullptr);
     camera->playlist = gv_playlist_new();
     for (unsigned i = 0; paths && i < paths->len; i++)
-        gv_playlist_add(camera->playlist, paths->pdata[i], NULL);
+        gv_playlist_add(camera->playlist, paths->pdata[i], nullptr);
     if (gv_playlist_frames(camera->playlist) == 0)
-        gv_playlist_add(camera->playlist, options->images, NULL);
+        gv_playlist_add(camera->playlist, options->images, nullptr);
     gv_image first;
-    if (!gv_playlist_read(camera->playlist, 0, &first, &(gv_stamp){0}, error))
+    if (!gv_playlist_read(camera->playlist, 0, &first, &(gv_stamp){}, error))
         return false;
     g_free(first.data);
     options->specimen.width = first.layout.width;
@@ -224,11 +224,11 @@ gv_fake_camera *gv_fake_camera_new(const gv_fake_camera_options *options, GError
     camera->options = *options;
     camera->cycle = g_ptr_array_new_with_free_func(unref_picture);
     camera->socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    pthread_mutex_init(&camera->lock, NULL);
+    pthread_mutex_init(&camera->lock, nullptr);
     if ((options->raw && !(camera->raw = gv_file_read(options->raw, error))) ||
         (options->images && !load_images(camera, error)) || !start_server(camera, error)) {
         gv_fake_camera_free(camera);
-        return NULL;
+        return nullptr;
     }
     camera->thread = g_thread_new("fake-camera", run, camera);
     return camera;

@@ -64,7 +64,7 @@ static void add_feature(description *xml, const char *type, const char *name, un
 }
 
 static void add_enumeration(description *xml, const char *name, unsigned address, const choice *choices) {
-    g_autoptr(GString) entries = g_string_new(NULL);
+    g_autoptr(GString) entries = g_string_new(nullptr);
     for (; choices->name; choices++)
         g_string_append_printf(entries, "<EnumEntry Name='%s'><Value>%u</Value></EnumEntry>", choices->name,
                                choices->value);
@@ -134,8 +134,8 @@ static void add_test_features(description *xml) {
 }
 
 char *gv_fake_genicam(void) {
-    g_autoptr(GString) nodes = g_string_new(NULL);
-    g_autoptr(GString) listed = g_string_new(NULL);
+    g_autoptr(GString) nodes = g_string_new(nullptr);
+    g_autoptr(GString) listed = g_string_new(nullptr);
     description xml = {nodes, listed};
     add_string(&xml, "DeviceVendorName", 0x48, 32);
     add_string(&xml, "DeviceModelName", 0x68, 32);

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-static const double blob_radius = 4;
+constexpr double blob_radius = 4;
 
 static uint64_t mix(uint64_t value) {
     value = (value ^ value >> 31) * 0x9e3779b97f4a7c15U;
@@ -92,7 +92,7 @@ typedef struct {
     atomic_int next_row;
 } rendering;
 
-static void render_rows(G_GNUC_UNUSED void *job, void *context) {
+static void render_rows(void *, void *context) {
     rendering *work = context;
     const gv_image *image = work->image;
     const gv_motion *motion = work->motion;
@@ -123,7 +123,7 @@ static void render_rows(G_GNUC_UNUSED void *job, void *context) {
 void gv_motion_render(const gv_image *image, const gv_motion *motion, const gv_look *look) {
     rendering work = {image, motion, look, 0};
     int threads = image->layout.width > 1000 ? (int)g_get_num_processors() : 1;
-    gv_workers *workers = gv_workers_new("render", threads, render_rows, &work, NULL);
+    gv_workers *workers = gv_workers_new("render", threads, render_rows, &work, nullptr);
     g_assert_nonnull(workers);
     for (int i = 0; i < threads; i++)
         gv_workers_add(workers, &work);

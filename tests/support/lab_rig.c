@@ -6,23 +6,23 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
-static const int64_t PATIENCE_NS = 300000000000;
+constexpr int64_t PATIENCE_NS = 300000000000;
 
 gv_lab_rig gv_lab_rig_new(const char *parent, const char *settings, const gv_sink *extra) {
-    GError *error = NULL;
-    gv_lab_rig rig = {.folder = g_mkdtemp(g_build_filename(parent, "gv-record-XXXXXX", NULL))};
+    GError *error = nullptr;
+    gv_lab_rig rig = {.folder = g_mkdtemp(g_build_filename(parent, "gv-record-XXXXXX", nullptr))};
     g_assert_nonnull(rig.folder);
-    rig.path = g_build_filename(rig.folder, "test.h5", NULL);
+    rig.path = g_build_filename(rig.folder, "test.h5", nullptr);
     g_autoptr(cJSON) patch = cJSON_Parse(settings);
     cJSON_AddStringToObject(patch, "record.directory", rig.folder);
     g_autoptr(gv_settings) defaults = gv_settings_defaults();
     g_autoptr(gv_settings) chosen = gv_settings_patch(defaults, patch, &error);
     g_assert_no_error(error);
     rig.backend = gv_cpu_backend_new(1, &error);
-    rig.engine = gv_engine_new(rig.backend, chosen, NULL);
+    rig.engine = gv_engine_new(rig.backend, chosen, nullptr);
     if (extra)
         gv_engine_add_sink(rig.engine, extra->ops, extra->self);
-    if (gv_lab_attach(rig.engine, NULL, &error))
+    if (gv_lab_attach(rig.engine, nullptr, &error))
         gv_engine_open(rig.engine, &error);
     g_assert_no_error(error);
     rig.recorder = gv_engine_sink(rig.engine, &gv_recorder_ops);
@@ -39,7 +39,7 @@ void gv_lab_rig_free(gv_lab_rig *rig) {
 }
 
 void gv_lab_rig_run(const gv_lab_rig *rig, int frames) {
-    g_assert_true(gv_engine_start(rig->engine, frames, NULL));
+    g_assert_true(gv_engine_start(rig->engine, frames, nullptr));
     g_assert_true(gv_engine_wait_idle(rig->engine, PATIENCE_NS));
 }
 
@@ -50,7 +50,7 @@ static bool state_is(const gv_lab_rig *rig, const char *state) {
 }
 
 bool gv_lab_rig_finish(const gv_lab_rig *rig) {
-    gv_recorder_end(rig->recorder, NULL);
+    gv_recorder_end(rig->recorder, nullptr);
     while (state_is(rig, "closing"))
         g_usleep(1000);
     return state_is(rig, "idle");

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Floating-point distances closer than this may come in either order, unless they are equal. */
-static const double rounding = 1e-13;
+constexpr double rounding = 1e-13;
 
 typedef struct {
     __int128 whole;
@@ -85,12 +85,12 @@ static char *check_query(const gv_nearest_params *params, const gv_vectors *quer
                 params->metric, gv_dtype_name(query->dtype), query->count, train->count, query->length, rank,
                 q, index[at], all[rank].index, all[rank].real);
     }
-    return NULL;
+    return nullptr;
 }
 
 char *gv_nearest_oracle_check(const gv_nearest_params *params, const gv_vectors *query,
                               const gv_vectors *train, const gv_array_list *result, size_t stride) {
-    char *fault = NULL;
+    char *fault = nullptr;
     for (size_t q = 0; q < query->count && !fault; q += stride)
         fault = check_query(params, query, q, train, result);
     return fault;

@@ -1,8 +1,6 @@
 /* A network of a test's own. */
 #pragma once
 
-#include <stdbool.h>
-
 /* Moves the calling thread, and the threads and programs that it starts later, into a new network namespace
  * with nothing but loopback. False, with errno set, without the privilege. */
 bool gv_test_isolate_network(void);

@@ -57,5 +57,5 @@ char *gv_sobel_oracle_check(const gv_image *image, const gv_sobel_params *params
         result->saturated_fraction != saturated / pixels)
         return g_strdup_printf("the figures are %g and %g, not %g and %g", result->mean_gradient,
                                result->saturated_fraction, gradient / pixels, saturated / pixels);
-    return NULL;
+    return nullptr;
 }

@@ -2,16 +2,16 @@
 
 #include <string.h>
 
-static const int64_t patience_ns = 60000000000;
+constexpr int64_t patience_ns = 60000000000;
 
 gv_source *gv_test_source_open(const char *patch) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(cJSON) json = gv_json_parse(patch, strlen(patch), &error);
     g_assert_no_error(error);
     g_autoptr(gv_settings) defaults = gv_settings_defaults();
     g_autoptr(gv_settings) settings = gv_settings_patch(defaults, json, &error);
     g_assert_no_error(error);
-    gv_source_params params = gv_source_params_from_settings(settings, NULL);
+    gv_source_params params = gv_source_params_from_settings(settings, nullptr);
     gv_source *source = gv_source_open(&params, &error);
     g_assert_no_error(error);
     return source;
@@ -19,8 +19,8 @@ gv_source *gv_test_source_open(const char *patch) {
 
 gv_capture gv_test_source_await(gv_source *source, gv_source_event wanted) {
     for (;;) {
-        g_autoptr(GError) error = NULL;
-        gv_capture capture = {0};
+        g_autoptr(GError) error = nullptr;
+        gv_capture capture = {};
         gv_source_event event = gv_source_next(source, patience_ns, &capture, &error);
         if (error)
             g_test_message("%s", error->message);
@@ -36,6 +36,6 @@ gv_source_info gv_test_source_start(gv_source *source, int count) {
     gv_source_info info;
     while (!gv_source_describe(source, &info))
         gv_test_source_await(source, GV_SOURCE_LAYOUT);
-    g_assert_true(gv_source_start(source, NULL, count, NULL));
+    g_assert_true(gv_source_start(source, nullptr, count, nullptr));
     return info;
 }

@@ -4,7 +4,7 @@
 
 gv_test_image gv_test_image_new(gv_backend *backend, gv_image_layout layout, gv_memory_kind kind,
                                 bool keep_colour) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     gv_test_image made = {.arena = gv_arena_new(backend, GV_PURPOSE_RING), .kind = kind};
     made.image = (gv_image){layout, gv_arena_alloc(made.arena, kind, gv_layout_bytes(&layout))};
     if (gv_arena_check(made.arena, &error))

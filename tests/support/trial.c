@@ -9,7 +9,7 @@ gv_field_params gv_trial_defaults(void) {
 }
 
 gv_trial gv_trial_new(gv_backend *backend, const gv_field_params *params, gv_image_layout layout) {
-    GError *error = NULL;
+    GError *error = nullptr;
     gv_trial trial = {.backend = backend,
                       .queue = gv_test_queue(backend),
                       .image = {layout, g_malloc0(gv_layout_bytes(&layout))}};
@@ -49,18 +49,18 @@ const gv_frame *gv_trial_render(gv_trial *trial, gv_motion motion, gv_look look)
 }
 
 void gv_trial_reference_image(gv_trial *trial) {
-    GError *error = NULL;
+    GError *error = nullptr;
     gv_correlator_set_reference(trial->correlator, gv_trial_stage(trial), &error);
     g_assert_no_error(error);
 }
 
 void gv_trial_reference(gv_trial *trial, gv_look look) {
-    render(trial, (gv_motion){0}, look);
+    render(trial, (gv_motion){}, look);
     gv_trial_reference_image(trial);
 }
 
 gv_verdict gv_trial_solve_image(gv_trial *trial) {
-    GError *error = NULL;
+    GError *error = nullptr;
     gv_correlator_look_ahead(trial->correlator, gv_trial_stage(trial));
     gv_correlator_solve(trial->correlator, trial->frame, &error);
     g_assert_no_error(error);
@@ -111,7 +111,7 @@ gv_verdict gv_field_verdict(const gv_field *field, const gv_field_params *params
     const uint8_t *status = gv_test_array(&field->points, "status");
     const gv_grid *grid = &field->grid;
     double sense = params->description == GV_EULERIAN ? -1 : 1, squares = 0, claims = 0;
-    gv_verdict verdict = {0};
+    gv_verdict verdict = {};
     int seen_ok = 0;
     for (int i = 0; i < grid->columns * grid->rows; i++) {
         int x = grid->x0 + i % grid->columns * grid->step, y = grid->y0 + i / grid->columns * grid->step;

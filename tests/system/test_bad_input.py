@@ -145,9 +145,9 @@ def test_the_reference_pages_are_current(page):
     if not (ROOT / "docs").is_dir():
         pytest.skip("no docs folder here")
     advice = f"run: build/gpuvisiond manual {page} > docs/{page}.md"
-    assert (ROOT / "docs" / f"{page}.md").read_text() == run_program(
-        "gpuvisiond", "manual", page
-    ).stdout, advice
+    assert (ROOT / "docs" / f"{page}.md").read_text() == run_program("gpuvisiond", "manual", page).stdout, (
+        advice
+    )
 
 
 def test_every_default_is_valid_and_described(start_daemon):

@@ -171,8 +171,10 @@ def test_the_overlay_follows_the_specimen_and_shows_what_is_lost(start_daemon, o
     page = open_page(daemon)
     page.click("#start")
     wait_for(
-        lambda: page.text("#caption").startswith("320")
-        and page.probe(100, 150).get("u", "").startswith(("11.99", "12.00"))
+        lambda: (
+            page.text("#caption").startswith("320")
+            and page.probe(100, 150).get("u", "").startswith(("11.99", "12.00"))
+        )
     )
     assert float(page.probe(100, 150)["v"].split()[0]) == pytest.approx(6, abs=0.01)
     assert "not measured" in page.probe(230, 70)

@@ -15,11 +15,11 @@
 static bool obey(gv_fake_camera *camera, gv_fake_faults *faults, char *line) {
     g_auto(GStrv) words = g_strsplit(g_strstrip(line), " ", 3);
     const char *command = words[0] ? words[0] : "";
-    int first = g_strv_length(words) > 1 ? (int)g_ascii_strtoll(words[1], NULL, 10) : 0;
+    int first = g_strv_length(words) > 1 ? (int)g_ascii_strtoll(words[1], nullptr, 10) : 0;
     if (strcmp(command, "pulse") == 0)
         gv_fake_camera_pulse(camera);
     else if (strcmp(command, "size") == 0 && g_strv_length(words) == 3)
-        gv_fake_camera_resize(camera, first, (int)g_ascii_strtoll(words[2], NULL, 10));
+        gv_fake_camera_resize(camera, first, (int)g_ascii_strtoll(words[2], nullptr, 10));
     else if (strcmp(command, "lose") == 0)
         faults->lose_every = first;
     else if (strcmp(command, "skip") == 0)
@@ -68,18 +68,19 @@ static const GOptionEntry entries[] = {
 };
 
 int main(int argc, char **argv) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(GOptionContext) context = g_option_context_new("- a fake GigE camera on 127.0.0.1");
-    g_option_context_add_main_entries(context, entries, NULL);
-    gv_fake_camera *camera =
-        g_option_context_parse(context, &argc, &argv, &error) ? gv_fake_camera_new(&options, &error) : NULL;
+    g_option_context_add_main_entries(context, entries, nullptr);
+    gv_fake_camera *camera = g_option_context_parse(context, &argc, &argv, &error)
+                                 ? gv_fake_camera_new(&options, &error)
+                                 : nullptr;
     if (!camera) {
         fprintf(stderr, "%s\n", error->message);
         return 1;
     }
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     puts("ready");
-    gv_fake_faults faults = {0};
+    gv_fake_faults faults = {};
     for (char line[100]; fgets(line, sizeof line, stdin);)
         puts(obey(camera, &faults, line) ? "ok" : "unknown command");
     gv_fake_camera_free(camera);

@@ -26,7 +26,7 @@ static gv_queue *queue_new(gv_backend *backend, bool urgent, GError **error) {
     if (!asked("no-memory"))
         return real->queue_new(backend, urgent, error);
     gv_error_set(error, GV_ERROR_MEMORY, "out of memory");
-    return NULL;
+    return nullptr;
 }
 
 static bool on_field_lane(void) {
@@ -47,11 +47,11 @@ static bool wait_for(gv_queue *queue, GError **error) {
                : real->wait(queue, error);
 }
 
-static gv_backend *make_backend(G_GNUC_UNUSED const gv_settings *settings, GError **error) {
+static gv_backend *make_backend(const gv_settings *, GError **error) {
     static gv_backend_ops faulty;
     gv_backend *backend = gv_cpu_backend_new(1, error);
     if (!backend)
-        return NULL;
+        return nullptr;
     real = backend->ops;
     faulty = *real;
     faulty.queue_new = queue_new;

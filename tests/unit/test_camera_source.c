@@ -28,16 +28,16 @@ static void check_picture(const gv_capture *frame) {
 
 static void test_captures_into_the_ring(void) {
     enum { SLOTS = 4, BYTES = 96 * 64 };
-    static uint8_t ring[SLOTS][BYTES] __attribute__((aligned(4096)));
-    gv_fake_camera *camera = gv_fake_camera_new(&options, NULL);
+    alignas(4096) static uint8_t ring[SLOTS][BYTES];
+    gv_fake_camera *camera = gv_fake_camera_new(&options, nullptr);
     gv_source *source = gv_test_source_open(settings);
     gv_test_source_await(source, GV_SOURCE_LAYOUT);
     for (int run = 0; run < 10; run++) {
         gv_source_info info;
         g_assert_true(gv_source_describe(source, &info));
         g_assert_cmpuint(info.slot_bytes, ==, BYTES);
-        g_assert_true(
-            gv_source_start(source, (void *[]){ring[0], ring[1], ring[2], ring[3]}, 1 + run % SLOTS, NULL));
+        g_assert_true(gv_source_start(source, (void *[]){ring[0], ring[1], ring[2], ring[3]}, 1 + run % SLOTS,
+                                      nullptr));
         for (int i = 0; i < 5; i++) {
             gv_capture frame = gv_test_source_await(source, GV_SOURCE_FRAME);
             g_assert_true(frame.image.data == ring[frame.slot]);
@@ -48,22 +48,22 @@ static void test_captures_into_the_ring(void) {
 
         memset(ring, 0, sizeof ring);
         g_usleep(12000);
-        g_assert_cmpmem(ring, sizeof ring, (uint8_t[sizeof ring]){0}, sizeof ring);
+        g_assert_cmpmem(ring, sizeof ring, (uint8_t[sizeof ring]){}, sizeof ring);
     }
     gv_source_free(source);
     gv_fake_camera_free(camera);
 }
 
 static void test_every_lost_frame_is_counted_once(void) {
-    gv_fake_camera *camera = gv_fake_camera_new(&options, NULL);
+    gv_fake_camera *camera = gv_fake_camera_new(&options, nullptr);
     gv_fake_camera_set_faults(camera, &(gv_fake_faults){.lose_every = 4, .skip_every = 7});
     gv_source *source = gv_test_source_open(settings);
     gv_test_source_start(source, 64);
     gv_capture capture = gv_test_source_await(source, GV_SOURCE_FRAME);
     uint64_t accounted = capture.frame_id;
-    uint64_t drops[GV_DROP_COUNT] = {0};
+    uint64_t drops[GV_DROP_COUNT] = {};
     while (accounted < 65530 + 60) {
-        if (gv_source_next(source, INT64_MAX, &capture, NULL) == GV_SOURCE_DROPPED) {
+        if (gv_source_next(source, INT64_MAX, &capture, nullptr) == GV_SOURCE_DROPPED) {
             drops[capture.cause] += capture.dropped;
             accounted += capture.dropped;
             continue;
@@ -83,7 +83,7 @@ static void skip(void) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     bool isolated = gv_test_isolate_network();
     g_test_add_func("/camera/ring", isolated ? test_captures_into_the_ring : skip);
     g_test_add_func("/camera/lost-frames", isolated ? test_every_lost_frame_is_counted_once : skip);

@@ -51,7 +51,7 @@ static void test_seven_digits(void) {
         if (!isfinite(value) || value == 0)
             continue;
         g_autofree char *text = format(value);
-        char *end = NULL;
+        char *end = nullptr;
         double last_digit = pow(10, floor(log10(fabsf(value))) - 6);
         g_assert_cmpfloat(fabs(g_ascii_strtod(text, &end) - value), <=, 0.500001 * last_digit);
         g_assert_cmpstr(end, ==, "");
@@ -59,7 +59,7 @@ static void test_seven_digits(void) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/csv/spelling", test_spelling);
     g_test_add_func("/csv/seven-digits", test_seven_digits);
     return g_test_run();

@@ -29,7 +29,7 @@ static void test_modulus(void) {
             transverse[row] = (float)(-sign * (0.3 * load / modulus + plastic / 2) + 1e-5 * gaussian(random));
         }
         gv_elastic_fit fit;
-        g_assert_true(gv_elastic_fit_of(&(gv_tensile_test){ROWS, stress, axial, transverse}, NULL, &fit));
+        g_assert_true(gv_elastic_fit_of(&(gv_tensile_test){ROWS, stress, axial, transverse}, nullptr, &fit));
         g_assert_true(fit.straight);
         g_assert_cmpfloat_with_epsilon(fit.modulus / modulus, 1, 0.01);
         g_assert_cmpfloat_with_epsilon(fit.poisson, 0.3, 0.01);
@@ -45,12 +45,12 @@ static void test_no_modulus(void) {
         rubber[row] = sqrtf((float)row);
     }
     gv_elastic_fit fit;
-    g_assert_false(gv_elastic_fit_of(&(gv_tensile_test){ROWS, stress, noise, NULL}, NULL, &fit));
-    g_assert_false(gv_elastic_fit_of(&(gv_tensile_test){4, stress, stress, NULL}, NULL, &fit));
-    g_assert_true(gv_elastic_fit_of(&(gv_tensile_test){ROWS, stress, rubber, NULL}, NULL, &fit));
+    g_assert_false(gv_elastic_fit_of(&(gv_tensile_test){ROWS, stress, noise, nullptr}, nullptr, &fit));
+    g_assert_false(gv_elastic_fit_of(&(gv_tensile_test){4, stress, stress, nullptr}, nullptr, &fit));
+    g_assert_true(gv_elastic_fit_of(&(gv_tensile_test){ROWS, stress, rubber, nullptr}, nullptr, &fit));
     g_assert_false(fit.straight);
     g_assert_true(
-        gv_elastic_fit_of(&(gv_tensile_test){ROWS, stress, rubber, NULL}, (double[]){390, 410}, &fit));
+        gv_elastic_fit_of(&(gv_tensile_test){ROWS, stress, rubber, nullptr}, (double[]){390, 410}, &fit));
     g_assert_cmpfloat_with_epsilon(fit.modulus, 40, 0.1);
 }
 
@@ -72,11 +72,11 @@ static void test_cycles(void) {
 
 static void test_spool(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
-    gv_spool *spool = gv_spool_new(1 << 14, 0, NULL);
+    gv_spool *spool = gv_spool_new(1 << 14, 0, nullptr);
     int64_t put = 0, taken = 0, refused = 0;
     while (taken < 20000) {
         size_t size = g_rand_int_range(random, 1, 3000);
-        gv_spool_item *item = g_rand_boolean(random) ? gv_spool_peek(spool) : NULL;
+        gv_spool_item *item = g_rand_boolean(random) ? gv_spool_peek(spool) : nullptr;
         if (item) {
             g_assert_cmpint(item->to.key.seq, ==, taken);
             g_assert_true(item->bytes[0] == (uint8_t)taken && item->bytes[item->size - 1] == (uint8_t)taken);
@@ -96,7 +96,7 @@ static void test_spool(void) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/lab/modulus/of-metals", test_modulus);
     g_test_add_func("/lab/modulus/of-noise-and-rubber", test_no_modulus);
     g_test_add_func("/lab/cycles", test_cycles);

@@ -41,7 +41,7 @@ static void test_slow_consumer_loses_counted_frames(void) {
     uint64_t dropped = 0;
     for (int frames = 0; frames < 10;) {
         gv_capture capture;
-        gv_source_event event = gv_source_next(source, INT64_MAX, &capture, NULL);
+        gv_source_event event = gv_source_next(source, INT64_MAX, &capture, nullptr);
         if (event == GV_SOURCE_DROPPED) {
             g_assert_cmpint(capture.cause, ==, GV_DROP_OVERRUN);
             accounted += capture.dropped;
@@ -66,7 +66,7 @@ static void test_paced_frames_never_come_early(void) {
         gv_test_source_await(source, GV_SOURCE_FRAME);
     g_assert_cmpint(gv_clock_steady() - start, >=, 50000000);
     gv_source_wake(source);
-    g_assert_cmpint(gv_source_next(source, INT64_MAX, &(gv_capture){0}, NULL), ==, GV_SOURCE_IDLE);
+    g_assert_cmpint(gv_source_next(source, INT64_MAX, &(gv_capture){}, nullptr), ==, GV_SOURCE_IDLE);
     gv_source_free(source);
 }
 
@@ -129,7 +129,7 @@ static void test_natural_order(void) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/playback/order-survives-restarts", test_order_survives_restarts);
     g_test_add_func("/playback/slow-consumer", test_slow_consumer_loses_counted_frames);
     g_test_add_func("/playback/paced", test_paced_frames_never_come_early);

@@ -30,7 +30,7 @@ ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset) {
     return pwrite64(fd, buf, n, offset);
 }
 
-static void count_event(void *self G_GNUC_UNUSED, const gv_message *message) {
+static void count_event(void *, const gv_message *message) {
     const char *type = message->topic == GV_TOPIC_EVENT ? gv_json_string(message->json, "type", "") : "";
     gap_events += g_str_equal(type, "record_gap");
     failure_events += g_str_equal(type, "record_failed");
@@ -46,9 +46,9 @@ static void await(const gv_lab_rig *rig, const char *path, double more) {
 
 static gv_lab_rig begin(void) {
     static const gv_sink_ops ops = {.name = "events", .take = count_event};
-    gv_lab_rig rig = gv_lab_rig_new(g_get_tmp_dir(), LIVE, &(gv_sink){&ops, NULL});
-    g_assert_true(gv_recorder_begin(rig.recorder, "test", NULL, NULL));
-    g_assert_true(gv_engine_start(rig.engine, 0, NULL));
+    gv_lab_rig rig = gv_lab_rig_new(g_get_tmp_dir(), LIVE, &(gv_sink){&ops, nullptr});
+    g_assert_true(gv_recorder_begin(rig.recorder, "test", nullptr, nullptr));
+    g_assert_true(gv_engine_start(rig.engine, 0, nullptr));
     await(&rig, "record.written", 5);
     return rig;
 }
@@ -64,12 +64,13 @@ static void test_hang(void) {
     gv_engine_stop(rig.engine);
     g_assert_true(gv_lab_rig_finish(&rig));
 
-    g_autoptr(gv_recording) recording = gv_recording_open(rig.path, NULL);
-    g_autoptr(GArray) gaps = gv_recording_gaps(recording, NULL);
+    g_autoptr(gv_recording) recording = gv_recording_open(rig.path, nullptr);
+    g_autoptr(GArray) gaps = gv_recording_gaps(recording, nullptr);
     int64_t lost = 0, frames = gv_recording_rows(recording, GV_TABLE_FRAMES);
     for (const gv_gap *gap = (gv_gap *)gaps->data; gap < (gv_gap *)gaps->data + gaps->len; gap++) {
         int64_t row = 0;
-        g_assert_true(gv_table_find(gv_recording_table(recording, GV_TABLE_FRAMES), gap->first, &row, NULL));
+        g_assert_true(
+            gv_table_find(gv_recording_table(recording, GV_TABLE_FRAMES), gap->first, &row, nullptr));
         if (gap->stream == GV_TABLE_FRAMES && gap->cause == GV_GAP_SLOW_DISK) {
             g_assert_cmpint(row, ==, -1);
             lost += gap->count;
@@ -91,20 +92,20 @@ static void test_failure(void) {
     await(&rig, "frames.processed", 5);
     g_assert_false(gv_lab_rig_finish(&rig));
     failing = false;
-    gv_recording *recording = gv_recording_open(rig.path, NULL);
+    gv_recording *recording = gv_recording_open(rig.path, nullptr);
     g_assert_nonnull(recording);
     g_assert_cmpfloat(gv_recording_rows(recording, GV_TABLE_FRAMES), >=,
                       gv_lab_rig_number(&rig, "record.written"));
     gv_recording_free(recording);
     g_assert_cmpint(unlink(rig.path), ==, 0);
-    g_assert_true(gv_recorder_begin(rig.recorder, "test", NULL, NULL));
+    g_assert_true(gv_recorder_begin(rig.recorder, "test", nullptr, nullptr));
     await(&rig, "record.written", 5);
     g_assert_true(gv_lab_rig_finish(&rig));
     gv_lab_rig_free(&rig);
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, NULL);
+    g_test_init(&argc, &argv, nullptr);
     g_test_add_func("/record/disk/a-hang-leaves-a-gap-and-measurement-goes-on", test_hang);
     g_test_add_func("/record/disk/a-failure-is-told-and-the-next-recording-works", test_failure);
     return g_test_run();

@@ -27,7 +27,7 @@ static bool is_supported(const gv_codec_input *input, const bmp_header *header) 
     if (header->info_bytes < INFO_HEADER_BYTES)
         return false;
     if (header->compression == COMPRESSION_BIT_FIELDS)
-        return bits == 32 && gv_codec_take(input, masks, sizeof masks, NULL) &&
+        return bits == 32 && gv_codec_take(input, masks, sizeof masks, nullptr) &&
                memcmp(masks, usual_masks, sizeof masks) == 0;
     if (header->compression == COMPRESSION_RLE8)
         return bits == 8;
@@ -115,7 +115,7 @@ bool gv_bmp_read(const gv_codec_input *input, gv_image *image, GError **error) {
         return gv_fail(error, GV_ERROR_IO, "a BMP of %d bits with compression %u is not supported",
                        header.bits, header.compression);
     bool indexed = header.bits <= 8;
-    gv_palette palette = {0};
+    gv_palette palette = {};
     gv_image_layout *layout = &image->layout;
     if (!gv_codec_allocate(image, MAX(header.width, 0), ABS((int64_t)header.height), GV_U8, indexed ? 1 : 3,
                            error) ||

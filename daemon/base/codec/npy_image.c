@@ -43,14 +43,14 @@ static bool read_reordered(const gv_codec_input *input, gv_image *image, GError 
     g_autofree void *start = g_try_malloc(input->size);
     if (!start)
         return gv_fail(error, GV_ERROR_MEMORY, "out of memory");
-    if (fseek(input->stream, 0, SEEK_SET) != 0 || !gv_codec_take(input, start, input->size, NULL))
+    if (fseek(input->stream, 0, SEEK_SET) != 0 || !gv_codec_take(input, start, input->size, nullptr))
         return gv_fail(error, GV_ERROR_IO, "the file is cut short");
     g_autoptr(GBytes) content = g_bytes_new_static(start, input->size);
     gv_array array;
     g_autoptr(GBytes) data = gv_npy_parse(content, &array, error);
     if (data)
         memcpy(image->data, array.data, MIN(gv_layout_bytes(&image->layout), gv_array_bytes(&array)));
-    return data != NULL;
+    return data != nullptr;
 }
 
 bool gv_npy_image_read(const gv_codec_input *input, gv_image *image, GError **error) {
@@ -72,7 +72,7 @@ bool gv_npy_image_read(const gv_codec_input *input, gv_image *image, GError **er
     return true;
 }
 
-bool gv_npy_image_write(FILE *stream, const void *subject, GError **error G_GNUC_UNUSED) {
+bool gv_npy_image_write(FILE *stream, const void *subject, GError **) {
     const gv_image *image = subject;
     const gv_image_layout *layout = &image->layout;
     gv_array array = {.dtype = layout->dtype,

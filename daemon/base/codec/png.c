@@ -9,7 +9,7 @@ static void fail(png_structp png, png_const_charp message) {
     png_longjmp(png, 1);
 }
 
-static void ignore_warning(png_structp png G_GNUC_UNUSED, png_const_charp message G_GNUC_UNUSED) {}
+static void ignore_warning(png_structp, png_const_charp) {}
 
 static void read_bytes(png_structp png, png_bytep to, size_t bytes) {
     if (!gv_codec_take(png_get_io_ptr(png), to, bytes, png_get_error_ptr(png)))
@@ -31,8 +31,8 @@ static bool decode(png_structp png, png_infop info, gv_image *image, GError **er
         return false;
     for (int pass = 0; pass < passes; pass++)
         for (int y = 0; y < image->layout.height; y++)
-            png_read_row(png, gv_codec_row(image, y), NULL);
-    png_read_end(png, NULL);
+            png_read_row(png, gv_codec_row(image, y), nullptr);
+    png_read_end(png, nullptr);
     return true;
 }
 
@@ -41,7 +41,7 @@ bool gv_png_read(const gv_codec_input *input, gv_image *image, GError **error) {
     png_infop info = png_create_info_struct(png);
     png_set_read_fn(png, (void *)input, read_bytes);
     bool decoded = info ? decode(png, info, image, error) : gv_fail(error, GV_ERROR_MEMORY, "out of memory");
-    png_destroy_read_struct(&png, &info, NULL);
+    png_destroy_read_struct(&png, &info, nullptr);
     return decoded;
 }
 
@@ -60,7 +60,7 @@ static bool encode(png_structp png, png_infop info, FILE *stream, const gv_image
     png_set_swap(png);
     for (int y = 0; y < layout->height; y++)
         png_write_row(png, gv_codec_row(image, y));
-    png_write_end(png, NULL);
+    png_write_end(png, nullptr);
     return true;
 }
 

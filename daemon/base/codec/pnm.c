@@ -68,7 +68,7 @@ bool gv_pnm_read(const gv_codec_input *input, gv_image *image, GError **error) {
     return true;
 }
 
-bool gv_pnm_write(FILE *stream, const void *subject, GError **error G_GNUC_UNUSED) {
+bool gv_pnm_write(FILE *stream, const void *subject, GError **) {
     const gv_image *image = subject;
     const gv_image_layout *layout = &image->layout;
     size_t element = gv_dtype_size(layout->dtype);

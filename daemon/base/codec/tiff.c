@@ -22,12 +22,12 @@ static const struct {
 /* ImageJ saves a stack of over 4 GB as one page followed by bare pixels, which would pass for a single image.
  */
 static bool hides_images(TIFF *tiff, size_t file_size) {
-    const char *text = NULL;
+    const char *text = nullptr;
     if (!TIFFLastDirectory(tiff) || !TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) ||
         !g_str_has_prefix(text, "ImageJ="))
         return false;
     const char *count = strstr(text, "\nimages=");
-    return count && g_ascii_strtoull(count + strlen("\nimages="), NULL, 10) > 1 &&
+    return count && g_ascii_strtoull(count + strlen("\nimages="), nullptr, 10) > 1 &&
            file_size > 2 * TIFFStripSize64(tiff) * TIFFNumberOfStrips(tiff);
 }
 
@@ -144,7 +144,7 @@ static bool read_block(TIFF *tiff, const tiff_page *page, uint32_t x, uint32_t y
 static bool read_samples(gv_tiff_file *file, const tiff_page *page, gv_image *image, GError **error) {
     tmsize_t block_bytes = TIFFIsTiled(file->tiff) ? TIFFTileSize(file->tiff) : TIFFStripSize(file->tiff);
     g_autofree uint8_t *block =
-        block_bytes > 0 && block_bytes <= GV_TIFF_MAX_BLOCK_BYTES ? g_try_malloc(block_bytes) : NULL;
+        block_bytes > 0 && block_bytes <= GV_TIFF_MAX_BLOCK_BYTES ? g_try_malloc(block_bytes) : nullptr;
     if (!block)
         return gv_fail(error, GV_ERROR_LIMIT, "the TIFF's strips or tiles are too large");
     int planes = page->planar == PLANARCONFIG_SEPARATE ? gv_layout_samples(&image->layout) : 1;
@@ -164,7 +164,7 @@ static bool apply_palette(gv_tiff_file *file, unsigned bits, gv_image *image, GE
     unsigned all = 0;
     for (unsigned i = 0; i < 3U << bits; i++)
         all |= maps[i % 3][i / 3];
-    gv_palette palette = {0};
+    gv_palette palette = {};
     for (unsigned i = 0; i < 3U << bits; i++)
         palette.rgb[i / 3][i % 3] = (uint8_t)(maps[i % 3][i / 3] >> (all > UINT8_MAX ? 8 : 0));
     return gv_codec_apply_palette(image, &palette, error);

@@ -3,8 +3,7 @@
 #include <unistd.h>
 
 G_GNUC_PRINTF(4, 0)
-static int note_failure(TIFF *tiff G_GNUC_UNUSED, void *data, const char *module G_GNUC_UNUSED,
-                        const char *format, va_list arguments) {
+static int note_failure(TIFF *, void *data, const char *, const char *format, va_list arguments) {
     gv_tiff_file *file = data;
     if (file && !file->failure[0])
         vsnprintf(file->failure, sizeof file->failure, format, arguments);
@@ -53,12 +52,11 @@ static toff_t seek(thandle_t handle, toff_t offset, int whence) {
     return file->position;
 }
 
-static tmsize_t refuse_writing(thandle_t handle G_GNUC_UNUSED, void *from G_GNUC_UNUSED,
-                               tmsize_t count G_GNUC_UNUSED) {
+static tmsize_t refuse_writing(thandle_t, void *, tmsize_t) {
     return -1;
 }
 
-static int leave_open(thandle_t handle G_GNUC_UNUSED) {
+static int leave_open(thandle_t) {
     return 0;
 }
 
@@ -66,7 +64,7 @@ static TIFFOpenOptions *new_options(gv_tiff_file *file) {
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     TIFFOpenOptionsSetMaxSingleMemAlloc(options, GV_TIFF_MAX_BLOCK_BYTES);
     TIFFOpenOptionsSetErrorHandlerExtR(options, note_failure, file);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, note_failure, NULL);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, note_failure, nullptr);
     return options;
 }
 
@@ -75,13 +73,13 @@ bool gv_tiff_open(gv_tiff_file *file, const gv_codec_input *input, GError **erro
     TIFFOpenOptions *options = new_options(file);
     /* Unmapped, since a mapped file that another program shortens would kill the process. */
     file->tiff = TIFFClientOpenExt("", "rm", file, read_bytes, refuse_writing, seek, leave_open, file_size,
-                                   NULL, NULL, options);
+                                   nullptr, nullptr, options);
     TIFFOpenOptionsFree(options);
     return file->tiff || gv_tiff_fail(file, error);
 }
 
 bool gv_tiff_create(gv_tiff_file *file, FILE *stream, GError **error) {
-    *file = (gv_tiff_file){0};
+    *file = (gv_tiff_file){};
     TIFFOpenOptions *options = new_options(file);
     file->tiff = TIFFFdOpenExt(fileno(stream), "", "w", options);
     TIFFOpenOptionsFree(options);

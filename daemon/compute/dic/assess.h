@@ -6,13 +6,13 @@
 #include "compute/dic/kernels.h"
 
 /* A match must stand this many standard deviations above what unrelated texture gives. */
-#define GV_SIGNIFICANCE 6.0F
+constexpr float GV_SIGNIFICANCE = 6.0F;
 /* The weaker direction's gradient energy must be this part of the stronger's, and this many times noise's. */
-#define GV_LEAST_ISOTROPY 0.01F
-#define GV_TEXTURE_OVER_NOISE 2.5F
+constexpr float GV_LEAST_ISOTROPY = 0.01F;
+constexpr float GV_TEXTURE_OVER_NOISE = 2.5F;
 /* The square of how many standard deviations the centre may lie from the texture. Even texture over half of a
  * subset gives 3, over a corner 6, and over a strip of 30% along one side 16. */
-#define GV_MOST_OFFSET 16.0F
+constexpr float GV_MOST_OFFSET = 16.0F;
 
 GV_INLINE bool gv_needs_constants(const gv_track *track, int index) {
     return track->working ? track->states[index].anchored : track->patches[index].box.width > 0;

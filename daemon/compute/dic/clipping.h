@@ -5,11 +5,11 @@
 #include "compute/dic/finish.h"
 
 /* Clipping matters once it cuts a speckle by this many times the residual. */
-#define GV_CLIPPED_OVER_RESIDUAL 8.0F
+constexpr float GV_CLIPPED_OVER_RESIDUAL = 8.0F;
 /* In standard deviations of the template: how far below white smoothing spreads the damage, and how far above
  * the mean the believed pixels must reach to be enough. */
-#define GV_CLIPPING_MARGIN 0.5F
-#define GV_LEAST_BELIEVED 1.0F
+constexpr float GV_CLIPPING_MARGIN = 0.5F;
+constexpr float GV_LEAST_BELIEVED = 1.0F;
 
 /* The template value above which a match should leave pixels out; infinite for none. */
 GV_GROUP float gv_clipping_limit(const gv_track *track, const gv_attempt *attempt, const float *constants,

@@ -75,7 +75,7 @@ GV_INLINE int gv_model_unknown(gv_model model, int parameter, float *sign) {
  * `damping` is Marquardt's. */
 GV_INLINE bool gv_model_inverse(gv_model model, const float *hessian, float damping, float *inverse) {
     int size = 2 * gv_model_terms(model), unknowns = 0, unknown[GV_MAX_PARAMETERS];
-    float sign[GV_MAX_PARAMETERS], reduced[GV_MAX_PACKED] = {0};
+    float sign[GV_MAX_PARAMETERS], reduced[GV_MAX_PACKED] = {};
     for (int i = 0; i < size; i++) {
         unknown[i] = gv_model_unknown(model, i, &sign[i]);
         unknowns = gv_max(unknowns, unknown[i] + 1);
@@ -97,7 +97,7 @@ GV_INLINE bool gv_model_inverse(gv_model model, const float *hessian, float damp
 
 /* -matrix × vector. */
 GV_INLINE gv_warp gv_packed_descent(const float *matrix, const gv_warp *vector, int terms) {
-    gv_warp step = {{0}};
+    gv_warp step = {};
     GV_UNROLL
     for (int i = 0; i < GV_MAX_PARAMETERS; i++) {
         GV_UNROLL

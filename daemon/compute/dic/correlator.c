@@ -13,7 +13,7 @@ static bool build(gv_correlator *correlator, gv_backend *backend, const gv_field
                   const gv_frame_shape *shape, GError **error) {
     gv_series *series = &correlator->series;
     gv_field *field = &correlator->field;
-    g_auto(gv_bitmap) specimen = {0};
+    g_auto(gv_bitmap) specimen = {};
     g_auto(gv_patch_set) set = gv_patch_set_new();
     if (!gv_region_draw(&params->region, shape->width, shape->height, &specimen, error) ||
         !gv_patch_set_lay_grid(&set, &specimen, params, shape, error) ||
@@ -58,7 +58,7 @@ void gv_correlator_look_ahead(gv_correlator *correlator, const gv_frame *frame) 
     series->begun = false;
     /* The solve meets any error again, and reports it. */
     if (frame && gv_backend_has_gpu(gv_queue_backend(series->scene.queue)))
-        gv_series_begin(series, frame, NULL, 0, NULL);
+        gv_series_begin(series, frame, nullptr, 0, nullptr);
 }
 
 bool gv_correlator_solve(gv_correlator *correlator, const gv_frame *frame, GError **error) {
@@ -83,9 +83,9 @@ const gv_field *gv_correlator_field(const gv_correlator *correlator) {
 }
 
 GBytes *gv_correlator_save(gv_correlator *correlator, GError **error) {
-    return gv_series_save(&correlator->series, NULL, 0, error);
+    return gv_series_save(&correlator->series, nullptr, 0, error);
 }
 
 bool gv_correlator_restore(gv_correlator *correlator, GBytes *state, GError **error) {
-    return gv_series_restore(&correlator->series, state, NULL, 0, error);
+    return gv_series_restore(&correlator->series, state, nullptr, 0, error);
 }

@@ -37,7 +37,7 @@ static gv_point end_of(const gv_gauge *gauge, int end) {
 
 static bool lay_ends(gv_patch_set *set, const gv_solver_params *solver, const gv_region *region,
                      const gv_gauge *gauges, int count, const gv_frame_shape *shape, GError **error) {
-    g_auto(gv_bitmap) specimen = {0};
+    g_auto(gv_bitmap) specimen = {};
     if (!gv_region_draw(
             &(gv_region){.holes = region->holes, .hole_count = region->hole_count, .mask = region->mask},
             shape->width, shape->height, &specimen, error))
@@ -97,7 +97,7 @@ gv_extensometer *gv_extensometer_new(gv_backend *backend, const gv_solver_params
     if (count < 1 || count > GV_MAX_GAUGES) {
         gv_error_set(error, GV_ERROR_INVALID, "gauges: there must be from 1 to %d, not %d", GV_MAX_GAUGES,
                      count);
-        return NULL;
+        return nullptr;
     }
     gv_extensometer *meter = g_new0(gv_extensometer, 1);
     meter->count = count;
@@ -147,7 +147,7 @@ static gv_rectangle next_window(const gv_scene *scene, const gv_warp *warp, gv_p
                                 gv_point last_place) {
     float x = 2 * place.x - last_place.x, y = 2 * place.y - last_place.y;
     if (isnan(x))
-        return (gv_rectangle){0};
+        return (gv_rectangle){};
     float stretch = fmaxf(fabsf(1 + warp->p[GV_UX]) + fabsf(warp->p[GV_UY]),
                           fabsf(warp->p[GV_VX]) + fabsf(1 + warp->p[GV_VY]));
     int reach = (int)(0.5F * (float)scene->params.subset * fmaxf(stretch, 1)) + WINDOW_SLACK;

@@ -6,7 +6,7 @@ enum { FREQUENCIES = 256 };
 
 /* Templates are made from the same coefficients as targets, so cutting the filter short only changes the
  * smoothing a little; it moves nothing. */
-static const double negligible_tap = 2e-3;
+constexpr double negligible_tap = 2e-3;
 
 /* For each interpolation: the interpolant and its derivative at a pixel. The last three have no smooth
  * derivative of their own and take a central difference. */
@@ -50,7 +50,7 @@ static gv_noise_gains noise_gains(const gv_filter *filter, float smoothing) {
 }
 
 gv_filter gv_filter_design(gv_interpolation interpolation, float smoothing) {
-    gv_filter filter = {0};
+    gv_filter filter = {};
     memcpy(filter.value, stencils[interpolation][0], sizeof filter.value);
     memcpy(filter.slope, stencils[interpolation][1], sizeof filter.slope);
     float gaussian[GV_MAX_FILTER_RADIUS + 1] = {1};

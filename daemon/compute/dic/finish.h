@@ -8,14 +8,14 @@
 #include "compute/dic/interpolate.h"
 
 /* A match less certain than this, in pixels, is not reported. */
-#define GV_MOST_UNCERTAINTY 0.1F
+constexpr float GV_MOST_UNCERTAINTY = 0.1F;
 /* The same where noise does not explain the residual. Glare, shadow or an obstacle pushes all pixels one way,
  * and can cost seven times what noise of that strength would. */
-#define GV_MOST_UNEXPLAINED 0.06F
+constexpr float GV_MOST_UNEXPLAINED = 0.06F;
 /* A match is as good as new below this part of the mismatch at which its reference is worn out. */
-#define GV_FRESH 0.4F
+constexpr float GV_FRESH = 0.4F;
 /* The original reference is taken back when its mismatch is within this factor of the working one's. */
-#define GV_AS_GOOD 1.5F
+constexpr float GV_AS_GOOD = 1.5F;
 
 GV_GROUP const float *gv_constants_of(const gv_track *track, int index, int terms, bool plain) {
     const float *constants =

@@ -8,7 +8,7 @@ enum { MOST_PAIRS = 1024, SHORTEST_BASELINE = 12 };
 
 /* A feature's own rotation and scale are too rough to start from. They only pick, from the pairs nearby, one
  * that moved with it, and the line between the two then gives both precisely. */
-static const float rough_agreement = 0.35F;
+constexpr float rough_agreement = 0.35F;
 
 typedef struct {
     gv_point at;

@@ -86,7 +86,7 @@ GV_INLINE void gv_weights(gv_interpolation kind, gv_lane t, gv_lane *weights) {
         gv_lane unit[GV_MAX_TAPS];
         GV_UNROLL
         for (int k = 0; k < GV_MAX_TAPS; k++)
-            unit[k] = (gv_lane){0} + (float)(k == tap);
+            unit[k] = (gv_lane){} + (float)(k == tap);
         if (tap < gv_taps(kind))
             weights[tap] = gv_interpolate(kind, unit, -0.0F, t);
     }

@@ -6,10 +6,10 @@
 
 /* A match whose misfit exceeds a neighbour's by this much, and this many times, may straddle a crack or an
  * obstacle. It must then lie where that neighbour expects it. */
-#define GV_SUSPECT_MISFIT 0.035F
-#define GV_SUSPECT_RATIO 3.0F
+constexpr float GV_SUSPECT_MISFIT = 0.035F;
+constexpr float GV_SUSPECT_RATIO = 3.0F;
 /* The part of a residual variance by which it must exceed another for noise not to be the cause. */
-#define GV_SUSPECT_EXCESS 0.25F
+constexpr float GV_SUSPECT_EXCESS = 0.25F;
 
 /* How far a point's displacement is from what the other's warp, with `share` of its own gradient, expects. */
 GV_INLINE float gv_disagreement(const gv_warp *own, const gv_warp *other, float x, float y, float share) {

@@ -59,12 +59,12 @@ void gv_outputs_for_field(gv_tracker *tracker, const gv_field_params *params, gv
 }
 
 void gv_outputs_for_scattered(gv_tracker *tracker) {
-    add_basics(tracker, NULL);
-    add_on_request(tracker, NULL, GV_OUTPUT_WARP | GV_OUTPUT_ROTATION | GV_OUTPUT_PIXELS);
+    add_basics(tracker, nullptr);
+    add_on_request(tracker, nullptr, GV_OUTPUT_WARP | GV_OUTPUT_ROTATION | GV_OUTPUT_PIXELS);
 }
 
 gv_warp gv_outputs_warp(const gv_tracker *tracker, int index) {
-    gv_warp warp = {{0}};
+    gv_warp warp = {};
     for (int k = 0; k < 2 * tracker->track.terms; k++)
         warp.p[k] = tracker->report.warp[k][index] / gv_derivative_factor(k);
     return warp;

@@ -86,10 +86,14 @@ typedef struct {
 } gv_solver_params;
 
 #define GV_SOLVER_DEFAULTS                                                                                   \
-    {                                                                                                        \
-        .subset = 31, .smoothing = 0.56F, .max_iterations = 30, .tolerance = 0.001F, .min_zncc = 0.8F,       \
-        .pyramid_first = -1, .pyramid_last = 0, .pyramid_stride = 1                                          \
-    }
+    {.subset = 31,                                                                                           \
+     .smoothing = 0.56F,                                                                                     \
+     .max_iterations = 30,                                                                                   \
+     .tolerance = 0.001F,                                                                                    \
+     .min_zncc = 0.8F,                                                                                       \
+     .pyramid_first = -1,                                                                                    \
+     .pyramid_last = 0,                                                                                      \
+     .pyramid_stride = 1}
 
 /* The specimen in the reference: what lies in the rectangle, in any polygon, in no hole and on the mask. */
 typedef struct {

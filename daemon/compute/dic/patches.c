@@ -10,7 +10,7 @@ enum {
     NODE_SPACING = 48,            /* pixels */
 };
 
-static const double most_cut_pixels = 4e9;
+constexpr double most_cut_pixels = 4e9;
 
 gv_patch_set gv_patch_set_new(void) {
     return (gv_patch_set){.patches = g_array_new(FALSE, FALSE, sizeof(gv_patch)),

@@ -34,7 +34,7 @@ static bool seed(gv_tracker *tracker, way how, bool *seeded, GError **error) {
     const gv_track *track = &tracker->track;
     const gv_tracker *guide = tracker->guide;
     if (how == BY_GUIDE) {
-        *seeded = guide != NULL;
+        *seeded = guide != nullptr;
         if (guide)
             scene->kernels->guide(
                 scene->queue,

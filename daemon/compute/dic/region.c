@@ -105,7 +105,7 @@ bool gv_region_draw(const gv_region *region, int width, int height, gv_bitmap *s
         return gv_fail(error, GV_ERROR_INVALID, "correlation.mask: it is %d×%d, and the frames are %d×%d",
                        mask->layout.width, mask->layout.height, width, height);
     /* The outermost pixels have no gradient of their own. */
-    *specimen = (gv_bitmap){gv_rectangle_meet(asked, (gv_rectangle){1, 1, width - 2, height - 2}), NULL};
+    *specimen = (gv_bitmap){gv_rectangle_meet(asked, (gv_rectangle){1, 1, width - 2, height - 2}), nullptr};
     if (!mask && region->polygon_count == 0 && region->hole_count == 0)
         return true;
     *specimen = gv_bitmap_new(specimen->box);

@@ -8,7 +8,7 @@
 /* How far past its cell a B-spline's piece is used. Pieces meet with equal curvature, so at this distance the
  * error is under 0.9% of the image's fourth difference, and only a run's end rows come so far. It lets two
  * rows share their taps at any angle. */
-#define GV_OVERREACH 0.375F
+constexpr float GV_OVERREACH = 0.375F;
 
 /* Loading lanes apart slows a row more than runs longer than this would save. */
 enum { GV_LONG_RUN = 12 };
@@ -89,7 +89,7 @@ GV_GROUP void gv_sum_run(const gv_sampler *sampler, const gv_column_path *path, 
     GV_UNROLL
     for (int j = 1; j < GV_MAX_TAPS; j++) {
         if (j < taps) {
-            gv_row_piece(target, bearing ? &offsets : NULL, sampler->pedestal, window[j], kind);
+            gv_row_piece(target, bearing ? &offsets : nullptr, sampler->pedestal, window[j], kind);
             target += down;
         }
     }
@@ -103,7 +103,7 @@ GV_GROUP void gv_sum_run(const gv_sampler *sampler, const gv_column_path *path, 
                 if (j < taps - 1 && power < taps)
                     window[j][power] = window[j + 1][power];
             if (j == taps - 1)
-                gv_row_piece(target, bearing ? &offsets : NULL, sampler->pedestal, window[j], kind);
+                gv_row_piece(target, bearing ? &offsets : nullptr, sampler->pedestal, window[j], kind);
             if (j < taps)
                 column[j] = gv_piece_at(kind, window[j], t[0]);
         }
@@ -155,7 +155,7 @@ GV_GROUP void gv_sum_together(const gv_sampler *sampler, const gv_rectangle *par
         gv_strip strip = gv_strip_of(sampler, left, part->y);
         gv_column_sums column = gv_column_empty();
         for (int top = part->y; top < end; top += run)
-            gv_sum_run(sampler, &path, &strip, top, gv_min(run, end - top), &column, NULL, kind, terms);
+            gv_sum_run(sampler, &path, &strip, top, gv_min(run, end - top), &column, nullptr, kind, terms);
         gv_column_fold(totals, &column, gv_shape_lanes_in_use(part, left), x, (float)end, terms);
     }
 }

@@ -14,15 +14,15 @@ static gv_plane plane_new(gv_arena *arena, int width, int height, int channels) 
     /* This puts the rows of a subset into different cache sets, and a column into different banks of a GPU.
      */
     int pitch = 32 * (gv_div_up(width + 2 * GV_PLANE_MARGIN, 32) | 1) + 4;
-    gv_plane plane = {NULL, width, height, pitch, (size_t)pitch * (height + 2 * ROWS_AROUND)};
+    gv_plane plane = {nullptr, width, height, pitch, (size_t)pitch * (height + 2 * ROWS_AROUND)};
     float *start = gv_arena_array(arena, GV_MEMORY_DEVICE, float, plane.channel_stride *channels);
-    plane.data = start ? start + origin_offset(pitch) : NULL;
+    plane.data = start ? start + origin_offset(pitch) : nullptr;
     return plane;
 }
 
 static gv_view view_new(gv_scene *scene, bool target, bool template) {
     const gv_frame_shape *shape = &scene->shape;
-    gv_view view = {0};
+    gv_view view = {};
     if (target)
         view.coefficients = plane_new(scene->arena, shape->width, shape->height, shape->channels);
     if (template) {
@@ -62,7 +62,7 @@ bool gv_scene_init(gv_scene *scene, gv_backend *backend, gv_purpose purpose, con
         return false;
     gv_image_layout layout = gv_layout_mono(shape->width, shape->height, shape->dtype);
     scene->queue = gv_queue_new(backend, purpose == GV_PURPOSE_GAUGES, error);
-    scene->reference = scene->queue ? gv_frame_new(backend, &layout, false, error) : NULL;
+    scene->reference = scene->queue ? gv_frame_new(backend, &layout, false, error) : nullptr;
     if (!scene->reference)
         return false;
     scene->reference->shape.white = shape->white;
@@ -219,10 +219,10 @@ const gv_matches *gv_scene_matches(gv_scene *scene, GError **error) {
         scene->matcher = gv_matcher_new(gv_queue_backend(scene->queue), &GV_MATCH_DEFAULTS,
                                         &scene->reference->shape, error);
     if (!scene->matcher)
-        return NULL;
+        return nullptr;
     if (!scene->matcher_has_reference)
         scene->matcher_has_reference = gv_matcher_set_reference(scene->matcher, scene->reference, error);
     if (scene->matcher_has_reference && !scene->matched)
         scene->matched = gv_matcher_match(scene->matcher, scene->frame, error);
-    return scene->matched ? gv_matcher_result(scene->matcher) : NULL;
+    return scene->matched ? gv_matcher_result(scene->matcher) : nullptr;
 }

@@ -4,7 +4,7 @@
 
 enum { ARC_VERTICES = 17, LEAST_PIXELS = 25 };
 
-static const double most_box_pixels = 2e9;
+constexpr double most_box_pixels = 2e9;
 
 struct gv_sectors {
     const gv_tracker *tracker;
@@ -174,7 +174,7 @@ gv_sectors *gv_sectors_new(gv_series *series, const gv_field_params *params, con
     }
     if (sectors->count > GV_MAX_SECTORS) {
         gv_error_set(error, GV_ERROR_LIMIT, "correlation.sectors: the limit is %d sectors", GV_MAX_SECTORS);
-        return NULL;
+        return nullptr;
     }
     gv_arena *arena = series->scene.arena;
     size_t count = sectors->count;
@@ -185,10 +185,10 @@ gv_sectors *gv_sectors_new(gv_series *series, const gv_field_params *params, con
     g_auto(gv_patch_set) set = gv_patch_set_new();
     if (!gv_arena_check(arena, error) ||
         !lay_out(sectors, params, &series->scene.shape, specimen, &set, error))
-        return NULL;
+        return nullptr;
     gv_tracker *tracker = gv_series_add(series, &set, error);
     if (!tracker)
-        return NULL;
+        return nullptr;
     tracker->guide = &series->trackers[0];
     gv_outputs_for_scattered(tracker);
     sectors->tracker = tracker;

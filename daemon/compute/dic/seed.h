@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* The part of the allowed mismatch at which a patch's reference counts as worn out. */
-#define GV_FIRST_DECAY_LIMIT 0.25F
+constexpr float GV_FIRST_DECAY_LIMIT = 0.25F;
 
 enum {
     GV_COASTING_FRAMES = 2, /* for which a lost patch is taken to keep its speed */

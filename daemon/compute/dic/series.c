@@ -4,11 +4,11 @@ gv_tracker *gv_series_add(gv_series *series, const gv_patch_set *set, GError **e
     gv_tracker *tracker = &series->trackers[series->tracker_count++];
     gv_tracker_init(tracker, &series->scene, set);
     return gv_queue_wait(series->scene.queue, error) && gv_arena_check(series->scene.arena, error) ? tracker
-                                                                                                   : NULL;
+                                                                                                   : nullptr;
 }
 
 bool gv_series_set_reference(gv_series *series, const gv_frame *frame, GError **error) {
-    if (!gv_scene_show(&series->scene, frame, NULL, 0, error))
+    if (!gv_scene_show(&series->scene, frame, nullptr, 0, error))
         return false;
     series->begun = false;
     gv_scene_keep_original(&series->scene);
@@ -31,7 +31,8 @@ bool gv_series_begin(gv_series *series, const gv_frame *frame, const gv_rectangl
 }
 
 bool gv_series_solve(gv_series *series, const gv_frame *frame, GError **error) {
-    if (!(series->begun && series->scene.frame == frame) && !gv_series_begin(series, frame, NULL, 0, error))
+    if (!(series->begun && series->scene.frame == frame) &&
+        !gv_series_begin(series, frame, nullptr, 0, error))
         return false;
     series->begun = series->updated = false;
     for (int i = 0; i < series->tracker_count; i++) {

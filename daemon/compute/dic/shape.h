@@ -13,7 +13,7 @@ typedef struct {
 } gv_shape;
 
 GV_GROUP gv_shape gv_shape_whole(const gv_patch *patch) {
-    gv_shape shape = {patch->x, patch->y, patch->box, false, NULL, patch->box, {{0}}};
+    gv_shape shape = {patch->x, patch->y, patch->box, false, nullptr, patch->box, {{0}}};
     return shape;
 }
 
@@ -24,7 +24,7 @@ GV_GROUP gv_shape gv_shape_of(const gv_track *track, int index) {
     const gv_patch *patch = carried ? &track->anchors[index].patch : original;
     gv_shape shape = gv_shape_whole(patch);
     shape.masked = patch->mask >= 0;
-    shape.bits = original->mask >= 0 ? track->masks + original->mask : NULL;
+    shape.bits = original->mask >= 0 ? track->masks + original->mask : nullptr;
     shape.origin = original->box;
     if (carried && shape.masked)
         shape.to_origin = gv_warp_invert(gv_warp_load(track->bases, index, track->terms), GV_AFFINE_TERMS);

@@ -10,7 +10,7 @@
 #include "compute/dic/sums.h"
 
 /* An attempt is given up if it would need more steps than this, at its present pace, to match well enough. */
-#define GV_STEPS_TO_A_MATCH 16.0F
+constexpr float GV_STEPS_TO_A_MATCH = 16.0F;
 
 enum { GV_BRIEF_ITERATIONS = 5 };
 
@@ -59,7 +59,7 @@ GV_GROUP gv_sampler gv_sampler_of(const gv_track *track, int index, const gv_sha
     float v = floorf(fminf(fmaxf(attempt->warp.p[GV_V], (float)(view.y - shape->y)),
                            (float)(view.y + view.height - 1 - shape->y)));
     int x = shape->x + (int)u, y = shape->y + (int)v;
-    gv_sampler sampler = {NULL};
+    gv_sampler sampler = {nullptr};
     sampler.values = gv_plane_at(&track->values, channel, shape->x, shape->y);
     sampler.gradients = track->gradients + (sampler.values - track->values.data);
     sampler.target = gv_plane_at(&track->target, channel, x, y);
@@ -195,7 +195,10 @@ GV_GROUP void gv_attempt_pass(const gv_track *track, int index, const gv_shape *
             sampler.dark =
                 attempt->level - pedestal - attempt->contrast * constants[gv_constant_channel(terms, 0)];
         }
-        gv_sum_part_by(&sampler, shape, &shape->box, sums, kind, terms);
+        if (plain)
+            gv_sum_part(&sampler, shape, &shape->box, sums, GV_BSPLINE3, terms);
+        else
+            gv_sum_part_by(&sampler, shape, &shape->box, sums, kind, terms);
         gv_match_add(&match, sums, constants, channel, terms);
         attempt->level = pedestal + gv_quotient(sums[GV_SUM_G], constants[GV_CONSTANT_PIXELS]);
     }
@@ -230,7 +233,7 @@ GV_GROUP bool gv_attempt_run(const gv_track *track, int index, gv_attempt *attem
     while (attempt->status == GV_ATTEMPT_RUNNING) {
         if (briefly && attempt->iterations >= GV_BRIEF_ITERATIONS)
             return false;
-        gv_attempt_pass(track, index, &shape, constants, attempt, NULL, terms, plain);
+        gv_attempt_pass(track, index, &shape, constants, attempt, nullptr, terms, plain);
     }
     float limit =
         gv_clipping_limit(track, attempt, constants, plain ? GV_BSPLINE3 : track->interpolation, terms);

@@ -50,7 +50,7 @@ static size_t list_parts(const gv_series *series, const header *head, part *part
         if (planes[i])
             *next++ =
                 (part){gv_plane_start(planes[i], scene->present.coefficients.pitch), scene->plane_bytes};
-    *next = (part){0};
+    *next = (part){};
     size_t bytes = 0;
     for (next = parts; next->data; next++)
         bytes += next->bytes;
@@ -69,7 +69,7 @@ GBytes *gv_series_save(gv_series *series, const void *extra, size_t extra_bytes,
     g_autofree uint8_t *state = g_try_malloc(bytes);
     if (!state) {
         gv_error_set(error, GV_ERROR_MEMORY, "no memory for the solver's state of %zu MiB", bytes >> 20);
-        return NULL;
+        return nullptr;
     }
     memcpy(state, &head, sizeof head);
     if (extra)
@@ -77,7 +77,7 @@ GBytes *gv_series_save(gv_series *series, const void *extra, size_t extra_bytes,
     for (const part *next = parts; next->data; at += next++->bytes)
         gv_queue_copy(series->scene.queue, state + at, next->data, next->bytes);
     if (!gv_queue_wait(series->scene.queue, error))
-        return NULL;
+        return nullptr;
     head.checksum = checksum(state, bytes);
     memcpy(state, &head, sizeof head);
     return g_bytes_new_take(g_steal_pointer(&state), bytes);
@@ -86,7 +86,7 @@ GBytes *gv_series_save(gv_series *series, const void *extra, size_t extra_bytes,
 bool gv_series_restore(gv_series *series, GBytes *saved, void *extra, size_t extra_bytes, GError **error) {
     size_t bytes = 0, at = sizeof(header) + extra_bytes;
     const uint8_t *state = g_bytes_get_data(saved, &bytes);
-    header head = {0};
+    header head = {};
     part parts[MOST_PARTS];
     if (!series->has_reference)
         return gv_fail(error, GV_ERROR_STATE, "a solver state needs its reference first");

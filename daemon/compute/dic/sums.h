@@ -112,23 +112,27 @@ GV_GROUP void gv_sum_part(const gv_sampler *sampler, const gv_shape *shape, cons
                                                   : 0;
 }
 
-/* Gives each interpolation a loop of its own. */
+/* Each interpolation and order has a loop of its own, compiled once for all its callers. */
+#define GV_SUM_LOOP(kind, terms)                                                                             \
+    GV_APART void gv_sum_##kind##_##terms(const gv_sampler *sampler, const gv_shape *shape,                  \
+                                          const gv_rectangle *part, float *sums) {                           \
+        const gv_sampler own = *sampler;                                                                     \
+        const gv_rectangle own_part = *part;                                                                 \
+        gv_sum_part(&own, shape, &own_part, sums, kind, terms);                                              \
+    }
+#define GV_SUM_LOOPS(kind) GV_SUM_LOOP(kind, GV_AFFINE_TERMS) GV_SUM_LOOP(kind, GV_QUADRATIC_TERMS)
+#define GV_SUM_CASE(kind)                                                                                    \
+    case kind:                                                                                               \
+        if (terms == GV_AFFINE_TERMS)                                                                        \
+            gv_sum_##kind##_GV_AFFINE_TERMS(sampler, shape, part, sums);                                     \
+        else                                                                                                 \
+            gv_sum_##kind##_GV_QUADRATIC_TERMS(sampler, shape, part, sums);                                  \
+        break;
+#define GV_INTERPOLATIONS(X) X(GV_BSPLINE3) X(GV_BSPLINE5) X(GV_BICUBIC) X(GV_BILINEAR) X(GV_NEAREST)
+
+GV_INTERPOLATIONS(GV_SUM_LOOPS)
+
 GV_GROUP void gv_sum_part_by(const gv_sampler *sampler, const gv_shape *shape, const gv_rectangle *part,
                              float *sums, gv_interpolation kind, int terms) {
-    switch (kind) {
-    case GV_BSPLINE3:
-        gv_sum_part(sampler, shape, part, sums, GV_BSPLINE3, terms);
-        break;
-    case GV_BSPLINE5:
-        gv_sum_part(sampler, shape, part, sums, GV_BSPLINE5, terms);
-        break;
-    case GV_BICUBIC:
-        gv_sum_part(sampler, shape, part, sums, GV_BICUBIC, terms);
-        break;
-    case GV_BILINEAR:
-        gv_sum_part(sampler, shape, part, sums, GV_BILINEAR, terms);
-        break;
-    default:
-        gv_sum_part(sampler, shape, part, sums, GV_NEAREST, terms);
-    }
+    switch (kind) { GV_INTERPOLATIONS(GV_SUM_CASE) }
 }

@@ -16,14 +16,14 @@ enum {
 };
 
 /* A nearest-neighbour interpolant jumps, so steps do not shrink below about this. */
-static const float nearest_tolerance = 0.15F;
+constexpr float nearest_tolerance = 0.15F;
 
 static bool on_gpu(const gv_tracker *tracker) {
     return gv_backend_has_gpu(gv_queue_backend(tracker->scene->queue));
 }
 
 static void *upload(gv_tracker *tracker, const void *data, size_t bytes) {
-    void *copy = data ? gv_arena_alloc(tracker->scene->arena, GV_MEMORY_DEVICE, bytes) : NULL;
+    void *copy = data ? gv_arena_alloc(tracker->scene->arena, GV_MEMORY_DEVICE, bytes) : nullptr;
     if (copy) {
         gv_queue_copy(tracker->scene->queue, copy, data, bytes);
         tracker->checksum = libdeflate_crc32(tracker->checksum, data, bytes);
@@ -133,7 +133,7 @@ static void prepare(gv_tracker *tracker, bool working) {
 
 void gv_tracker_reset(gv_tracker *tracker) {
     const gv_scene *scene = tracker->scene;
-    tracker->memory = (gv_tracker_memory){0};
+    tracker->memory = (gv_tracker_memory){};
     scene->kernels->reset(scene->queue, &tracker->track, tracker->track.count);
     if (scene->description != GV_EULERIAN)
         prepare(tracker, false);

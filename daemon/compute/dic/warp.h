@@ -106,7 +106,7 @@ GV_INLINE gv_warp gv_warp_compose(gv_warp outer, gv_warp inner, int terms) {
     const float *in = inner.p;
     const float x[] = {in[GV_U], 1 + in[GV_UX], in[GV_UY], in[GV_UXX], in[GV_UXY], in[GV_UYY]};
     const float y[] = {in[GV_V], in[GV_VX], 1 + in[GV_VY], in[GV_VXX], in[GV_VXY], in[GV_VYY]};
-    gv_warp result = {{0}};
+    gv_warp result = {};
     GV_UNROLL
     for (int axis = 0; axis < 2; axis++) {
         const float *out = outer.p + axis;

@@ -8,10 +8,10 @@
 enum { MOST_SAMPLES = 4000, FEWEST_SAMPLES = 8, REFITS = 4, FEWEST_INLIERS = 8 };
 
 /* The chance of never drawing a sample of inliers alone. */
-static const double miss_chance = 1e-4;
+constexpr double miss_chance = 1e-4;
 
 /* How far a pair's own rough rotation may be from a transform's, in radians. */
-static const double rotation_slack = 0.5;
+constexpr double rotation_slack = 0.5;
 
 typedef struct {
     double m[6];
@@ -80,7 +80,7 @@ static double score(const transform *by, const gv_matches *pairs, double toleran
 static void refit(transform *by, const gv_matches *pairs, const gv_match_params *params) {
     double inliers = 0;
     for (int round = 0; round < REFITS; round++) {
-        moments sums = {0};
+        moments sums = {};
         for (int i = 0; i < pairs->count; i++)
             if (squared_miss(by, pairs, i) <= params->tolerance * params->tolerance)
                 add_pair(&sums, pairs, i);
@@ -95,7 +95,7 @@ static void refit(transform *by, const gv_matches *pairs, const gv_match_params 
 /* False for a sample that contradicts its own pairs' rotations, which spares scoring most wrong ones. */
 static bool draw(const gv_matches *pairs, gv_transform_model model, int size, uint64_t *random,
                  transform *drawn) {
-    moments sums = {0};
+    moments sums = {};
     int picks[3];
     for (int i = 0; i < size; i++) {
         *random = *random * 6364136223846793005U + 1442695040888963407U;
@@ -148,7 +148,7 @@ static bool mark_inliers(gv_matches *matches, uint8_t *inlier, const transform *
 }
 
 void gv_consensus_find(gv_matches *matches, uint8_t *inlier, const gv_match_params *params, double area) {
-    transform best = {0};
+    transform best = {};
     matches->inliers = 0;
     matches->found = matches->count >= FEWEST_INLIERS && search(matches, params, &best) &&
                      mark_inliers(matches, inlier, &best, params->tolerance, area);

@@ -4,7 +4,8 @@
 enum { PIXELS_PER_CANDIDATE = 12 };
 
 /* In sigmas. A wider descriptor tells more blobs apart, but needs a truer heading and scale. */
-static const double heading_radius = 3.2, descriptor_radius = 8;
+constexpr double heading_radius = 3.2;
+constexpr double descriptor_radius = 8;
 
 static gv_offset polar(double radius, double angle) {
     return (gv_offset){(float)(radius * cos(angle)), (float)(radius * sin(angle))};

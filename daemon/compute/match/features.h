@@ -18,10 +18,10 @@ enum {
 };
 
 /* The blur of an octave's first image, in its own pixels. */
-#define GV_BASE_SIGMA 1.6f
+constexpr float GV_BASE_SIGMA = 1.6F;
 
 /* A descriptor is a vector of this length about this middle value. */
-#define GV_DESCRIPTOR_LENGTH 360.0f
+constexpr float GV_DESCRIPTOR_LENGTH = 360.0F;
 #define GV_DESCRIPTOR_MIDDLE 128
 
 typedef struct {

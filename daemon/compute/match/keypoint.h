@@ -50,7 +50,7 @@ GV_INLINE bool gv_keypoint_refine(const gv_octave *octave, int level, int x, int
     float dx = x0 + x1 * ds, dy = y0 + y1 * ds;
     keypoint->x = (float)x + dx;
     keypoint->y = (float)y + dy;
-    keypoint->sigma = GV_BASE_SIGMA * exp2f(((float)level + ds) / GV_SCALES);
+    keypoint->sigma = GV_BASE_SIGMA * exp2f(((float)level + ds) / (float)GV_SCALES);
     keypoint->strength = fabsf(here[0]);
     keypoint->level = level;
     return fabsf(dx) < 2 && fabsf(dy) < 2;

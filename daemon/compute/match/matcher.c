@@ -29,7 +29,7 @@ static void allocate_searches(gv_matcher *matcher, const gv_backend *backend) {
         gv_queue_kernels(matcher->queue)->nearest->scratch_bytes(backend, most, most, CANDIDATES);
     job.scratch = gv_arena_alloc(matcher->arena, GV_MEMORY_DEVICE, job.scratch_bytes);
     for (; job.k >= 1; job.k--) {
-        job.index = gv_arena_array(matcher->arena, GV_MEMORY_SHARED, int64_t, most * job.k);
+        job.index = gv_arena_array(matcher->arena, GV_MEMORY_SHARED, int64_t, most *job.k);
         job.distance = gv_arena_array(matcher->arena, GV_MEMORY_SHARED, gv_distance, most * job.k);
         *(job.k == CANDIDATES ? &matcher->forwards : &matcher->backwards) = job;
     }
@@ -52,7 +52,7 @@ gv_matcher *gv_matcher_new(gv_backend *backend, const gv_match_params *params, c
     if (params->keypoints < GV_MATCH_MIN_KEYPOINTS || params->keypoints > GV_MATCH_MAX_KEYPOINTS) {
         gv_error_set(error, GV_ERROR_INVALID, "match.keypoints: must be from %d to %d, not %d",
                      GV_MATCH_MIN_KEYPOINTS, GV_MATCH_MAX_KEYPOINTS, params->keypoints);
-        return NULL;
+        return nullptr;
     }
     gv_matcher *matcher = g_new0(gv_matcher, 1);
     matcher->params = *params;
@@ -69,7 +69,7 @@ gv_matcher *gv_matcher_new(gv_backend *backend, const gv_match_params *params, c
             return matcher;
     }
     gv_matcher_free(matcher);
-    return NULL;
+    return nullptr;
 }
 
 void gv_matcher_free(gv_matcher *matcher) {

@@ -5,14 +5,14 @@
 enum { PITCH_FLOATS = 32, SMALLEST_OCTAVE = 24 };
 
 /* Speckle has a blob in 100 to 200 pixels of the first octave. A surplus lets the selection spread them. */
-static const double pixels_per_keypoint = 220;
+constexpr double pixels_per_keypoint = 220;
 
 /* Any finer, and the first blur is too narrow to interpolate between the frame's pixels. */
-static const double finest_step = 0.5;
+constexpr double finest_step = 0.5;
 
 /* Differences are weighted by this power of their scale. Unweighted, speckle much finer than the first scale
  * fades steadily from scale to scale, and has few extrema among them. */
-static const float scale_emphasis = 0.5f;
+constexpr float scale_emphasis = 0.5f;
 
 static gv_plane_size plane_size(int width, int height) {
     return (gv_plane_size){width, height, (int)gv_round_up(width, PITCH_FLOATS)};

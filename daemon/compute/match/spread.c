@@ -4,7 +4,7 @@
 enum { CELL_SIDE = 48 };
 
 /* Blobs weaker than this share of the strong ones are noise on a plain background. */
-static const float weakest_share = 0.04f;
+constexpr float weakest_share = 0.04f;
 
 gv_spread gv_spread_new(gv_arena *arena, gv_plane_size size, int wanted, int most_candidates) {
     int columns = size.width / CELL_SIDE + 1, rows = size.height / CELL_SIDE + 1;
@@ -18,7 +18,7 @@ gv_spread gv_spread_new(gv_arena *arena, gv_plane_size size, int wanted, int mos
 
 /* The strength that a twentieth of the candidates reach, to the power of two below. */
 static float strong_strength(const gv_keypoint *candidates, int count) {
-    int by_exponent[256] = {0}, exponent = 255;
+    int by_exponent[256] = {}, exponent = 255;
     for (int i = 0; i < count; i++) {
         uint32_t bits;
         memcpy(&bits, &candidates[i].strength, sizeof bits);

@@ -31,7 +31,7 @@ static void choose_sketches(gv_nearest *nearest, host_set query, host_set train)
     if ((gpu ? train.count : MIN(query.count, train.count)) < FEWEST_TO_SKETCH ||
         space->length > GV_LONGEST_SKETCH)
         return;
-    g_autofree double *centre = NULL;
+    g_autofree double *centre = nullptr;
     double reach = 0;
     if (space->metric != GV_METRIC_HAMMING) {
         centre = gv_vectors_centre(space, train.rows, train.count);
@@ -45,7 +45,7 @@ static void choose_sketches(gv_nearest *nearest, host_set query, host_set train)
 static bool load(gv_nearest *nearest, const gv_vectors *query, const gv_vectors *train, GError **error) {
     gv_search_job *job = &nearest->job;
     gv_backend *backend = gv_queue_backend(nearest->queue);
-    gv_arena *staging = gv_backend_has_gpu(backend) ? gv_arena_new(backend, GV_PURPOSE_MATCH) : NULL;
+    gv_arena *staging = gv_backend_has_gpu(backend) ? gv_arena_new(backend, GV_PURPOSE_MATCH) : nullptr;
     host_set sets[2];
     bool loaded = convert(query, &job->space, "query", staging ? staging : nearest->arena, &sets[0], error) &&
                   convert(train, &job->space, "train", staging ? staging : nearest->arena, &sets[1], error);
@@ -64,7 +64,7 @@ static bool load(gv_nearest *nearest, const gv_vectors *query, const gv_vectors 
 }
 
 static void *add_result(gv_nearest *nearest, const char *name, gv_dtype dtype, size_t columns) {
-    gv_array array = {name, "", dtype, 2, {nearest->job.query.count, columns}, NULL};
+    gv_array array = {name, "", dtype, 2, {nearest->job.query.count, columns}, nullptr};
     void *data = gv_arena_alloc(nearest->arena, GV_MEMORY_SHARED, gv_array_bytes(&array));
     array.data = data;
     gv_array_list_add(&nearest->result, array);
@@ -95,7 +95,7 @@ gv_nearest *gv_nearest_new(gv_backend *backend, const gv_nearest_params *params,
         allocate_results(nearest, params, error))
         return nearest;
     gv_nearest_free(nearest);
-    return NULL;
+    return nullptr;
 }
 
 void gv_nearest_free(gv_nearest *nearest) {

@@ -26,7 +26,7 @@ void gv_space_add_sketches(gv_space *space, gv_queue *queue, gv_arena *arena, co
 }
 
 gv_vector_set gv_vector_set_new(const gv_space *space, gv_arena *arena, uint8_t *vectors, int count) {
-    gv_vector_set set = {count, vectors, NULL, NULL};
+    gv_vector_set set = {count, vectors, nullptr, nullptr};
     if (space->sketch != GV_SKETCH_NONE) {
         size_t padded = gv_round_up(count, GV_PANEL);
         set.sketches = gv_arena_array(arena, GV_MEMORY_DEVICE, uint32_t, padded * space->words);

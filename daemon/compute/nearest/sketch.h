@@ -11,13 +11,13 @@
 
 #include "compute/nearest/search.h"
 
-#define GV_SKETCH_SHARE 0x1p-8
+constexpr double GV_SKETCH_SHARE = 0x1p-8;
 
 /* The ball's radius, which keeps bounds within 31 bits. */
-#define GV_SKETCH_BALL 20000.0
+constexpr double GV_SKETCH_BALL = 20000.0;
 
 /* Half of the box's side. Its elements are positive, and in order also when read as halves. */
-#define GV_SKETCH_BOX 15000.0
+constexpr double GV_SKETCH_BOX = 15000.0;
 
 GV_INLINE bool gv_sketch_is_exact(gv_sketch_kind kind) {
     return kind == GV_SKETCH_BITS || kind == GV_SKETCH_BYTES;

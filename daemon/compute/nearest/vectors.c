@@ -7,7 +7,7 @@
 enum { SAMPLE = 128, OUTLIERS = 3 };
 
 /* The squares of distances between such values are still finite. */
-static const double largest_value = 1e140;
+constexpr double largest_value = 1e140;
 
 static bool is_real(gv_dtype dtype) {
     return dtype == GV_F16 || dtype == GV_F32 || dtype == GV_F64;

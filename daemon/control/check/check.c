@@ -6,7 +6,7 @@
 #include "engine/stages.h"
 #include "engine/tap.h"
 
-static const int64_t FRAME_TIMEOUT_NS = 4000000000;
+constexpr int64_t FRAME_TIMEOUT_NS = 4000000000;
 
 typedef struct {
     gv_array_list burst;
@@ -28,8 +28,8 @@ static void clear_bench(bench *self) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bench, clear_bench)
 
-static bool copy_setup(void *data, const gv_outline *outline, const gv_image *reference G_GNUC_UNUSED,
-                       const gv_frame_info *info G_GNUC_UNUSED, GError **error) {
+static bool copy_setup(void *data, const gv_outline *outline, const gv_image *, const gv_frame_info *,
+                       GError **error) {
     bench *self = data;
     const gv_image_layout *source = outline->layout;
     const gv_array *images = gv_array_list_find(&self->burst, "images");
@@ -58,7 +58,7 @@ static bool prepare(bench *self, gv_engine *engine, int frames, GError **error) 
         return false;
     gv_stage_recipe recipe = {backend, self->settings, self->frame->shape, gv_part_object(self->mask)};
     self->correlator = gv_stage_field(&recipe, error);
-    return self->correlator != NULL;
+    return self->correlator != nullptr;
 }
 
 static bool stage(const bench *self, int index, GError **error) {
@@ -104,11 +104,11 @@ static bool assess_image(const bench *self, gv_findings *findings, GError **erro
 }
 
 cJSON *gv_check_setup(gv_engine *engine, int frames, GError **error) {
-    g_auto(bench) self = {0};
+    g_auto(bench) self = {};
     gv_findings findings = {.frames = frames};
     if (!prepare(&self, engine, frames, error) || !measure_noise(&self, &findings, error) ||
         !assess_image(&self, &findings, error))
-        return NULL;
+        return nullptr;
     cJSON *result = gv_verdict(&findings, self.settings), *details = cJSON_CreateObject();
     cJSON_AddItemToObject(details, "check", cJSON_Duplicate(result, true));
     gv_engine_event(engine, GV_EVENT_INFO, "check", details, "checked the set-up: the noise floor is %.4f px",

@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { LEAST_SUBSET = 21, MOST_SUBSET = 101, SPECKLES_ACROSS = 4, STEPS_ACROSS = 3 };
-static const double WANTED_NOISE_PX = 0.01;
+constexpr double WANTED_NOISE_PX = 0.01;
 
 /* Wide enough for a few speckles and for the noise, which falls in proportion to the subset's side. */
 static int recommend_subset(const gv_findings *findings, int present) {
@@ -90,7 +90,7 @@ static void add_figure(cJSON *figures, const char *label, double value, const ch
 static void add_gauges(cJSON *result, cJSON *figures, const gv_settings *settings, double noise) {
     cJSON *gauges = cJSON_AddObjectToObject(result, "gauge_noise_microstrain");
     for (const cJSON *gauge = gv_settings_json(settings, "gauges")->child; gauge; gauge = gauge->next) {
-        double from[2] = {0}, to[2] = {0};
+        double from[2] = {}, to[2] = {};
         gv_json_numbers(gv_json_at(gauge, "from"), 2, from);
         gv_json_numbers(gv_json_at(gauge, "to"), 2, to);
         double microstrain = 1e6 * M_SQRT2 * noise / hypot(to[0] - from[0], to[1] - from[1]);

@@ -9,7 +9,7 @@
 
 #define TALLY_KERNEL(name, arguments)                                                                        \
     static void name##_span(const arguments *track, int span) {                                              \
-        uint8_t counts[GV_TALLY_FLAGS] = {0};                                                                \
+        uint8_t counts[GV_TALLY_FLAGS] = {};                                                                 \
         for (int i = span * GV_TALLY_SPAN; i < gv_min((span + 1) * GV_TALLY_SPAN, track->count); i++)        \
             for (unsigned flags = gv_##name##_item(track, i); flags != 0; flags &= flags - 1)                \
                 counts[__builtin_ctz(flags)]++;                                                              \

@@ -57,7 +57,7 @@ GV_INLINE void convolve(const gv_prefilter_args *args, const float *const *rows,
 }
 
 static void filter_tile(const gv_prefilter_args *args, gv_rectangle tile) {
-    _Alignas(64) float line[TILE_WIDTH + 2 * GV_MAX_FILTER_RADIUS], ring[RING_ROWS][RING_PITCH];
+    alignas(64) float line[TILE_WIDTH + 2 * GV_MAX_FILTER_RADIUS], ring[RING_ROWS][RING_PITCH];
     const float *shifted[RING_ROWS], *stacked[2 * RING_ROWS];
     int radius = args->radius, span = 2 * radius + 1, padded = gv_div_up(tile.width, BLOCK) * BLOCK;
     for (int k = 0; k < span; k++) {
@@ -79,7 +79,7 @@ static void filter_tile(const gv_prefilter_args *args, gv_rectangle tile) {
     }
 }
 
-static void filter_tiles(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {
+static void filter_tiles(const void *context, int begin, int end, int) {
     const job *work = context;
     int across = gv_div_up(work->window.width, TILE_WIDTH);
     for (int i = begin; i < end; i++) {

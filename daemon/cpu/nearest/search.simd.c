@@ -37,7 +37,7 @@ static gv_neighbour measure(const gv_search_job *job, int query, int train) {
     const gv_space *space = &job->space;
     const uint8_t *a = job->query.vectors + space->pitch * query,
                   *b = job->train.vectors + space->pitch * train;
-    gv_distance_sum sum = {0};
+    gv_distance_sum sum = {};
     for (size_t at = 0; at < space->pitch; at += GV_DISTANCE_PIECE) {
         int bytes = (int)MIN(space->pitch - at, GV_DISTANCE_PIECE);
         switch (GV_SPACE_KEY(space->metric, space->dtype)) { GV_EACH_SPACE(MEASURE_CASE) }
@@ -106,7 +106,7 @@ GV_INLINE void search_tile(block *work, int first_row, const columns *tile, gv_s
     const gv_search_job *job = work->job;
     const uint32_t *queries =
         job->query.sketches + gv_sketch_index(&job->space, work->begin + first_row, 0, 1);
-    gv_words sums[TILE_QUERIES][TILE_COLUMNS] = {0};
+    gv_words sums[TILE_QUERIES][TILE_COLUMNS] = {};
     size_t at = 0, end = (size_t)job->space.words * GV_PANEL;
     do {
         gv_words train[TILE_COLUMNS];
@@ -115,7 +115,7 @@ GV_INLINE void search_tile(block *work, int first_row, const columns *tile, gv_s
             memcpy(&train[column], tile->sketches[column] + at, sizeof(gv_words));
         GV_UNROLL
         for (int row = 0; row < TILE_QUERIES; row++) {
-            gv_words query = (gv_words){0} + queries[at + row];
+            gv_words query = (gv_words){} + queries[at + row];
             GV_UNROLL
             for (int column = 0; column < TILE_COLUMNS; column++)
                 sums[row][column] = gv_step(sums[row][column], query, train[column], kind, fused);
@@ -123,10 +123,10 @@ GV_INLINE void search_tile(block *work, int first_row, const columns *tile, gv_s
     } while ((at += GV_PANEL) < end);
 
     gv_words bounds[TILE_QUERIES][TILE_COLUMNS];
-    uint64_t promising[TILE_QUERIES] = {0};
+    uint64_t promising[TILE_QUERIES] = {};
     GV_UNROLL
     for (int row = 0; row < TILE_QUERIES; row++) {
-        gv_words limit = (gv_words){0} + (uint32_t)work->limit[first_row + row];
+        gv_words limit = (gv_words){} + (uint32_t)work->limit[first_row + row];
         uint32_t bias = job->query.bias[work->begin + first_row + row];
         GV_UNROLL
         for (int column = 0; column < TILE_COLUMNS; column++) {
@@ -250,7 +250,7 @@ static void search(gv_queue *queue, const gv_search_job *job) {
     gv_cpu_parallel(queue, job->query.count, block_size(queue, job), search_block, job);
 }
 
-static void matrix_block(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {
+static void matrix_block(const void *context, int begin, int end, int) {
     const gv_search_job *job = context;
     int cached = (int)(CACHED_BYTES / job->space.pitch) + 1;
     for (int first = 0; first < job->train.count; first += cached)
@@ -264,8 +264,7 @@ static void matrix(gv_queue *queue, const gv_search_job *job) {
     gv_cpu_parallel(queue, job->query.count, block_size(queue, job), matrix_block, job);
 }
 
-static size_t scratch_bytes(const gv_backend *backend, G_GNUC_UNUSED int queries, G_GNUC_UNUSED int train,
-                            int k) {
+static size_t scratch_bytes(const gv_backend *backend, int, int, int k) {
     return sizeof(gv_neighbour) * BLOCK_QUERIES * room_for(k) * gv_cpu_workers(backend);
 }
 

@@ -63,7 +63,7 @@ static int32_t sketch_exact(const sketch_job *job, int vector, const uint8_t *ro
     return bias;
 }
 
-static void sketch_panels(const void *context, int begin, int end, G_GNUC_UNUSED int worker) {
+static void sketch_panels(const void *context, int begin, int end, int) {
     const sketch_job *job = context;
     const gv_space *space = job->space;
     for (int vector = begin * GV_PANEL; vector < end * GV_PANEL; vector++) {

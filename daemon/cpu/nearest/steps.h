@@ -33,8 +33,8 @@ GV_INLINE bool gv_has_fused_steps(void) {
 /* The sum of each lane's four bytes. */
 GV_INLINE gv_words gv_words_sum_bytes(gv_words bytes) {
 #if GV_LANES > 4
-    gv_words pairs = GV_X86(maddubs_epi16, (gv_x86)bytes, (gv_x86)((gv_words){0} + 0x01010101));
-    return GV_X86(madd_epi16, (gv_x86)pairs, (gv_x86)((gv_words){0} + 0x00010001));
+    gv_words pairs = GV_X86(maddubs_epi16, (gv_x86)bytes, (gv_x86)((gv_words){} + 0x01010101));
+    return GV_X86(madd_epi16, (gv_x86)pairs, (gv_x86)((gv_words){} + 0x00010001));
 #else
     gv_words pairs = (bytes & 0x00ff00ff) + (bytes >> 8 & 0x00ff00ff);
     return (pairs & 0xffff) + (pairs >> 16);
@@ -99,7 +99,7 @@ GV_INLINE gv_words gv_step_fused(gv_words sum, gv_words a, gv_words b, gv_sketch
     if (kind == GV_SKETCH_BYTES)
         __asm__ volatile("vpdpbusd %2, %1, %0"
                          : "+v"(sum)
-                         : "v"(gv_words_max_bytes(a, b)), "v"((gv_words){0} + 0x01010101));
+                         : "v"(gv_words_max_bytes(a, b)), "v"((gv_words){} + 0x01010101));
     else
         __asm__ volatile("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
@@ -108,10 +108,10 @@ GV_INLINE gv_words gv_step_fused(gv_words sum, gv_words a, gv_words b, gv_sketch
 
 /* Adds differing bits, larger bytes, larger halves or products of halves. */
 GV_INLINE gv_words gv_step(gv_words sum, gv_words a, gv_words b, gv_sketch_kind kind,
-                           G_GNUC_UNUSED bool fused) {
+                           [[maybe_unused]] bool fused) {
     if (kind == GV_SKETCH_BOX_PAIRS) {
         a = gv_words_max_halves(a, b);
-        b = (gv_words){0} + 0x00010001;
+        b = (gv_words){} + 0x00010001;
     }
 #if GV_LANES == 16
     if (fused)

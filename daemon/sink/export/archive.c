@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { BUFFER_BYTES = 32 << 20 };
-static const int64_t CLOSE_WITHIN_NS = 3600000000000;
+constexpr int64_t CLOSE_WITHIN_NS = 3600000000000;
 static const char SOURCE_TYPE[] = "export";
 
 typedef struct {
@@ -20,21 +20,21 @@ typedef struct {
 bool gv_archive_is(const char *path) {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return false;
-    g_autoptr(gv_recording) file = gv_recording_open(path, NULL);
+    g_autoptr(gv_recording) file = gv_recording_open(path, nullptr);
     g_autoptr(cJSON) first =
-        file ? gv_table_json(gv_recording_table(file, GV_TABLE_SETTINGS), 0, NULL) : NULL;
+        file ? gv_table_json(gv_recording_table(file, GV_TABLE_SETTINGS), 0, nullptr) : nullptr;
     return first && strcmp(gv_json_string(first, "source.type", ""), SOURCE_TYPE) == 0;
 }
 
 static void configure_session(archive *self, gv_session *session) {
     g_autoptr(cJSON) source = cJSON_CreateObject();
     cJSON_AddStringToObject(source, "type", SOURCE_TYPE);
-    gv_session_configure(session, &self->outline, source, NULL);
+    gv_session_configure(session, &self->outline, source, nullptr);
 }
 
 static void begin(archive *self) {
     static const gv_record_options options = {.every = 1, .buffer_bytes = BUFFER_BYTES, .exported = true};
-    gv_session *session = gv_session_new(self->path, &options, NULL, NULL, &self->failure);
+    gv_session *session = gv_session_new(self->path, &options, nullptr, nullptr, &self->failure);
     if (session)
         configure_session(self, session);
     self->session = session;
@@ -92,7 +92,7 @@ static const gv_sink_ops ops = {.name = "archive",
 
 gv_sink gv_archive_new(const char *folder) {
     archive *self = g_new0(archive, 1);
-    self->path = g_build_filename(folder, GV_ARCHIVE_NAME, NULL);
+    self->path = g_build_filename(folder, GV_ARCHIVE_NAME, nullptr);
     return (gv_sink){&ops, self};
 }
 

@@ -28,13 +28,13 @@ static GPtrArray *find_exports(const char *folder) {
         {"", "fields.pvd"}, {"series", "time_series.csv"}, {"vtk", "*.vts"}, {"overlays", "*.png"}};
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
-        g_autofree char *place = g_build_filename(folder, patterns[i][0], NULL);
-        g_autoptr(GDir) listing = g_dir_open(place, 0, NULL);
-        for (const char *name = NULL; listing && (name = g_dir_read_name(listing));)
+        g_autofree char *place = g_build_filename(folder, patterns[i][0], nullptr);
+        g_autoptr(GDir) listing = g_dir_open(place, 0, nullptr);
+        for (const char *name = nullptr; listing && (name = g_dir_read_name(listing));)
             if (g_pattern_match_simple(patterns[i][1], name))
-                g_ptr_array_add(paths, g_build_filename(place, name, NULL));
+                g_ptr_array_add(paths, g_build_filename(place, name, nullptr));
     }
-    g_autofree char *archive = g_build_filename(folder, GV_ARCHIVE_NAME, NULL);
+    g_autofree char *archive = g_build_filename(folder, GV_ARCHIVE_NAME, nullptr);
     if (gv_archive_is(archive))
         g_ptr_array_add(paths, g_steal_pointer(&archive));
     return paths;
@@ -59,9 +59,9 @@ bool gv_export_wants_csv(const gv_settings *settings) {
 
 char *gv_export_path(const char *folder, const char *subfolder, const char *stem, const char *ending,
                      GError **error) {
-    g_autofree char *parent = g_build_filename(folder, subfolder, NULL);
+    g_autofree char *parent = g_build_filename(folder, subfolder, nullptr);
     if (g_mkdir_with_parents(parent, 0777) == 0)
-        return g_strconcat(parent, G_DIR_SEPARATOR_S, stem, ending, NULL);
+        return g_strconcat(parent, G_DIR_SEPARATOR_S, stem, ending, nullptr);
     gv_file_fail(parent, error);
-    return NULL;
+    return nullptr;
 }

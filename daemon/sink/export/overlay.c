@@ -10,7 +10,8 @@
 #include <cairo.h>
 
 enum { MARGIN = 16, HEADER = 36, FOOTER = 44, LEGEND = 124, BAR = 18, SIDE = 560, LEAST_HEIGHT = 200 };
-static const double OPACITY = 0.85, FONT_SIZE = 13;
+constexpr double OPACITY = 0.85;
+constexpr double FONT_SIZE = 13;
 
 typedef struct {
     const gv_overlay *overlay;
@@ -202,7 +203,7 @@ GBytes *gv_overlay_draw(const gv_overlay *overlay, GError **error) {
     draw_legend(&on);
     draw_footer(&on, width);
     cairo_status_t status = cairo_status(on.cairo);
-    GBytes *png = status == CAIRO_STATUS_SUCCESS ? encode(surface, error) : NULL;
+    GBytes *png = status == CAIRO_STATUS_SUCCESS ? encode(surface, error) : nullptr;
     if (status != CAIRO_STATUS_SUCCESS)
         gv_error_set(error, GV_ERROR_MEMORY, "cannot draw the picture: %s", cairo_status_to_string(status));
     cairo_destroy(on.cairo);

@@ -27,13 +27,14 @@ typedef struct {
 } grid_file;
 
 static const char *vtk_type(gv_dtype dtype) {
-    static const char *const names[GV_DTYPE_COUNT] = {
-        "UInt8", "Int8", "UInt16", "Int16", "UInt32", "Int32", "UInt64", "Int64", NULL, "Float32", "Float64"};
+    static const char *const names[GV_DTYPE_COUNT] = {"UInt8",  "Int8",    "UInt16", "Int16",
+                                                      "UInt32", "Int32",   "UInt64", "Int64",
+                                                      nullptr,  "Float32", "Float64"};
     return names[dtype];
 }
 
 static void declare_array(FILE *file, const gv_array *array, uint64_t *offset) {
-    g_autofree char *suffix = g_strconcat("_", array->unit, NULL);
+    g_autofree char *suffix = g_strconcat("_", array->unit, nullptr);
     bool add_unit = *array->unit && !g_str_has_suffix(array->name, suffix);
     g_autofree char *name = g_markup_printf_escaped("%s%s", array->name, add_unit ? suffix : "");
     fprintf(file,
@@ -43,7 +44,7 @@ static void declare_array(FILE *file, const gv_array *array, uint64_t *offset) {
     *offset += sizeof(uint64_t) + gv_array_bytes(array);
 }
 
-static bool write_grid(FILE *file, const void *subject, GError **error G_GNUC_UNUSED) {
+static bool write_grid(FILE *file, const void *subject, GError **) {
     const grid_file *content = subject;
     const gv_array_list *data = &content->data;
     g_autofree char *extent =
@@ -122,14 +123,14 @@ static void list_frame(paraview *self, const gv_frame_info *frame) {
     g_string_append(self->entries, entry);
 }
 
-static bool wants(void *self G_GNUC_UNUSED, gv_topic topic, const gv_frame_info *frame G_GNUC_UNUSED) {
+static bool wants(void *, gv_topic topic, const gv_frame_info *) {
     return topic == GV_TOPIC_FIELD || topic == GV_TOPIC_REFERENCE;
 }
 
 static void take(void *data, const gv_message *message) {
     paraview *self = data;
     if (message->topic == GV_TOPIC_REFERENCE)
-        self->timed = message->frame->replay != NULL;
+        self->timed = message->frame->replay != nullptr;
     else if (gv_export_takes_field(message) && !self->failure && write_frame(self, message, &self->failure))
         list_frame(self, message->frame);
 }
@@ -138,7 +139,7 @@ static void configure(void *data, const gv_outline *outline) {
     ((paraview *)data)->mm_per_px = gv_scale_of(outline->settings);
 }
 
-static bool write_collection(FILE *file, const void *subject, GError **error G_GNUC_UNUSED) {
+static bool write_collection(FILE *file, const void *subject, GError **) {
     const paraview *self = subject;
     fprintf(file,
             "<?xml version=\"1.0\"?>\n<!-- Time is in %s; " GV_AXES_CONVENTION ". -->\n"
@@ -149,7 +150,7 @@ static bool write_collection(FILE *file, const void *subject, GError **error G_G
 
 static bool flush(void *data, GError **error) {
     paraview *self = data;
-    g_autofree char *path = g_build_filename(self->folder, "fields.pvd", NULL);
+    g_autofree char *path = g_build_filename(self->folder, "fields.pvd", nullptr);
     return gv_export_check(self->failure, error) &&
            (self->entries->len == 0 || gv_file_replace(path, write_collection, self, error));
 }
@@ -171,6 +172,6 @@ gv_sink gv_paraview_new(const char *folder) {
                                     .free = free_paraview};
     paraview *self = g_new0(paraview, 1);
     self->folder = g_strdup(folder);
-    self->entries = g_string_new(NULL);
+    self->entries = g_string_new(nullptr);
     return (gv_sink){&ops, self};
 }

@@ -42,11 +42,11 @@ static void keep(pictures *self, const gv_message *message) {
 
 /* This frame's backdrop, which the caller frees, or NULL. Earlier ones are done with. */
 static gv_backdrop *claim(pictures *self, int64_t seq) {
-    gv_backdrop *own = NULL;
+    gv_backdrop *own = nullptr;
     pthread_mutex_lock(&self->lock);
     while (self->waiting.head && ((kept_frame *)self->waiting.head->data)->seq <= seq) {
         kept_frame *kept = g_queue_pop_head(&self->waiting);
-        gv_backdrop **home = kept->is_reference ? &self->reference : kept->seq == seq ? &own : NULL;
+        gv_backdrop **home = kept->is_reference ? &self->reference : kept->seq == seq ? &own : nullptr;
         if (home) {
             g_free(*home);
             *home = g_steal_pointer(&kept->backdrop);
@@ -61,18 +61,18 @@ static const gv_array *choose_array(const pictures *self, const gv_array_list *a
     const char *name = gv_settings_string(self->settings, "export.quantity");
     if (!*name)
         name = gv_array_list_find(arrays, "exx") ? "exx" : "u";
-    const char *known[GV_ARRAY_LIST_MAX + 1] = {0};
+    const char *known[GV_ARRAY_LIST_MAX + 1] = {};
     for (int i = 0, count = 0; i < arrays->count; i++)
         if (arrays->items[i].rank == 2 && !g_str_has_prefix(arrays->items[i].name, "sector_"))
             known[count++] = arrays->items[i].name;
     if (gv_choice_index(known, name) >= 0)
         return gv_array_list_find(arrays, name);
     gv_fail_unknown(error, "export.quantity", name, known);
-    return NULL;
+    return nullptr;
 }
 
-static bool write_bytes(FILE *file, const void *subject, GError **error G_GNUC_UNUSED) {
-    fwrite(g_bytes_get_data((GBytes *)subject, NULL), 1, g_bytes_get_size((GBytes *)subject), file);
+static bool write_bytes(FILE *file, const void *subject, GError **) {
+    fwrite(g_bytes_get_data((GBytes *)subject, nullptr), 1, g_bytes_get_size((GBytes *)subject), file);
     return true;
 }
 
@@ -80,7 +80,7 @@ static bool draw(const pictures *self, const gv_message *message, const gv_backd
     double range[2] = {NAN, NAN};
     gv_json_numbers(gv_settings_json(self->settings, "export.range"), 2, range);
     gv_overlay overlay = {.backdrop = own ? own : self->reference,
-                          .deformed = own != NULL,
+                          .deformed = own != nullptr,
                           .grid = &message->field->grid,
                           .u = gv_array_list_find(message->arrays, "u"),
                           .v = gv_array_list_find(message->arrays, "v"),
@@ -95,7 +95,7 @@ static bool draw(const pictures *self, const gv_message *message, const gv_backd
         return gv_fail(error, GV_ERROR_IO, "there is no image to draw %s on", message->frame->name);
     g_autoptr(GBytes) png = gv_overlay_draw(&overlay, error);
     g_autofree char *path =
-        png ? gv_export_path(self->folder, "overlays", message->frame->name, ".png", error) : NULL;
+        png ? gv_export_path(self->folder, "overlays", message->frame->name, ".png", error) : nullptr;
     return path && gv_file_replace(path, write_bytes, png, error);
 }
 
@@ -122,7 +122,7 @@ static void configure(void *data, const gv_outline *outline) {
     pictures *self = data;
     g_clear_pointer(&self->settings, gv_settings_unref);
     self->settings = gv_settings_ref(outline->settings);
-    self->has_field = outline->field != NULL;
+    self->has_field = outline->field != nullptr;
 }
 
 static bool flush(void *data, GError **error) {

@@ -98,8 +98,9 @@ static bool play_result(player *self, gv_table_id table, gv_topic topic, int64_t
         if (sink->ops->annotate)
             sink->ops->annotate(sink->self, topic, &self->frame, &arrays, self->members);
     }
-    deliver(self, (gv_message){
-                      .topic = topic, .arrays = &arrays, .field = table == GV_TABLE_FIELD ? &field : NULL});
+    deliver(
+        self,
+        (gv_message){.topic = topic, .arrays = &arrays, .field = table == GV_TABLE_FIELD ? &field : nullptr});
     return true;
 }
 
@@ -157,7 +158,7 @@ static bool describe_frame(player *self, int stream, gv_row_key key, GError **er
 static bool play_frames(player *self, GError **error) {
     for (;;) {
         int first = 0;
-        gv_row_key key = {0};
+        gv_row_key key = {};
         if (!find_due(self, &first, &key, error))
             return false;
         if (first < 0)
@@ -188,7 +189,7 @@ static bool play_log(player *self, GError **error) {
             gv_archive_inherit_gap(*sink, &g_array_index(gaps, gv_gap, i));
         }
     }
-    return gaps != NULL;
+    return gaps != nullptr;
 }
 
 static bool configure_sinks(player *self, GError **error) {
@@ -206,8 +207,8 @@ static bool configure_sinks(player *self, GError **error) {
                           .lossless = true,
                           .frames = -1,
                           .layout = &self->layout,
-                          .field = has_field ? &self->field : NULL,
-                          .gauges = has_gauges ? &self->gauges : NULL,
+                          .field = has_field ? &self->field : nullptr,
+                          .gauges = has_gauges ? &self->gauges : nullptr,
                           .field_members = "",
                           .gauge_members = ""};
     EACH_SINK(self) {
@@ -224,8 +225,8 @@ bool gv_play_results(const gv_programme *programme, GError **error) {
         return false;
     player self = {.programme = programme,
                    .recording = programme->recording,
-                   .bank = gv_bank_new(programme->settings, NULL),
-                   .members = g_string_new(NULL),
+                   .bank = gv_bank_new(programme->settings, nullptr),
+                   .members = g_string_new(nullptr),
                    .frame = {.source = "files", .replay = &self.origin}};
     bool ok = configure_sinks(&self, error) && play_frames(&self, error) && play_log(&self, error);
     EACH_SINK(&self) {

@@ -13,11 +13,12 @@ static bool may_come_late(const char *key) {
 cJSON *gv_results_settings(const gv_recording *recording, const char *path, cJSON **first, GError **error) {
     int64_t row = 0, last_row = gv_recording_rows(recording, GV_TABLE_SETTINGS) - 1;
     if (!gv_replay_first_settings(recording, &row, error))
-        return NULL;
-    g_autoptr(gv_settings) last = gv_replay_settings_at(recording, path, last_row, NULL, error);
-    g_autoptr(gv_settings) settings = last ? gv_replay_settings_at(recording, path, row, first, error) : NULL;
+        return nullptr;
+    g_autoptr(gv_settings) last = gv_replay_settings_at(recording, path, last_row, nullptr, error);
+    g_autoptr(gv_settings) settings =
+        last ? gv_replay_settings_at(recording, path, row, first, error) : nullptr;
     if (!settings)
-        return NULL;
+        return nullptr;
     cJSON *patch = cJSON_CreateObject();
     for (const gv_row *const *each = gv_settings_rows(); *each; each++) {
         const char *key = (*each)->key;

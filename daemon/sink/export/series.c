@@ -25,14 +25,14 @@ static void append_text(GString *row, const char *text) {
     g_autoptr(GString) cell = g_string_new(text);
     if (*text && strchr("=+-@\t\r", *text))
         g_string_prepend_c(cell, '\'');
-    bool quoted = strpbrk(text, ",\"\r\n") != NULL;
+    bool quoted = strpbrk(text, ",\"\r\n") != nullptr;
     g_string_replace(cell, "\"", "\"\"", 0);
     g_string_append_printf(row, quoted ? "\"%s\"" : "%s", cell->str);
 }
 
 static void append_heading(GString *row, const char *owner, const char *name, const char *unit) {
     g_autoptr(GString) heading = g_string_new(owner);
-    g_autofree char *suffix = g_strconcat("_", unit, NULL);
+    g_autofree char *suffix = g_strconcat("_", unit, nullptr);
     if (*name)
         g_string_append_printf(heading, "_%s", name);
     if (*unit && !g_str_has_suffix(name, suffix))
@@ -84,8 +84,8 @@ static bool open_table(series *self, const gv_message *first) {
 static void finish_row(series *self, const gv_array_list *channels) {
     if (self->row->len == 0)
         return;
-    const gv_array *values = channels ? gv_array_list_find(channels, "values") : NULL;
-    const gv_array *stress = channels ? gv_array_list_find(channels, "stress") : NULL;
+    const gv_array *values = channels ? gv_array_list_find(channels, "values") : nullptr;
+    const gv_array *stress = channels ? gv_array_list_find(channels, "stress") : nullptr;
     size_t count = cJSON_GetArraySize(self->channels);
     for (size_t i = 0; i < count; i++)
         append_number(self->row, "%.15g",
@@ -98,7 +98,7 @@ static void finish_row(series *self, const gv_array_list *channels) {
 
 static void begin_row(series *self, const gv_message *message) {
     const gv_frame_info *frame = message->frame;
-    finish_row(self, NULL);
+    finish_row(self, nullptr);
     self->row_seq = frame->seq;
     append_text(self->row, frame->name);
     g_string_append_printf(self->row, ",%" G_GINT64_FORMAT, frame->replay ? frame->replay->seq : frame->seq);
@@ -117,7 +117,7 @@ static void add_message(series *self, const gv_message *message) {
         finish_row(self, message->arrays);
 }
 
-static bool wants(void *self G_GNUC_UNUSED, gv_topic topic, const gv_frame_info *frame G_GNUC_UNUSED) {
+static bool wants(void *, gv_topic topic, const gv_frame_info *) {
     return topic == GV_TOPIC_GAUGES || topic == GV_TOPIC_CHANNELS;
 }
 
@@ -145,7 +145,7 @@ static bool flush(void *data, GError **error) {
     series *self = data;
     pthread_mutex_lock(&self->lock);
     if (self->file && !self->failure) {
-        finish_row(self, NULL);
+        finish_row(self, nullptr);
         if (fflush(self->file) != 0 || ferror(self->file))
             gv_file_fail(self->path, &self->failure);
     }
@@ -176,6 +176,6 @@ gv_sink gv_series_new(const char *folder) {
                                     .free = free_series};
     series *self = g_new(series, 1);
     *self =
-        (series){.folder = g_strdup(folder), .lock = PTHREAD_MUTEX_INITIALIZER, .row = g_string_new(NULL)};
+        (series){.folder = g_strdup(folder), .lock = PTHREAD_MUTEX_INITIALIZER, .row = g_string_new(nullptr)};
     return (gv_sink){&ops, self};
 }

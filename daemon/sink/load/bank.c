@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* The year 2200: later times are in the wrong unit, and differences of earlier ones cannot overflow. */
-static const int64_t LATEST_NS = 7258118400000000000;
+constexpr int64_t LATEST_NS = 7258118400000000000;
 
 typedef struct {
     const char *name, *unit;
@@ -67,7 +67,7 @@ gv_bank *gv_bank_new(gv_settings *settings, gv_bank *previous) {
         int old = find(previous, name);
         if (old >= 0 && strcmp(previous->channels[old].unit, unit) == 0) {
             *next = previous->channels[old];
-            previous->channels[old].history = NULL;
+            previous->channels[old].history = nullptr;
         } else {
             next->history = gv_history_new();
         }
@@ -115,7 +115,7 @@ static bool parse_time(const cJSON *member, int64_t *time_ns, GError **error) {
     if (cJSON_IsNumber(member) && number >= 0 && number <= (double)LATEST_NS)
         *time_ns = llround(number);
     else if (!seconds && cJSON_IsString(member) &&
-             g_ascii_string_to_signed(member->valuestring, 10, 0, LATEST_NS, &exact, NULL))
+             g_ascii_string_to_signed(member->valuestring, 10, 0, LATEST_NS, &exact, nullptr))
         *time_ns = exact;
     else
         return gv_fail(error, GV_ERROR_INVALID, "a sample's %s must be %s since 1970", member->string,

@@ -14,7 +14,7 @@
 
 /* Two seconds of frames at 8 kHz can wait. Once half as many do, the oldest goes out with what there is. */
 enum { MOST_WAITING = 1 << 15 };
-static const int64_t COMPLAINT_INTERVAL_NS = 10000000000;
+constexpr int64_t COMPLAINT_INTERVAL_NS = 10000000000;
 
 typedef struct {
     gv_frame_info frame;
@@ -56,14 +56,14 @@ static void add_arrays(size_t count, size_t gauges, const double *values, const 
 void gv_channels_describe(const gv_outline *outline, gv_array_list *arrays) {
     size_t count = cJSON_GetArraySize(gv_settings_json(outline->settings, "load.channels"));
     if (count > 0)
-        add_arrays(count, gv_gauge_count(outline), NULL, NULL, NULL, arrays);
+        add_arrays(count, gv_gauge_count(outline), nullptr, nullptr, nullptr, arrays);
 }
 
 /* The bank is replaced only while no frame waits and the lanes are idle, so this needs no lock. */
 static void emit(gv_channels *channels, const gv_frame_info *frame, const double *values,
                  const float *strain) {
     double stress = gv_bank_stress(channels->bank, values);
-    gv_array_list arrays = {0};
+    gv_array_list arrays = {};
     add_arrays(gv_bank_count(channels->bank), channels->gauges, values, &stress, strain, &arrays);
     gv_engine_emit(channels->engine, &(gv_message){.topic = GV_TOPIC_CHANNELS,
                                                    .frame = frame,
@@ -96,7 +96,7 @@ static void *keep_releasing(void *data) {
     pthread_setname_np(pthread_self(), "gv-channels");
     pthread_mutex_lock(&channels->lock);
     while (!channels->ending) {
-        const waiting_frame *oldest = channels->end > 0 ? slot(channels, channels->first) : NULL;
+        const waiting_frame *oldest = channels->end > 0 ? slot(channels, channels->first) : nullptr;
         if (!oldest)
             pthread_cond_wait(&channels->changed, &channels->lock);
         else if (channels->hurry || channels->end - channels->first > MOST_WAITING / 2 ||
@@ -105,7 +105,7 @@ static void *keep_releasing(void *data) {
             release_oldest(channels);
     }
     pthread_mutex_unlock(&channels->lock);
-    return NULL;
+    return nullptr;
 }
 
 static bool wants(void *self, gv_topic topic, const gv_frame_info *frame) {
@@ -114,7 +114,7 @@ static bool wants(void *self, gv_topic topic, const gv_frame_info *frame) {
 }
 
 static void copy_strain(const gv_channels *channels, const gv_message *message, float *strain) {
-    const gv_array *readings = channels->gauges ? gv_array_list_find(message->arrays, "strain") : NULL;
+    const gv_array *readings = channels->gauges ? gv_array_list_find(message->arrays, "strain") : nullptr;
     for (size_t gauge = 0; gauge < channels->gauges; gauge++)
         strain[gauge] = (float)gv_array_value(readings, gauge);
 }
@@ -193,7 +193,7 @@ void gv_channels_tap(gv_channels *channels, gv_sample_tap *tap, void *data) {
 /* A pushing program hears no answer, so refusals are counted and now and then announced. */
 static void receive(void *data, const cJSON *message, const GError *unreadable) {
     gv_channels *channels = data;
-    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GError) refusal = nullptr;
     if (message && gv_channels_feed(channels, message, &refusal))
         return;
     pthread_mutex_lock(&channels->lock);
@@ -203,7 +203,7 @@ static void receive(void *data, const cJSON *message, const GError *unreadable) 
         channels->next_complaint = gv_clock_steady() + COMPLAINT_INTERVAL_NS;
     pthread_mutex_unlock(&channels->lock);
     if (due)
-        gv_engine_event(channels->engine, GV_EVENT_WARNING, "samples_refused", NULL, "refused samples: %s",
+        gv_engine_event(channels->engine, GV_EVENT_WARNING, "samples_refused", nullptr, "refused samples: %s",
                         (refusal ? refusal : unreadable)->message);
 }
 
@@ -214,7 +214,7 @@ static bool accepts(void *self, const gv_outline *next, GError **error) {
     if (channels->inlet || !channels->listen || !gv_settings_json(next->settings, "load.channels")->child)
         return true;
     channels->inlet = gv_inlet_new(next->settings, receive, channels, error);
-    return channels->inlet != NULL;
+    return channels->inlet != nullptr;
 }
 
 static void write_members(GString *members, const gv_outline *outline) {
@@ -230,7 +230,7 @@ static void write_members(GString *members, const gv_outline *outline) {
 
 static void configure(void *self, const gv_outline *outline) {
     gv_channels *channels = self;
-    g_autoptr(GString) members = g_string_new(NULL);
+    g_autoptr(GString) members = g_string_new(nullptr);
     write_members(members, outline);
     pthread_mutex_lock(&channels->lock);
     /* Frames that wait keep their place through a change that does not concern them. */
@@ -242,7 +242,7 @@ static void configure(void *self, const gv_outline *outline) {
         channels->frame_bytes = sizeof(waiting_frame) + (channels->gauges + 1) / 2 * 2 * sizeof(float);
         bool any = gv_bank_count(channels->bank) > 0;
         g_free(channels->waiting);
-        channels->waiting = any ? g_malloc_n(MOST_WAITING, channels->frame_bytes) : NULL;
+        channels->waiting = any ? g_malloc_n(MOST_WAITING, channels->frame_bytes) : nullptr;
         channels->cue = !any ? GV_TOPIC_COUNT : channels->gauges ? GV_TOPIC_GAUGES : GV_TOPIC_RAW;
     }
     pthread_mutex_unlock(&channels->lock);
@@ -276,7 +276,7 @@ static void free_channels(void *self) {
     channels->ending = true;
     pthread_cond_signal(&channels->changed);
     pthread_mutex_unlock(&channels->lock);
-    pthread_join(channels->thread, NULL);
+    pthread_join(channels->thread, nullptr);
     destroy(channels);
 }
 
@@ -299,13 +299,13 @@ gv_channels *gv_channels_attach(gv_engine *engine, bool listen, GError **error) 
                               .lock = PTHREAD_MUTEX_INITIALIZER,
 
                               .drained = PTHREAD_COND_INITIALIZER,
-                              .bank = gv_bank_new(settings, NULL),
-                              .members = g_string_new(NULL)};
+                              .bank = gv_bank_new(settings, nullptr),
+                              .members = g_string_new(nullptr)};
     gv_cond_init(&channels->changed);
-    if (pthread_create(&channels->thread, NULL, keep_releasing, channels) != 0) {
+    if (pthread_create(&channels->thread, nullptr, keep_releasing, channels) != 0) {
         gv_error_set(error, GV_ERROR_MEMORY, "cannot start the channels' thread");
         destroy(channels);
-        return NULL;
+        return nullptr;
     }
     gv_engine_add_sink(engine, &gv_channels_ops, channels);
     return channels;

@@ -8,8 +8,9 @@
 #include <string.h>
 
 /* Noise spans about ten standard deviations over a million readings. */
-static const float UNCERTAINTIES = 12, LEAST_HYSTERESIS = 1e-4F;
-static const double SMALLEST_TARE = 2e-6;
+constexpr float UNCERTAINTIES = 12;
+constexpr float LEAST_HYSTERESIS = 1e-4F;
+constexpr double SMALLEST_TARE = 2e-6;
 
 typedef struct {
     gv_cycles cycles;
@@ -26,19 +27,21 @@ struct gv_fatigue {
 };
 
 size_t gv_gauge_count(const gv_outline *outline) {
-    const gv_array *strain = outline->gauges ? gv_array_list_find(outline->gauges, "strain") : NULL;
+    const gv_array *strain = outline->gauges ? gv_array_list_find(outline->gauges, "strain") : nullptr;
     return strain ? gv_array_elements(strain) : 0;
 }
 
 static void add_arrays(const gv_fatigue *fatigue, size_t count, gv_array_list *arrays) {
-    gv_array_list_add(arrays, (gv_array){"cycles", "", GV_I64, 1, {count}, fatigue ? fatigue->cycles : NULL});
-    gv_array_list_add(arrays, (gv_array){"peak", "", GV_F32, 1, {count}, fatigue ? fatigue->peak : NULL});
-    gv_array_list_add(arrays, (gv_array){"valley", "", GV_F32, 1, {count}, fatigue ? fatigue->valley : NULL});
+    gv_array_list_add(arrays,
+                      (gv_array){"cycles", "", GV_I64, 1, {count}, fatigue ? fatigue->cycles : nullptr});
+    gv_array_list_add(arrays, (gv_array){"peak", "", GV_F32, 1, {count}, fatigue ? fatigue->peak : nullptr});
+    gv_array_list_add(arrays,
+                      (gv_array){"valley", "", GV_F32, 1, {count}, fatigue ? fatigue->valley : nullptr});
 }
 
 void gv_fatigue_describe(size_t gauges, gv_array_list *arrays) {
     if (!gv_array_list_find(arrays, "cycles"))
-        add_arrays(NULL, gauges, arrays);
+        add_arrays(nullptr, gauges, arrays);
 }
 
 const void *gv_fatigue_state(const gv_fatigue *fatigue, size_t *size) {
@@ -53,7 +56,7 @@ static void reset(gv_fatigue *fatigue) {
 
 static void restore(gv_fatigue *fatigue, GBytes *state) {
     if (state && g_bytes_get_size(state) == fatigue->count * sizeof *fatigue->counters)
-        memcpy(fatigue->counters, g_bytes_get_data(state, NULL), g_bytes_get_size(state));
+        memcpy(fatigue->counters, g_bytes_get_data(state, nullptr), g_bytes_get_size(state));
 }
 
 /* The step that a tare makes in the readings is no reversal of the load. */

@@ -1,7 +1,6 @@
 /* The recent samples of one channel, in order of time. Its owner locks it. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct gv_history gv_history;

@@ -18,13 +18,13 @@ struct gv_inlet {
 };
 
 static void receive_one(gv_inlet *inlet, void *socket) {
-    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GError) refusal = nullptr;
     g_autoptr(GPtrArray) parts = gv_wire_receive_parts(socket, ZMQ_DONTWAIT, &refusal);
-    g_autoptr(cJSON) message = NULL;
+    g_autoptr(cJSON) message = nullptr;
     if (parts && parts->len != 1)
         gv_error_set(&refusal, GV_ERROR_INVALID, "a message of samples is one part, of JSON");
     else if (parts)
-        message = gv_json_parse(g_bytes_get_data(parts->pdata[0], NULL), g_bytes_get_size(parts->pdata[0]),
+        message = gv_json_parse(g_bytes_get_data(parts->pdata[0], nullptr), g_bytes_get_size(parts->pdata[0]),
                                 &refusal);
     if (!g_error_matches(refusal, GV_ERROR, GV_ERROR_UNAVAILABLE))
         inlet->receiver(inlet->data, message, refusal);
@@ -37,7 +37,7 @@ static void *keep_receiving(void *data) {
     while (!inlet->ending)
         if (zmq_poll(&item, 1, POLL_MS) > 0)
             receive_one(inlet, item.socket);
-    return NULL;
+    return nullptr;
 }
 
 /* By default beside the control socket, which no other daemon can have. */
@@ -49,7 +49,7 @@ static char *choose_endpoint(const gv_settings *settings, GError **error) {
     g_autofree char *beside = g_str_has_prefix(control, "ipc://")
                                   ? g_strdup(control)
                                   : gv_endpoint_default(gv_settings_string(settings, "instance"), error);
-    return beside ? g_strconcat(beside, ".load", NULL) : NULL;
+    return beside ? g_strconcat(beside, ".load", nullptr) : nullptr;
 }
 
 gv_inlet *gv_inlet_new(const gv_settings *settings, gv_inlet_receiver *receiver, void *data, GError **error) {
@@ -59,24 +59,24 @@ gv_inlet *gv_inlet_new(const gv_settings *settings, gv_inlet_receiver *receiver,
                                    .type = ZMQ_PULL,
                                    .queue = QUEUE,
                                    .max_part = GV_JSON_MAX_BYTES};
-    gv_listener *listener = endpoint ? gv_listener_new(settings, &options, error) : NULL;
+    gv_listener *listener = endpoint ? gv_listener_new(settings, &options, error) : nullptr;
     if (!listener)
-        return NULL;
+        return nullptr;
     gv_inlet *inlet = g_new(gv_inlet, 1);
     *inlet = (gv_inlet){.listener = listener, .receiver = receiver, .data = data};
-    if (pthread_create(&inlet->thread, NULL, keep_receiving, inlet) == 0)
+    if (pthread_create(&inlet->thread, nullptr, keep_receiving, inlet) == 0)
         return inlet;
     gv_error_set(error, GV_ERROR_MEMORY, "cannot start the thread that receives samples");
     gv_listener_free(listener);
     g_free(inlet);
-    return NULL;
+    return nullptr;
 }
 
 void gv_inlet_free(gv_inlet *inlet) {
     if (!inlet)
         return;
     inlet->ending = true;
-    pthread_join(inlet->thread, NULL);
+    pthread_join(inlet->thread, nullptr);
     gv_listener_free(inlet->listener);
     g_free(inlet);
 }

@@ -32,7 +32,7 @@ double gv_scale_of(const gv_settings *settings) {
 }
 
 static bool check_all_or_none(const gv_settings *settings, const char *const *keys, GError **error) {
-    const char *given = NULL, *missing = NULL;
+    const char *given = nullptr, *missing = nullptr;
     for (; *keys; keys++)
         *(cJSON_IsNull(gv_settings_json(settings, *keys)) ? &missing : &given) = *keys;
     return !given || !missing || gv_fail(error, GV_ERROR_INVALID, "%s: needs %s too", given, missing);
@@ -45,7 +45,7 @@ bool gv_scale_check(const gv_settings *settings, GError **error) {
             gv_fail(error, GV_ERROR_INVALID, "scale.to: must not be the same point as scale.from"));
 }
 
-static bool accepts(void *self G_GNUC_UNUSED, const gv_outline *next, GError **error) {
+static bool accepts(void *, const gv_outline *next, GError **error) {
     return gv_scale_check(next->settings, error);
 }
 

@@ -7,7 +7,7 @@
 enum { LEVEL_SAMPLES = 1 << 15 };
 
 /* A 12-bit sample that is aligned high ends a little short of the 16-bit maximum. */
-static const double NEARLY_WHITE = 0.999;
+constexpr double NEARLY_WHITE = 0.999;
 
 gv_levels gv_levels_measure(const gv_array *image, double white, bool full_range) {
     size_t elements = gv_array_elements(image);

@@ -15,8 +15,8 @@ struct gv_tray {
 
 gv_tray *gv_tray_new(void) {
     gv_tray *tray = g_new0(gv_tray, 1);
-    tray->offered.members = g_string_new(NULL);
-    tray->collected.members = g_string_new(NULL);
+    tray->offered.members = g_string_new(nullptr);
+    tray->collected.members = g_string_new(nullptr);
     return tray;
 }
 
@@ -74,7 +74,7 @@ bool gv_tray_offer(gv_tray *tray, const gv_message *message, const char *const *
     tray->served = MAX(tray->served + period_ns, gv_clock_steady() - period_ns);
     gv_still *still = &tray->offered;
     still->frame = *message->frame;
-    still->grid = message->field ? message->field->grid : (gv_grid){0};
+    still->grid = message->field ? message->field->grid : (gv_grid){};
     g_string_assign(still->members, message->members ? message->members : "");
     bool copied = copy_arrays(still, message->arrays, names);
     tray->state = copied ? FULL : EMPTY;

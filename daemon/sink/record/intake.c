@@ -103,7 +103,7 @@ bool gv_intake_image(gv_intake *intake, const gv_row_address *to, const gv_image
 
 bool gv_intake_results(gv_intake *intake, const gv_row_address *to, const gv_message *message, bool wait) {
     const gv_array_list *columns = &intake->shape->columns[to->table];
-    gv_spool_item *item = columns->count ? reserve(intake, to, gv_shape_row_bytes(columns), wait) : NULL;
+    gv_spool_item *item = columns->count ? reserve(intake, to, gv_shape_row_bytes(columns), wait) : nullptr;
     if (!item)
         return false;
     gv_shape_pack(columns, message, item->bytes);

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-static const int64_t EVENT_INTERVAL_NS = 10000000000;
+constexpr int64_t EVENT_INTERVAL_NS = 10000000000;
 
 struct gv_losses {
     gv_engine *engine;

@@ -6,10 +6,10 @@
 enum { LONGEST_NAME = 200 };
 
 static bool has_gauges(const gv_settings *settings) {
-    const cJSON *stage = NULL;
+    const cJSON *stage = nullptr;
     cJSON_ArrayForEach(stage, gv_settings_json(settings, "pipeline")) {
         if (strcmp(stage->valuestring, "gauges") == 0)
-            return gv_settings_json(settings, "gauges")->child != NULL;
+            return gv_settings_json(settings, "gauges")->child != nullptr;
     }
     return false;
 }
@@ -57,15 +57,15 @@ static bool check_name(const char *name, GError **error) {
 
 char *gv_record_path(const gv_settings *settings, const char *name, GError **error) {
     if (!check_name(name, error))
-        return NULL;
+        return nullptr;
     const char *folder = gv_settings_string(settings, "record.directory");
     if (!*folder)
         folder = g_getenv("STATE_DIRECTORY") ? g_getenv("STATE_DIRECTORY") : ".";
-    g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(folder, nullptr);
     if (g_mkdir_with_parents(absolute, 0777) != 0) {
         gv_error_set(error, GV_ERROR_IO, "record.directory: cannot make %s: %s", absolute, g_strerror(errno));
-        return NULL;
+        return nullptr;
     }
-    g_autofree char *file = g_strconcat(name, g_str_has_suffix(name, ".h5") ? "" : ".h5", NULL);
-    return g_build_filename(absolute, file, NULL);
+    g_autofree char *file = g_strconcat(name, g_str_has_suffix(name, ".h5") ? "" : ".h5", nullptr);
+    return g_build_filename(absolute, file, nullptr);
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { READY_FRAMES = 32 };
-static const int64_t REPLY_WITHIN_NS = 4000000000;
+constexpr int64_t REPLY_WITHIN_NS = 4000000000;
 
 struct gv_recorder {
     gv_engine *engine;
@@ -68,7 +68,7 @@ static void configure(void *self, const gv_outline *outline) {
     recorder->live_frame_bytes = outline->layout && !outline->lossless ? gv_layout_bytes(outline->layout) : 0;
     gv_session *session = borrow(self);
     if (session && !gv_session_closed(session))
-        gv_session_configure(session, outline, recorder->source, NULL);
+        gv_session_configure(session, outline, recorder->source, nullptr);
     give_back(self);
 }
 
@@ -101,8 +101,8 @@ static gv_session *replace_session(gv_recorder *recorder, gv_session *session) {
 
 static void free_recorder(void *self) {
     gv_recorder *recorder = self;
-    gv_channels_tap(recorder->channels, NULL, NULL);
-    gv_session_free(replace_session(recorder, NULL));
+    gv_channels_tap(recorder->channels, nullptr, nullptr);
+    gv_session_free(replace_session(recorder, nullptr));
     cJSON_Delete(recorder->source);
     g_free(recorder->check);
     g_free(recorder);
@@ -153,13 +153,13 @@ static gv_settings *settings_with(gv_engine *engine, const cJSON *options, GErro
     g_autoptr(gv_settings) patched = gv_settings_patch(settings, patch, error);
     if (patched && gv_settings_differ(settings, patched, "record.directory")) {
         gv_error_set(error, GV_ERROR_DENIED, "record.directory is set in the daemon's configuration alone");
-        return NULL;
+        return nullptr;
     }
     return g_steal_pointer(&patched);
 }
 
 static void note_last_check(gv_recorder *recorder, gv_session *session) {
-    char *check = atomic_exchange(&recorder->check, NULL), *none = NULL;
+    char *check = atomic_exchange(&recorder->check, nullptr), *none = nullptr;
     if (check)
         gv_session_note_event(session, check, gv_clock_wall());
     if (!atomic_compare_exchange_strong(&recorder->check, &none, check))
@@ -168,7 +168,7 @@ static void note_last_check(gv_recorder *recorder, gv_session *session) {
 
 static cJSON *source_facts(gv_engine *engine) {
     gv_source *source = gv_engine_borrow_source(engine);
-    cJSON *facts = source ? gv_source_status(source) : NULL;
+    cJSON *facts = source ? gv_source_status(source) : nullptr;
     gv_engine_return_source(engine, source);
     return facts;
 }
@@ -183,7 +183,7 @@ bool gv_recorder_begin(gv_recorder *recorder, const char *name, const cJSON *opt
     chosen.ready_bytes = chosen.frames ? READY_FRAMES * recorder->live_frame_bytes : 0;
     g_autofree char *path = gv_record_path(settings, name, error);
     gv_session *session =
-        path ? gv_session_new(path, &chosen, recorder->engine, recorder->fatigue, error) : NULL;
+        path ? gv_session_new(path, &chosen, recorder->engine, recorder->fatigue, error) : nullptr;
     if (!session)
         return false;
 

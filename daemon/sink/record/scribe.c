@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { COMMIT_NS = 200000000 };
-static const double RATE_MEMORY_S = 5;
+constexpr double RATE_MEMORY_S = 5;
 
 struct gv_scribe {
     gv_scribe_job job;
@@ -216,8 +216,8 @@ static void announce_end(gv_scribe *scribe, const GError *failure) {
 static void close_file(gv_scribe *scribe, GError *failure) {
     int64_t count = scribe->writer ? frames_written(scribe) : 0, durable = gv_disk_durable(scribe->job.disk);
     if (scribe->writer)
-        gv_recording_writer_close(scribe->writer, failure ? NULL : &failure);
-    gv_disk_close(scribe->job.disk, failure ? NULL : &failure);
+        gv_recording_writer_close(scribe->writer, failure ? nullptr : &failure);
+    gv_disk_close(scribe->job.disk, failure ? nullptr : &failure);
     pthread_mutex_lock(&scribe->lock);
     scribe->written = failure ? durable : count;
     scribe->rate = 0;
@@ -228,7 +228,7 @@ static void close_file(gv_scribe *scribe, GError *failure) {
 static void *run(void *data) {
     gv_scribe *scribe = data;
     const gv_scribe_job *job = &scribe->job;
-    GError *failure = NULL;
+    GError *failure = nullptr;
     pthread_setname_np(pthread_self(), "gv-record");
     scribe->writer =
         gv_recording_writer_new(gv_disk_path(job->disk), job->title, job->shape, job->compress, &failure);
@@ -243,7 +243,7 @@ static void *run(void *data) {
     if (job->engine)
         announce_end(scribe, scribe->failure);
     enter_stage(scribe, GV_SCRIBE_DONE);
-    return NULL;
+    return nullptr;
 }
 
 gv_scribe *gv_scribe_new(const gv_scribe_job *job, GError **error) {
@@ -255,19 +255,19 @@ gv_scribe *gv_scribe_new(const gv_scribe_job *job, GError **error) {
                           .hold = job->hold,
                           .end_at = INT64_MAX};
     gv_cond_init(&scribe->advanced);
-    if (pthread_create(&scribe->thread, NULL, run, scribe) == 0)
+    if (pthread_create(&scribe->thread, nullptr, run, scribe) == 0)
         return scribe;
     gv_error_set(error, GV_ERROR_MEMORY, "cannot start the recording's thread");
     g_byte_array_unref(scribe->unpacked);
     g_free(scribe);
-    return NULL;
+    return nullptr;
 }
 
 void gv_scribe_free(gv_scribe *scribe) {
     if (!scribe)
         return;
     gv_scribe_end_at(scribe, 0);
-    pthread_join(scribe->thread, NULL);
+    pthread_join(scribe->thread, nullptr);
     g_clear_error(&scribe->failure);
     g_free(scribe);
 }

@@ -10,10 +10,10 @@ enum { FIELD_LINGER_NS = 1000000000 };
 gv_session *gv_session_new(const char *path, const gv_record_options *options, gv_engine *engine,
                            const gv_fatigue *fatigue, GError **error) {
     gv_spool *spool = gv_spool_new(options->buffer_bytes, options->ready_bytes, error);
-    gv_disk *disk = spool ? gv_disk_create(path, error) : NULL;
+    gv_disk *disk = spool ? gv_disk_create(path, error) : nullptr;
     if (!disk) {
         gv_spool_free(spool);
-        return NULL;
+        return nullptr;
     }
     gv_session *session = g_new0(gv_session, 1);
     session->path = g_strdup(path);
@@ -25,7 +25,7 @@ gv_session *gv_session_new(const char *path, const gv_record_options *options, g
     session->disk = disk;
     session->spool = spool;
     session->early_events = g_ptr_array_new_with_free_func(g_free);
-    pthread_mutex_init(&session->lock, NULL);
+    pthread_mutex_init(&session->lock, nullptr);
     gv_timeline_init(&session->timeline, options);
     return session;
 }
@@ -37,7 +37,7 @@ static void abandon(gv_session *session) {
     pthread_mutex_unlock(&session->lock);
     if (disk) {
         unlink(session->path);
-        gv_disk_close(disk, NULL);
+        gv_disk_close(disk, nullptr);
     }
 }
 
@@ -86,13 +86,13 @@ static bool lay_out(gv_session *session, const gv_outline *outline, GError **err
     const gv_record_options *options = &session->timeline.options;
     pthread_mutex_lock(&session->lock);
     gv_intake *intake = !session->disk
-                            ? NULL
+                            ? nullptr
                             : gv_intake_new(session->disk, session->spool, session->title,
                                             gv_shape_of(outline, options), options, session->engine, error);
     bool ok = intake || !session->disk;
     if (intake) {
         session->intake = intake;
-        session->disk = NULL;
+        session->disk = nullptr;
     }
     pthread_mutex_unlock(&session->lock);
     for (guint i = 0; intake && i < session->early_events->len; i++)
@@ -106,8 +106,8 @@ static void fail(gv_session *session, const GError *failure) {
         session->failure = g_error_copy(failure);
     pthread_mutex_unlock(&session->lock);
     if (session->engine)
-        gv_engine_event(session->engine, GV_EVENT_ERROR, "record_failed", NULL, "the recording %s failed: %s",
-                        session->title, failure->message);
+        gv_engine_event(session->engine, GV_EVENT_ERROR, "record_failed", nullptr,
+                        "the recording %s failed: %s", session->title, failure->message);
     gv_session_run_ended(session);
     gv_session_end(session);
 }
@@ -125,7 +125,7 @@ bool gv_session_configure(gv_session *session, const gv_outline *outline, const 
     pthread_mutex_unlock(&session->lock);
     if (ending || !outline->layout)
         return true;
-    GError *failure = NULL;
+    GError *failure = nullptr;
     if (intake_of(session) ? gv_session_accepts(session, outline, &failure)
                            : lay_out(session, outline, &failure)) {
         gv_session_note_settings(session, outline, source);
@@ -222,7 +222,7 @@ int64_t gv_session_lost(gv_session *session) {
 
 void gv_session_status(gv_session *session, cJSON *record) {
     static const char *const phases[] = {"armed", "recording", "closing"};
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
     bool closed = gv_session_closed(session), ok = await(session, GV_SCRIBE_DONE, 0, &failure);
     pthread_mutex_lock(&session->lock);
     const char *state = !ok ? "failed" : closed ? "idle" : phases[session->timeline.phase];

@@ -28,7 +28,7 @@ static ticket issue_for_frame(gv_session *session, gv_table_id table, const gv_f
     gv_row_key key = gv_timeline_key(&session->timeline, frame);
     ticket pass = issue(session, table, key, key);
     if (!gv_timeline_admits(&session->timeline, key))
-        pass.intake = NULL;
+        pass.intake = nullptr;
     pthread_mutex_unlock(&session->lock);
     return pass;
 }
@@ -73,7 +73,7 @@ static void put_reference(gv_session *session, const ticket *pass, const gv_imag
     if (gv_shape_holds(&gv_intake_shape(pass->intake)->columns[GV_TABLE_REFERENCE], &image->layout))
         gv_intake_image(pass->intake, &pass->to, image, frame, pass->wait);
     else if (session->engine)
-        gv_engine_event(session->engine, GV_EVENT_ERROR, "record_gap", NULL,
+        gv_engine_event(session->engine, GV_EVENT_ERROR, "record_gap", nullptr,
                         "the recording %s lacks the reference, which is not of the frames' type",
                         session->title);
 }
@@ -93,8 +93,8 @@ static void take_reference(gv_session *session, const gv_message *message) {
         pass.to.key = session->timeline.latest = gv_timeline_key(&session->timeline, &frame);
     bool is_latest_frame = frame.is_reference && frame.time_ns == session->timeline.latest.time_ns;
     if (session->timeline.phase == GV_PHASE_ENDING && !is_latest_frame)
-        pass.intake = NULL;
-    session->trigger = (gv_trigger){0};
+        pass.intake = nullptr;
+    session->trigger = (gv_trigger){};
     pthread_mutex_unlock(&session->lock);
     /* An image that a client gave has no frame id, by which a replay knows that it follows its key. */
     if (!is_latest_frame)
@@ -157,7 +157,7 @@ static void take_event(gv_session *session, const gv_message *message) {
     pthread_mutex_lock(&session->lock);
     if (strcmp(type, "tare") == 0) {
         gv_timeline_states_stale(timeline);
-        session->trigger = (gv_trigger){0};
+        session->trigger = (gv_trigger){};
     } else if (strcmp(type, "start") == 0) {
         gv_timeline_run_began(timeline, message->frame);
     } else if (strcmp(type, "stop") == 0 && session->intake) {

@@ -8,7 +8,7 @@
 static void add_column(gv_array_list *columns, gv_array column) {
     column.name = g_intern_string(column.name);
     column.unit = g_intern_string(column.unit ? column.unit : "");
-    column.data = NULL;
+    column.data = nullptr;
     gv_array_list_add(columns, column);
 }
 
@@ -67,7 +67,7 @@ static void shape_gauges(gv_recording_shape *shape, const gv_outline *outline) {
 }
 
 static void shape_channels(gv_recording_shape *shape, const gv_outline *outline) {
-    gv_array_list arrays = {0};
+    gv_array_list arrays = {};
     gv_channels_describe(outline, &arrays);
     if (arrays.count == 0)
         return;

@@ -45,12 +45,12 @@ static void touch(uint8_t *memory, size_t bytes) {
 }
 
 gv_spool *gv_spool_new(size_t capacity, size_t touched, GError **error) {
-    uint8_t *memory = fits(capacity)
-                          ? mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                          : MAP_FAILED;
+    uint8_t *memory =
+        fits(capacity) ? mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                       : MAP_FAILED;
     if (memory == MAP_FAILED) {
         refuse(capacity, error);
-        return NULL;
+        return nullptr;
     }
     madvise(memory, capacity, MADV_HUGEPAGE);
     touch(memory, MIN(touched, capacity));
@@ -87,14 +87,14 @@ static gv_spool_item *place(gv_spool *spool, size_t span, size_t spare, bool sho
         spare = MIN(spare, SHORT_QUEUE_BYTES / 4);
     if (spool->wrap) {
         if (spool->tail - spool->head < span + spare)
-            return NULL;
+            return nullptr;
     } else if (wrap_early || spool->capacity - spool->head < span) {
         if (spool->tail < span + spare)
-            return NULL;
+            return nullptr;
         spool->wrap = spool->head;
         spool->head = 0;
     } else if (spool->capacity - spool->used < span + spare) {
-        return NULL;
+        return nullptr;
     }
     gv_spool_item *item = (gv_spool_item *)(spool->memory + spool->head);
     *item = (gv_spool_item){.span = span};
@@ -105,7 +105,7 @@ static gv_spool_item *place(gv_spool *spool, size_t span, size_t spare, bool sho
 
 gv_spool_item *gv_spool_reserve(gv_spool *spool, size_t size, size_t spare, bool wait) {
     size_t span = gv_round_up(sizeof(gv_spool_item) + size, alignof(gv_spool_item));
-    gv_spool_item *item = NULL;
+    gv_spool_item *item = nullptr;
     pthread_mutex_lock(&spool->lock);
     while (!spool->closed) {
         if (!wait || spool->used <= MAX(SHORT_QUEUE_BYTES, SHORT_QUEUE_ITEMS * span))
@@ -134,7 +134,7 @@ gv_spool_item *gv_spool_peek(gv_spool *spool) {
     gv_spool_item *item = (gv_spool_item *)(spool->memory + spool->tail);
     bool ready = spool->used > 0 && item->published;
     pthread_mutex_unlock(&spool->lock);
-    return ready ? item : NULL;
+    return ready ? item : nullptr;
 }
 
 static void release_if_done(gv_spool *spool) {

@@ -16,7 +16,7 @@ static void clear_curve(void *data) {
 static GArray *name_curves(const cJSON *declared, size_t rows, bool *fits) {
     GArray *curves = g_array_new(false, false, sizeof(gv_curve));
     g_array_set_clear_func(curves, clear_curve);
-    for (const cJSON *item = declared ? declared->child : NULL; item; item = item->next) {
+    for (const cJSON *item = declared ? declared->child : nullptr; item; item = item->next) {
         gv_curve curve = {g_strdup(gv_json_string(item, "name", "")),
                           g_strdup(gv_json_string(item, "unit", "")), g_try_new(float, rows + 1)};
         *fits = *fits && curve.values;
@@ -60,7 +60,7 @@ static bool read_rows(gv_curves *curves, const gv_recording *recording, gv_table
 
 gv_curves *gv_curves_read(const gv_recording *recording, gv_settings *settings, GError **error) {
     if (!gv_bank_check(settings, error))
-        return NULL;
+        return nullptr;
     gv_table_reader *gauges = gv_recording_table(recording, GV_TABLE_GAUGES);
     gv_table_reader *lead = gauges ? gauges : gv_recording_table(recording, GV_TABLE_CHANNELS);
     g_autoptr(gv_curves) curves = g_new0(gv_curves, 1);
@@ -68,14 +68,15 @@ gv_curves *gv_curves_read(const gv_recording *recording, gv_settings *settings, 
     curves->time_s = g_try_new(double, curves->rows + 1);
     curves->stress = g_try_new(float, curves->rows + 1);
     bool fits = curves->time_s && curves->stress;
-    curves->gauges = name_curves(gauges ? gv_settings_json(settings, "gauges") : NULL, curves->rows, &fits);
+    curves->gauges =
+        name_curves(gauges ? gv_settings_json(settings, "gauges") : nullptr, curves->rows, &fits);
     curves->channels = name_curves(gv_settings_json(settings, "load.channels"), curves->rows, &fits);
-    gv_bank *bank = gv_bank_new(settings, NULL);
+    gv_bank *bank = gv_bank_new(settings, nullptr);
     bool ok =
         fits ? read_rows(curves, recording, lead, bank, error)
              : gv_fail(error, GV_ERROR_MEMORY, "no memory for the recording's %zu readings", curves->rows);
     gv_bank_free(bank);
-    return ok ? g_steal_pointer(&curves) : NULL;
+    return ok ? g_steal_pointer(&curves) : nullptr;
 }
 
 void gv_curves_free(gv_curves *curves) {

@@ -7,10 +7,13 @@
 enum { LEAST_POINTS = 6, NARROWINGS = 14 };
 
 /* Below a fifth of a stretch's top, grips settle and the specimen straightens. */
-static const double FIRST_TOP = 0.7, NARROWING = 0.85, TOE = 0.2;
+constexpr double FIRST_TOP = 0.7;
+constexpr double NARROWING = 0.85;
+constexpr double TOE = 0.2;
 
 /* A slope that changes by less than this across a stretch is straight, however little noise there is. */
-static const double SLOPE_CHANGE = 0.01, SIGNIFICANT = 3;
+constexpr double SLOPE_CHANGE = 0.01;
+constexpr double SIGNIFICANT = 3;
 
 typedef struct {
     const gv_tensile_test *test;
@@ -44,7 +47,7 @@ typedef struct {
 } power_sums;
 
 static power_sums sum_powers(const stretch *part, const float *strain) {
-    power_sums sums = {0};
+    power_sums sums = {};
     for (size_t row = part->first; row < part->end; row++) {
         double x =
             (2 * part->sign * part->test->stress[row] - part->low - part->high) / (part->high - part->low);
@@ -82,7 +85,7 @@ static line fit_line(const stretch *part, const float *strain) {
 }
 
 static bool fit_stretch(const stretch *part, gv_elastic_fit *fit) {
-    line axial = fit_line(part, part->test->axial), across = {0};
+    line axial = fit_line(part, part->test->axial), across = {};
     if (axial.points < LEAST_POINTS || !(fabs(axial.slope) > SIGNIFICANT * axial.slope_error))
         return false;
     if (part->test->transverse)

@@ -1,7 +1,6 @@
 /* Young's modulus and Poisson's ratio from stress and strain. Any thread. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {

@@ -37,7 +37,7 @@ static void write_head(GString *page, const gv_report *report, const char *title
     g_string_append_printf(page, "<style>%s</style></head><body>\n", STYLE);
     const char *specimen = gv_settings_string(report->settings, "report.specimen");
     g_autoptr(GDateTime) began = g_date_time_new_from_unix_utc(report->first_ns / 1000000000);
-    g_autofree char *date = began && report->clock ? g_date_time_format(began, "%F %T UTC") : NULL;
+    g_autofree char *date = began && report->clock ? g_date_time_format(began, "%F %T UTC") : nullptr;
     gv_html(page,
             "<h1>%s</h1>\n<p class=\"sub\">%s%s%s; %" G_GINT64_FORMAT " frames in %.4g s, %" G_GINT64_FORMAT
             " missing. Two-dimensional digital image correlation.</p>\n",
@@ -48,7 +48,7 @@ static void write_head(GString *page, const gv_report *report, const char *title
         g_string_append(page, "<p class=\"warning\">The images were simulated: this is no real test.</p>\n");
 }
 
-static bool write_limits(GString *page, const gv_report *report, GError **error G_GNUC_UNUSED) {
+static bool write_limits(GString *page, const gv_report *report, GError **) {
     double distance = gv_settings_number(report->settings, "report.distance");
     g_string_append(page,
                     "<h2>Limits of this measurement</h2>\n<ul><li>One camera reads out-of-plane motion as "
@@ -71,9 +71,9 @@ static GPtrArray *read_events(const gv_recording *recording, GError **error) {
     for (int64_t row = 0; row < gv_table_rows(log); row++) {
         int64_t time_ns = 0;
         cJSON *event =
-            gv_table_integer(log, row, "time_ns", &time_ns, error) ? gv_table_json(log, row, error) : NULL;
+            gv_table_integer(log, row, "time_ns", &time_ns, error) ? gv_table_json(log, row, error) : nullptr;
         if (!event)
-            return NULL;
+            return nullptr;
         cJSON_AddNumberToObject(event, "time_ns", (double)time_ns);
         g_ptr_array_add(events, event);
     }
@@ -95,22 +95,22 @@ char *gv_report_page(const gv_recording *recording, const char *title, gv_settin
                                                   gv_report_noise, gv_report_hardware, gv_report_analysis,
                                                   write_limits,    gv_report_gaps,     gv_report_events};
     g_autoptr(gv_curves) curves = gv_curves_read(recording, settings, error);
-    g_autoptr(GPtrArray) events = curves ? read_events(recording, error) : NULL;
-    g_autoptr(GArray) gaps = events ? gv_recording_gaps(recording, error) : NULL;
+    g_autoptr(GPtrArray) events = curves ? read_events(recording, error) : nullptr;
+    g_autoptr(GArray) gaps = events ? gv_recording_gaps(recording, error) : nullptr;
     gv_report report = {
         recording, settings, document, curves, events, gaps, .mm_per_px = gv_scale_of(settings)};
     if (!gaps || !gv_recording_layout(recording, GV_TABLE_REFERENCE, &report.layout, error) ||
         !find_clock(&report, error))
-        return NULL;
+        return nullptr;
     for (guint i = 0; i < events->len; i++)
         if (cJSON_IsObject(gv_json_at(events->pdata[i], "check")))
             report.check = gv_json_at(events->pdata[i], "check");
 
-    g_autoptr(GString) page = g_string_new(NULL);
+    g_autoptr(GString) page = g_string_new(nullptr);
     write_head(page, &report, title);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
         if (!sections[i](page, &report, error))
-            return NULL;
+            return nullptr;
     g_string_append(page, "<p class=\"note\">Written by gpuvisiond " GV_VERSION ".</p></body></html>\n");
     return g_utf8_make_valid(page->str, (gssize)page->len);
 }

@@ -7,12 +7,12 @@
 
 #include <math.h>
 
-static const double RIGHT_ANGLE_COSINE = 0.09; /* within five degrees */
+constexpr double RIGHT_ANGLE_COSINE = 0.09; /* within five degrees */
 
 /* The gauge's extent in pixels along x and y. */
 static void gauge_vector(const gv_report *report, int index, double vector[2]) {
     const cJSON *gauge = cJSON_GetArrayItem(gv_settings_json(report->settings, "gauges"), index);
-    double from[2] = {0}, to[2] = {0};
+    double from[2] = {}, to[2] = {};
     gv_json_numbers(gv_json_at(gauge, "from"), 2, from);
     gv_json_numbers(gv_json_at(gauge, "to"), 2, to);
     vector[0] = to[0] - from[0];
@@ -51,7 +51,7 @@ static const gv_curve *find_transverse(const gv_report *report, int axial) {
             RIGHT_ANGLE_COSINE * hypot(along[0], along[1]) * hypot(other[0], other[1]))
             return gv_curve_at(report->curves->gauges, i);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void write_results(GString *page, const gv_elastic_fit *fit, double peak) {
@@ -127,10 +127,10 @@ bool gv_report_load(GString *page, const gv_report *report, GError **error) {
         return false;
     const gv_curve *axial = gv_curve_at(curves->gauges, index), *transverse = find_transverse(report, index);
     gv_tensile_test test = {curves->rows, curves->stress, axial->values,
-                            transverse ? transverse->values : NULL};
+                            transverse ? transverse->values : nullptr};
     bool given = gv_json_numbers(gv_settings_json(report->settings, "report.fit"), 2, range);
     gv_elastic_fit found;
-    const gv_elastic_fit *fit = gv_elastic_fit_of(&test, given ? range : NULL, &found) ? &found : NULL;
+    const gv_elastic_fit *fit = gv_elastic_fit_of(&test, given ? range : nullptr, &found) ? &found : nullptr;
     write_results(page, fit, peak);
     draw_stress_strain(page, &test, fit, axial, transverse);
     explain_fit(page, report, fit, axial, transverse);

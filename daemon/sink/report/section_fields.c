@@ -83,7 +83,7 @@ static bool write_picture(GString *page, const gv_overlay *overlay, GError **err
     g_autoptr(GBytes) png = gv_overlay_draw(overlay, error);
     if (!png)
         return false;
-    g_autofree char *encoded = g_base64_encode(g_bytes_get_data(png, NULL), g_bytes_get_size(png));
+    g_autofree char *encoded = g_base64_encode(g_bytes_get_data(png, nullptr), g_bytes_get_size(png));
     gv_html(page, "<img alt=\"%s, %s\" src=\"data:image/png;base64,", overlay->values->name,
             overlay->caption);
     g_string_append(g_string_append(page, encoded), "\">\n");
@@ -195,7 +195,7 @@ bool gv_report_noise(GString *page, const gv_report *report, GError **error) {
                 gv_json_number(check, "frames", 0));
         return true;
     }
-    gv_noise_floor noise = {0};
+    gv_noise_floor noise = {};
     int fields = 0;
     if (has_points(report) && !measure_early_noise(report, &noise, &fields, error))
         return false;

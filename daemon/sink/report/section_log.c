@@ -24,7 +24,7 @@ static void open_list(GString *page, size_t rows, const char *what) {
             rows);
 }
 
-bool gv_report_gaps(GString *page, const gv_report *report, GError **error G_GNUC_UNUSED) {
+bool gv_report_gaps(GString *page, const gv_report *report, GError **) {
     const gv_recording *recording = report->recording;
     gv_html(page,
             "<h2>Dropped frames</h2>\n<p>The recording holds %" G_GINT64_FORMAT " images, %" G_GINT64_FORMAT
@@ -72,7 +72,7 @@ static bool write_changes(GString *page, const gv_report *report, GError **error
     for (int64_t row = 1; row < gv_table_rows(table); row++) {
         int64_t time_ns = 0;
         g_autoptr(cJSON) before = gv_table_json(table, row - 1, error);
-        g_autoptr(cJSON) after = before ? gv_table_json(table, row, error) : NULL;
+        g_autoptr(cJSON) after = before ? gv_table_json(table, row, error) : nullptr;
         if (!after || !gv_table_integer(table, row, "time_ns", &time_ns, error))
             return false;
         write_change(page, before, after, seconds_in(report, (double)time_ns));

@@ -47,7 +47,7 @@ static void rate_row(GString *page, const gv_report *report) {
         gv_html_row(page, "Exposure", "%g µs", exposure);
 }
 
-bool gv_report_hardware(GString *page, const gv_report *report, GError **error G_GNUC_UNUSED) {
+bool gv_report_hardware(GString *page, const gv_report *report, GError **) {
     const gv_image_layout *layout = &report->layout;
     double distance = gv_settings_number(report->settings, "report.distance");
     double speckle = report->check ? gv_json_number(report->check, "speckle_size_px", NAN) : NAN;
@@ -98,7 +98,7 @@ static void lens_row(GString *page, const gv_report *report) {
                     distortion);
 }
 
-bool gv_report_analysis(GString *page, const gv_report *report, GError **error G_GNUC_UNUSED) {
+bool gv_report_analysis(GString *page, const gv_report *report, GError **) {
     const gv_settings *settings = report->settings;
     g_autofree char *creator = gv_recording_creator(report->recording);
     double smoothing = gv_settings_number(settings, "correlation.smoothing");

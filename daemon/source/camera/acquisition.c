@@ -62,7 +62,7 @@ static bool is_whole(gv_camera *camera, ArvBuffer *buffer) {
     const gv_image_layout *expected = &camera->source.ring_info.layout;
     gv_image_layout layout;
     int padding = 0;
-    arv_buffer_get_image_padding(buffer, &padding, NULL);
+    arv_buffer_get_image_padding(buffer, &padding, nullptr);
     if (!gv_pixel_format_layout(arv_buffer_get_image_pixel_format(buffer), arv_buffer_get_image_width(buffer),
                                 arv_buffer_get_image_height(buffer), (size_t)padding, &layout) ||
         !gv_layout_equal(&layout, expected)) {
@@ -108,7 +108,7 @@ static void queue_frame(gv_camera *camera, ArvBuffer *buffer, int slot) {
                       gv_dtype_size(frame.image.layout.dtype));
     g_array_append_val(camera->events, frame);
     if (camera->starved)
-        gv_source_await(&camera->source, NULL);
+        gv_source_await(&camera->source, nullptr);
     camera->starved = false;
 }
 
@@ -136,14 +136,14 @@ static ArvStream *create_stream(gv_camera *camera, GError **error) {
      * system grants too small a socket buffer. */
     if (arv_camera_is_gv_device(camera->device) && gv_acquisition_socket_buffer() >= ENOUGH_SOCKET_BUFFER)
         arv_camera_gv_set_stream_options(camera->device, ARV_GV_STREAM_OPTION_PACKET_SOCKET_DISABLED);
-    ArvStream *stream = arv_camera_create_stream(camera->device, NULL, NULL, error);
+    ArvStream *stream = arv_camera_create_stream(camera->device, nullptr, nullptr, error);
     if (!stream)
-        return NULL;
+        return nullptr;
     if (ARV_IS_GV_STREAM(stream))
         g_object_set(stream, "socket-buffer", ARV_GV_STREAM_SOCKET_BUFFER_FIXED, "socket-buffer-size",
-                     WANTED_SOCKET_BUFFER, NULL);
+                     WANTED_SOCKET_BUFFER, nullptr);
     g_signal_connect(stream, "new-buffer", G_CALLBACK(take_buffer), camera);
-    g_object_set(stream, "emit-signals", TRUE, NULL);
+    g_object_set(stream, "emit-signals", TRUE, nullptr);
     return stream;
 }
 
@@ -159,7 +159,7 @@ static void attach(gv_camera *camera, ArvStream *stream) {
         camera->buffers = g_new0(ArvBuffer *, source->slot_count + 1);
         for (int slot = 0; slot < source->slot_count; slot++) {
             camera->buffers[slot] = arv_buffer_new_full(source->info.slot_bytes, source->slots[slot],
-                                                        GINT_TO_POINTER(slot), NULL);
+                                                        GINT_TO_POINTER(slot), nullptr);
             gv_acquisition_give(camera, slot);
         }
     }
@@ -171,7 +171,7 @@ static void attach(gv_camera *camera, ArvStream *stream) {
 }
 
 bool gv_acquisition_begin(gv_camera *camera, GError **error) {
-    GError *cause = NULL;
+    GError *cause = nullptr;
     ArvStream *stream = create_stream(camera, &cause);
     if (stream) {
         attach(camera, stream);
@@ -209,8 +209,8 @@ void gv_acquisition_end(gv_camera *camera) {
     if (!stream)
         return;
     gv_acquisition_detach(camera);
-    arv_camera_stop_acquisition(camera->device, NULL);
-    g_object_set(stream, "emit-signals", FALSE, NULL);
+    arv_camera_stop_acquisition(camera->device, nullptr);
+    g_object_set(stream, "emit-signals", FALSE, nullptr);
 
     pthread_mutex_lock(&camera->stream_lock);
     forget_buffers(camera);
@@ -219,7 +219,7 @@ void gv_acquisition_end(gv_camera *camera) {
         g_clear_object(&stream);
     camera->attached = false;
     pthread_mutex_lock(&camera->source.lock);
-    camera->stream = NULL;
+    camera->stream = nullptr;
     pthread_cond_broadcast(&camera->changed);
     pthread_mutex_unlock(&camera->source.lock);
     pthread_mutex_unlock(&camera->stream_lock);

@@ -10,11 +10,11 @@
 #include <math.h>
 #include <string.h>
 
-static const int64_t second = 1000000000;
-static const int64_t look_every_ns = second / 10;
-static const int64_t retry_after_ns = second / 2;
+constexpr int64_t second = 1000000000;
+constexpr int64_t look_every_ns = second / 10;
+constexpr int64_t retry_after_ns = second / 2;
 /* A camera that answers is closed well within this. One that does not is left to the keeper. */
-static const int64_t orderly_close_ns = second;
+constexpr int64_t orderly_close_ns = second;
 
 /* One source at a time has the turn to use a camera, so that a replacement waits for its predecessor. */
 static pthread_mutex_t turn_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -32,7 +32,7 @@ static bool take_turn(gv_camera *camera) {
 static void end_turn(gv_camera *camera) {
     pthread_mutex_lock(&turn_lock);
     if (turn_holder == camera)
-        turn_holder = NULL;
+        turn_holder = nullptr;
     pthread_mutex_unlock(&turn_lock);
 }
 
@@ -80,7 +80,7 @@ bool gv_camera_follow_ring(gv_camera *camera, GError **error) {
 }
 
 /* On Aravis's heartbeat thread. */
-static void note_control_lost(ArvDevice *device G_GNUC_UNUSED, void *data) {
+static void note_control_lost(ArvDevice *, void *data) {
     gv_camera *camera = data;
     pthread_mutex_lock(&camera->source.lock);
     camera->control_lost = true;
@@ -108,7 +108,7 @@ static bool connect_device(gv_camera *camera, GError **error) {
     camera->connected = true;
     camera->connections++;
     if (!camera->starved)
-        gv_source_await(&camera->source, NULL);
+        gv_source_await(&camera->source, nullptr);
     pthread_mutex_unlock(&camera->source.lock);
     return true;
 }
@@ -155,7 +155,7 @@ static int64_t tend(gv_camera *camera) {
         pthread_mutex_unlock(&camera->source.lock);
         return look_every_ns / 10;
     }
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     pthread_mutex_lock(&camera->device_lock);
     bool well = (camera->device || connect_device(camera, &error)) && check_alive(camera, &error) &&
                 gv_camera_follow_ring(camera, &error);
@@ -182,7 +182,7 @@ static void *keep_camera(void *data) {
         pthread_mutex_unlock(&camera->source.lock);
     }
     pthread_mutex_lock(&camera->device_lock);
-    disconnect_device(camera, NULL);
+    disconnect_device(camera, nullptr);
     pthread_mutex_unlock(&camera->device_lock);
     end_turn(camera);
 
@@ -191,7 +191,7 @@ static void *keep_camera(void *data) {
     pthread_cond_broadcast(&camera->changed);
     pthread_mutex_unlock(&camera->source.lock);
     gv_source_unref(&camera->source);
-    return NULL;
+    return nullptr;
 }
 
 static void camera_start(gv_source *source) {
@@ -216,8 +216,7 @@ static void camera_stop(gv_source *source) {
     gv_acquisition_detach(camera);
 }
 
-static gv_source_event camera_poll(gv_source *source, gv_capture *capture, int64_t *again_at G_GNUC_UNUSED,
-                                   GError **error G_GNUC_UNUSED) {
+static gv_source_event camera_poll(gv_source *source, gv_capture *capture, int64_t *, GError **) {
     gv_camera *camera = (gv_camera *)source;
     if (camera->events->len == 0)
         return GV_SOURCE_IDLE;
@@ -238,7 +237,7 @@ static void camera_status(gv_source *source, cJSON *status) {
     gv_camera *camera = (gv_camera *)source;
     cJSON_AddBoolToObject(status, "connected", camera->connected);
     cJSON_AddNumberToObject(status, "connections", (double)camera->connections);
-    const cJSON *fact = NULL;
+    const cJSON *fact = nullptr;
     cJSON_ArrayForEach(fact, camera->facts) {
         cJSON_AddItemToObject(status, fact->string, cJSON_Duplicate(fact, true));
     }
@@ -302,7 +301,7 @@ gv_source *gv_camera_open(const gv_source_params *params, GError **error) {
                                       .release = camera_release,
                                       .status = camera_status};
     if (!check_params(params, error))
-        return NULL;
+        return nullptr;
     gv_camera *camera = gv_source_alloc(sizeof *camera, &ops, GV_SOURCE_CAMERA);
     camera->params = *params;
     gv_settings_ref(params->settings);
@@ -312,9 +311,9 @@ gv_source *gv_camera_open(const gv_source_params *params, GError **error) {
     camera->events = g_array_new(false, false, sizeof(gv_capture));
     camera->padding = -1;
     camera->opened_at = gv_clock_steady();
-    pthread_mutex_init(&camera->device_lock, NULL);
-    pthread_mutex_init(&camera->stream_lock, NULL);
-    pthread_cond_init(&camera->changed, NULL);
+    pthread_mutex_init(&camera->device_lock, nullptr);
+    pthread_mutex_init(&camera->stream_lock, nullptr);
+    pthread_cond_init(&camera->changed, nullptr);
     gv_source_ref(&camera->source);
     g_thread_unref(g_thread_new("gv-camera", keep_camera, camera));
     return &camera->source;

@@ -38,10 +38,10 @@ static bool is_named(const cJSON *camera, const char *name) {
 
 static char *find_id(const char *name, GError **error) {
     g_autoptr(cJSON) cameras = gv_cameras_list();
-    g_autoptr(GString) present = g_string_new(NULL);
-    const char *id = NULL;
+    g_autoptr(GString) present = g_string_new(nullptr);
+    const char *id = nullptr;
     int matches = 0;
-    const cJSON *camera = NULL;
+    const cJSON *camera = nullptr;
     cJSON_ArrayForEach(camera, cameras) {
         const char *candidate = gv_json_string(camera, "id", "");
         g_string_append_printf(present, "%s%s", present->len ? ", " : "", candidate);
@@ -59,23 +59,23 @@ static char *find_id(const char *name, GError **error) {
         gv_error_set(error, GV_ERROR_UNAVAILABLE, "camera %s was not found; there is %s", name, present->str);
     else
         gv_error_set(error, GV_ERROR_UNAVAILABLE, "no camera was found; check its power, cable and address");
-    return NULL;
+    return nullptr;
 }
 
 ArvCamera *gv_cameras_open(const char *name, GError **error) {
     g_autofree char *id = g_hostname_is_ip_address(name) ? g_strdup(name) : find_id(name, error);
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(ArvCamera) camera = id ? arv_camera_new(id, &cause) : NULL;
+    g_autoptr(GError) cause = nullptr;
+    g_autoptr(ArvCamera) camera = id ? arv_camera_new(id, &cause) : nullptr;
     if (!camera) {
         if (id)
             gv_error_set(error, GV_ERROR_UNAVAILABLE, "camera %s does not answer (%s)", id,
                          cause ? cause->message : "no reason given");
-        return NULL;
+        return nullptr;
     }
     ArvDevice *device = arv_camera_get_device(camera);
     if (ARV_IS_GV_DEVICE(device) && !arv_gv_device_is_controller(ARV_GV_DEVICE(device))) {
         gv_error_set(error, GV_ERROR_UNAVAILABLE, "another program controls camera %s", id);
-        return NULL;
+        return nullptr;
     }
     return g_steal_pointer(&camera);
 }

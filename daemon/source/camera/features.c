@@ -42,7 +42,7 @@ bool gv_camera_error_is_silence(const GError *error) {
 
 static ArvGcFeatureNode *node_named(ArvCamera *camera, const char *name) {
     ArvGcNode *node = arv_device_get_feature(arv_camera_get_device(camera), name);
-    return ARV_IS_GC_FEATURE_NODE(node) ? ARV_GC_FEATURE_NODE(node) : NULL;
+    return ARV_IS_GC_FEATURE_NODE(node) ? ARV_GC_FEATURE_NODE(node) : nullptr;
 }
 
 /* Appends the name of each feature under a category to `names`, and its category's to `categories`. */
@@ -70,9 +70,9 @@ static ArvGcFeatureNode *find_node(ArvCamera *camera, const char *name, GError *
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GPtrArray) categories = g_ptr_array_new();
     collect(camera, "Root", 0, names, categories);
-    g_ptr_array_add(names, NULL);
+    g_ptr_array_add(names, nullptr);
     gv_fail_unknown(error, "camera feature", name, (const char *const *)names->pdata);
-    return NULL;
+    return nullptr;
 }
 
 static cJSON *text_value(const char *text) {
@@ -105,13 +105,13 @@ static cJSON *read_value(ArvGcFeatureNode *node, GError **error) {
 static bounds read_bounds(ArvGcFeatureNode *node) {
     if (kind_of(node) == KIND_INTEGER) {
         ArvGcInteger *integer = ARV_GC_INTEGER(node);
-        return (bounds){(double)arv_gc_integer_get_min(integer, NULL),
-                        (double)arv_gc_integer_get_max(integer, NULL),
-                        (double)arv_gc_integer_get_inc(integer, NULL)};
+        return (bounds){(double)arv_gc_integer_get_min(integer, nullptr),
+                        (double)arv_gc_integer_get_max(integer, nullptr),
+                        (double)arv_gc_integer_get_inc(integer, nullptr)};
     }
     ArvGcFloat *real = ARV_GC_FLOAT(node);
-    double step = arv_gc_float_get_inc(real, NULL);
-    return (bounds){arv_gc_float_get_min(real, NULL), arv_gc_float_get_max(real, NULL),
+    double step = arv_gc_float_get_inc(real, nullptr);
+    return (bounds){arv_gc_float_get_min(real, nullptr), arv_gc_float_get_max(real, nullptr),
                     step > 1e-30 ? step : 0};
 }
 
@@ -135,10 +135,10 @@ static GPtrArray *choices_of(ArvGcFeatureNode *node, bool all) {
     GPtrArray *choices = g_ptr_array_new();
     for (const GSList *link = arv_gc_enumeration_get_entries(ARV_GC_ENUMERATION(node)); link;
          link = link->next)
-        if (arv_gc_feature_node_is_implemented(link->data, NULL) &&
-            (all || arv_gc_feature_node_is_available(link->data, NULL)))
+        if (arv_gc_feature_node_is_implemented(link->data, nullptr) &&
+            (all || arv_gc_feature_node_is_available(link->data, nullptr)))
             g_ptr_array_insert(choices, 0, (char *)arv_gc_feature_node_get_name(link->data));
-    g_ptr_array_add(choices, NULL);
+    g_ptr_array_add(choices, nullptr);
     return choices;
 }
 
@@ -160,7 +160,7 @@ static cJSON *describe(ArvGcFeatureNode *node, GError **error) {
     cJSON_AddStringToObject(feature, "name", arv_gc_feature_node_get_name(node));
     cJSON_AddStringToObject(feature, "type", kind_names[type]);
     cJSON_AddStringToObject(feature, "access", access);
-    g_autoptr(cJSON) value = access[0] == 'R' && !*error ? read_value(node, error) : NULL;
+    g_autoptr(cJSON) value = access[0] == 'R' && !*error ? read_value(node, error) : nullptr;
     if (value && !*error) {
         cJSON_AddItemToObject(feature, "value", g_steal_pointer(&value));
         if (type == KIND_INTEGER || type == KIND_FLOAT)
@@ -185,9 +185,9 @@ static bool pass_on(GError *cause, const char *name, GError **error) {
 
 cJSON *gv_feature_describe(ArvCamera *camera, const char *name, GError **error) {
     ArvGcFeatureNode *node = find_node(camera, name, error);
-    GError *cause = NULL;
-    g_autoptr(cJSON) feature = node ? describe(node, &cause) : NULL;
-    return pass_on(cause, name, error) ? g_steal_pointer(&feature) : NULL;
+    GError *cause = nullptr;
+    g_autoptr(cJSON) feature = node ? describe(node, &cause) : nullptr;
+    return pass_on(cause, name, error) ? g_steal_pointer(&feature) : nullptr;
 }
 
 cJSON *gv_features_describe(ArvCamera *camera, GError **error) {
@@ -197,7 +197,7 @@ cJSON *gv_features_describe(ArvCamera *camera, GError **error) {
     collect(camera, "Root", 0, names, categories);
     for (unsigned i = 0; i < names->len; i++) {
         ArvGcFeatureNode *node = node_named(camera, names->pdata[i]);
-        g_autoptr(GError) cause = NULL;
+        g_autoptr(GError) cause = nullptr;
         if (arv_gc_feature_node_is_implemented(node, &cause) && !cause) {
             cJSON *feature = describe(node, &cause);
             cJSON_AddStringToObject(feature, "category", categories->pdata[i]);
@@ -205,7 +205,7 @@ cJSON *gv_features_describe(ArvCamera *camera, GError **error) {
         }
         if (gv_camera_error_is_silence(cause)) {
             pass_on(g_steal_pointer(&cause), names->pdata[i], error);
-            return NULL;
+            return nullptr;
         }
     }
     return g_steal_pointer(&features);
@@ -223,11 +223,11 @@ typedef struct {
 static feature_value interpret(const cJSON *json) {
     feature_value value = {.text = cJSON_IsString(json) ? g_strdup(json->valuestring) : gv_json_print(json)};
     bool hexadecimal = g_str_has_prefix(value.text, "0x");
-    char *end = NULL;
+    char *end = nullptr;
     value.real = g_ascii_strtod(value.text, &end);
     value.is_real = end != value.text && !*end && isfinite(value.real);
     value.is_integer = g_ascii_string_to_signed(value.text + (hexadecimal ? 2 : 0), hexadecimal ? 16 : 10,
-                                                G_MININT64, G_MAXINT64, &value.integer, NULL);
+                                                G_MININT64, G_MAXINT64, &value.integer, nullptr);
     value.boolean = g_ascii_strcasecmp(value.text, "true") == 0 || strcmp(value.text, "1") == 0;
     value.is_boolean =
         value.boolean || g_ascii_strcasecmp(value.text, "false") == 0 || strcmp(value.text, "0") == 0;
@@ -264,7 +264,7 @@ static bool check_range(ArvGcFeatureNode *node, const feature_value *value, GErr
 }
 
 static bool check_step(ArvGcFeatureNode *node, const feature_value *value, GError **error) {
-    bounds range = kind_of(node) == KIND_INTEGER ? read_bounds(node) : (bounds){0};
+    bounds range = kind_of(node) == KIND_INTEGER ? read_bounds(node) : (bounds){};
     return range.step <= 1 || fmod(value->real - range.min, range.step) == 0 ||
            gv_fail(error, GV_ERROR_INVALID, "%s is not %.10g plus a multiple of %.10g", value->text,
                    range.min, range.step);
@@ -303,7 +303,7 @@ static void write_checked(ArvGcFeatureNode *node, const feature_value *value, GE
     const char *access = access_of(node, error);
     if (*error)
         return;
-    if (!strchr(access, 'W') || arv_gc_feature_node_is_locked(node, NULL)) {
+    if (!strchr(access, 'W') || arv_gc_feature_node_is_locked(node, nullptr)) {
         gv_error_set(error, GV_ERROR_INVALID, "it is %s",
                      strcmp(access, "RO") == 0 ? "read-only"
                                                : "not available with the camera's other settings");
@@ -311,7 +311,7 @@ static void write_checked(ArvGcFeatureNode *node, const feature_value *value, GE
     }
     if (check_range(node, value, error))
         write_value(node, value, error);
-    g_autoptr(cJSON) kept = *error || access[0] != 'R' ? NULL : read_value(node, error);
+    g_autoptr(cJSON) kept = *error || access[0] != 'R' ? nullptr : read_value(node, error);
     if (!kept || *error)
         return;
     feature_value got = interpret(kept);
@@ -325,8 +325,8 @@ static bool visit(ArvCamera *camera, const char *name, const cJSON *json, bool w
     ArvGcFeatureNode *node = find_node(camera, name, error);
     if (!node)
         return false;
-    GError *cause = NULL;
-    feature_value value = json ? interpret(json) : (feature_value){0};
+    GError *cause = nullptr;
+    feature_value value = json ? interpret(json) : (feature_value){};
     if (check_type(node, &value, &cause) && check_step(node, &value, &cause) && write)
         write_checked(node, &value, &cause);
     g_free(value.text);
@@ -352,6 +352,6 @@ bool gv_feature_is_live(ArvCamera *camera, const char *name) {
     ArvGcFeatureNode *node = node_named(camera, name);
     for (size_t i = 0; node && i < G_N_ELEMENTS(beginnings); i++)
         if (g_str_has_prefix(name, beginnings[i]))
-            return !arv_gc_feature_node_is_locked(node, NULL);
+            return !arv_gc_feature_node_is_locked(node, nullptr);
     return false;
 }

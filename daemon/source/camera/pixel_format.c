@@ -12,7 +12,7 @@ typedef struct {
 } pixel_format;
 
 #define BAYER(tile, ending, code, bits, packing)                                                             \
-    { "Bayer" #tile ending, ARV_PIXEL_FORMAT_BAYER_##tile##_##code, bits, packing, GV_COLOUR_BAYER_##tile }
+    {"Bayer" #tile ending, ARV_PIXEL_FORMAT_BAYER_##tile##_##code, bits, packing, GV_COLOUR_BAYER_##tile}
 #define BAYERS(...)                                                                                          \
     BAYER(RG, __VA_ARGS__), BAYER(GR, __VA_ARGS__), BAYER(GB, __VA_ARGS__), BAYER(BG, __VA_ARGS__)
 

@@ -26,24 +26,24 @@ static gv_camera *lock_camera(gv_source *source, GError **error) {
     gv_camera *camera = (gv_camera *)source;
     if (!source || source->type != GV_SOURCE_CAMERA) {
         gv_error_set(error, GV_ERROR_STATE, "no camera is in use: set source.type to camera");
-        return NULL;
+        return nullptr;
     }
     if (!is_connected(camera, error))
-        return NULL;
+        return nullptr;
     if (pthread_mutex_timedlock(&camera->device_lock,
-                                &(struct timespec){.tv_sec = time(NULL) + WAIT_FOR_TURN_S})) {
+                                &(struct timespec){.tv_sec = time(nullptr) + WAIT_FOR_TURN_S})) {
         gv_error_set(error, GV_ERROR_UNAVAILABLE, "the camera is busy or does not answer");
-        return NULL;
+        return nullptr;
     }
     if (is_connected(camera, error))
         return camera;
     pthread_mutex_unlock(&camera->device_lock);
-    return NULL;
+    return nullptr;
 }
 
 /* A camera that has just died is found out by one call, not by each of many. */
 static bool answers(gv_camera *camera) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     arv_camera_get_payload(camera->device, &error);
     return !error;
 }
@@ -62,7 +62,7 @@ static gv_source_params checkable(const gv_source_params *before, const gv_sourc
 }
 
 bool gv_camera_vet(gv_camera *camera, const gv_source_params *params, GError **error) {
-    if (!lock_camera(&camera->source, NULL))
+    if (!lock_camera(&camera->source, nullptr))
         return true;
     gv_source_params checked = checkable(&camera->params, params);
     bool fit = !answers(camera) || gv_camera_check(camera->device, &checked, error);
@@ -72,14 +72,14 @@ bool gv_camera_vet(gv_camera *camera, const gv_source_params *params, GError **e
 
 /* An earlier value is forgotten, unless a selector has changed what the name refers to since. */
 static void remember(gv_camera *camera, const char *name, const cJSON *value) {
-    cJSON *superseded = NULL;
-    cJSON *change = NULL;
+    cJSON *superseded = nullptr;
+    cJSON *change = nullptr;
     cJSON_ArrayForEach(change, camera->changes) {
         const char *earlier = gv_json_string(change, "name", "");
         if (strcmp(earlier, name) == 0)
             superseded = change;
         else if (g_str_has_suffix(earlier, "Selector") || g_str_has_suffix(name, "Selector"))
-            superseded = NULL;
+            superseded = nullptr;
     }
     if (!superseded && cJSON_GetArraySize(camera->changes) >= MAX_CHANGES)
         superseded = camera->changes->child;
@@ -95,7 +95,7 @@ static bool has_moved_view(gv_camera *camera, const char *name, const cJSON *bef
     if (!g_regex_match_simple(
             "^(Offset[XY]|Center[XY]|Reverse[XY]|(Binning|Decimation)(Horizontal|Vertical))$", name, 0, 0))
         return false;
-    g_autoptr(cJSON) after = gv_feature_describe(camera->device, name, NULL);
+    g_autoptr(cJSON) after = gv_feature_describe(camera->device, name, nullptr);
     return !cJSON_Compare(gv_json_at(before, "value"), gv_json_at(after, "value"), true);
 }
 
@@ -112,7 +112,7 @@ static bool set_feature(gv_camera *camera, const char *name, const cJSON *value,
         return false;
     if (!gv_feature_is_live(camera->device, name))
         gv_acquisition_end(camera);
-    GError *cause = NULL;
+    GError *cause = nullptr;
     if (gv_feature_apply(camera->device, name, value, &cause) && gv_camera_refresh(camera, &cause)) {
         remember(camera, name, value);
         if (has_moved_view(camera, name, before)) {
@@ -122,7 +122,7 @@ static bool set_feature(gv_camera *camera, const char *name, const cJSON *value,
         return true;
     }
     if (gv_json_at(before, "value") && !gv_camera_error_is_silence(cause))
-        gv_feature_apply(camera->device, name, gv_json_at(before, "value"), NULL);
+        gv_feature_apply(camera->device, name, gv_json_at(before, "value"), nullptr);
     g_propagate_error(error, cause);
     return false;
 }
@@ -131,14 +131,14 @@ static bool set_feature(gv_camera *camera, const char *name, const cJSON *value,
 static bool execute_feature(gv_camera *camera, const char *name, GError **error) {
     if (strcmp(name, "AcquisitionStart") == 0 || strcmp(name, "AcquisitionStop") == 0)
         return gv_fail(error, GV_ERROR_INVALID, "%s: use the start and stop commands", name);
-    if (!gv_feature_check(camera->device, name, NULL, error))
+    if (!gv_feature_check(camera->device, name, nullptr, error))
         return false;
     bool loads = g_str_has_suffix(name, "Load");
     if (loads)
         gv_acquisition_end(camera);
     else if (!gv_camera_follow_ring(camera, error))
         return false;
-    return gv_feature_apply(camera->device, name, NULL, error) &&
+    return gv_feature_apply(camera->device, name, nullptr, error) &&
            (!loads || gv_camera_refresh(camera, error));
 }
 
@@ -148,7 +148,7 @@ static bool add_member(cJSON *reply, const char *key, cJSON *value) {
 
 static bool answer(gv_camera *camera, const char *action, const cJSON *request, cJSON *reply,
                    const gv_view_observer *observer, GError **error) {
-    const char *name = gv_json_string(request, "name", NULL);
+    const char *name = gv_json_string(request, "name", nullptr);
     if (strcmp(action, "features") == 0)
         return add_member(reply, "features", gv_features_describe(camera->device, error));
     if (!name)
@@ -191,7 +191,7 @@ static bool fire(gv_camera *camera, GError **error) {
     pthread_mutex_unlock(&camera->source.lock);
     if (!triggered)
         return gv_fail(error, GV_ERROR_STATE, "the camera runs freely: set camera.trigger to software");
-    return gv_feature_apply(camera->device, "TriggerSoftware", NULL, error);
+    return gv_feature_apply(camera->device, "TriggerSoftware", nullptr, error);
 }
 
 bool gv_camera_trigger(gv_source *source, GError **error) {

@@ -9,10 +9,10 @@
 #include <string.h>
 
 enum { PAGE = 4096 };
-static const size_t max_payload = (size_t)GV_IMAGE_MAX_PIXELS * 4;
+constexpr size_t max_payload = (size_t)GV_IMAGE_MAX_PIXELS * 4;
 
 static bool has(ArvCamera *camera, const char *feature) {
-    return arv_camera_is_feature_available(camera, feature, NULL);
+    return arv_camera_is_feature_available(camera, feature, nullptr);
 }
 
 static bool set_number(ArvCamera *camera, const char *feature, double number, bool write, GError **error) {
@@ -40,7 +40,7 @@ static bool set_quantity(ArvCamera *camera, const quantity *which, double value,
         return false;
     double min = 0;
     double max = 0;
-    g_autoptr(GError) unknown = NULL;
+    g_autoptr(GError) unknown = nullptr;
     which->bounds(camera, &min, &max, &unknown);
     if (!unknown && (value < min || value > max))
         return gv_fail(error, GV_ERROR_INVALID, "%g is outside the camera's range, %g to %g", value, min,
@@ -56,12 +56,11 @@ static bool set_quantity(ArvCamera *camera, const quantity *which, double value,
 /* Each step applies one setting, or without `write` only checks it. Its `error` is never NULL. */
 typedef bool setup_step(ArvCamera *camera, const gv_source_params *params, bool write, GError **error);
 
-static bool set_mode(ArvCamera *camera, const gv_source_params *params G_GNUC_UNUSED, bool write,
-                     GError **error) {
+static bool set_mode(ArvCamera *camera, const gv_source_params *, bool write, GError **error) {
     if (!write)
         return true;
     /* An owner that was killed has left the camera acquiring, with its geometry locked. */
-    arv_camera_stop_acquisition(camera, NULL);
+    arv_camera_stop_acquisition(camera, nullptr);
     return !has(camera, "AcquisitionMode") || set_word(camera, "AcquisitionMode", "Continuous", true, error);
 }
 
@@ -77,11 +76,11 @@ static bool set_binning(ArvCamera *camera, const gv_source_params *params, bool 
     if (!write)
         return true;
     /* Some cameras bin both ways through one of the two features, and make the other follow. */
-    set_number(camera, "BinningVertical", binning, true, NULL);
-    set_number(camera, "BinningHorizontal", binning, true, NULL);
+    set_number(camera, "BinningVertical", binning, true, nullptr);
+    set_number(camera, "BinningHorizontal", binning, true, nullptr);
     int across = 0;
     int down = 0;
-    arv_camera_get_binning(camera, &across, &down, NULL);
+    arv_camera_get_binning(camera, &across, &down, nullptr);
     return (across == binning && down == binning) ||
            gv_fail(error, GV_ERROR_INVALID, "the camera cannot bin by %d both ways", binning);
 }
@@ -96,10 +95,10 @@ static bool set_axis(ArvCamera *camera, const char *offset, const char *size, in
 
 static bool set_region(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
     const int *region = params->camera.region;
-    int sensor[2] = {0};
+    int sensor[2] = {};
     if (region[2] == 0)
         return true;
-    arv_camera_get_sensor_size(camera, &sensor[0], &sensor[1], NULL);
+    arv_camera_get_sensor_size(camera, &sensor[0], &sensor[1], nullptr);
     if (sensor[0] > 0 && sensor[1] > 0 &&
         (region[0] + region[2] > sensor[0] || region[1] + region[3] > sensor[1]))
         return gv_fail(error, GV_ERROR_INVALID, "it reaches past the sensor, which is %d x %d", sensor[0],
@@ -122,7 +121,7 @@ static bool set_gain(ArvCamera *camera, const gv_source_params *params, bool wri
 }
 
 static bool set_rate(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
-    static const quantity rate = {NULL, arv_camera_get_frame_rate_bounds, arv_camera_set_frame_rate,
+    static const quantity rate = {nullptr, arv_camera_get_frame_rate_bounds, arv_camera_set_frame_rate,
                                   arv_camera_get_frame_rate, 0};
     return params->fps == 0 || set_quantity(camera, &rate, params->fps, write, error);
 }
@@ -152,7 +151,7 @@ static bool set_packets(ArvCamera *camera, const gv_source_params *params, bool 
 }
 
 static bool visit_features(ArvCamera *camera, const cJSON *features, bool write, GError **error) {
-    const cJSON *feature = NULL;
+    const cJSON *feature = nullptr;
     cJSON_ArrayForEach(feature, features) {
         if (!(write ? gv_feature_apply : gv_feature_check)(camera, gv_json_string(feature, "name", ""),
                                                            gv_json_at(feature, "value"), error))
@@ -182,7 +181,7 @@ static bool run_steps(ArvCamera *camera, const gv_source_params *params, bool wr
         {"camera.trigger", set_trigger},     {"camera.features", set_features},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
-        GError *cause = NULL;
+        GError *cause = nullptr;
         if (!steps[i].run(camera, params, write, &cause)) {
             g_propagate_prefixed_error(error, cause, "%s: ", steps[i].setting);
             return false;
@@ -200,7 +199,7 @@ bool gv_camera_check(ArvCamera *camera, const gv_source_params *params, GError *
 }
 
 static bool read_integer(ArvCamera *camera, const char *feature, int64_t *value, GError **error) {
-    GError *cause = NULL;
+    GError *cause = nullptr;
     *value = arv_camera_get_integer(camera, feature, &cause);
     if (cause)
         g_propagate_error(error, cause);
@@ -208,7 +207,7 @@ static bool read_integer(ArvCamera *camera, const char *feature, int64_t *value,
 }
 
 static size_t declared_padding(ArvCamera *camera, uint32_t format, int width) {
-    int64_t pitch = has(camera, "LinePitch") ? arv_camera_get_integer(camera, "LinePitch", NULL) : 0;
+    int64_t pitch = has(camera, "LinePitch") ? arv_camera_get_integer(camera, "LinePitch", nullptr) : 0;
     return (size_t)CLAMP(pitch - (int64_t)gv_pixel_format_row_bytes(format, width), 0, UINT16_MAX);
 }
 
@@ -225,7 +224,7 @@ bool gv_camera_measure(ArvCamera *camera, int padding, gv_source_info *info, GEr
     if (!gv_pixel_format_layout(format, (int)width, (int)height,
                                 padding < 0 ? declared_padding(camera, format, (int)width) : (size_t)padding,
                                 &layout)) {
-        const char *name = arv_camera_get_pixel_format_as_string(camera, NULL);
+        const char *name = arv_camera_get_pixel_format_as_string(camera, nullptr);
         return gv_pixel_format_check(name ? name : "of this camera", error) &&
                gv_fail(error, GV_ERROR_INVALID, "the camera's %s has the unknown code 0x%08x", name,
                        (unsigned)format);
@@ -240,7 +239,7 @@ bool gv_camera_measure(ArvCamera *camera, int padding, gv_source_info *info, GEr
 }
 
 static bool trigger_is_on(ArvCamera *camera) {
-    return g_strcmp0(arv_camera_get_string(camera, "TriggerMode", NULL), "On") == 0;
+    return g_strcmp0(arv_camera_get_string(camera, "TriggerMode", nullptr), "On") == 0;
 }
 
 static bool waits_for_trigger(ArvCamera *camera) {
@@ -249,23 +248,23 @@ static bool waits_for_trigger(ArvCamera *camera) {
     bool waits = trigger_is_on(camera);
     if (waits || !has(camera, "TriggerSelector"))
         return waits;
-    g_autofree char *selected = g_strdup(arv_camera_get_string(camera, "TriggerSelector", NULL));
+    g_autofree char *selected = g_strdup(arv_camera_get_string(camera, "TriggerSelector", nullptr));
     unsigned count = 0;
-    g_autofree const char **triggers = arv_camera_dup_available_triggers(camera, &count, NULL);
+    g_autofree const char **triggers = arv_camera_dup_available_triggers(camera, &count, nullptr);
     for (unsigned i = 0; i < count && !waits; i++) {
-        arv_camera_set_string(camera, "TriggerSelector", triggers[i], NULL);
+        arv_camera_set_string(camera, "TriggerSelector", triggers[i], nullptr);
         waits = trigger_is_on(camera);
     }
     if (selected)
-        arv_camera_set_string(camera, "TriggerSelector", selected, NULL);
+        arv_camera_set_string(camera, "TriggerSelector", selected, nullptr);
     return waits;
 }
 
 double gv_camera_interval(ArvCamera *camera) {
     if (waits_for_trigger(camera))
         return INFINITY;
-    double rate = arv_camera_get_frame_rate(camera, NULL);
-    return MAX(rate > 0 ? 1 / rate : 0, arv_camera_get_exposure_time(camera, NULL) * 1e-6);
+    double rate = arv_camera_get_frame_rate(camera, nullptr);
+    return MAX(rate > 0 ? 1 / rate : 0, arv_camera_get_exposure_time(camera, nullptr) * 1e-6);
 }
 
 static void add_text(cJSON *facts, const char *key, const char *text) {
@@ -275,15 +274,15 @@ static void add_text(cJSON *facts, const char *key, const char *text) {
 
 cJSON *gv_camera_facts(ArvCamera *camera) {
     cJSON *facts = cJSON_CreateObject();
-    add_text(facts, "vendor", arv_camera_get_vendor_name(camera, NULL));
-    add_text(facts, "model", arv_camera_get_model_name(camera, NULL));
-    add_text(facts, "serial", arv_camera_get_device_serial_number(camera, NULL));
-    add_text(facts, "pixel_format", arv_camera_get_pixel_format_as_string(camera, NULL));
-    if (arv_camera_is_exposure_time_available(camera, NULL))
-        cJSON_AddNumberToObject(facts, "exposure_us", arv_camera_get_exposure_time(camera, NULL));
-    if (arv_camera_is_gain_available(camera, NULL))
-        cJSON_AddNumberToObject(facts, "gain", arv_camera_get_gain(camera, NULL));
+    add_text(facts, "vendor", arv_camera_get_vendor_name(camera, nullptr));
+    add_text(facts, "model", arv_camera_get_model_name(camera, nullptr));
+    add_text(facts, "serial", arv_camera_get_device_serial_number(camera, nullptr));
+    add_text(facts, "pixel_format", arv_camera_get_pixel_format_as_string(camera, nullptr));
+    if (arv_camera_is_exposure_time_available(camera, nullptr))
+        cJSON_AddNumberToObject(facts, "exposure_us", arv_camera_get_exposure_time(camera, nullptr));
+    if (arv_camera_is_gain_available(camera, nullptr))
+        cJSON_AddNumberToObject(facts, "gain", arv_camera_get_gain(camera, nullptr));
     if (arv_camera_is_gv_device(camera))
-        cJSON_AddNumberToObject(facts, "packet_size", arv_camera_gv_get_packet_size(camera, NULL));
+        cJSON_AddNumberToObject(facts, "packet_size", arv_camera_gv_get_packet_size(camera, nullptr));
     return facts;
 }
