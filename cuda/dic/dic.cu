@@ -7,6 +7,9 @@
 void gv_cuda_prefilter(gv_queue *queue, const gv_prefilter_args *args);
 void gv_cuda_solve_briefly(gv_queue *queue, const gv_track *track, int count);
 
+#define DECLARATION(name, arguments, grain) void gv_cuda_##name(gv_queue *, const arguments *, int);
+GV_DIC_ROBUST_KERNELS(DECLARATION)
+
 namespace {
 
 template <unsigned (*item)(const gv_track *, int)>
@@ -68,6 +71,8 @@ template <> constexpr auto lanes<gv_track, gv_solve_plain_item> = solve_plain;
 #define TALLY_KERNEL(name, arguments) tally<gv_##name##_item>,
 #define LANE_KERNEL(name, arguments, grain) lanes<arguments, gv_##name##_item>,
 
+#define ROBUST_KERNEL(name, arguments, grain) gv_cuda_##name,
+
 extern const gv_dic_kernels gv_cuda_dic_kernels = {
     gv_cuda_prefilter,
-    GV_DIC_POINT_KERNELS(POINT_KERNEL) GV_DIC_TALLY_KERNELS(TALLY_KERNEL) GV_DIC_LANE_KERNELS(LANE_KERNEL)};
+    GV_DIC_POINT_KERNELS(POINT_KERNEL) GV_DIC_TALLY_KERNELS(TALLY_KERNEL) GV_DIC_LANE_KERNELS(LANE_KERNEL) GV_DIC_ROBUST_KERNELS(ROBUST_KERNEL)};

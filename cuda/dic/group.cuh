@@ -81,6 +81,16 @@ GV_GROUP float gv_lane_sum(float value) {
     return value;
 }
 
+GV_GROUP float gv_lane_cell_sum(float value, int side) {
+    for (int distance = 1; distance < side; distance *= 2)
+        value += __shfl_xor_sync(gv_lane_members(), value, distance);
+    return value;
+}
+
+GV_GROUP float gv_lane_log2(float value) {
+    return (float)__float_as_int(value) * 0x1p-23F - 126.943F;
+}
+
 GV_GROUP float gv_lane_highest(float value) {
     GV_UNROLL
     for (int distance = GV_LANES / 2; distance > 0; distance /= 2)

@@ -10,12 +10,14 @@
 
 #define GV_INLINE static __host__ __device__ __forceinline__
 #define GV_UNROLL _Pragma("unroll")
+#define GV_ROLLED _Pragma("unroll 1")
 typedef float gv_lane;
 
 #else
 
 #define GV_INLINE static inline __attribute__((always_inline, unused))
 #define GV_UNROLL _Pragma("GCC unroll 32")
+#define GV_ROLLED _Pragma("GCC unroll 1")
 #if defined(__AVX512F__)
 #define GV_LANES 16
 #elif defined(__AVX2__)
@@ -37,6 +39,14 @@ GV_INLINE int gv_max(int a, int b) {
 
 GV_INLINE int gv_clamp(int value, int low, int high) {
     return gv_min(gv_max(value, low), high);
+}
+
+GV_INLINE float gv_inverse_root(float value) {
+#ifdef __CUDACC__
+    return rsqrtf(value);
+#else
+    return 1 / sqrtf(value);
+#endif
 }
 
 GV_INLINE int gv_div_up(int value, int divisor) {

@@ -67,12 +67,16 @@ static gv_sector_group read_sector_group(const cJSON *value, GPtrArray *held) {
     return group;
 }
 
+static double number_or_auto(const gv_settings *settings, const char *key) {
+    return cJSON_IsString(gv_settings_json(settings, key)) ? GV_AUTO : gv_settings_number(settings, key);
+}
+
 static gv_solver_params read_solver(const gv_settings *settings) {
     gv_solver_params solver = {
-        .subset = gv_settings_int(settings, "correlation.subset"),
+        .subset = (int)number_or_auto(settings, "correlation.subset"),
         .model = (gv_model)gv_settings_choice(settings, "correlation.model"),
         .interpolation = (gv_interpolation)gv_settings_choice(settings, "correlation.interpolation"),
-        .smoothing = (float)gv_settings_number(settings, "correlation.smoothing"),
+        .smoothing = (float)number_or_auto(settings, "correlation.smoothing"),
         .max_iterations = gv_settings_int(settings, "correlation.max_iterations"),
         .tolerance = (float)gv_settings_number(settings, "correlation.tolerance"),
         .min_zncc = (float)gv_settings_number(settings, "correlation.min_zncc"),
@@ -101,7 +105,7 @@ static char *describe_field(const gv_settings *settings, const gv_field_params *
     GString *members = g_string_new(nullptr);
     g_string_append_printf(members, ",\"grid\":{\"x0\":%d,\"y0\":%d,\"step\":%d}", field->grid.x0,
                            field->grid.y0, field->grid.step);
-    gv_json_member_int(members, "subset", params->solver.subset);
+    gv_json_member_int(members, "subset", gv_usual_subset(&params->solver));
     gv_json_member_string(members, "description", gv_settings_string(settings, "correlation.description"));
     if (params->strain) {
         gv_json_member_string(members, "strain_measure", gv_settings_string(settings, "strain.measure"));

@@ -39,6 +39,8 @@ static bool fail_value(const gv_row *row, const cJSON *value, GError **error) {
         g_string_append_printf(wanted, "%s %s", i ? "," : "", row->choices[i]);
     if (has_range(row))
         g_string_append_printf(wanted, " from %.12g to %.12g", row->min, row->max);
+    if (row->flags & GV_ROW_AUTO)
+        g_string_append(wanted, ", or auto");
     g_autofree char *given = gv_json_print(value);
     g_autofree char *shown = g_utf8_make_valid(given, (gssize)strnlen(given, SHOWN));
     return gv_fail(error, GV_ERROR_INVALID, "%s: must be %s, not %s%s", row->key, wanted->str, shown,
@@ -87,7 +89,7 @@ static bool check_type(const gv_row *row, const cJSON *value, GError **error) {
 }
 
 bool gv_row_check(const gv_row *row, const cJSON *value, GError **error) {
-    if (cJSON_IsNull(value) && (row->flags & GV_ROW_NULLABLE))
+    if ((cJSON_IsNull(value) && (row->flags & GV_ROW_NULLABLE)) || ((row->flags & GV_ROW_AUTO) && g_strcmp0(cJSON_GetStringValue(value), "auto") == 0))
         return true;
     if (!(row->flags & GV_ROW_ANY) && !check_type(row, value, error))
         return false;
@@ -138,6 +140,8 @@ cJSON *gv_row_describe(const gv_row *row) {
         cJSON_AddStringToObject(object, "unit", row->unit);
     if (row->flags & GV_ROW_NULLABLE)
         cJSON_AddTrueToObject(object, "nullable");
+    if (row->flags & GV_ROW_AUTO)
+        cJSON_AddTrueToObject(object, "auto");
     if (row->flags & GV_ROW_REQUIRED)
         cJSON_AddTrueToObject(object, "required");
     if (row->cost)

@@ -23,10 +23,9 @@ def analyze(images, **settings):
 
 
 def read_table(path):
-    names = path.read_text().partition("\n")[0].split(",")
-    numeric = [index for index, name in enumerate(names) if name != "status"]
-    columns = np.loadtxt(path, delimiter=",", skiprows=1, usecols=numeric, unpack=True)
-    return {names[index]: column for index, column in zip(numeric, columns, strict=True)}
+    """The columns by name; those of words are NaN."""
+    table = np.genfromtxt(path, delimiter=",", names=True, ndmin=1)
+    return {name: table[name] for name in table.dtype.names}
 
 
 def reference_first(folder, pattern="*.tif"):

@@ -48,7 +48,7 @@ static void test_halves_apart(gv_backend *backend) {
                             .opening = {openings[i][0], openings[i][1]}};
         gv_verdict verdict = solve_pair(backend, params, motion, ordinary, ordinary);
         gv_assert_honest(verdict);
-        int across_crack = (params.solver.subset / params.step + 1) * (SIDE / params.step);
+        int across_crack = (gv_usual_subset(&params.solver) / params.step + 1) * (SIDE / params.step);
         g_assert_cmpint(verdict.measured, >=, verdict.in_view - across_crack);
     }
 }

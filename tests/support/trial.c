@@ -94,7 +94,7 @@ static void counterpart(const gv_field_params *params, const gv_motion *motion, 
 
 static bool in_view(const gv_field_params *params, const gv_image_layout *layout, const gv_motion *motion,
                     int x, int y) {
-    int half = params->solver.subset / 2;
+    int half = gv_usual_subset(&params->solver) / 2;
     for (int corner = 0; corner < 4; corner++) {
         double at[2];
         counterpart(params, motion, x + (corner & 1 ? half : -half), y + (corner & 2 ? half : -half), at);

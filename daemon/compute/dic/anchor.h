@@ -68,10 +68,8 @@ GV_INLINE gv_rectangle gv_carried_box(const gv_rectangle *box, const gv_warp *ba
 }
 
 /* Moves a Lagrangian patch to where its material now lies. False if that is off the image. */
-GV_INLINE bool gv_anchor_place(const gv_track *track, gv_patch *patch, gv_warp *base) {
-    int u = (int)floorf(base->p[GV_U] + 0.5F), v = (int)floorf(base->p[GV_V] + 0.5F),
-        half = track->half_subset;
-    gv_rectangle square = {-half, -half, 2 * half + 1, 2 * half + 1};
+GV_INLINE bool gv_anchor_place(const gv_track *track, int half, gv_patch *patch, gv_warp *base) {
+    int u = (int)floorf(base->p[GV_U] + 0.5F), v = (int)floorf(base->p[GV_V] + 0.5F);
     *base = gv_warp_moved(*base, (float)-u, (float)-v);
     patch->x += u;
     patch->y += v;
@@ -81,7 +79,7 @@ GV_INLINE bool gv_anchor_place(const gv_track *track, gv_patch *patch, gv_warp *
         patch->mask = gv_max(patch->mask, 0);
     }
     if (!reshaped)
-        patch->box = gv_rectangle_meet(patch->box, square);
+        patch->box = gv_rectangle_meet(patch->box, gv_square(half));
     gv_rectangle image = {1 - patch->x, 1 - patch->y, track->target.width - 2, track->target.height - 2};
     patch->box = gv_rectangle_meet(patch->box, image);
     return patch->box.width > 0 && patch->box.height > 0 && image.x <= 0 && image.y <= 0 &&
@@ -95,7 +93,7 @@ GV_INLINE void gv_anchor_item(const gv_track *track, int index) {
     gv_anchor anchor = {track->patches[index], -1};
     gv_warp base = gv_warp_load(track->warps, index, track->terms);
     bool placed = state->status == GV_STATUS_OK &&
-                  (track->description == GV_EULERIAN || gv_anchor_place(track, &anchor.patch, &base));
+                  (track->description == GV_EULERIAN || gv_anchor_place(track, track->textures[index].half, &anchor.patch, &base));
     if (placed)
         anchor.sigma = state->sigma;
     state->anchored = placed && (state->on_anchor || state->decay > 0.5F * state->decay_limit ||

@@ -12,6 +12,7 @@ struct gv_attempt {
     float level;          /* the interpolated target's mean in its last channel; NaN for a tiled patch */
     float give_up;        /* a ZNCC below which the attempt is of no use */
     gv_point start;
+    gv_model model;
     int iterations;
     int via;    /* the point whose anchor leads to the working reference */
     int status; /* GV_ATTEMPT_RUNNING or a gv_status */
@@ -26,7 +27,6 @@ enum {
     GV_MOMENT_SQUARE,
     GV_MOMENT_ROUGH_PIXELS,
     GV_MOMENT_ROUGHNESS,
-    GV_MOMENT_PEAK,                                                  /* no sum, but the highest */
     GV_MOMENT_SLOPES,                                                /* [2 * term + axis] */
     GV_MOMENT_VALUE_SLOPES = GV_MOMENT_SLOPES + GV_MAX_PARAMETERS,   /* likewise */
     GV_MOMENT_PRODUCTS = GV_MOMENT_VALUE_SLOPES + GV_MAX_PARAMETERS, /* [3 * monomial + axis + axis] */

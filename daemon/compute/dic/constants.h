@@ -13,7 +13,6 @@ enum {
     GV_CONSTANT_RESIDUAL_LIMIT, /* with more residual variance than this, the texture may be mere noise */
     GV_CONSTANT_FREQUENCY,      /* the square of the texture's spatial frequency, in its weaker direction */
     GV_CONSTANT_ROUGHNESS,      /* the energy of its finest detail, which bounds its noise */
-    GV_CONSTANT_PEAK,           /* its highest value, if it has one channel and no tiles */
     GV_CONSTANT_SLOPES,         /* steepest-descent images times the template; then the inverse Hessian */
 };
 
@@ -106,4 +105,38 @@ GV_INLINE gv_warp gv_packed_descent(const float *matrix, const gv_warp *vector, 
                 step.p[i] -= matrix[gv_packed(i, j)] * vector->p[j];
     }
     return step;
+}
+
+/* Replaces `vector` by -matrix⁻¹ × vector, by Cholesky's method, and gives the mean of the inverse's first two
+ * diagonal entries. False if the matrix, which is used up, is not safely positive definite. */
+GV_INLINE bool gv_packed_solve(float *matrix, gv_warp *vector, float *spread, int terms) {
+    float *x = vector->p, u[GV_MAX_PARAMETERS] = {1}, v[GV_MAX_PARAMETERS] = {0, 1};
+    bool definite = true;
+    *spread = 0;
+    GV_UNROLL
+    for (int i = 0; i < 2 * terms; i++) {
+        GV_UNROLL
+        for (int j = 0; j <= i; j++) {
+            float entry = matrix[gv_packed(i, j)], rest = entry;
+            GV_UNROLL
+            for (int k = 0; k < j; k++)
+                rest -= matrix[gv_packed(i, k)] * matrix[gv_packed(j, k)];
+            definite &= j < i || rest > 1e-5F * entry;
+            /* The diagonal keeps its reciprocals. */
+            rest = matrix[gv_packed(i, j)] = j < i ? rest * matrix[gv_packed(j, j)] : gv_inverse_root(rest);
+            if (j < i)
+                x[i] -= rest * x[j], u[i] -= rest * u[j], v[i] -= rest * v[j];
+            else
+                x[i] *= rest, u[i] *= rest, v[i] *= rest;
+        }
+        *spread += 0.5F * (u[i] * u[i] + v[i] * v[i]);
+    }
+    GV_UNROLL
+    for (int i = 2 * terms - 1; i >= 0; i--) {
+        GV_UNROLL
+        for (int j = i + 1; j < 2 * terms; j++)
+            x[i] += matrix[gv_packed(j, i)] * x[j];
+        x[i] *= -matrix[gv_packed(i, i)];
+    }
+    return definite;
 }

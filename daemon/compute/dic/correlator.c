@@ -23,7 +23,7 @@ static bool build(gv_correlator *correlator, gv_backend *backend, const gv_field
         return false;
     field->grid = set.grid;
     field->gauge_size =
-        params->strain ? (float)((params->strain_window - 1) * params->step + params->solver.subset) : 0;
+        params->strain ? (float)((params->strain_window - 1) * params->step + gv_usual_subset(&params->solver)) : 0;
     gv_outputs_for_field(&series->trackers[0], params, &field->points);
     if (params->sector_group_count > 0) {
         correlator->sectors = gv_sectors_new(series, params, &specimen, &field->sectors, error);

@@ -4,13 +4,19 @@
 #include "compute/dic/outputs.h"
 #include "compute/dic/series.h"
 
+#include <complex.h>
 #include <string.h>
 
 enum { WINDOW_SLACK = 12 }; /* pixels around an end's expected subset */
 
-typedef struct {
-    double x, y;
-} vector;
+/* Over a gauge's length, the noise in its ends' turn would swamp `sliding`. So a turn under this many standard
+ * deviations is taken for none, and a larger one is shrunk by less and less. Lower lets noise through; higher
+ * shows more of a slight turn as sliding. */
+constexpr double LEAST_TURN = 2.5;
+/* A line must cross the gauge at more than 30°, or the gauge's length would hang on where it is crossed. */
+constexpr double LEAST_CROSSING = 0.5;
+
+typedef double complex vector;
 
 /* What is saved of a gauge. Spans run from its first end to its second, corrected for the lens. */
 typedef struct {
@@ -25,6 +31,7 @@ struct gv_extensometer {
     int count;
     gv_gauge *gauges;
     gauge_state *states;
+    gv_texture *textures; /* of the ends */
     float *strain, *length, *opening, *sliding, *uncertainty;
     gv_point *ends;
     uint8_t *status;
@@ -52,14 +59,15 @@ static bool lay_ends(gv_patch_set *set, const gv_solver_params *solver, const gv
             return gv_fail(error, GV_ERROR_INVALID,
                            "gauges: the end [%g, %g] of \"%s\" is not inside the %d×%d frame", end.x, end.y,
                            gauge->name, shape->width, shape->height);
-        if (!gv_patch_set_add_subset(set, &specimen, (int)lroundf(end.x), (int)lroundf(end.y),
-                                     solver->subset))
+        if (!gv_patch_set_add_subset(set, &specimen, (int)lroundf(end.x), (int)lroundf(end.y), gv_usual_subset(solver)))
             return gv_fail(
                 error, GV_ERROR_INVALID,
                 "gauges: the end [%g, %g] of \"%s\" is off the specimen, or has too little of it around",
                 end.x, end.y, gauge->name);
     }
     gv_patch_set_scatter(set);
+    gv_patch_set_bound(set, &specimen, shape);
+    set->marks = true;
     return true;
 }
 
@@ -81,6 +89,7 @@ static bool build(gv_extensometer *meter, gv_backend *backend, const gv_solver_p
         return false;
     gv_outputs_for_scattered(&series->trackers[0]);
     series->trackers[0].track.lens.enabled = false; /* it applies to the ends, which lie between pixels */
+    meter->textures = gv_arena_array(series->scene.arena, GV_MEMORY_HOST, gv_texture, set.patches->len);
     meter->strain = add_reading(meter, (gv_array){"strain", "", GV_F32, .rank = 1});
     meter->length = add_reading(meter, (gv_array){"length", "px", GV_F32, .rank = 1});
     meter->status = add_reading(meter, (gv_array){"status", "", GV_U8, .rank = 1});
@@ -121,76 +130,141 @@ void gv_extensometer_free(gv_extensometer *meter) {
     g_free(meter);
 }
 
+static vector vector_of(gv_point point) {
+    return CMPLX(point.x, point.y);
+}
+
+static gv_point point_of(vector place) {
+    return (gv_point){(float)creal(place), (float)cimag(place)};
+}
+
+static double dot(vector a, vector b) {
+    return creal(a * conj(b));
+}
+
+static vector undistorted(const gv_extensometer *meter, vector place) {
+    double x = creal(place), y = cimag(place);
+    gv_lens_undistort(&meter->series.scene.params.lens, &x, &y);
+    return CMPLX(x, y);
+}
+
 static vector span_between(const gv_extensometer *meter, vector from, vector to) {
-    gv_lens_undistort(&meter->series.scene.params.lens, &from.x, &from.y);
-    gv_lens_undistort(&meter->series.scene.params.lens, &to.x, &to.y);
-    return (vector){to.x - from.x, to.y - from.y};
+    return undistorted(meter, to) - undistorted(meter, from);
 }
 
 static vector reference_span(const gv_extensometer *meter, int index) {
-    const gv_gauge *gauge = &meter->gauges[index];
-    return span_between(meter, (vector){gauge->from.x, gauge->from.y}, (vector){gauge->to.x, gauge->to.y});
+    return span_between(meter, vector_of(meter->gauges[index].from), vector_of(meter->gauges[index].to));
 }
 
 bool gv_extensometer_set_reference(gv_extensometer *meter, const gv_frame *frame, GError **error) {
+    gv_queue *queue = meter->series.scene.queue;
     if (!gv_series_set_reference(&meter->series, frame, error))
         return false;
     for (int i = 0; i < meter->count; i++) {
         vector span = reference_span(meter, i);
         meter->states[i] = (gauge_state){.zero = span, .span = span, .places = {{NAN, NAN}, {NAN, NAN}}};
     }
-    return true;
+    gv_queue_copy(queue, meter->textures, meter->series.trackers[0].track.textures,
+                  2 * sizeof *meter->textures * meter->count);
+    return gv_queue_wait(queue, error);
 }
 
 /* Around the subset, if the end keeps its speed. Empty if that is not known. */
-static gv_rectangle next_window(const gv_scene *scene, const gv_warp *warp, gv_point place,
+static gv_rectangle next_window(const gv_scene *scene, const gv_warp *warp, int subset, gv_point place,
                                 gv_point last_place) {
     float x = 2 * place.x - last_place.x, y = 2 * place.y - last_place.y;
     if (isnan(x))
         return (gv_rectangle){};
     float stretch = fmaxf(fabsf(1 + warp->p[GV_UX]) + fabsf(warp->p[GV_UY]),
                           fabsf(warp->p[GV_VX]) + fabsf(1 + warp->p[GV_VY]));
-    int reach = (int)(0.5F * (float)scene->params.subset * fmaxf(stretch, 1)) + WINDOW_SLACK;
+    int reach = (int)(0.5F * (float)subset * fmaxf(stretch, 1)) + WINDOW_SLACK;
     return gv_rectangle_meet((gv_rectangle){(int)x - reach, (int)y - reach, 2 * reach + 1, 2 * reach + 1},
                              (gv_rectangle){1, 1, scene->shape.width - 2, scene->shape.height - 2});
 }
 
-/* Where an end of a gauge now is; NaN if it is lost. Adds the material's direction there to *heading. */
-static vector follow_end(gv_extensometer *meter, int gauge, int end, vector *heading) {
+/* What one end says. A mark tells of its own middle, which may lie a little off the end. */
+typedef struct {
+    vector before, now; /* NaN if it is lost */
+    vector heading;     /* the material's turn as a unit vector; 0 if it has none to show */
+    double turn_variance;
+    vector normal; /* of a line, in the reference; else 0 */
+} end_reading;
+
+static end_reading follow_end(gv_extensometer *meter, int gauge, int end) {
     const gv_tracker *tracker = &meter->series.trackers[0];
+    int index = 2 * gauge + end;
+    const gv_texture *texture = &meter->textures[index];
     gauge_state *state = &meter->states[gauge];
-    const gv_patch *patch = &tracker->patches[2 * gauge + end];
-    gv_warp warp = gv_outputs_warp(tracker, 2 * gauge + end);
-    gv_point start = end_of(&meter->gauges[gauge], end);
-    float x = start.x - (float)patch->x, y = start.y - (float)patch->y;
-    vector place = {(double)start.x + gv_warp_at(&warp, 0, x, y, GV_QUADRATIC_TERMS),
-                    (double)start.y + gv_warp_at(&warp, 1, x, y, GV_QUADRATIC_TERMS)};
-    gv_point rounded = {(float)place.x, (float)place.y};
-    state->windows[end] = next_window(&meter->series.scene, &warp, rounded, state->places[end]);
-    state->places[end] = rounded;
-    heading->x += cosf(tracker->report.rotation[2 * gauge + end]);
-    heading->y += sinf(tracker->report.rotation[2 * gauge + end]);
-    return place;
+    vector centre = CMPLX(tracker->patches[index].x, tracker->patches[index].y);
+    end_reading reading = {.before = gv_is_mark(texture->kind) ? centre + vector_of(texture->centre)
+                                                               : vector_of(end_of(&meter->gauges[gauge], end))};
+    gv_warp warp = gv_outputs_warp(tracker, index);
+    gv_point at = point_of(reading.before - centre);
+    reading.now = reading.before + CMPLX(gv_warp_at(&warp, 0, at.x, at.y, GV_QUADRATIC_TERMS),
+                                         gv_warp_at(&warp, 1, at.x, at.y, GV_QUADRATIC_TERMS));
+    int side = tracker->report.subset[index];
+    if (texture->kind != GV_TEXTURE_DOT) {
+        reading.heading = cexp(I * tracker->report.rotation[index]);
+        reading.turn_variance = 6 * pow((double)tracker->report.uncertainty[index] / side, 2);
+    }
+    if (texture->kind == GV_TEXTURE_LINE)
+        reading.normal = vector_of(texture->normal);
+    gv_point place = point_of(reading.now - reading.before + centre);
+    state->windows[end] =
+        next_window(&meter->series.scene, &warp, gv_max(side, 2 * texture->half + 1), place, state->places[end]);
+    state->places[end] = place;
+    return reading;
+}
+
+/* The present span over the reference's. Where an end is a line, only the distance across it is known. */
+static vector span_ratio(const gv_extensometer *meter, const end_reading *ends) {
+    vector before = span_between(meter, ends[0].before, ends[1].before);
+    vector now = span_between(meter, ends[0].now, ends[1].now), normal_before = 0, normal_now = 0;
+    for (int end = 0; end < 2; end++) {
+        double crossing = dot(ends[end].normal, before) / cabs(before);
+        if (ends[end].normal != 0 && fabs(crossing) < LEAST_CROSSING)
+            return CMPLX(NAN, NAN);
+        normal_before += copysign(1, crossing) * ends[end].normal;
+        normal_now += copysign(1, crossing) * ends[end].normal * ends[end].heading;
+    }
+    if (normal_before == 0)
+        return now / before;
+    vector turn = cexp(I * carg(normal_now / normal_before));
+    return turn * dot(now, normal_before * turn) / dot(before, normal_before);
 }
 
 /* Opening and sliding are taken in axes that turn with the material, so a rigid rotation gives neither. */
 static void read_gauge(gv_extensometer *meter, int i) {
     const gv_report_args *report = &meter->series.trackers[0].report;
-    const gauge_state *state = &meter->states[i];
+    gauge_state *state = &meter->states[i];
     size_t first = 2 * (size_t)i;
-    double zero = hypot(state->zero.x, state->zero.y), length = hypot(state->span.x, state->span.y);
-    double axis = atan2(state->zero.y, state->zero.x) + state->turn - state->zero_turn;
+    const end_reading ends[] = {follow_end(meter, i, 0), follow_end(meter, i, 1)};
+    vector ratio = span_ratio(meter, ends), heading = ends[0].heading + ends[1].heading;
+    bool lines = ends[0].normal != 0 || ends[1].normal != 0, slides = heading != 0 && !lines;
+    state->span = ratio * reference_span(meter, i);
+    state->turn = carg(slides ? heading : ratio);
+    double turn = remainder(state->turn - state->zero_turn, 2 * M_PI);
+    double noise = (ends[0].turn_variance + ends[1].turn_variance) / dot(heading, heading);
+    if (slides && turn != 0)
+        turn *= fmax(1 - LEAST_TURN * LEAST_TURN * noise / (turn * turn), 0);
+
+    double zero = cabs(state->zero), length = cabs(state->span);
+    vector in_axes = state->span * cexp(-I * (carg(state->zero) + turn));
     bool lost = isnan(length) || isnan(zero);
     int reason = report->status[first] != GV_STATUS_OK ? report->status[first] : report->status[first + 1];
-    meter->status[i] = lost && reason == GV_STATUS_OK ? GV_STATUS_OUT_OF_VIEW : (uint8_t)reason;
+    meter->status[i] = !lost || reason != GV_STATUS_OK ? (uint8_t)reason
+                       : lines                         ? GV_STATUS_NO_TEXTURE
+                                                       : GV_STATUS_OUT_OF_VIEW;
     meter->length[i] = lost ? NAN : (float)length;
     meter->strain[i] = (float)(length / zero - 1);
-    meter->opening[i] = (float)(state->span.x * cos(axis) + state->span.y * sin(axis) - zero);
-    meter->sliding[i] = (float)(state->span.y * cos(axis) - state->span.x * sin(axis));
+    meter->opening[i] = (float)(creal(in_axes) - zero);
+    meter->sliding[i] = slides ? (float)cimag(in_axes) : NAN;
     meter->uncertainty[i] =
         lost ? NAN : hypotf(report->uncertainty[first], report->uncertainty[first + 1]) / (float)zero;
-    for (int end = 0; end < 2; end++)
-        meter->ends[first + end] = lost ? (gv_point){NAN, NAN} : state->places[end];
+    for (int end = 0; end < 2; end++) {
+        vector beside = vector_of(end_of(&meter->gauges[i], end)) - ends[end].before;
+        meter->ends[first + end] = lost ? (gv_point){NAN, NAN} : point_of(ends[end].now + ratio * beside);
+    }
 }
 
 bool gv_extensometer_solve(gv_extensometer *meter, const gv_frame *frame, GError **error) {
@@ -204,13 +278,8 @@ bool gv_extensometer_solve(gv_extensometer *meter, const gv_frame *frame, GError
     if (!gv_series_begin(&meter->series, frame, windows, window_count, error) ||
         !gv_series_solve(&meter->series, frame, error))
         return false;
-    for (int i = 0; i < meter->count; i++) {
-        vector heading = {0, 0}, from = follow_end(meter, i, 0, &heading),
-               to = follow_end(meter, i, 1, &heading);
-        meter->states[i].span = span_between(meter, from, to);
-        meter->states[i].turn = atan2(heading.y, heading.x);
+    for (int i = 0; i < meter->count; i++)
         read_gauge(meter, i);
-    }
     return true;
 }
 
@@ -225,7 +294,7 @@ bool gv_extensometer_tare(gv_extensometer *meter, int index, GError **error) {
     if (!meter->series.has_reference)
         return gv_fail(error, GV_ERROR_STATE, "the gauges have no reference yet");
     for (int i = first; i < end; i++)
-        if (isnan(meter->states[i].span.x))
+        if (isnan(cabs(meter->states[i].span)))
             return gv_fail(error, GV_ERROR_STATE,
                            "gauge \"%s\" is lost, so it has no reading to take as zero",
                            meter->gauges[i].name);
@@ -236,15 +305,11 @@ bool gv_extensometer_tare(gv_extensometer *meter, int index, GError **error) {
     return true;
 }
 
-static bool same_vector(vector a, vector b) {
-    return a.x == b.x && a.y == b.y;
-}
-
 /* Equal spans also show that the lens is the same. */
 static bool measure_alike(const gv_extensometer *meter, int index, const gv_extensometer *other, int theirs) {
     gv_point from = meter->gauges[index].from, their_from = other->gauges[theirs].from;
     return from.x == their_from.x && from.y == their_from.y &&
-           same_vector(reference_span(meter, index), reference_span(other, theirs)) &&
+           reference_span(meter, index) == reference_span(other, theirs) &&
            meter->series.scene.params.model == other->series.scene.params.model;
 }
 
@@ -258,7 +323,7 @@ bool gv_extensometer_inherit_tares(gv_extensometer *meter, const gv_extensometer
                 meter->states[i].zero = old->states[k].zero;
                 meter->states[i].zero_turn = old->states[k].zero_turn;
             } else {
-                all &= same_vector(old->states[k].zero, reference_span(old, k));
+                all &= old->states[k].zero == reference_span(old, k);
             }
         }
     }

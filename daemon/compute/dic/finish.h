@@ -3,8 +3,8 @@
 #pragma once
 
 #include "compute/dic/anchor.h"
+#include "compute/dic/assess.h"
 #include "compute/dic/attempt.h"
-#include "compute/dic/constants.h"
 #include "compute/dic/interpolate.h"
 
 /* A match less certain than this, in pixels, is not reported. */
@@ -40,12 +40,6 @@ GV_GROUP bool gv_original_serves(gv_point_state *state, float zncc, float decay)
     return true;
 }
 
-/* The template's finest detail bounds the variance of its noise. */
-GV_GROUP float gv_most_noise(const gv_track *track, const float *constants) {
-    return gv_quotient(constants[GV_CONSTANT_ROUGHNESS] * track->noise.value,
-                       track->noise.roughness * constants[GV_CONSTANT_PIXELS] * (float)track->channels);
-}
-
 /* The target is allowed five times the template's noise. */
 GV_GROUP float gv_most_uncertainty(const gv_track *track, float residual, const float *constants) {
     return residual < 6 * gv_most_noise(track, constants) ? GV_MOST_UNCERTAINTY : GV_MOST_UNEXPLAINED;
@@ -53,12 +47,16 @@ GV_GROUP float gv_most_uncertainty(const gv_track *track, float residual, const 
 
 /* Of the displacement. What one camera's noise in both images cannot explain is a change of the pattern,
  * which is as coarse as the speckle and so averages out less. */
-GV_GROUP float gv_attempt_variance(const gv_track *track, const gv_attempt *attempt, float residual,
-                                   const float *constants) {
-    float fading = gv_quotient(gv_sampling_gain(track->interpolation), attempt->contrast);
+GV_GROUP float gv_match_variance(const gv_track *track, float contrast, float residual, const float *constants) {
+    float fading = gv_quotient(gv_sampling_gain(track->interpolation), contrast);
     float noise = fminf(residual, (1 + fading * fading) * gv_most_noise(track, constants));
-    return noise * constants[GV_CONSTANT_VARIANCE] +
-           (residual - noise) * constants[GV_CONSTANT_WORN_VARIANCE];
+    /* Noise in the template's gradients adds to the Hessian, and holds nothing. */
+    float idle = gv_quotient(noise * track->noise.gradient * constants[GV_CONSTANT_PIXELS] * (float)track->channels,
+                             (1 + fading * fading) * track->noise.value * constants[GV_CONSTANT_FREQUENCY] *
+                                 constants[GV_CONSTANT_ENERGY]);
+    float holding = 1 - fminf(idle, 1 / GV_BELIEVED_OVER_NOISE);
+    return gv_quotient(noise * constants[GV_CONSTANT_VARIANCE] + (residual - noise) * constants[GV_CONSTANT_WORN_VARIANCE],
+                       holding * holding);
 }
 
 /* Whether the target's level has moved by a third of its contrast, and not by a change of gain. The
@@ -73,22 +71,22 @@ GV_GROUP bool gv_attempt_dazzled(const gv_track *track, const gv_attempt *attemp
            constants[GV_CONSTANT_ENERGY];
 }
 
-GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attempt *attempt, int terms,
-                                bool plain) {
-    if (!gv_lane_leads())
-        return;
-    const float *constants = gv_constants_of(track, index, terms, plain);
+typedef struct {
+    float residual, variance; /* of the images' difference, and of the displacement */
+    float pixels;
+} gv_precision;
+
+/* Gives the patch the attempt's result, unless it has a better one. True if that is a match. One lane calls it. */
+GV_GROUP bool gv_attempt_record(const gv_track *track, int index, const gv_attempt *attempt, gv_precision precision,
+                                const float *constants, int terms, bool plain) {
     gv_point_state *state = &track->states[index];
     bool working = !plain && track->working, relayed = !plain && !working && state->relayed;
     float zncc = attempt->zncc > 1 ? 1 : attempt->zncc, area = gv_warp_area_ratio(&attempt->warp);
-    float residual = gv_residual_variance(track, zncc, constants);
+    float residual = precision.residual, variance = precision.variance;
     float decay = gv_quotient(1 - zncc, 1 - constants[GV_CONSTANT_MIN_ZNCC]);
     int status = attempt->status;
     if ((status == GV_STATUS_OK || status == GV_STATUS_NOT_CONVERGED) &&
-        !(zncc >= constants[GV_CONSTANT_MIN_ZNCC] &&
-          gv_root(residual * constants[GV_CONSTANT_VARIANCE]) <
-              gv_most_uncertainty(track, residual, constants) &&
-          area > 0.1F && area < 20))
+        !(zncc >= constants[GV_CONSTANT_MIN_ZNCC] && area > 0.1F && area < 20))
         status = GV_STATUS_LOW_CORRELATION;
     if (status == GV_STATUS_OK && working && decay > GV_FRESH * state->decay_limit &&
         gv_attempt_dazzled(track, attempt, constants, terms))
@@ -103,9 +101,8 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
             state->fit = (uint8_t)status;
             state->iterations = (uint8_t)gv_min(attempt->iterations, UINT8_MAX);
         }
-        return;
+        return false;
     }
-    float variance = gv_attempt_variance(track, attempt, residual, constants);
     float chained = working ? track->anchors[attempt->via].sigma : 0;
     gv_warp total =
         working ? gv_anchor_total(track, index, attempt->via, attempt->warp, terms) : attempt->warp;
@@ -117,9 +114,27 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
     state->residual = gv_root(residual);
     state->misfit = gv_quotient(2 * (1 - zncc), constants[GV_CONSTANT_FREQUENCY]);
     state->decay = decay;
-    state->pixels = (int)constants[GV_CONSTANT_PIXELS];
+    state->pixels = (int)(precision.pixels + 0.5F);
     state->round = (uint16_t)track->round;
     state->iterations = (uint8_t)gv_min(attempt->iterations, UINT8_MAX);
     state->fit = GV_STATUS_OK;
     state->on_anchor = working;
+    return true;
+}
+
+GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attempt *attempt, int terms, bool plain) {
+    if (!gv_lane_leads())
+        return;
+    const float *constants = gv_constants_of(track, index, terms, plain);
+    gv_attempt ended = *attempt;
+    float residual = gv_residual_variance(track, fminf(ended.zncc, 1), constants);
+    gv_precision precision = {residual, gv_match_variance(track, ended.contrast, residual, constants),
+                              constants[GV_CONSTANT_PIXELS]};
+    if ((ended.status == GV_STATUS_OK || ended.status == GV_STATUS_NOT_CONVERGED) &&
+        !(gv_root(residual * constants[GV_CONSTANT_VARIANCE]) < gv_most_uncertainty(track, residual, constants)))
+        ended.status = GV_STATUS_LOW_CORRELATION;
+    gv_subset *subset = &track->subsets[index];
+    subset->attempted = true;
+    if (gv_attempt_record(track, index, &ended, precision, constants, terms, plain))
+        subset->checked = false;
 }

@@ -54,3 +54,14 @@ GV_INLINE bool gv_grid_joined(const gv_track *track, int index, int dx, int dy) 
     }
     return true;
 }
+
+/* Points between a point and the nearest that can bear it out: a third of a subset, since nearer ones share too
+ * many pixels. */
+GV_INLINE int gv_witness_distance(const gv_track *track) {
+    return gv_max((2 * track->half_subset + 1 + 3 * track->grid.step / 2) / (3 * track->grid.step), 1);
+}
+
+GV_INLINE int gv_node_cell(const gv_track *track, int index) {
+    int side = track->node_side, columns = track->grid.columns;
+    return columns == 0 ? index : index / columns / side * gv_div_up(columns, side) + index % columns / side;
+}

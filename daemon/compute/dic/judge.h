@@ -1,25 +1,26 @@
 /* The last word on each patch: a match is ok only if its neighbours bear it out. An item is a patch. */
 #pragma once
 
-#include "compute/dic/grid.h"
 #include "compute/dic/lens.h"
+#include "compute/dic/seed.h"
 
-/* A match whose misfit exceeds a neighbour's by this much, and this many times, may straddle a crack or an
- * obstacle. It must then lie where that neighbour expects it. */
-constexpr float GV_SUSPECT_MISFIT = 0.035F;
-constexpr float GV_SUSPECT_RATIO = 3.0F;
-/* The part of a residual variance by which it must exceed another for noise not to be the cause. */
-constexpr float GV_SUSPECT_EXCESS = 0.25F;
+/* Two points agree if the mean of their gradients carries one to the other within this many pixels, and more with
+ * distance, with their uncertainty, and with this part of what their gradients differ by. Tighter refuses necks;
+ * looser lets a patch of false matches stand. */
+constexpr float GV_AGREEMENT = 0.2F;
+constexpr float GV_AGREEMENT_IN_A_BEND = 0.3F;
+/* Marks look alike, so one that has jumped farther than this, in pixels, is believed only if the gauge's other end
+ * jumped with it. Marks are seldom nearer to each other than twice this. */
+constexpr float GV_MARK_REACH = 16.0F;
 
-/* How far a point's displacement is from what the other's warp, with `share` of its own gradient, expects. */
-GV_INLINE float gv_disagreement(const gv_warp *own, const gv_warp *other, float x, float y, float share) {
+/* How far the mean of two points' gradients is from carrying one to the other, which lies (x, y) away. */
+GV_INLINE float gv_disagreement(const gv_warp *own, const gv_warp *other, float x, float y) {
     float square = 0;
     GV_UNROLL
     for (int axis = 0; axis < 2; axis++) {
         const float *a = own->p + axis, *b = other->p + axis;
-        float miss = b[GV_U] - a[GV_U] - (b[GV_UX] + share * (a[GV_UX] - b[GV_UX])) * x -
-                     (b[GV_UY] + share * (a[GV_UY] - b[GV_UY])) * y;
-        square += miss * miss;
+        float miss = b[GV_U] - a[GV_U] - 0.5F * ((a[GV_UX] + b[GV_UX]) * x + (a[GV_UY] + b[GV_UY]) * y);
+square += miss * miss;
     }
     return sqrtf(square);
 }
@@ -36,68 +37,76 @@ GV_INLINE bool gv_moved_alike(const gv_track *track, int index, int other, float
         own = gv_warp_add(own, -1, gv_affine_load(track->history, index, track->terms));
         theirs = gv_warp_add(theirs, -1, gv_affine_load(track->history, other, track->terms));
     }
-    return gv_disagreement(&own, &theirs, x, y, 0.5F) < 0.3F + 0.15F * distance;
+    return gv_disagreement(&own, &theirs, x, y) < 0.3F + 0.15F * distance;
 }
 
-/* Whether a point's strain holds as far as another, to a quarter of a pixel over this distance. */
-GV_INLINE bool gv_strain_is_even(const gv_track *track, int index, int other, float distance) {
-    if (other < 0 || track->states[other].fit != GV_STATUS_OK)
-        return false;
-    gv_warp change = gv_warp_add(gv_affine_load(track->warps, index, track->terms), -1,
-                                 gv_affine_load(track->warps, other, track->terms));
-    float square = 0;
-    GV_UNROLL
-    for (int k = GV_UX; k <= GV_VY; k++)
-        square += change.p[k] * change.p[k];
-    return sqrtf(square) * distance < 0.25F;
+/* How far apart two points' gradients would carry a point that lies (x, y) away. */
+GV_INLINE float gv_gradient_gap(const gv_warp *own, const gv_warp *other, float x, float y) {
+    gv_warp gap = gv_warp_add(*own, -1, *other);
+    gap.p[GV_U] = gap.p[GV_V] = 0;
+    float u = gv_warp_at(&gap, 0, x, y, GV_AFFINE_TERMS), v = gv_warp_at(&gap, 1, x, y, GV_AFFINE_TERMS);
+    return sqrtf(u * u + v * v);
 }
 
-/* In faint speckle, noise makes most of every misfit. But in grey levels it is the same from patch to patch,
- * so residuals can be compared if the other patch is `clear` of all trouble. */
-GV_INLINE bool gv_fits_worse(const gv_point_state *own, const gv_point_state *other, bool clear) {
-    float excess = 1 - other->residual * other->residual / (own->residual * own->residual);
-    return own->misfit > fmaxf(GV_SUSPECT_RATIO * other->misfit, other->misfit + GV_SUSPECT_MISFIT) ||
-           (clear && excess > GV_SUSPECT_EXCESS && excess * own->misfit > GV_SUSPECT_MISFIT);
+GV_INLINE bool gv_is_cut(const gv_subset *subset) {
+    return subset->adapted && gv_cut_exists(&subset->cut);
 }
 
-/* Neighbours are taken a third of a subset away: nearer ones share too many pixels to be witnesses. */
+/* A neighbour that disagrees is no witness if either of the two has found a crack or an edge. */
 GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
     const gv_grid *grid = &track->grid;
-    int away = gv_max((2 * track->half_subset + 1 + 3 * grid->step / 2) / (3 * grid->step), 1);
-    int column = index % grid->columns, row = index / grid->columns, able = 0, matched = 0, agreeing = 0;
+    int away = gv_witness_distance(track);
+    int column = index % grid->columns, row = index / grid->columns, able = 0, against = 0, agreeing = 0;
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
-    float misfit = track->states[index].misfit;
     bool blank = false; /* an island of texture in a blank is more likely a speck than the specimen */
-    bool strains = gv_model_strains(track->model), suspect = strains && misfit > GV_SUSPECT_MISFIT;
     GV_UNROLL
-    for (int k = 0; k < 2 * GV_DIRECTIONS; k++) {
-        bool far = k >= GV_DIRECTIONS;
-        int dx = (far ? 2 : 1) * away * gv_direction_x(k % GV_DIRECTIONS);
-        int dy = (far ? 2 : 1) * away * gv_direction_y(k % GV_DIRECTIONS);
-        int other = far && !suspect ? -1 : gv_grid_index(grid, column + dx, row + dy);
+    for (int direction = 0; direction < GV_DIRECTIONS; direction++) {
+        int dx = away * gv_direction_x(direction), dy = away * gv_direction_y(direction);
+        int other = gv_grid_index(grid, column + dx, row + dy);
         if (other < 0 || !gv_grid_joined(track, index, dx, dy))
             continue;
-        blank |= !far && track->states[other].fit == GV_STATUS_NO_TEXTURE;
+        blank |= track->states[other].fit == GV_STATUS_NO_TEXTURE;
         if (!track->states[other].usable)
             continue;
-        able += !far && track->states[other].fit != GV_STATUS_OUT_OF_VIEW;
+        able += track->states[other].fit != GV_STATUS_OUT_OF_VIEW;
         if (track->states[other].fit != GV_STATUS_OK)
             continue;
         gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
         float x = (float)(dx * grid->step), y = (float)(dy * grid->step), distance = sqrtf(x * x + y * y);
-        float tolerance = 0.2F + distance * (0.01F + 2e-4F * distance);
-        float doubt = 0.35F * distance * track->states[other].sigma; /* of what the other expects here */
-        if (suspect && gv_disagreement(&own, &theirs, x, y, 0) > tolerance * (far ? 0.6F : 0.8F) + doubt) {
-            int beyond = far ? gv_grid_index(grid, column + dx * 3 / 2, row + dy * 3 / 2) : -1;
-            if (gv_fits_worse(&track->states[index], &track->states[other],
-                              gv_strain_is_even(track, other, beyond, distance)))
-                return false;
-        }
-        matched += !far;
-        agreeing += !far && (gv_disagreement(&own, &theirs, x, y, 0.5F) < tolerance ||
-                             (!strains && gv_moved_alike(track, index, other, x, y, distance)));
+        float excess = gv_disagreement(&own, &theirs, x, y) - GV_AGREEMENT - distance * (0.01F + 2e-4F * distance);
+        if (excess < 0 ||
+            (gv_model_strains(track->model)
+                 ? excess < GV_AGREEMENT_IN_A_BEND * gv_gradient_gap(&own, &theirs, x, y) +
+                                2 * (track->states[index].sigma + track->states[other].sigma)
+                 : gv_moved_alike(track, index, other, x, y, distance)))
+            agreeing++;
+        else
+            against += !gv_is_cut(&track->subsets[index]) && !gv_is_cut(&track->subsets[other]);
     }
-    return agreeing >= gv_clamp(able, blank, 2) && 2 * agreeing >= matched;
+    return agreeing >= gv_clamp(able, blank, 2) && agreeing >= against;
+}
+
+/* How far a patch has come since it was last seen. */
+GV_INLINE gv_point gv_jump_of(const gv_track *track, int index) {
+    const float *now = track->warps + (size_t)index * 2 * track->terms;
+    gv_warp expected = gv_predicted_warp(track, index), given = gv_given_warp(track);
+    const float *from = track->states[index].seen ? expected.p : given.p;
+    gv_point jump = {now[GV_U] - from[GV_U], now[GV_V] - from[GV_V]};
+    return jump;
+}
+
+/* A gauge's ends are patches 2k and 2k + 1. */
+GV_INLINE bool gv_mark_confirmed(const gv_track *track, int index) {
+    gv_point own = gv_jump_of(track, index), theirs = gv_jump_of(track, index ^ 1);
+    if (hypotf(own.x, own.y) < GV_MARK_REACH)
+        return true;
+    if (track->states[index ^ 1].fit != GV_STATUS_OK)
+        return false;
+    /* The other end may have gone on being followed while this one was hidden. */
+    const float *warp = track->warps + (size_t)index * 2 * track->terms;
+    const float *other = track->warps + (size_t)(index ^ 1) * 2 * track->terms;
+    return hypotf(own.x - theirs.x, own.y - theirs.y) < GV_MARK_REACH ||
+           hypotf(warp[GV_U] - other[GV_U], warp[GV_V] - other[GV_V]) < GV_MARK_REACH;
 }
 
 /* The point and its displacement as users get them. An Eulerian warp leads from the point back to its origin.
@@ -122,7 +131,7 @@ GV_INLINE unsigned gv_judge_item(const gv_track *track, int index) {
     gv_point_state *state = &track->states[index];
     gv_sample sample = {0, 0, NAN, NAN};
     int status = state->fit;
-    if (status == GV_STATUS_OK && track->grid.columns > 0 && !gv_confirmed(track, index))
+    if (status == GV_STATUS_OK && !(track->grid.columns > 0 ? gv_confirmed(track, index) : !gv_is_mark(track->textures[index].kind) || gv_mark_confirmed(track, index)))
         status = GV_STATUS_OUTLIER;
     if (status == GV_STATUS_OK) {
         sample = gv_sample_of(track, index);
@@ -137,5 +146,5 @@ GV_INLINE unsigned gv_judge_item(const gv_track *track, int index) {
            (unsigned)(was_ok && !ok) << GV_TALLY_LOST | (unsigned)(ok && !was_ok) << GV_TALLY_GAINED |
            (unsigned)missing << GV_TALLY_MISSING |
            (unsigned)(ok && state->decay > state->decay_limit) << GV_TALLY_DECAYED |
-           (unsigned)(ok ? state->on_anchor : state->anchored) << GV_TALLY_ANCHORED;
+           (unsigned)(ok ? state->on_anchor : state->anchored) << GV_TALLY_ANCHORED | (unsigned)(ok && track->subsets[index].rescued) << GV_TALLY_PENDING;
 }

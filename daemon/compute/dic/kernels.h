@@ -6,7 +6,7 @@
 
 #include "base/status.h"
 #include "compute/dic/correlator.h"
-#include "compute/dic/warp.h"
+#include "compute/dic/subset.h"
 
 enum {
     GV_PLANE_BORDER = 4,  /* mirrored pixels around the image, for the taps of pixels at its edge */
@@ -106,18 +106,25 @@ typedef struct {
     gv_reference_policy policy;
     int max_iterations, half_subset;
     float tolerance, min_zncc;
-    float white; /* the source's, in the planes' units */
     bool smooth; /* the template's gradients are true to the target's, so steps shrink at a known rate */
     gv_noise_gains noise;
     gv_lens lens;
+    bool may_resize, may_curve; /* the subset, and the model, are `auto` */
+    bool follows_marks;
 
     gv_grid grid; /* no columns for scattered patches */
-    const gv_patch *patches;
+    const gv_patch *laid; /* at the usual size */
+    gv_patch *patches;    /* at the size that the reference asks for */
+    gv_rectangle bounds;  /* of the pixels that they may grow over */
+    gv_texture *textures;
+    int node_side; /* points across the cell of the grid that a node stands for */
+    float *rivals; /* of each such cell */
     const int *masks;
     const uint8_t *links;     /* NULL, or a bit for each adjacent point that the region joins this one to */
     const uint8_t *clearance; /* points around this one within which every link is whole */
 
     gv_point_state *states;
+    gv_subset *subsets;
     /* Warps. All are totals since the original reference but the bases, which lead from it to the anchors. */
     float *seeds, *warps, *history, *velocities, *bases;
     gv_anchor *anchors;
@@ -129,6 +136,7 @@ typedef struct {
     float *partials;
     gv_attempt *attempts; /* between kernels: of tiled patches, and on a GPU of slow plain subsets */
 
+    bool sizing; /* the pass studies a new reference */
     bool working; /* the pass is over the working reference */
     gv_plane values, target;
     const float *gradients;
@@ -154,6 +162,9 @@ enum {
     GV_TALLY_ANCHORED,
     GV_TALLY_PENDING,
 };
+
+/* Those of a survey of the reference. */
+enum { GV_SURVEY_UNSETTLED, GV_SURVEY_TEXTURED, GV_SURVEY_CRISP, GV_SURVEY_PERIODIC };
 
 typedef enum { GV_RESTART_LAST, GV_RESTART_GIVEN, GV_RESTART_SEARCH } gv_restart;
 
@@ -188,10 +199,10 @@ typedef struct {
     int strain_window;
     gv_strain_measure measure;
     float grey_level; /* of the source, in the planes' units */
-    float *u, *v, *zncc, *uncertainty, *exx, *eyy, *exy, *e1, *e2, *rotation, *residual;
+    float *u, *v, *zncc, *uncertainty, *exx, *eyy, *exy, *e1, *e2, *strain_uncertainty, *rotation, *residual, *cut;
     float *warp[GV_MAX_PARAMETERS]; /* as derivatives */
     int32_t *pixels;
-    uint8_t *status, *iterations;
+    uint8_t *status, *iterations, *subset, *order;
 } gv_report_args;
 
 /* X(name, arguments): the kernel calls gv_<name>_item(arguments, index) for each index below its count. */
@@ -199,7 +210,10 @@ typedef struct {
 /* An item is one thread's work. */
 #define GV_DIC_POINT_KERNELS(X)                                                                              \
     X(reset, gv_track)                                                                                       \
-    X(assess, gv_track)                                                                                      \
+    X(unsize, gv_track) \
+    X(assess, gv_track) \
+    X(share_rivals, gv_track) \
+    X(screen, gv_track)                                                                                      \
     X(sift, gv_track)                                                                                        \
     X(predict, gv_track)                                                                                     \
     X(hint, gv_hint_args)                                                                                    \
@@ -210,6 +224,7 @@ typedef struct {
 
 /* The same, and the item returns flags that are counted into the track's tallies. */
 #define GV_DIC_TALLY_KERNELS(X)                                                                              \
+    X(survey, gv_track) \
     X(spread, gv_track)                                                                                      \
     X(judge, gv_track)                                                                                       \
     X(unfinished, gv_track)
@@ -218,7 +233,7 @@ typedef struct {
 #define GV_DIC_LANE_KERNELS(X)                                                                               \
     X(template_row, gv_template_args, 16)                                                                    \
     X(halve_row, gv_halve_args, 16)                                                                          \
-    X(search, gv_search_args, 8)                                                                             \
+    X(search, gv_search_args, 8) \
     X(prepare_affine, gv_track, 64)                                                                          \
     X(prepare_quadratic, gv_track, 64)                                                                       \
     X(prepare_tile, gv_track, 16)                                                                            \
@@ -230,6 +245,9 @@ typedef struct {
     X(sum_tile, gv_track, 16)                                                                                \
     X(step_tiled, gv_track, 64)
 
+/* The same, for the robust solver, which each back end compiles apart. */
+#define GV_DIC_ROBUST_KERNELS(X) X(peaks, gv_search_args, 4) X(adapt, gv_track, 16)
+
 #define GV_DIC_KERNEL_MEMBER(name, arguments, ...) void (*name)(gv_queue *, const arguments *, int count);
 
 typedef struct gv_dic_kernels {
@@ -237,6 +255,7 @@ typedef struct gv_dic_kernels {
     GV_DIC_POINT_KERNELS(GV_DIC_KERNEL_MEMBER)
     GV_DIC_TALLY_KERNELS(GV_DIC_KERNEL_MEMBER)
     GV_DIC_LANE_KERNELS(GV_DIC_KERNEL_MEMBER)
+    GV_DIC_ROBUST_KERNELS(GV_DIC_KERNEL_MEMBER)
 } gv_dic_kernels;
 
 /* The pixel that stands at `position` when an image of this length is mirrored about its end pixels. */
@@ -256,7 +275,6 @@ GV_INLINE gv_rectangle gv_rectangle_meet(gv_rectangle a, gv_rectangle b) {
     return both;
 }
 
-GV_INLINE bool gv_patch_is_whole(const gv_patch *patch, int half_subset) {
-    return patch->mask < 0 && patch->box.width == 2 * half_subset + 1 &&
-           patch->box.height == patch->box.width;
+GV_INLINE bool gv_patch_is_whole(const gv_patch *patch, int half) {
+    return patch->mask < 0 && patch->box.width == 2 * half + 1 && patch->box.height == patch->box.width;
 }

@@ -39,6 +39,11 @@ static void add_on_request(gv_tracker *tracker, gv_array_list *list, unsigned ou
         report->residual = add(tracker, list, "residual", "", GV_F32);
     if (outputs & GV_OUTPUT_ITERATIONS)
         report->iterations = add(tracker, list, "iterations", "", GV_U8);
+    if (outputs & GV_OUTPUT_SUBSET) {
+        report->subset = add(tracker, list, "subset", "", GV_U8);
+        report->order = add(tracker, list, "order", "", GV_U8);
+        report->cut = add(tracker, list, "cut", "px", GV_F32);
+    }
     if (outputs & GV_OUTPUT_PIXELS)
         report->pixels = add(tracker, list, "pixels", "", GV_I32);
 }
@@ -54,13 +59,14 @@ void gv_outputs_for_field(gv_tracker *tracker, const gv_field_params *params, gv
         report->exy = add(tracker, list, "exy", "", GV_F32);
         report->e1 = add(tracker, list, "e1", "", GV_F32);
         report->e2 = add(tracker, list, "e2", "", GV_F32);
+        report->strain_uncertainty = add(tracker, list, "strain_uncertainty", "", GV_F32);
     }
     add_on_request(tracker, list, params->outputs);
 }
 
 void gv_outputs_for_scattered(gv_tracker *tracker) {
     add_basics(tracker, nullptr);
-    add_on_request(tracker, nullptr, GV_OUTPUT_WARP | GV_OUTPUT_ROTATION | GV_OUTPUT_PIXELS);
+    add_on_request(tracker, nullptr, GV_OUTPUT_WARP | GV_OUTPUT_ROTATION | GV_OUTPUT_PIXELS | GV_OUTPUT_SUBSET);
 }
 
 gv_warp gv_outputs_warp(const gv_tracker *tracker, int index) {

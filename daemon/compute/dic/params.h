@@ -11,6 +11,9 @@ enum {
     GV_MAX_GAUGES = 256,
     GV_MIN_SUBSET = 5,
     GV_MAX_SUBSET = 255,
+    GV_AUTO = -1, /* for a subset or a smoothing */
+    GV_USUAL_SUBSET = 31,
+    GV_MOST_GROWN = 127,
     GV_MAX_PYRAMID_LEVEL = 6,
     GV_MAX_STRAIN_WINDOW = 51,
 };
@@ -20,7 +23,8 @@ typedef enum {
     GV_MODEL_U,
     GV_MODEL_TRANSLATION,
     GV_MODEL_RIGID,
-    GV_MODEL_QUADRATIC
+    GV_MODEL_QUADRATIC,
+    GV_MODEL_AUTO /* affine, and quadratic where the field curves; no kernel sees this value */
 } gv_model;
 
 typedef enum { GV_BSPLINE3, GV_BSPLINE5, GV_BICUBIC, GV_BILINEAR, GV_NEAREST } gv_interpolation;
@@ -45,6 +49,7 @@ typedef enum {
     GV_OUTPUT_RESIDUAL = 1 << 2,
     GV_OUTPUT_ITERATIONS = 1 << 3,
     GV_OUTPUT_PIXELS = 1 << 4,
+    GV_OUTPUT_SUBSET = 1 << 5, /* subset, order and cut */
 } gv_output;
 
 typedef struct {
@@ -86,14 +91,18 @@ typedef struct {
 } gv_solver_params;
 
 #define GV_SOLVER_DEFAULTS                                                                                   \
-    {.subset = 31,                                                                                           \
-     .smoothing = 0.56F,                                                                                     \
+    {.subset = GV_AUTO, .model = GV_MODEL_AUTO, .smoothing = GV_AUTO,                                                                                     \
      .max_iterations = 30,                                                                                   \
      .tolerance = 0.001F,                                                                                    \
      .min_zncc = 0.8F,                                                                                       \
      .pyramid_first = -1,                                                                                    \
      .pyramid_last = 0,                                                                                      \
      .pyramid_stride = 1}
+
+/* The size that subsets start from, and by which the grid is laid. */
+static inline int gv_usual_subset(const gv_solver_params *params) {
+    return params->subset == GV_AUTO ? GV_USUAL_SUBSET : params->subset;
+}
 
 /* The specimen in the reference: what lies in the rectangle, in any polygon, in no hole and on the mask. */
 typedef struct {

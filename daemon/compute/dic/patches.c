@@ -14,12 +14,14 @@ constexpr double most_cut_pixels = 4e9;
 
 gv_patch_set gv_patch_set_new(void) {
     return (gv_patch_set){.patches = g_array_new(FALSE, FALSE, sizeof(gv_patch)),
-                          .masks = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
+                          .textures = g_array_new(FALSE, TRUE, sizeof(gv_texture)),
+.masks = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
                           .nodes = g_array_new(FALSE, FALSE, sizeof(int))};
 }
 
 void gv_patch_set_clear(gv_patch_set *set) {
     g_array_unref(set->patches);
+    g_array_unref(set->textures);
     g_array_unref(set->masks);
     g_array_unref(set->nodes);
     gv_bitmap_clear(&set->links);
@@ -29,6 +31,7 @@ void gv_patch_set_clear(gv_patch_set *set) {
 static void add_box(gv_patch_set *set, int x, int y, gv_rectangle box, int mask) {
     gv_patch patch = {x, y, {box.x - x, box.y - y, box.width, box.height}, mask};
     g_array_append_val(set->patches, patch);
+    g_array_set_size(set->textures, set->patches->len);
 }
 
 static void add_masked_out(gv_patch_set *set, int x, int y) {
@@ -85,6 +88,8 @@ bool gv_patch_set_add_subset(gv_patch_set *set, const gv_bitmap *specimen, int x
         add_masked_out(set, x, y);
     } else if (!is_cut(specimen, x, y, subset)) {
         add_box(set, x, y, box, -1);
+        int clearance = specimen->bytes ? *gv_bitmap_at(specimen, x, y) - 1 : GV_MOST_GROWN;
+        g_array_index(set->textures, gv_texture, set->textures->len - 1).room = (uint8_t)gv_min(clearance, GV_MOST_GROWN / 2);
     } else {
         g_auto(gv_bitmap) seen = gv_bitmap_new(box);
         *gv_bitmap_at(&seen, x, y) = 1;
@@ -95,6 +100,11 @@ bool gv_patch_set_add_subset(gv_patch_set *set, const gv_bitmap *specimen, int x
         gv_patch_set_add_pixels(set, x, y, &seen, least);
     }
     return g_array_index(set->patches, gv_patch, set->patches->len - 1).box.width > 0;
+}
+
+void gv_patch_set_bound(gv_patch_set *set, const gv_bitmap *specimen, const gv_frame_shape *shape) {
+    gv_rectangle inner = {EDGE_MARGIN, EDGE_MARGIN, shape->width - 2 * EDGE_MARGIN, shape->height - 2 * EDGE_MARGIN};
+    set->bounds = gv_rectangle_meet(inner, specimen->box);
 }
 
 void gv_patch_set_scatter(gv_patch_set *set) {
@@ -132,7 +142,7 @@ static void link_points(gv_patch_set *set, const gv_bitmap *specimen) {
 /* In each cell of the grid, the largest patch, and of equals the one nearest the cell's middle. */
 static void choose_nodes(gv_patch_set *set) {
     const gv_grid *grid = &set->grid;
-    int side = gv_max(NODE_SPACING / grid->step, 1), across = gv_div_up(grid->columns, side);
+    int side = set->node_side = gv_max(NODE_SPACING / grid->step, 1), across = gv_div_up(grid->columns, side);
     for (int cell = 0; cell < across * gv_div_up(grid->rows, side); cell++) {
         int best = -1, best_merit = 0;
         for (int k = 0; k < side * side; k++) {
@@ -150,7 +160,7 @@ static void choose_nodes(gv_patch_set *set) {
 
 static bool place_grid(gv_grid *grid, const gv_bitmap *specimen, const gv_field_params *params,
                        const gv_frame_shape *shape, GError **error) {
-    int subset = params->solver.subset, step = params->step, margin = subset / 2 + EDGE_MARGIN;
+    int subset = gv_usual_subset(&params->solver), step = params->step, margin = subset / 2 + EDGE_MARGIN;
     gv_rectangle inner = {margin, margin, shape->width - 2 * margin, shape->height - 2 * margin};
     if (inner.width <= 0 || inner.height <= 0)
         return gv_fail(error, GV_ERROR_INVALID, "correlation.subset: %d pixels do not fit in a %d×%d frame",
@@ -189,12 +199,13 @@ bool gv_patch_set_lay_grid(gv_patch_set *set, const gv_bitmap *specimen, const g
     for (int row = 0; row < grid->rows; row++)
         for (int column = 0; column < grid->columns; column++)
             gv_patch_set_add_subset(set, specimen, grid->x0 + column * grid->step,
-                                    grid->y0 + row * grid->step, params->solver.subset);
+                                    grid->y0 + row * grid->step, gv_usual_subset(&params->solver));
     if (specimen->bytes)
         link_points(set, specimen);
     choose_nodes(set);
+    gv_patch_set_bound(set, specimen, shape);
     return set->nodes->len > 0 || gv_fail(error, GV_ERROR_INVALID,
                                           "correlation.subset: nowhere on the grid does the region hold %d%% "
                                           "of a subset of %d pixels across",
-                                          LEAST_PERCENT_OF_SUBSET, params->solver.subset);
+                                          LEAST_PERCENT_OF_SUBSET, gv_usual_subset(&params->solver));
 }

@@ -60,34 +60,52 @@ GV_GROUP void gv_moments_add(gv_lane *by_y, gv_lane value, float y, int degree) 
     }
 }
 
+/* A column's sums by powers of y. */
+typedef struct {
+    gv_lane slopes[4][5], products[3][5];
+} gv_column_moments;
+
+GV_GROUP void gv_column_moments_add(gv_column_moments *column, gv_lane *moments, gv_lane weight, gv_lane f,
+                                    gv_lane packed, float row, int degree) {
+    moments[GV_MOMENT_PIXELS] += weight;
+    moments[GV_MOMENT_VALUE] += weight * f;
+    moments[GV_MOMENT_SQUARE] += weight * f * f;
+    GV_UNROLL
+    for (int axis = 0; axis < 2; axis++) {
+        gv_lane slope = weight * gv_gradient_along(packed, axis);
+        gv_moments_add(column->slopes[axis], slope, row, degree);
+        gv_moments_add(column->slopes[2 + axis], slope * f, row, degree);
+        GV_UNROLL
+        for (int other = axis; other < 2; other++)
+            gv_moments_add(column->products[axis + other], slope * gv_gradient_along(packed, other), row, 2 * degree);
+    }
+}
+
+GV_GROUP void gv_column_moments_fold(const gv_column_moments *column, gv_lane *moments, gv_lane x, int degree) {
+    GV_UNROLL
+    for (int k = 0; k < 4; k++)
+        gv_moments_fold(moments + (k < 2 ? GV_MOMENT_SLOPES : GV_MOMENT_VALUE_SLOPES) + k % 2, 2, column->slopes[k],
+                        x, degree);
+    GV_UNROLL
+    for (int k = 0; k < 3; k++)
+        gv_moments_fold(moments + GV_MOMENT_PRODUCTS + k, 3, column->products[k], x, 2 * degree);
+}
+
 GV_GROUP void gv_moments_of_columns(const gv_track *track, const gv_shape *shape, const gv_rectangle *part,
                                     int channel, int left, gv_lane *moments, int degree) {
     const float *centre = gv_plane_at(&track->values, channel, shape->x, shape->y);
     const int pitch = track->values.pitch;
     gv_lane x = gv_shape_columns(part, left), zero = gv_lane_all(0);
-    gv_lane slopes[4][5] = {{zero}}, products[3][5] = {{zero}};
+    gv_column_moments column = {};
     for (int row = part->y; row < part->y + part->height; row++) {
         const float *at = centre + (ptrdiff_t)row * pitch + left;
         gv_ilane held = gv_shape_lanes_in_use(part, left);
         if (shape->masked)
             held &= gv_shape_holds(shape, x, (float)row);
         gv_lane one = gv_lane_select(held, gv_lane_all(1), zero);
-        gv_lane f = gv_lane_select(held, gv_lane_load(at) - *centre, zero);
-        gv_lane packed =
-            gv_lane_select(held, gv_lane_load(track->gradients + (at - track->values.data)), zero);
-        moments[GV_MOMENT_PIXELS] += one;
-        moments[GV_MOMENT_VALUE] += f;
-        moments[GV_MOMENT_SQUARE] += f * f;
-        moments[GV_MOMENT_PEAK] = gv_lane_max(moments[GV_MOMENT_PEAK], f);
-        GV_UNROLL
-        for (int axis = 0; axis < 2; axis++) {
-            gv_lane slope = gv_gradient_along(packed, axis);
-            gv_moments_add(slopes[axis], slope, (float)row, degree);
-            gv_moments_add(slopes[2 + axis], slope * f, (float)row, degree);
-            gv_moments_add(products[axis + axis], slope * slope, (float)row, 2 * degree);
-        }
-        gv_moments_add(products[1], gv_gradient_along(packed, 0) * gv_gradient_along(packed, 1), (float)row,
-                       2 * degree);
+        gv_column_moments_add(&column, moments, one, gv_lane_select(held, gv_lane_load(at) - *centre, zero),
+                              gv_lane_select(held, gv_lane_load(track->gradients + (at - track->values.data)), zero),
+                              (float)row, degree);
         if (row % GV_ROUGHNESS_ROW_STEP == 0) {
             gv_lane rough = gv_second_difference(at - pitch) + gv_second_difference(at + pitch) -
                             2.0F * gv_second_difference(at);
@@ -95,13 +113,13 @@ GV_GROUP void gv_moments_of_columns(const gv_track *track, const gv_shape *shape
             moments[GV_MOMENT_ROUGHNESS] += gv_lane_select(held, rough * rough, zero);
         }
     }
-    GV_UNROLL
-    for (int k = 0; k < 4; k++)
-        gv_moments_fold(moments + (k < 2 ? GV_MOMENT_SLOPES : GV_MOMENT_VALUE_SLOPES) + k % 2, 2, slopes[k],
-                        x, degree);
-    GV_UNROLL
-    for (int k = 0; k < 3; k++)
-        gv_moments_fold(moments + GV_MOMENT_PRODUCTS + k, 3, products[k], x, 2 * degree);
+    gv_column_moments_fold(&column, moments, x, degree);
+}
+
+GV_GROUP bool gv_moment_in_use(int k, int degree) {
+    return k < GV_MOMENT_SLOPES ||
+           (k < GV_MOMENT_PRODUCTS ? (k - GV_MOMENT_SLOPES) % GV_MAX_PARAMETERS < 2 * gv_monomial(degree + 1, 0)
+                                   : k - GV_MOMENT_PRODUCTS < 3 * gv_monomial(2 * degree + 1, 0));
 }
 
 GV_GROUP void gv_moments_of(const gv_track *track, const gv_shape *shape, const gv_rectangle *part,
@@ -113,13 +131,17 @@ GV_GROUP void gv_moments_of(const gv_track *track, const gv_shape *shape, const 
     for (int left = part->x; left < part->x + part->width; left += GV_LANES)
         gv_moments_of_columns(track, shape, part, channel, left, lanes, degree);
     GV_UNROLL_ALL
-    for (int k = 0; k < GV_MOMENT_COUNT; k++) {
-        bool used = k < GV_MOMENT_SLOPES ||
-                    (k < GV_MOMENT_PRODUCTS
-                         ? (k - GV_MOMENT_SLOPES) % GV_MAX_PARAMETERS < 2 * gv_monomial(degree + 1, 0)
-                         : k - GV_MOMENT_PRODUCTS < 3 * gv_monomial(2 * degree + 1, 0));
-        moments[k] = k == GV_MOMENT_PEAK ? gv_lane_highest(lanes[k]) : used ? gv_lane_sum(lanes[k]) : 0;
-    }
+    for (int k = 0; k < GV_MOMENT_COUNT; k++)
+        moments[k] = gv_moment_in_use(k, degree) ? gv_lane_sum(lanes[k]) : 0;
+}
+
+/* An entry of the Hessian, with the steepest-descent images taken about their means. `share` is one over the
+ * count of pixels. */
+GV_GROUP float gv_moments_hessian(const float *moments, float share, int i, int j) {
+    int monomial = gv_monomial(gv_term_x_power(i / 2) + gv_term_x_power(j / 2),
+                               gv_term_y_power(i / 2) + gv_term_y_power(j / 2));
+    return moments[GV_MOMENT_PRODUCTS + 3 * monomial + i % 2 + j % 2] -
+           moments[GV_MOMENT_SLOPES + i] * share * moments[GV_MOMENT_SLOPES + j];
 }
 
 /* Adds a channel, taken about its own mean, to the constants, which the first channel starts. */
@@ -134,19 +156,15 @@ GV_GROUP void gv_constants_add(float *constants, const float *moments, float ped
     GV_GATHER(constants[GV_CONSTANT_ENERGY], moments[GV_MOMENT_SQUARE] - mean * moments[GV_MOMENT_VALUE]);
     GV_GATHER(constants[GV_CONSTANT_ROUGHNESS],
               moments[GV_MOMENT_ROUGHNESS] * pixels / fmaxf(moments[GV_MOMENT_ROUGH_PIXELS], 1));
-    constants[GV_CONSTANT_PEAK] = pedestal + moments[GV_MOMENT_PEAK];
+    
     own[0] = pedestal + mean;
     GV_UNROLL
     for (int i = 0; i < 2 * terms; i++) {
         own[1 + i] = slopes[i];
         GV_GATHER(constants[GV_CONSTANT_SLOPES + i], moments[GV_MOMENT_VALUE_SLOPES + i] - mean * slopes[i]);
         GV_UNROLL
-        for (int j = 0; j <= i; j++) {
-            int monomial = gv_monomial(gv_term_x_power(i / 2) + gv_term_x_power(j / 2),
-                                       gv_term_y_power(i / 2) + gv_term_y_power(j / 2));
-            GV_GATHER(hessian[gv_packed(i, j)], moments[GV_MOMENT_PRODUCTS + 3 * monomial + i % 2 + j % 2] -
-                                                    slopes[i] * share * slopes[j]);
-        }
+        for (int j = 0; j <= i; j++)
+            GV_GATHER(hessian[gv_packed(i, j)], gv_moments_hessian(moments, share, i, j));
     }
 #undef GV_GATHER
 }

@@ -10,7 +10,7 @@ enum {
 };
 
 /* From the cheapest way to the dearest. */
-typedef enum { BY_GUIDE, BY_LAST, BY_GIVEN, BY_SEARCH, BY_FEATURES, WAYS } way;
+typedef enum { BY_GUIDE, BY_LAST, BY_GIVEN, BY_SEARCH, BY_PITCHES, BY_FEATURES, WAYS } way;
 
 static bool scattered(const gv_tracker *tracker) {
     return tracker->track.grid.columns == 0;
@@ -40,6 +40,10 @@ static bool seed(gv_tracker *tracker, way how, bool *seeded, GError **error) {
                 scene->queue,
                 &(gv_guide_args){*track, guide->track.grid, guide->track.states, guide->track.warps},
                 track->count);
+    } else if (how == BY_PITCHES) {
+        *seeded = tracker->survey[GV_SURVEY_PERIODIC] > 0;
+        scene->kernels->peaks(scene->queue, &(gv_search_args){.track = *track, .nodes = tracker->nodes},
+                              *seeded ? tracker->node_count : 0);
     } else if (how == BY_FEATURES) {
         const gv_matches *matches = gv_scene_matches(scene, error);
         if (!matches)
@@ -71,7 +75,7 @@ static bool try_way(gv_tracker *tracker, way how, GError **error) {
         return false;
     if (tracker->tally[GV_TALLY_OK] <= before)
         return true;
-    tracker->recovered |= how == BY_FEATURES || (how == BY_SEARCH && !tracker->track.cold);
+    tracker->recovered |= how == BY_FEATURES || (how >= BY_SEARCH && !tracker->track.cold);
     /* Growing again, from judged points, gives outliers another try. */
     return gv_tracker_grow(tracker, error);
 }

@@ -1,12 +1,63 @@
 /* Writes what users get of each patch, with its strain. An item is a patch. */
 #pragma once
 
-#include "compute/dic/grid.h"
-#include "compute/dic/strain.h"
+#include "compute/dic/judge.h"
 
-/* The motion about a point from a plane through the ok points of its window, without those across a masked
- * gap or, where the point's own warp shows one, across a crack. */
-GV_INLINE bool gv_local_motion(const gv_track *track, int index, int window, gv_warp *motion) {
+/* A neighbour that lies within this many pixels of where a point's own warp puts it is on its side of any crack
+ * that matters to strain. The others get a closer look, which takes time. */
+constexpr float GV_PLAINLY_JOINED = 0.06F;
+/* Without a cut to show it, there is a crack between two points if their gradients miss by more than this many
+ * pixels, plus their uncertainty and their strain over that distance. Lower leaves points out of a neck's window. */
+constexpr float GV_LEAST_UNCUT_CRACK = 0.15F;
+
+/* Whether a point's cut leaves out what lies (x, y) from it in the original reference. */
+GV_INLINE bool gv_cut_parts(const gv_track *track, int index, float x, float y) {
+    const gv_subset *subset = &track->subsets[index];
+    if (!gv_is_cut(subset))
+        return false;
+    gv_warp base = {};
+    if (track->states[index].on_anchor && track->description != GV_EULERIAN)
+        base = gv_affine_load(track->bases, index, track->terms);
+    return subset->cut.x * (x + gv_warp_at(&base, 0, x, y, GV_AFFINE_TERMS)) +
+               subset->cut.y * (y + gv_warp_at(&base, 1, x, y, GV_AFFINE_TERMS)) >
+           subset->cut.distance;
+}
+
+GV_INLINE bool gv_crack_between(const gv_track *track, int index, int other, float x, float y) {
+    const gv_subset *subset = &track->subsets[index];
+    /* In a neck, the subsets on its shoulders may be cut though the material is whole. */
+    bool in_a_bend = subset->adapted && subset->curved && !gv_is_cut(subset);
+    if (!in_a_bend && (gv_cut_parts(track, index, x, y) || gv_cut_parts(track, other, -x, -y)))
+        return true;
+    if (!gv_model_strains(track->model))
+        return false;
+    gv_warp own = gv_affine_load(track->warps, index, track->terms);
+    gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
+    float excess = gv_disagreement(&own, &theirs, x, y) - GV_LEAST_UNCUT_CRACK;
+    if (excess < 0)
+        return false;
+    gv_strain strain = gv_strain_of(&own, GV_STRAIN_GREEN);
+    float distance = sqrtf(x * x + y * y), doubt = track->states[index].sigma + track->states[other].sigma;
+    return excess > GV_AGREEMENT_IN_A_BEND * gv_gradient_gap(&own, &theirs, x, y) +
+                        distance * fminf(fmaxf(strain.major, -strain.minor), 0.25F) +
+                        3 * doubt * (1 + distance / (float)track->half_subset);
+}
+
+/* How many times the variance of a line's mean, or of its slope, exceeds that from independent points, when
+ * subsets `side` steps across share their pixels. */
+GV_INLINE float gv_overlap_factor(int window, float side, bool slope) {
+    float factor = 1, whole = (float)window;
+    for (int lag = 1; lag < window && (float)lag < side; lag++) {
+        float k = (float)lag, pairs = whole - k;
+        float likeness = slope ? pairs * (pairs * pairs - 1 - 3 * k * k) / (whole * (whole * whole - 1)) : pairs / whole;
+        factor += 2 * (1 - k / side) * likeness;
+    }
+    return factor;
+}
+
+/* The motion about a point from a plane through the ok points of its window, without those across a masked gap or
+ * a crack. Returns the variance of its gradients over that of a displacement; NaN if there is no plane. */
+GV_INLINE float gv_local_motion(const gv_track *track, int index, int window, gv_warp *motion) {
     const gv_grid *grid = &track->grid;
     const gv_sample centre = track->samples[index];
     int column = index % grid->columns, row = index / grid->columns, half = window / 2;
@@ -14,16 +65,18 @@ GV_INLINE bool gv_local_motion(const gv_track *track, int index, int window, gv_
     gv_warp own =
         gv_warp_add(gv_warp_translation(0, 0), sense, gv_warp_load(track->warps, index, track->terms));
     own.p[GV_U] = own.p[GV_V] = 0;
-    float slack = gv_model_strains(track->model) ? 2 : INFINITY;
-    gv_plane_fit fit = {{0}, {0}, {0}};
+    float plainly = gv_is_cut(&track->subsets[index]) ? 0 : GV_PLAINLY_JOINED;
+    gv_plane_fit fit = {};
     for (int dy = -gv_min(half, row); dy <= gv_min(half, grid->rows - 1 - row); dy++) {
         for (int dx = -gv_min(half, column); dx <= gv_min(half, grid->columns - 1 - column); dx++) {
-            gv_sample other = track->samples[index + dy * grid->columns + dx];
+            int at = index + dy * grid->columns + dx;
+            gv_sample other = track->samples[at];
             float x = other.x - centre.x, y = other.y - centre.y;
             /* Fitting only what the point's own warp leaves over keeps the sums small. */
             float u = other.u - centre.u - gv_warp_at(&own, 0, x, y, GV_AFFINE_TERMS);
             float v = other.v - centre.v - gv_warp_at(&own, 1, x, y, GV_AFFINE_TERMS);
-            if (fabsf(u) + fabsf(v) < slack + 0.2F * (fabsf(x) + fabsf(y)) &&
+            if ((fabsf(u) + fabsf(v) <= plainly ||
+                 (!isnan(u) && !gv_crack_between(track, index, at, (float)(dx * grid->step), (float)(dy * grid->step)))) &&
                 gv_grid_joined(track, index, dx, dy))
                 gv_plane_fit_add(&fit, x, y, u, v);
         }
@@ -32,19 +85,39 @@ GV_INLINE bool gv_local_motion(const gv_track *track, int index, int window, gv_
     *motion = gv_warp_add(gv_warp_translation(0, 0), sense, gv_warp_add(*motion, 1, own));
     if (track->description == GV_EULERIAN)
         *motion = gv_warp_reverse(*motion, GV_AFFINE_TERMS);
-    return spans;
+    return spans ? gv_plane_fit_looseness(&fit) : NAN;
+}
+
+GV_INLINE int gv_side_used(const gv_track *track, int index) {
+    const gv_subset *subset = &track->subsets[index];
+    return 2 * (subset->adapted ? subset->half : track->textures[index].half) + 1;
 }
 
 GV_INLINE void gv_report_strain(const gv_report_args *args, int index, bool ok) {
+    const gv_track *track = &args->track;
     gv_strain strain = {NAN, NAN, NAN, NAN, NAN};
     gv_warp motion;
-    if (ok && gv_local_motion(&args->track, index, args->strain_window, &motion))
+    float looseness = ok ? gv_local_motion(track, index, args->strain_window, &motion) : NAN;
+    if (!isnan(looseness)) {
+        float side = (float)gv_side_used(track, index) / (float)track->grid.step;
         strain = gv_strain_of(&motion, args->measure);
+        looseness *= gv_overlap_factor(args->strain_window, side, true) * gv_overlap_factor(args->strain_window, side, false);
+    }
     args->exx[index] = strain.xx;
     args->eyy[index] = strain.yy;
     args->exy[index] = strain.xy;
     args->e1[index] = strain.major;
     args->e2[index] = strain.minor;
+    args->strain_uncertainty[index] = track->states[index].sigma * sqrtf(looseness);
+}
+
+GV_INLINE void gv_report_subset(const gv_report_args *args, int index, bool ok) {
+    const gv_track *track = &args->track;
+    const gv_subset *subset = &track->subsets[index];
+    bool curved = track->terms == GV_QUADRATIC_TERMS || (subset->adapted && subset->curved);
+    args->subset[index] = (uint8_t)(ok ? gv_side_used(track, index) : 0);
+    args->order[index] = (uint8_t)(ok && gv_model_strains(track->model) ? 1 + curved : 0);
+    args->cut[index] = ok && gv_is_cut(subset) ? fmaxf(subset->cut.distance, 0) : NAN;
 }
 
 GV_INLINE void gv_report_warp(const gv_report_args *args, int index, bool ok) {
@@ -72,6 +145,8 @@ GV_INLINE void gv_report_item(const gv_report_args *args, int index) {
         gv_report_strain(args, index, ok);
     if (args->rotation || args->warp[GV_UX])
         gv_report_warp(args, index, ok);
+    if (args->subset)
+        gv_report_subset(args, index, ok);
     if (args->residual)
         args->residual[index] = ok ? state->residual / args->grey_level : NAN;
     if (args->iterations)

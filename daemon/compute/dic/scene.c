@@ -68,7 +68,7 @@ bool gv_scene_init(gv_scene *scene, gv_backend *backend, gv_purpose purpose, con
     scene->reference->shape.white = shape->white;
     scene->kernels = gv_queue_kernels(scene->queue)->dic;
     scene->arena = gv_arena_new(backend, purpose);
-    scene->filter = gv_filter_design(params->interpolation, params->smoothing);
+    scene->filter = gv_filter_design(params->interpolation, gv_scene_first_smoothing(params));
     /* A power of two keeps the sums of deep images in range, and changes no digit. */
     scene->grey_level = isfinite(shape->white) ? ldexpf(1, 7 - ilogbf(shape->white)) : 1;
 
@@ -139,6 +139,14 @@ void gv_scene_complete(gv_scene *scene) {
         make_template(scene, &scene->present);
 }
 
+void gv_scene_smooth(gv_scene *scene, float smoothing) {
+    if (smoothing == scene->filter.noise.smoothing)
+        return;
+    scene->filter = gv_filter_design(scene->params.interpolation, smoothing);
+    scene->partial = true;
+    gv_scene_complete(scene);
+}
+
 bool gv_scene_show(gv_scene *scene, const gv_frame *frame, const gv_rectangle *windows, int window_count,
                    GError **error) {
     const gv_frame_shape *given = &frame->shape, *own = &scene->shape;
@@ -192,6 +200,8 @@ void gv_scene_aim(const gv_scene *scene, bool working, gv_track *track) {
     const gv_view *reference = working ? &scene->working : &scene->original;
     bool eulerian = scene->description == GV_EULERIAN;
     const gv_view *template = eulerian ? &scene->present : reference;
+    track->noise = scene->filter.noise;
+    track->smooth = scene->params.interpolation <= GV_BSPLINE5 && track->noise.smoothing >= 0.5F;
     track->working = working;
     track->values = template->values;
     track->gradients = template->gradients;

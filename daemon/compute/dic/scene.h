@@ -19,7 +19,7 @@ typedef struct {
     gv_solver_params params;
     gv_description description;
     gv_frame_shape shape;
-    gv_filter filter;
+    gv_filter filter; /* of the smoothing in force */
     float grey_level;   /* of the source, in the planes' units */
     size_t plane_bytes; /* of all channels, from gv_plane_start */
 
@@ -37,6 +37,13 @@ typedef struct {
     bool matcher_has_reference;
 } gv_scene;
 
+/* `auto` smoothing starts here, in pixels. Less leaves a bias towards whole pixels; more adds scatter. */
+constexpr float GV_USUAL_SMOOTHING = 0.7F;
+
+static inline float gv_scene_first_smoothing(const gv_solver_params *params) {
+    return params->smoothing < 0 ? GV_USUAL_SMOOTHING : params->smoothing;
+}
+
 /* Whether or not it succeeds, gv_scene_clear must follow. The arena's check is left to the caller. */
 bool gv_scene_init(gv_scene *scene, gv_backend *backend, gv_purpose purpose, const gv_solver_params *params,
                    gv_description description, const gv_frame_shape *shape, GError **error);
@@ -46,6 +53,9 @@ void gv_scene_clear(gv_scene *scene);
  */
 bool gv_scene_show(gv_scene *scene, const gv_frame *frame, const gv_rectangle *windows, int window_count,
                    GError **error);
+
+/* Changes the smoothing, and filters the present frame again. The references must then be kept anew. */
+void gv_scene_smooth(gv_scene *scene, float smoothing);
 
 /* Filters the rest of a partial frame. */
 void gv_scene_complete(gv_scene *scene);

@@ -52,19 +52,21 @@ GV_GROUP void gv_search_window(const gv_plane *plane, gv_point centre, const gv_
         window[k] -= mean;
 }
 
-/* Rises with the ZNCC of the window at `corner` and at the positions to its right. */
-GV_GROUP gv_lane gv_search_scores(const float *window, const float *corner, int pitch) {
+/* The square of the ZNCC, times the window's energy, at `corner` and at the positions to its right; 0 where it is
+ * negative. The window has `side` samples along each axis, `stride` pixels apart. */
+GV_GROUP gv_lane gv_search_scores(const float *window, const float *corner, int pitch, int side, int stride) {
     gv_lane sum = gv_lane_all(0), square = sum, product = sum, pedestal = gv_lane_load(corner);
-    for (int y = 0; y < GV_SEARCH_WINDOW; y++) {
+    GV_ROLLED
+    for (int y = 0; y < side; y++) {
         GV_UNROLL
-        for (int x = 0; x < GV_SEARCH_WINDOW; x++) {
-            gv_lane g = gv_lane_load(corner + (ptrdiff_t)y * pitch + x) - pedestal;
+        for (int x = 0; x < side; x++) {
+            gv_lane g = gv_lane_load(corner + ((ptrdiff_t)y * pitch + x) * stride) - pedestal;
             sum += g;
             square += g * g;
-            product += g * window[y * GV_SEARCH_WINDOW + x];
+            product += g * window[y * side + x];
         }
     }
-    gv_lane energy = square - sum * sum * (1.0F / (GV_SEARCH_WINDOW * GV_SEARCH_WINDOW));
+    gv_lane energy = square - sum * sum * (1.0F / (float)(side * side));
     return gv_lane_select((product > 0.0F) & (energy > 0.0F), product / energy * product, gv_lane_all(0));
 }
 
@@ -82,7 +84,7 @@ GV_GROUP gv_warp gv_search_level(const gv_search_args *args, const gv_patch *pat
     int end = gv_min(left + reach, last_left + 1);
     for (int row = gv_max(top - reach, 0); row < gv_min(top + reach, last_top + 1); row++) {
         for (int column = gv_max(left - reach, 0); column < end; column += GV_LANES) {
-            gv_lane scores = gv_search_scores(window, gv_plane_at(target, 0, column, row), target->pitch);
+            gv_lane scores = gv_search_scores(window, gv_plane_at(target, 0, column, row), target->pitch, GV_SEARCH_WINDOW, 1);
             scores = gv_lane_select(gv_lane_ramp() < (float)(end - column), scores, gv_lane_all(0));
             float highest = gv_lane_highest(scores);
             if (highest > best) {
@@ -100,7 +102,7 @@ GV_GROUP gv_warp gv_search_level(const gv_search_args *args, const gv_patch *pat
 GV_GROUP void gv_search_item(const gv_search_args *args, int node) {
     const gv_track *track = &args->track;
     int index = args->nodes[node];
-    if (!gv_wants_seed(&track->states[index]))
+    if (!gv_wants_seed(track, index))
         return;
     bool from_given = args->restart == GV_RESTART_GIVEN || !track->states[index].seen;
     gv_warp warp = from_given ? gv_given_warp(track) : gv_warp_load(track->history, index, track->terms);

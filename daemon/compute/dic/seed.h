@@ -12,10 +12,18 @@ constexpr float GV_FIRST_DECAY_LIMIT = 0.25F;
 enum {
     GV_COASTING_FRAMES = 2, /* for which a lost patch is taken to keep its speed */
     GV_SPREAD_PIXELS = 48,  /* the farthest that a match is trusted to predict another */
+    GV_MOST_TRIES = 2,      /* of the adaptive solver, on a point of a grid in one frame */
+    GV_EAGER_FAILURES = 2,  /* frames on which it fails a point before it tries less often */
+    GV_LONGEST_REST = 15,
 };
 
-GV_INLINE bool gv_wants_seed(const gv_point_state *state) {
-    return state->usable && state->fit != GV_STATUS_OK;
+GV_INLINE bool gv_may_try(const gv_track *track, int index) {
+    return track->subsets[index].tries < GV_MOST_TRIES || track->grid.columns == 0;
+}
+
+GV_INLINE bool gv_wants_seed(const gv_track *track, int index) {
+    const gv_point_state *state = &track->states[index];
+    return state->usable && state->fit != GV_STATUS_OK && gv_may_try(track, index);
 }
 
 GV_INLINE void gv_seed(const gv_track *track, int index, gv_warp warp) {
@@ -36,6 +44,7 @@ GV_INLINE gv_warp gv_borrowed_warp(const gv_track *track, gv_warp warp, int dx, 
 
 GV_INLINE void gv_reset_item(const gv_track *track, int index) {
     memset(&track->states[index], 0, sizeof(gv_point_state));
+    memset(&track->subsets[index], 0, sizeof(gv_subset));
     track->states[index].decay_limit = GV_FIRST_DECAY_LIMIT;
     gv_warp_store(track->history, index, track->terms, gv_warp_translation(0, 0));
     gv_warp_store(track->velocities, index, track->terms, gv_warp_translation(0, 0));
@@ -65,7 +74,10 @@ GV_INLINE bool gv_seed_from_last_frame(const gv_track *track, int index) {
 /* Starts a frame. A patch that gets no seed keeps the reason that it had. */
 GV_INLINE void gv_predict_item(const gv_track *track, int index) {
     gv_point_state *state = &track->states[index];
-    state->iterations = 0;
+    gv_subset *subset = &track->subsets[index];
+    state->iterations = subset->tries = 0;
+    subset->attempted = subset->checked = false;
+    subset->adapted &= track->seeding == GV_SEED_PREDICTED;
     if (!state->usable) {
         state->fit = track->patches[index].box.width > 0 ? GV_STATUS_NO_TEXTURE : GV_STATUS_MASKED;
         return;
@@ -78,6 +90,9 @@ GV_INLINE void gv_predict_item(const gv_track *track, int index) {
              (state->age == 0 || !gv_seed_from_last_frame(track, index)) && state->seen &&
              (state->age != GV_NEVER || track->grid.columns == 0))
         gv_seed(track, index, gv_predicted_warp(track, index));
+    /* Only the plain solver's ZNCC, over the whole subset, tells a periodic pattern from its rivals. */
+    if (subset->adapted && track->textures[index].rival == 0)
+        state->pending = false;
 }
 
 /* Seeds an unmatched point from the best of the nearest points that the previous round matched. In the first
@@ -86,7 +101,7 @@ GV_INLINE unsigned gv_spread_item(const gv_track *track, int index) {
     const gv_point_state *state = &track->states[index];
     const gv_grid *grid = &track->grid;
     bool first = track->judged;
-    if (!(gv_wants_seed(state) || (first && state->status == GV_STATUS_OUTLIER)))
+    if (!(gv_wants_seed(track, index) || (first && state->status == GV_STATUS_OUTLIER)))
         return 0;
     /* Such a point has just been tried from the neighbours that were ok on the last frame too. */
     bool tried = first && track->round == 2 && track->seeding == GV_SEED_PREDICTED && state->age > 0 &&
@@ -118,7 +133,7 @@ GV_INLINE unsigned gv_spread_item(const gv_track *track, int index) {
 /* An item is a hint. */
 GV_INLINE void gv_hint_item(const gv_hint_args *args, int item) {
     const gv_hint *hint = &args->hints[item];
-    if (gv_wants_seed(&args->track.states[hint->patch]))
+    if (gv_wants_seed(&args->track, hint->patch))
         gv_seed(&args->track, hint->patch, gv_warp_load(hint->warp, 0, GV_AFFINE_TERMS));
 }
 
@@ -128,7 +143,7 @@ GV_INLINE void gv_guide_item(const gv_guide_args *args, int index) {
     const gv_track *track = &args->track;
     const gv_patch *patch = &track->patches[index];
     const gv_grid *grid = &args->grid;
-    if (!gv_wants_seed(&track->states[index]))
+    if (!gv_wants_seed(track, index))
         return;
     int left = (patch->x + patch->box.x - grid->x0) / grid->step - 1,
         columns = patch->box.width / grid->step + 3;
@@ -150,9 +165,22 @@ GV_INLINE void gv_guide_item(const gv_guide_args *args, int index) {
         gv_seed(track, index, plane);
 }
 
+GV_INLINE void gv_subset_commit(gv_subset *subset, bool ok) {
+    subset->adapted &= ok;
+    subset->rest -= subset->rest > 0;
+    if (ok) {
+        subset->failures = 0;
+    } else if (subset->tries > 0) {
+        subset->failures = (uint8_t)gv_min(subset->failures + 1, GV_LONGEST_REST);
+        subset->rest = subset->failures > GV_EAGER_FAILURES ? subset->failures : 0;
+        subset->cleared = 0;
+    }
+}
+
 /* Ends a frame. */
 GV_INLINE void gv_commit_item(const gv_track *track, int index) {
     gv_point_state *state = &track->states[index];
+    gv_subset_commit(&track->subsets[index], state->status == GV_STATUS_OK);
     if (state->status != GV_STATUS_OK) {
         state->age = state->seen ? (uint8_t)gv_min(state->age + 1, GV_NEVER) : GV_NEVER;
         return;

@@ -1,5 +1,10 @@
 #include "compute/dic/series.h"
 
+/* What `auto` smoothing tries, in turn, on a reference whose gradients are mostly noise. */
+static const float heavier_smoothings[] = {1.2F, 2.0F};
+
+enum { CRISP_ONE_IN = 4 }; /* of the textured patches must be crisp for the smoothing to be enough */
+
 gv_tracker *gv_series_add(gv_series *series, const gv_patch_set *set, GError **error) {
     gv_tracker *tracker = &series->trackers[series->tracker_count++];
     gv_tracker_init(tracker, &series->scene, set);
@@ -7,15 +12,36 @@ gv_tracker *gv_series_add(gv_series *series, const gv_patch_set *set, GError **e
                                                                                                    : nullptr;
 }
 
+static bool survey_with(gv_series *series, float smoothing, GError **error) {
+    gv_scene_smooth(&series->scene, smoothing);
+    gv_scene_keep_original(&series->scene);
+    return gv_tracker_survey(&series->trackers[0], error);
+}
+
+static bool choose_smoothing(gv_series *series, GError **error) {
+    const int *survey = series->trackers[0].survey;
+    float best = gv_scene_first_smoothing(&series->scene.params), last = best;
+    int most = 0;
+    for (size_t i = 0;; last = heavier_smoothings[i++]) {
+        if (!survey_with(series, last, error))
+            return false;
+        if (survey[GV_SURVEY_TEXTURED] + survey[GV_SURVEY_CRISP] > most)
+            best = last, most = survey[GV_SURVEY_TEXTURED] + survey[GV_SURVEY_CRISP];
+        if (series->scene.params.smoothing >= 0 || i == G_N_ELEMENTS(heavier_smoothings) ||
+            CRISP_ONE_IN * survey[GV_SURVEY_CRISP] > survey[GV_SURVEY_TEXTURED])
+            return last == best || survey_with(series, best, error);
+    }
+}
+
 bool gv_series_set_reference(gv_series *series, const gv_frame *frame, GError **error) {
     if (!gv_scene_show(&series->scene, frame, nullptr, 0, error))
         return false;
     series->begun = false;
-    gv_scene_keep_original(&series->scene);
-    for (int i = 0; i < series->tracker_count; i++)
-        gv_tracker_reset(&series->trackers[i]);
-    series->has_reference = gv_queue_wait(series->scene.queue, error);
-    return series->has_reference;
+    bool done = choose_smoothing(series, error);
+    for (int i = 0; done && i < series->tracker_count; i++)
+        done = (i == 0 || gv_tracker_survey(&series->trackers[i], error)) && gv_tracker_settle(&series->trackers[i], error);
+    series->has_reference = done;
+    return done;
 }
 
 bool gv_series_begin(gv_series *series, const gv_frame *frame, const gv_rectangle *windows, int window_count,

@@ -5,7 +5,6 @@
  * them over kernels. `plain` promises one channel, cubic B-splines, no mask and no working reference. */
 #pragma once
 
-#include "compute/dic/clipping.h"
 #include "compute/dic/finish.h"
 #include "compute/dic/sums.h"
 
@@ -32,7 +31,8 @@ GV_GROUP bool gv_attempt_begin(const gv_track *track, int index, gv_attempt *att
         return false;
     if (working)
         seed = gv_anchor_part(track, index, attempt->via, seed, terms);
-    attempt->best = attempt->best_gradient = attempt->warp = gv_warp_constrain(seed, track->model);
+    attempt->model = gv_model_of(track, index);
+    attempt->best = attempt->best_gradient = attempt->warp = gv_warp_constrain(seed, attempt->model);
     attempt->start.x = attempt->warp.p[GV_U];
     attempt->start.y = attempt->warp.p[GV_V];
     attempt->best_zncc = attempt->zncc = -1;
@@ -49,14 +49,14 @@ GV_GROUP bool gv_attempt_begin(const gv_track *track, int index, gv_attempt *att
 }
 
 GV_GROUP gv_sampler gv_sampler_of(const gv_track *track, int index, const gv_shape *shape,
-                                  const gv_attempt *attempt, int channel, gv_interpolation kind) {
+                                  const gv_warp *warp, float contrast, int channel, gv_interpolation kind) {
     gv_rectangle view = {1, 1, track->target.width - 2, track->target.height - 2};
     if (track->windowed)
         view = track->windows[index];
     /* Keeping the origin in view makes it addressable whatever the warp is; the rest of the warp goes on. */
-    float u = floorf(fminf(fmaxf(attempt->warp.p[GV_U], (float)(view.x - shape->x)),
+    float u = floorf(fminf(fmaxf(warp->p[GV_U], (float)(view.x - shape->x)),
                            (float)(view.x + view.width - 1 - shape->x)));
-    float v = floorf(fminf(fmaxf(attempt->warp.p[GV_V], (float)(view.y - shape->y)),
+    float v = floorf(fminf(fmaxf(warp->p[GV_V], (float)(view.y - shape->y)),
                            (float)(view.y + view.height - 1 - shape->y)));
     int x = shape->x + (int)u, y = shape->y + (int)v;
     gv_sampler sampler = {nullptr};
@@ -64,13 +64,13 @@ GV_GROUP gv_sampler gv_sampler_of(const gv_track *track, int index, const gv_sha
     sampler.gradients = track->gradients + (sampler.values - track->values.data);
     sampler.target = gv_plane_at(&track->target, channel, x, y);
     sampler.pitch = track->target.pitch;
-    sampler.warp = gv_warp_moved(attempt->warp, -u, -v);
+    sampler.warp = gv_warp_moved(*warp, -u, -v);
     sampler.low.x = (float)(view.x - x);
     sampler.low.y = (float)(view.y - y);
     sampler.high.x = sampler.low.x + (float)(view.width - 1);
     sampler.high.y = sampler.low.y + (float)(view.height - 1);
     sampler.pedestal = gv_interpolation_gain(kind) * *sampler.target;
-    sampler.contrast = attempt->contrast;
+    sampler.contrast = contrast;
     return sampler;
 }
 
@@ -163,12 +163,12 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
     }
     gv_warp step =
         attempt->damping > 0
-            ? gv_damped_step(track->model, constants + gv_constant_hessian(terms, track->channels),
+            ? gv_damped_step(attempt->model, constants + gv_constant_hessian(terms, track->channels),
                              attempt->damping, attempt->best_gradient)
             : gv_packed_descent(constants + gv_constant_inverse(terms), &attempt->best_gradient, terms);
     gv_point reach = gv_rectangle_reach(&shape->box);
     attempt->step = gv_root(gv_step_square(&step, reach, terms));
-    attempt->warp = gv_warp_constrain(gv_warp_compose(attempt->best, step, terms), track->model);
+    attempt->warp = gv_warp_constrain(gv_warp_compose(attempt->best, step, terms), attempt->model);
     float travel = fmaxf(fabsf(attempt->warp.p[GV_U] - attempt->start.x),
                          fabsf(attempt->warp.p[GV_V] - attempt->start.y));
     float left = attempt->step * (track->smooth ? gv_contraction(track, attempt, constants, terms) : 1);
@@ -180,21 +180,15 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
     }
 }
 
-/* One pass over a subset, and its step. With a `limit`, brighter pixels of the template have no say. */
+/* One pass over a subset, and its step. */
 GV_GROUP void gv_attempt_pass(const gv_track *track, int index, const gv_shape *shape, const float *constants,
-                              gv_attempt *attempt, const float *limit, int terms, bool plain) {
+                              gv_attempt *attempt, int terms, bool plain) {
     gv_interpolation kind = plain ? GV_BSPLINE3 : track->interpolation;
     gv_match_sums match = {{{0}}, 0, 0, false};
     for (int channel = 0; channel < (plain ? 1 : track->channels); channel++) {
         float sums[GV_SUM_COUNT];
-        gv_sampler sampler = gv_sampler_of(track, index, shape, attempt, channel, kind);
+        gv_sampler sampler = gv_sampler_of(track, index, shape, &attempt->warp, attempt->contrast, channel, kind);
         float pedestal = gv_interpolation_gain(kind) * sampler.pedestal;
-        if (limit) {
-            sampler.censors = true;
-            sampler.limit = *limit;
-            sampler.dark =
-                attempt->level - pedestal - attempt->contrast * constants[gv_constant_channel(terms, 0)];
-        }
         if (plain)
             gv_sum_part(&sampler, shape, &shape->box, sums, GV_BSPLINE3, terms);
         else
@@ -203,25 +197,6 @@ GV_GROUP void gv_attempt_pass(const gv_track *track, int index, const gv_shape *
         attempt->level = pedestal + gv_quotient(sums[GV_SUM_G], constants[GV_CONSTANT_PIXELS]);
     }
     gv_attempt_step(track, attempt, &match, constants, shape, terms);
-}
-
-/* A match taken further without its clipped pixels, or as it was if that does not converge. The first pass
- * only corrects the brightness and contrast that stand in for them. */
-GV_SELDOM gv_attempt gv_attempt_unclipped(const gv_track *track, int index, gv_attempt matched, float limit) {
-    gv_shape shape = gv_shape_of(track, index);
-    const float *constants = gv_constants_of(track, index, track->terms, false);
-    gv_attempt attempt = matched;
-    for (int pass = 0; attempt.status == GV_ATTEMPT_RUNNING || (pass < 2 && attempt.status == GV_STATUS_OK);
-         pass++) {
-        if (attempt.iterations >= track->max_iterations)
-            return matched;
-        attempt.status = GV_ATTEMPT_RUNNING;
-        if (track->terms == GV_AFFINE_TERMS)
-            gv_attempt_pass(track, index, &shape, constants, &attempt, &limit, GV_AFFINE_TERMS, false);
-        else
-            gv_attempt_pass(track, index, &shape, constants, &attempt, &limit, GV_QUADRATIC_TERMS, false);
-    }
-    return attempt.status == GV_STATUS_OK ? attempt : matched;
 }
 
 /* Steps a subset's attempt and finishes it. If `briefly`, one that needs more work than most is left as it
@@ -233,14 +208,7 @@ GV_GROUP bool gv_attempt_run(const gv_track *track, int index, gv_attempt *attem
     while (attempt->status == GV_ATTEMPT_RUNNING) {
         if (briefly && attempt->iterations >= GV_BRIEF_ITERATIONS)
             return false;
-        gv_attempt_pass(track, index, &shape, constants, attempt, nullptr, terms, plain);
-    }
-    float limit =
-        gv_clipping_limit(track, attempt, constants, plain ? GV_BSPLINE3 : track->interpolation, terms);
-    if (limit < INFINITY) {
-        if (briefly)
-            return false;
-        *attempt = gv_attempt_unclipped(track, index, *attempt, limit);
+        gv_attempt_pass(track, index, &shape, constants, attempt, terms, plain);
     }
     gv_attempt_finish(track, index, attempt, terms, plain);
     return true;

@@ -4,7 +4,7 @@
 #include <libdeflate.h>
 #include <string.h>
 
-enum { STATE_VERSION = 1, MOST_PARTS = 16 };
+enum { STATE_VERSION = 2, FIRST_WITH_SUBSETS = 2, MOST_PARTS = 16 };
 
 typedef struct {
     uint32_t checksum; /* of all that follows it */
@@ -37,6 +37,8 @@ static size_t list_parts(const gv_series *series, const header *head, part *part
         const gv_track *track = &series->trackers[i].track;
         size_t warps = sizeof(float) * 2 * track->terms * track->count;
         *next++ = (part){track->states, sizeof *track->states * track->count};
+        if (head->version >= FIRST_WITH_SUBSETS)
+            *next++ = (part){track->subsets, sizeof *track->subsets * track->count};
         *next++ = (part){track->history, warps};
         *next++ = (part){track->velocities, warps};
         if (anchored) {
@@ -94,15 +96,19 @@ bool gv_series_restore(gv_series *series, GBytes *saved, void *extra, size_t ext
         memcpy(&head, state, sizeof head);
     if (bytes < sizeof head || head.checksum != checksum(state, bytes))
         return gv_fail(error, GV_ERROR_INVALID, "the solver state is damaged");
-    if (head.version != STATE_VERSION)
+    if (head.version < 1 || head.version > STATE_VERSION)
         return gv_fail(error, GV_ERROR_INVALID,
-                       "the solver state has version %u, and this program reads version %d", head.version,
+                       "the solver state has version %u, and this program reads up to %d", head.version,
                        STATE_VERSION);
     if (head.fingerprint != fingerprint(series) || bytes != at + list_parts(series, &head, parts))
         return gv_fail(error, GV_ERROR_INVALID,
                        "the solver state was saved with other settings or another frame size");
     if (extra)
         memcpy(extra, state + sizeof head, extra_bytes);
+    for (int i = 0; i < series->tracker_count; i++) {
+        const gv_track *track = &series->trackers[i].track;
+        gv_queue_fill(series->scene.queue, track->subsets, 0, sizeof *track->subsets * track->count);
+    }
     for (const part *next = parts; next->data; at += next++->bytes)
         gv_queue_copy(series->scene.queue, next->data, state + at, next->bytes);
     for (int i = 0; i < series->tracker_count; i++) {

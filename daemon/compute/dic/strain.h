@@ -24,11 +24,23 @@ GV_INLINE void gv_plane_fit_add(gv_plane_fit *fit, float x, float y, float u, fl
     }
 }
 
+/* The points' mean position, and their second moments about it. */
+typedef struct {
+    float x, y, xx, xy, yy, determinant;
+} gv_scatter;
+
+GV_INLINE gv_scatter gv_plane_fit_scatter(const gv_plane_fit *fit) {
+    const float *m = fit->moments;
+    float x = m[1] / m[0], y = m[2] / m[0], xx = m[3] - x * m[1], xy = m[4] - x * m[2], yy = m[5] - y * m[2];
+    gv_scatter scatter = {x, y, xx, xy, yy, xx * yy - xy * xy};
+    return scatter;
+}
+
 /* False unless the points span a plane. */
 GV_INLINE bool gv_plane_fit_solve(const gv_plane_fit *fit, gv_warp *plane) {
     const float *m = fit->moments;
-    float x = m[1] / m[0], y = m[2] / m[0];
-    float xx = m[3] - x * m[1], xy = m[4] - x * m[2], yy = m[5] - y * m[2], determinant = xx * yy - xy * xy;
+    gv_scatter at = gv_plane_fit_scatter(fit);
+    float x = at.x, y = at.y, xx = at.xx, xy = at.xy, yy = at.yy, determinant = at.determinant;
     *plane = gv_warp_translation(0, 0);
     GV_UNROLL
     for (int axis = 0; axis < 2; axis++) {
@@ -39,6 +51,12 @@ GV_INLINE bool gv_plane_fit_solve(const gv_plane_fit *fit, gv_warp *plane) {
         p[GV_U] = sums[0] / m[0] - p[GV_UX] * x - p[GV_UY] * y;
     }
     return m[0] >= 3 && determinant > 1e-4F * (xx + yy) * (xx + yy);
+}
+
+/* The variance of the plane's slope along x or y, whichever is greater, over that of independent points. */
+GV_INLINE float gv_plane_fit_looseness(const gv_plane_fit *fit) {
+    gv_scatter scatter = gv_plane_fit_scatter(fit);
+    return fmaxf(scatter.xx, scatter.yy) / scatter.determinant;
 }
 
 /* A principal strain from `excess`, the square of the principal stretch less one. */

@@ -56,16 +56,10 @@ GV_GROUP bool gv_sum_pixels(const gv_sampler *sampler, const gv_shape *shape, co
             gv_lane y = gv_column_path_at(&path, 1, (float)row, terms) + (float)row;
             gv_ilane held = outside;
             if (shape->masked) {
-                gv_ilane seen = (x >= sampler->low.x) & (x <= sampler->high.x) & (y >= sampler->low.y) &
-                                (y <= sampler->high.y);
                 held = gv_shape_holds(shape, columns, (float)row);
-                outside |= held & (seen == 0);
-                x = gv_lane_select(seen, x, gv_lane_all(sampler->low.x));
-                y = gv_lane_select(seen, y, gv_lane_all(sampler->low.y));
+                outside |= held & (gv_sampler_sees(sampler, &x, &y) == 0);
             }
             g = gv_sample_target(sampler, x, y, gradient, kind);
-            if (sampler->censors)
-                g = gv_lane_select(f > sampler->limit, sampler->dark + sampler->contrast * f, g);
             if (shape->masked) {
                 g = gv_lane_select(held, g, gv_lane_all(0));
                 f = gv_lane_select(held, f, gv_lane_all(0));
@@ -102,7 +96,7 @@ GV_GROUP void gv_sum_part(const gv_sampler *sampler, const gv_shape *shape, cons
     for (int k = 0; k < GV_SUM_COUNT; k++)
         totals[k] = gv_lane_all(0);
     bool outside = !shape->masked && part->width > 0 && !gv_part_in_view(sampler, part, terms);
-    bool smooth = (kind == GV_BSPLINE3 || kind == GV_BSPLINE5) && !shape->masked && !sampler->censors;
+    bool smooth = (kind == GV_BSPLINE3 || kind == GV_BSPLINE5) && !shape->masked;
     if (!outside && !(smooth && gv_sum_runs(sampler, part, totals, kind, terms)))
         outside = !gv_sum_pixels(sampler, shape, part, totals, kind, terms);
     GV_UNROLL
@@ -134,5 +128,9 @@ GV_INTERPOLATIONS(GV_SUM_LOOPS)
 
 GV_GROUP void gv_sum_part_by(const gv_sampler *sampler, const gv_shape *shape, const gv_rectangle *part,
                              float *sums, gv_interpolation kind, int terms) {
-    switch (kind) { GV_INTERPOLATIONS(GV_SUM_CASE) }
+    switch (kind) {
+        GV_INTERPOLATIONS(GV_SUM_CASE)
+    default:
+        __builtin_unreachable();
+    }
 }

@@ -26,7 +26,7 @@ GV_GROUP void gv_sum_tile_item(const gv_track *track, int item) {
     for (int channel = 0; channel < track->channels; channel++) {
         float sums[GV_SUM_COUNT];
         gv_sampler sampler =
-            gv_sampler_of(track, index, &shape, &track->attempts[index], channel, track->interpolation);
+            gv_sampler_of(track, index, &shape, &track->attempts[index].warp, track->attempts[index].contrast, channel, track->interpolation);
         if (track->terms == GV_AFFINE_TERMS)
             gv_sum_part_by(&sampler, &shape, &part, sums, track->interpolation, GV_AFFINE_TERMS);
         else

@@ -12,6 +12,7 @@ enum {
     TILE_MULTIPLE = 32, /* the widest vector of lanes */
     MOST_TILES = 1 << 17,
     STEPS_BETWEEN_CHECKS = 4, /* of tiled patches, on a GPU */
+    MOST_RESCUES = 4, /* rounds in a row that only the adaptive solver gains ground in */
     MOST_ROUNDS = 60000,      /* what a point's `round` can count */
 };
 
@@ -48,6 +49,9 @@ static void allocate(gv_tracker *tracker) {
     size_t count = track->count, warps = count * 2 * track->terms;
     size_t constants = count * gv_constant_count(track->terms, track->channels);
     track->states = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_point_state, count);
+    track->subsets = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_subset, count);
+    track->patches = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_patch, count);
+    track->rivals = gv_arena_array(arena, GV_MEMORY_DEVICE, float, count);
     track->samples = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_sample, count);
     track->seeds = gv_arena_array(arena, GV_MEMORY_DEVICE, float, warps);
     track->warps = gv_arena_array(arena, GV_MEMORY_DEVICE, float, warps);
@@ -74,28 +78,35 @@ void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *s
         .count = (int)count,
         .terms = gv_model_terms(params->model),
         .channels = scene->shape.channels,
-        .model = params->model,
+        .model = params->model == GV_MODEL_AUTO ? GV_MODEL_AFFINE : params->model,
+.may_resize = params->subset == GV_AUTO && !set->tiled,
+.may_curve = params->model == GV_MODEL_AUTO,
+.follows_marks = set->marks && params->model == GV_MODEL_AUTO,
+.bounds = set->bounds,
+.node_side = set->node_side,
         .interpolation = params->interpolation,
         .description = scene->description,
         .policy = params->reference,
         .max_iterations = params->max_iterations,
-        .half_subset = params->subset / 2,
+        .half_subset = gv_usual_subset(params) / 2,
         .tolerance = fmaxf(params->tolerance, params->interpolation == GV_NEAREST ? nearest_tolerance : 0),
-        .smooth = params->interpolation <= GV_BSPLINE5 && params->smoothing >= 0.5F,
+        
         .min_zncc = params->min_zncc,
-        .white = scene->shape.white * scene->grey_level,
-        .noise = scene->filter.noise,
+        
         .lens = params->lens,
         .grid = set->grid,
         .given = params->start == GV_START_GIVEN ? params->given : (gv_point){0, 0},
     };
-    track->patches = upload(tracker, patches, count * sizeof *patches);
+    track->laid = upload(tracker, patches, count * sizeof *patches);
     track->masks = upload(tracker, set->masks->data, set->masks->len * sizeof(int));
     track->links = upload(tracker, set->links.bytes, count);
     track->clearance = upload(tracker, set->clearance.bytes, count);
     tracker->nodes = upload(tracker, set->nodes->data, set->nodes->len * sizeof(int));
     tracker->plain = track->terms == GV_AFFINE_TERMS && track->channels == 1 && set->masks->len == 0 &&
                      track->interpolation == GV_BSPLINE3;
+    track->textures = gv_arena_array(scene->arena, GV_MEMORY_DEVICE, gv_texture, count);
+    if (track->textures && track->may_resize)
+        gv_queue_copy(scene->queue, track->textures, set->textures->data, count * sizeof *track->textures);
     allocate(tracker);
     if (set->tiled)
         allocate_tiles(tracker, patches);
@@ -126,17 +137,9 @@ static void prepare(gv_tracker *tracker, bool working) {
         scene->kernels->prepare_quadratic(scene->queue, track, track->count);
     }
     scene->kernels->assess(scene->queue, track, track->count);
-    if (!working)
+    if (!working && !track->sizing)
         scene->kernels->sift(scene->queue, track, track->count);
     gv_range_pop(scene->queue);
-}
-
-void gv_tracker_reset(gv_tracker *tracker) {
-    const gv_scene *scene = tracker->scene;
-    tracker->memory = (gv_tracker_memory){};
-    scene->kernels->reset(scene->queue, &tracker->track, tracker->track.count);
-    if (scene->description != GV_EULERIAN)
-        prepare(tracker, false);
 }
 
 void gv_tracker_prepare_anchors(gv_tracker *tracker) {
@@ -153,6 +156,42 @@ static bool count_flags(const gv_tracker *tracker, int *tally, GError **error) {
         for (int flag = 0; flag < GV_TALLY_FLAGS; flag++)
             tally[flag] += tracker->track.tallies[span * GV_TALLY_FLAGS + flag];
     return true;
+}
+
+static bool survey(gv_tracker *tracker, GError **error) {
+    const gv_scene *scene = tracker->scene;
+    scene->kernels->survey(scene->queue, &tracker->track, tracker->track.count);
+    return count_flags(tracker, tracker->survey, error);
+}
+
+bool gv_tracker_survey(gv_tracker *tracker, GError **error) {
+    const gv_scene *scene = tracker->scene;
+    gv_track *track = &tracker->track;
+    tracker->memory = (gv_tracker_memory){};
+    track->sizing = true;
+    scene->kernels->reset(scene->queue, track, track->count);
+    scene->kernels->unsize(scene->queue, track, track->count);
+    prepare(tracker, false);
+    return survey(tracker, error);
+}
+
+bool gv_tracker_settle(gv_tracker *tracker, GError **error) {
+    const gv_scene *scene = tracker->scene;
+    gv_track *track = &tracker->track;
+    while (tracker->survey[GV_SURVEY_UNSETTLED] > 0) {
+        prepare(tracker, false);
+        if (!survey(tracker, error))
+            return false;
+    }
+    scene->kernels->sift(scene->queue, track, track->count);
+    if (track->tiles == 0) {
+        gv_queue_fill(scene->queue, track->rivals, 0, sizeof(float) * track->count);
+        scene->kernels->peaks(scene->queue, &(gv_search_args){.track = *track, .nodes = tracker->nodes},
+                              tracker->node_count);
+        scene->kernels->share_rivals(scene->queue, track, track->count);
+    }
+    track->sizing = false;
+    return survey(tracker, error);
 }
 
 static bool solve_tiled(gv_tracker *tracker, const gv_track *track, GError **error) {
@@ -204,8 +243,23 @@ static void report(gv_tracker *tracker) {
     gv_range_pop(scene->queue);
 }
 
+/* A model without strain misses motion in every subset, so its misfit says nothing. */
+static void adapt(gv_tracker *tracker) {
+    const gv_scene *scene = tracker->scene;
+    const gv_track *track = aim(tracker, false);
+    if (track->tiles > 0 || !gv_model_strains(track->model))
+        return;
+    gv_range_push(scene->queue, "adapt");
+    scene->kernels->screen(scene->queue, track, track->count);
+    if (tracker->memory.anchored > 0)
+        scene->kernels->adapt(scene->queue, aim(tracker, true), track->count);
+    scene->kernels->adapt(scene->queue, aim(tracker, false), track->count);
+    gv_range_pop(scene->queue);
+}
+
 bool gv_tracker_judge(gv_tracker *tracker, bool with_report, GError **error) {
     const gv_scene *scene = tracker->scene;
+    adapt(tracker);
     gv_range_push(scene->queue, "judge");
     scene->kernels->judge(scene->queue, &tracker->track, tracker->track.count);
     gv_range_pop(scene->queue);
@@ -215,7 +269,7 @@ bool gv_tracker_judge(gv_tracker *tracker, bool with_report, GError **error) {
     return count_flags(tracker, tracker->tally, error);
 }
 
-bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
+static bool spread(gv_tracker *tracker, GError **error) {
     const gv_scene *scene = tracker->scene;
     gv_track *track = &tracker->track;
     int tally[GV_TALLY_FLAGS] = {[GV_TALLY_PENDING] = track->grid.columns};
@@ -226,6 +280,15 @@ bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
             return false;
     }
     return track->judged || gv_tracker_judge(tracker, false, error);
+}
+
+bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
+    int rescues = 0;
+    do {
+        if (!spread(tracker, error))
+            return false;
+    } while (tracker->tally[GV_TALLY_PENDING] > 0 && ++rescues < MOST_RESCUES);
+    return true;
 }
 
 bool gv_tracker_start(gv_tracker *tracker, GError **error) {

@@ -20,6 +20,7 @@ typedef struct gv_tracker {
     const struct gv_tracker *guide; /* NULL, or a grid that is solved first and can seed these patches */
     gv_tracker_memory memory;
     int tally[GV_TALLY_FLAGS]; /* of the last judgement */
+    int survey[GV_TALLY_FLAGS]; /* of the reference */
     bool recovered;            /* a search or features found patches on this frame */
 
     gv_patch *patches; /* the host's copy, for scattered patches */
@@ -36,8 +37,12 @@ enum { GV_MOST_HINTS = GV_MAX_SECTORS };
 /* Leaves the check of the arena to the caller. */
 void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *set);
 
-/* Queue the work that follows the scene's keeping an original, or a working, reference. */
-void gv_tracker_reset(gv_tracker *tracker);
+/* The work that follows the scene's keeping an original reference: a survey of its texture at the usual size, which
+ * may be repeated with another smoothing, and then the choice of each subset's size and the search for rivals. */
+bool gv_tracker_survey(gv_tracker *tracker, GError **error);
+bool gv_tracker_settle(gv_tracker *tracker, GError **error);
+
+/* Queues the work that follows the scene's keeping a working reference. */
 void gv_tracker_prepare_anchors(gv_tracker *tracker);
 
 /* Measure the scene's present frame. Starting only queues work, unless the patches are tiled, and leaves the

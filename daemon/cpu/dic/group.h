@@ -165,3 +165,24 @@ GV_GROUP const float *gv_lane_along(const float *base, gv_ilane starts, int coun
         gv_lane_taps(base + first, &offsets, 4, room->of + first);
     return (const float *)room->of;
 }
+
+/* Of positive values, to within 0.06, and true on average. */
+GV_GROUP gv_lane gv_lane_log2(gv_lane value) {
+    return __builtin_convertvector((gv_ilane)value, gv_lane) * 0x1p-23F - 126.943F;
+}
+
+#define GV_SWAPPED_4(d, at) ((at) ^ (d)), ((at) + 1) ^ (d), ((at) + 2) ^ (d), ((at) + 3) ^ (d)
+#if GV_LANES == 16
+#define GV_SWAPPED(d) GV_SWAPPED_4(d, 0), GV_SWAPPED_4(d, 4), GV_SWAPPED_4(d, 8), GV_SWAPPED_4(d, 12)
+#elif GV_LANES == 8
+#define GV_SWAPPED(d) GV_SWAPPED_4(d, 0), GV_SWAPPED_4(d, 4)
+#else
+#define GV_SWAPPED(d) GV_SWAPPED_4(d, 0)
+#endif
+
+/* Each lane gets the sum over its run of `side` lanes, 4 or 8, or over all lanes if they are fewer. */
+GV_GROUP gv_lane gv_lane_cell_sum(gv_lane value, int side) {
+    value += __builtin_shufflevector(value, value, GV_SWAPPED(1));
+    value += __builtin_shufflevector(value, value, GV_SWAPPED(2));
+    return side > 4 && GV_LANES > 4 ? value + __builtin_shufflevector(value, value, GV_SWAPPED(4)) : value;
+}

@@ -1,0 +1,389 @@
+/* Fits a suspect subset to the specimen: it is cut along a crack or an edge, curved, shrunk or grown, and takes the
+ * form whose displacement is the most certain. An item is a patch. Needs the back end's lane operations. */
+#pragma once
+
+#include "compute/dic/evidence.h"
+#include "compute/dic/seed.h"
+
+/* The error at the centre, over the root mean square of the motion that a fit misses. A bend gives about 1 and
+ * scattered misfit 0.27. Higher overstates the error on worn paint; lower hides that of a neck. */
+constexpr float GV_ERROR_OVER_MISFIT = 0.35F;
+/* A fit needs no better form once its misfit adds less than this part to its variance, or than this many pixels. */
+constexpr float GV_BEARABLE_MISFIT = 0.5F;
+constexpr float GV_NEGLIGIBLE_MISFIT = 0.002F;
+/* A form must bring the variance down to this part of the best so far. Nearer 1, noise chooses. */
+constexpr float GV_WORTH_A_CHANGE = 0.8F;
+/* The pixels that follow a fit must reach this far past the centre, in samples, and the fit stops this far short of
+ * where they end. A smaller margin measures nearer to a crack, and at times takes the wrong side. */
+constexpr float GV_SIDE_MARGIN = 0.4F;
+constexpr float GV_CUT_INSET = 0.7F;
+/* Two sides meet in a crack if they fit within this factor of each other and leave a gap under this many samples.
+ * A point in the gap is refused. Wider takes narrow necks for cracks; narrower reads between a crack's sides. */
+constexpr float GV_SIDES_ALIKE = 2.5F;
+constexpr float GV_WIDEST_CRACK = 6.0F;
+/* The weight that Gaussian noise keeps, and the part that a fit may lose beyond that and be clean; and be whole. */
+constexpr float GV_CLEAN_WEIGHT = 0.91F;
+constexpr float GV_FEW_OUTLIERS = 0.025F;
+constexpr float GV_MANY_OUTLIERS = 0.12F;
+/* A subset less certain than this, in pixels, tries a larger size, as worn or crazed paint needs. */
+constexpr float GV_GROW_ABOVE = 0.03F;
+/* A match less certain than this is not reported. */
+constexpr float GV_MOST_ADAPTED_UNCERTAINTY = 0.15F;
+/* A form that was chosen is kept while its variance has not risen by this factor, for at most so many frames. */
+constexpr float GV_KEPT_UNTIL = 1.6F;
+enum { GV_KEPT_FRAMES = 7, GV_SMALLEST_HALF = 7, GV_QUADRANT_PASSES = 6 };
+
+GV_GROUP bool gv_fit_valid(const gv_fit *fit) {
+    return fit->variance < INFINITY;
+}
+
+GV_GROUP float gv_fit_outliers(const gv_fit *fit) {
+    return fmaxf(1 - gv_quotient(fit->weight, GV_CLEAN_WEIGHT * fit->pixels), 0);
+}
+
+GV_GROUP bool gv_fit_adequate(const gv_fit *fit) {
+    return gv_fit_valid(fit) && fit->unmodelled < GV_BEARABLE_MISFIT * (fit->variance - fit->unmodelled) +
+                                                      GV_NEGLIGIBLE_MISFIT * GV_NEGLIGIBLE_MISFIT;
+}
+
+/* Weights can hide a misfit, so a fit that has dropped pixels counts for less. */
+GV_GROUP float gv_fit_cost(const gv_fit *fit) {
+    return gv_fit_valid(fit) ? fit->variance * (1 + 4 * gv_fit_outliers(fit)) : INFINITY;
+}
+
+GV_GROUP void gv_fit_keep_better(gv_fit *best, const gv_fit *fit) {
+    if (gv_fit_cost(fit) < GV_WORTH_A_CHANGE * gv_fit_cost(best))
+        *best = *fit;
+}
+
+GV_APART bool gv_fit_converge(const gv_problem *problem, gv_fit *fit, int most_passes) {
+    return gv_fit_run(problem, fit, gv_min(most_passes, problem->track->max_iterations + 1), true);
+}
+
+/* Gives a fit that has converged its variance, if it matches and the centre moves with it. */
+GV_APART void gv_fit_appraise(const gv_problem *problem, gv_fit *fit, gv_evidence *map, float misfit) {
+    const gv_track *track = problem->track;
+    const float *constants = problem->constants;
+    bool cut = gv_cut_exists(&fit->cut);
+    float least_zncc = fmaxf(constants[GV_CONSTANT_MIN_ZNCC], cut ? gv_chance_zncc(fit->speckles) : 0);
+    fit->status = GV_STATUS_LOW_CORRELATION;
+    if (!(fit->zncc >= least_zncc))
+        return;
+    fit->status = GV_STATUS_OUTLIER;
+    if (!gv_centre_belongs(map, !cut))
+        return;
+    if (!cut && gv_fit_outliers(fit) > GV_MANY_OUTLIERS) {
+        gv_cut edge = gv_cut_find(map, fit->cut);
+        if (gv_cut_exists(&edge) && edge.distance < GV_SIDE_MARGIN * (float)map->stride)
+            return;
+    }
+    float spread = gv_quotient(fit->spread, gv_constants_spread(track, constants, track->terms));
+    float noise = spread * fit->residual * constants[GV_CONSTANT_VARIANCE];
+    /* A curved or one-sided fit passes more of the misfit on to the centre, as it does of noise. */
+    float leverage = 0.5F * fit->spread * fit->slope_square * fit->weight * (float)track->channels;
+    fit->unmodelled = GV_ERROR_OVER_MISFIT * GV_ERROR_OVER_MISFIT * misfit * leverage;
+    fit->variance = fmaxf(spread * gv_match_variance(track, gv_quotient(1, fit->gain), fit->residual, constants),
+                          noise + fit->unmodelled);
+    fit->status = GV_STATUS_OK;
+}
+
+/* The pixels of a subset of another size. One that the region cuts can only shrink. */
+GV_GROUP void gv_fit_resize(const gv_problem *problem, gv_fit *fit, int half) {
+    const gv_track *track = problem->track;
+    const gv_patch *patch = &track->patches[problem->index];
+    gv_rectangle bounds = problem->shape.box;
+    if (half > track->textures[problem->index].half && !problem->shape.masked) {
+        gv_rectangle image = {1 - problem->shape.x, 1 - problem->shape.y, track->values.width - 2,
+                              track->values.height - 2};
+        bounds = track->bounds;
+        bounds.x -= patch->x, bounds.y -= patch->y;
+        bounds = gv_rectangle_meet(bounds, image);
+    }
+    fit->half = half;
+    fit->box = half == track->textures[problem->index].half ? bounds : gv_rectangle_meet(gv_square(half), bounds);
+}
+
+/* Fits another size or order from where a fit stands. */
+GV_APART void gv_fit_form(const gv_problem *problem, gv_fit *fit, int half, int terms, gv_evidence *map) {
+    gv_fit_resize(problem, fit, half);
+    fit->terms = terms;
+    if (gv_fit_converge(problem, fit, GV_MOST_ROBUST_PASSES))
+        gv_fit_appraise(problem, fit, map, gv_evidence_gather(problem, fit, fit->box, map));
+}
+
+GV_GROUP gv_cut gv_cut_moved(gv_cut cut, float outwards) {
+    cut.distance += outwards;
+    return cut;
+}
+
+/* Spreads a fit of part of a subset over all of its side, and returns where that ends: nowhere if it covers the
+ * subset. The fit is valid if the centre is on that side. */
+GV_APART gv_cut gv_fit_side(const gv_problem *problem, gv_fit *fit, gv_evidence *map) {
+    enum { MOST_ROUNDS = 3 };
+    const float far_side = -4, settled = 1;
+    gv_fit_resize(problem, fit, fit->half);
+    gv_cut edge = {};
+    for (int round = 0;; round++) {
+        float misfit = gv_evidence_gather(problem, fit, fit->box, map), stride = (float)map->stride;
+        edge = gv_cut_find(map, fit->cut);
+        if (!gv_cut_exists(&edge))
+            return edge;
+        gv_cut inset = gv_cut_moved(edge, -GV_CUT_INSET * stride);
+        bool same = inset.x * fit->cut.x + inset.y * fit->cut.y > 0.99F &&
+                    fabsf(inset.distance - fit->cut.distance) < settled * stride;
+        if (same || round == MOST_ROUNDS || (round > 0 && edge.distance < far_side * stride)) {
+            if (edge.distance >= GV_SIDE_MARGIN * stride)
+                gv_fit_appraise(problem, fit, map, misfit);
+            return edge;
+        }
+        fit->cut = inset;
+        if (!gv_fit_converge(problem, fit, GV_MOST_ROBUST_PASSES))
+            return edge;
+    }
+}
+
+/* Where a start for one quadrant can be had: from the nearest point that lies well inside it. */
+GV_GROUP bool gv_quadrant_start(const gv_problem *problem, int dx, int dy, gv_warp *start) {
+    const gv_track *track = problem->track;
+    const gv_grid *grid = &track->grid;
+    if (grid->columns == 0)
+        return false;
+    int away = gv_div_up(track->half_subset, grid->step), index = problem->index;
+    for (int k = 0; k < 4; k++) {
+        int across = dx * (k == 1 ? 0 : k == 3 ? (away + 1) / 2 : away);
+        int down = dy * (k == 2 ? 0 : k == 3 ? (away + 1) / 2 : away);
+        int other = gv_grid_index(grid, index % grid->columns + across, index / grid->columns + down);
+        if (other < 0 || !track->subsets[other].seeded || !gv_grid_joined(track, index, across, down))
+            continue;
+        const float *warps = track->subsets[other].suspect ? track->seeds : track->warps;
+        *start = gv_borrowed_warp(track, gv_warp_load(warps, other, track->terms), across, down);
+        int via = track->working ? gv_anchor_via(track, index, *start) : index;
+        if (track->working && via >= 0)
+            *start = gv_anchor_part(track, index, via, *start, GV_AFFINE_TERMS);
+        return via >= 0;
+    }
+    return false;
+}
+
+/* Any straight crack leaves one quadrant whole. It starts from the point's own seed and, where that leads to no
+ * good match, from a neighbour's. */
+GV_APART void gv_fit_quadrant(const gv_problem *problem, const gv_warp *seed, int quadrant, gv_fit *best) {
+    const float good_zncc = 0.97F;
+    int dx = quadrant & 1 ? 1 : -1, dy = quadrant & 2 ? 1 : -1, side = 4 * GV_MAX_SUBSET;
+    gv_rectangle corner = {dx > 0 ? 1 : -side, dy > 0 ? 1 : -side, side, side};
+    gv_warp start = *seed;
+    *best = gv_fit_from(problem, start, GV_AFFINE_TERMS);
+    best->zncc = -1;
+    for (int k = 0; k < 2 && best->zncc < good_zncc && (k == 0 || gv_quadrant_start(problem, dx, dy, &start)); k++) {
+        gv_fit fit = gv_fit_from(problem, start, GV_AFFINE_TERMS);
+        fit.box = gv_rectangle_meet(fit.box, corner);
+        gv_fit_converge(problem, &fit, GV_QUADRANT_PASSES);
+        if ((fit.status == GV_STATUS_OK || fit.status == GV_STATUS_NOT_CONVERGED) && fit.zncc > best->zncc)
+            *best = fit;
+    }
+}
+
+/* Looks for a crack or an edge, and fits the centre's side of it. False if the centre lies in a crack. */
+GV_APART bool gv_fit_own_side(const gv_problem *problem, const gv_warp *seed, gv_fit *fit, gv_evidence *map) {
+    gv_fit quadrants[4];
+    int best = 0;
+    for (int k = 0; k < 4; k++) {
+        gv_fit_quadrant(problem, seed, k, &quadrants[k]);
+        best = quadrants[k].zncc > quadrants[best].zncc ? k : best;
+    }
+    *fit = quadrants[best];
+    if (fit->zncc < problem->constants[GV_CONSTANT_MIN_ZNCC])
+        return true;
+    gv_cut near = gv_fit_side(problem, fit, map);
+    if (!gv_cut_exists(&near)) {
+        /* The quadrant's motion holds everywhere: the seed was at fault. */
+        fit->cut = near;
+        gv_fit_form(problem, fit, fit->half, GV_AFFINE_TERMS, map);
+        return true;
+    }
+    if (gv_fit_valid(fit))
+        return true;
+    float stride = (float)map->stride, near_scale = fit->scale;
+    const gv_fit *beyond = &quadrants[(near.x > 0) + 2 * (near.y > 0)];
+    *fit = gv_fit_from(problem, beyond->warp, GV_AFFINE_TERMS);
+    gv_cut flipped = {-near.x, -near.y, -near.distance - 3 * stride};
+    fit->cut = flipped;
+    if (!gv_fit_converge(problem, fit, GV_MOST_ROBUST_PASSES))
+        return true;
+    gv_cut far = gv_fit_side(problem, fit, map);
+    return gv_fit_valid(fit) || !gv_cut_exists(&far) || far.x * near.x + far.y * near.y > -0.8F ||
+           fmaxf(fit->scale, near_scale) > GV_SIDES_ALIKE * fminf(fit->scale, near_scale) ||
+           near.distance + far.distance < -GV_WIDEST_CRACK * stride;
+}
+
+/* What an affine fit misses shows most plainly in how far the quadratic one moves the centre. */
+GV_GROUP void gv_fit_add_bias(gv_fit *affine, const gv_fit *curved) {
+    float u = affine->warp.p[GV_U] - curved->warp.p[GV_U], v = affine->warp.p[GV_V] - curved->warp.p[GV_V];
+    float bias = fmaxf(fmaxf(u * u, v * v) - 3 * curved->variance, 0);
+    if (gv_fit_valid(curved) && bias > affine->unmodelled)
+        affine->variance += bias - affine->unmodelled, affine->unmodelled = bias;
+}
+
+/* Curves, and then shrinks, for as long as the fit misses motion and gains by it. */
+GV_GROUP void gv_fit_finer(const gv_problem *problem, gv_fit fit, gv_fit *best, gv_evidence *map) {
+    const gv_track *track = problem->track;
+    int terms = track->may_curve ? GV_QUADRATIC_TERMS : track->terms, half = fit.half;
+    for (float last = INFINITY; half >= GV_SMALLEST_HALF; half = (2 * half + 1) / 3) {
+        if (fit.terms != terms || half != fit.half) {
+            gv_fit finer = fit;
+            gv_fit_form(problem, &finer, half, terms, map);
+            if (best->terms < terms && best->half == half && gv_cut_exists(&best->cut) == gv_cut_exists(&finer.cut))
+                gv_fit_add_bias(best, &finer);
+            gv_fit_keep_better(best, &finer);
+            if (gv_fit_cost(&finer) > 2 * last)
+                return;
+            last = gv_fit_cost(&finer);
+            if (finer.zncc > fit.zncc && finer.status != GV_STATUS_OUT_OF_VIEW)
+                fit = finer;
+        }
+        if (!track->may_resize || (gv_fit_adequate(best) && gv_fit_outliers(best) < GV_MANY_OUTLIERS))
+            return;
+    }
+}
+
+GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence *map) {
+    const gv_texture *texture = &problem->track->textures[problem->index];
+    int most = problem->shape.masked ? 0 : gv_min(texture->room, gv_next_half(gv_next_half(texture->half)));
+    gv_fit fit = *best;
+    while (gv_fit_valid(&fit) && fit.variance > GV_GROW_ABOVE * GV_GROW_ABOVE && fit.half < most &&
+           fit.half == best->half && fit.half >= texture->half && !gv_cut_exists(&fit.cut)) {
+        gv_fit_form(problem, &fit, gv_min(gv_next_half(fit.half), most), problem->track->terms, map);
+        gv_fit_keep_better(best, &fit);
+    }
+}
+
+/* The form that the subset took on the last frame. */
+GV_GROUP gv_fit gv_fit_as_before(const gv_problem *problem, gv_warp seed, gv_evidence *map) {
+    const gv_subset *subset = &problem->track->subsets[problem->index];
+    gv_fit fit = gv_fit_from(problem, seed, subset->curved ? GV_QUADRATIC_TERMS : problem->track->terms);
+    for (int k = GV_UXX; k < GV_MAX_PARAMETERS && problem->track->terms == GV_AFFINE_TERMS; k++)
+        fit.warp.p[k] = subset->bend[k - GV_UXX];
+    fit.cut = subset->cut;
+    if (!gv_cut_exists(&fit.cut)) {
+        gv_fit_form(problem, &fit, subset->half, fit.terms, map);
+        return fit;
+    }
+    gv_fit_resize(problem, &fit, subset->half);
+    if (gv_fit_converge(problem, &fit, GV_MOST_ROBUST_PASSES))
+        gv_fit_side(problem, &fit, map);
+    return fit;
+}
+
+/* The best form from this seed, of which `before` is one. */
+GV_APART void gv_fit_best(const gv_problem *problem, const gv_warp *seed, const gv_fit *before, gv_fit *best,
+                          gv_evidence *map) {
+    const gv_track *track = problem->track;
+    gv_fit whole = gv_fit_from(problem, *seed, track->terms);
+    gv_fit_form(problem, &whole, whole.half, whole.terms, map);
+    *best = whole;
+    if (whole.status == GV_STATUS_OUT_OF_VIEW)
+        return;
+    bool serves = gv_fit_adequate(&whole) && gv_fit_outliers(&whole) < GV_MANY_OUTLIERS;
+    if (!serves) {
+        gv_fit side;
+        if (!gv_fit_own_side(problem, seed, &side, map)) {
+            best->variance = INFINITY;
+            best->status = GV_STATUS_OUTLIER;
+            return;
+        }
+        gv_fit_keep_better(best, &side);
+    }
+    if (!gv_fit_adequate(best) || (serves && track->subsets[problem->index].bent)) {
+        if (gv_cut_exists(&best->cut))
+            gv_fit_finer(problem, *best, best, map);
+        if (!gv_fit_adequate(best) || !gv_cut_exists(&best->cut))
+            gv_fit_finer(problem, whole.zncc > 0.5F ? whole : gv_fit_from(problem, *seed, track->terms), best, map);
+    }
+    if (track->may_resize)
+        gv_fit_larger(problem, best, map);
+    gv_fit_keep_better(best, before);
+}
+
+/* Hands the fit to the rules that every match must pass. True if the patch takes it. */
+GV_GROUP bool gv_fit_record(const gv_problem *problem, const gv_fit *fit, gv_attempt *attempt) {
+    bool certain = fit->variance < GV_MOST_ADAPTED_UNCERTAINTY * GV_MOST_ADAPTED_UNCERTAINTY;
+    attempt->status = certain ? GV_STATUS_OK : fit->status == GV_STATUS_OK ? GV_STATUS_LOW_CORRELATION : fit->status;
+    attempt->warp = fit->warp;
+    attempt->zncc = fit->zncc;
+    attempt->contrast = gv_quotient(1, fit->gain);
+    attempt->level = fit->level;
+    attempt->iterations = fit->passes;
+    gv_precision precision = {fit->residual, fit->variance, fit->weight / GV_CLEAN_WEIGHT};
+    precision.pixels = gv_fit_outliers(fit) < GV_FEW_OUTLIERS ? fit->pixels : precision.pixels;
+    return gv_attempt_record(problem->track, problem->index, attempt, precision, problem->constants,
+                             problem->track->terms, false);
+}
+
+GV_GROUP bool gv_fit_is_plain(const gv_problem *problem, const gv_fit *fit) {
+    return !gv_cut_exists(&fit->cut) && fit->terms == problem->track->terms &&
+           fit->half == problem->track->textures[problem->index].half && gv_fit_outliers(fit) < GV_FEW_OUTLIERS;
+}
+
+GV_GROUP void gv_subset_take_form(gv_subset *subset, const gv_fit *fit) {
+    subset->cut = fit->cut;
+    subset->half = (uint8_t)fit->half;
+    subset->curved = fit->terms == GV_QUADRATIC_TERMS;
+    for (int k = GV_UXX; k < GV_MAX_PARAMETERS; k++)
+        subset->bend[k - GV_UXX] = fit->warp.p[k];
+}
+
+/* Runs against the working reference, if there is one, and then against the original. */
+GV_GROUP void gv_adapt_item(const gv_track *track, int index) {
+    gv_subset *subset = &track->subsets[index];
+    gv_point_state *state = &track->states[index];
+    if (!subset->suspect)
+        return;
+    bool relayed = !track->working && state->relayed;        /* from the working reference */
+    bool matched = state->fit == GV_STATUS_OK && !relayed; /* by the plain solver */
+    if ((subset->checked && !relayed) || (track->working && (!state->anchored || (matched && !state->on_anchor))))
+        return;
+    gv_problem problem = {track, index, gv_shape_of(track, index), gv_constants_of(track, index, track->terms, false)};
+    gv_attempt attempt = {};
+    gv_warp seed = gv_warp_load(relayed ? track->warps : track->seeds, index, track->terms);
+    attempt.via = track->working ? gv_anchor_via(track, index, seed) : index;
+    if (attempt.via < 0 || problem.constants[GV_CONSTANT_ENERGY] == 0)
+        return;
+    if (track->working)
+        seed = gv_anchor_part(track, index, attempt.via, seed, track->terms);
+
+    gv_evidence map;
+    gv_fit before = gv_fit_from(&problem, seed, track->terms);
+    if (subset->adapted || relayed)
+        before = gv_fit_as_before(&problem, seed, &map);
+    bool kept = relayed || (subset->rest > 0 && gv_fit_valid(&before) &&
+                            (gv_fit_adequate(&before) || before.variance < GV_KEPT_UNTIL * subset->variance));
+    gv_fit fit = before;
+    if (!kept)
+        gv_fit_best(&problem, &seed, &before, &fit, &map);
+    if (!gv_lane_leads())
+        return;
+    bool plain = gv_fit_is_plain(&problem, &fit) && gv_fit_adequate(&fit);
+    subset->attempted = false;
+    if (matched && plain && state->on_anchor == track->working) {
+        /* The plain solver's match stands, so that results do not jump between the two. */
+        subset->checked = true, subset->adapted = false;
+        subset->cleared = state->residual, subset->rest = GV_KEPT_FRAMES;
+        return;
+    }
+    if (!relayed)
+        state->fit = GV_STATUS_LOW_CORRELATION;
+    bool taken = gv_fit_record(&problem, &fit, &attempt);
+    state->pending = false;
+    state->relayed &= track->policy != GV_REFERENCE_PREVIOUS;
+    if (!taken) {
+        if (!track->working && !relayed)
+            subset->tries += fit.status == GV_STATUS_OUTLIER ? GV_MOST_TRIES : 1;
+        return;
+    }
+    gv_subset_take_form(subset, &fit);
+    subset->checked = true, subset->adapted = !plain;
+    subset->rescued |= !matched && !relayed && (state->age > 0 || !state->seen);
+    subset->cleared = 0;
+    if (!kept)
+        subset->variance = fit.variance, subset->rest = GV_KEPT_FRAMES;
+}
