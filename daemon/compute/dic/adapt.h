@@ -13,14 +13,25 @@ constexpr float GV_BEARABLE_MISFIT = 0.5F;
 constexpr float GV_NEGLIGIBLE_MISFIT = 0.002F;
 /* A form must bring the variance down to this part of the best so far. Nearer 1, noise chooses. */
 constexpr float GV_WORTH_A_CHANGE = 0.8F;
-/* The pixels that follow a fit must reach this far past the centre, in samples, and the fit stops this far short of
- * where they end. A smaller margin measures nearer to a crack, and at times takes the wrong side. */
-constexpr float GV_SIDE_MARGIN = 0.4F;
+/* These are in samples. A fit's pixels end a little short of a crack, by the blur. The centre is on a side whose
+ * pixels reach past it by the first, or by the second if nothing can be matched beyond; or fall short by less than
+ * the third, and lead the other side's by the fourth. Smaller margins measure nearer to a crack, and at times take
+ * the wrong side. */
+constexpr float GV_SURE_MARGIN = 2.5F;
+constexpr float GV_SIDE_MARGIN = 0.0F;
+constexpr float GV_BLURRED_MARGIN = 1.8F;
+constexpr float GV_SIDE_LEAD = 1.5F;
+/* A fit stops this far short of where its pixels end. */
 constexpr float GV_CUT_INSET = 0.7F;
-/* Two sides meet in a crack if they fit within this factor of each other and leave a gap under this many samples.
- * A point in the gap is refused. Wider takes narrow necks for cracks; narrower reads between a crack's sides. */
-constexpr float GV_SIDES_ALIKE = 2.5F;
-constexpr float GV_WIDEST_CRACK = 6.0F;
+/* Where sides end within this many samples of the centre and neither has it, it lies in a crack, unless they move
+ * alike to this many pixels, or a smooth fit has under this many times their residual variance. Raising the last
+ * reads between a crack's sides; lowering it takes narrow necks for cracks. */
+constexpr float GV_WIDEST_CRACK = 5.0F;
+constexpr float GV_LEAST_CRACK = 0.05F;
+constexpr float GV_SMOOTH_AS_SIDES = 1.5F;
+/* A curved or smaller form can follow glare, flakes or a step part of the way. It is believed only if it leaves
+ * under this part of what the plain form could not explain; and that part of their difference counts as doubt. */
+constexpr float GV_MOST_UNEXPLAINED_PART = 0.35F;
 /* The weight that Gaussian noise keeps, and the part that a fit may lose beyond that and be clean; and be whole. */
 constexpr float GV_CLEAN_WEIGHT = 0.91F;
 constexpr float GV_FEW_OUTLIERS = 0.025F;
@@ -70,11 +81,11 @@ GV_APART void gv_fit_appraise(const gv_problem *problem, gv_fit *fit, gv_evidenc
     if (!(fit->zncc >= least_zncc))
         return;
     fit->status = GV_STATUS_OUTLIER;
-    if (!gv_centre_belongs(map, !cut))
+    if (!gv_centre_belongs(map, &fit->cut))
         return;
     if (!cut && gv_fit_outliers(fit) > GV_MANY_OUTLIERS) {
         gv_cut edge = gv_cut_find(map, fit->cut);
-        if (gv_cut_exists(&edge) && edge.distance < GV_SIDE_MARGIN * (float)map->stride)
+        if (gv_cut_exists(&edge) && edge.distance < GV_SURE_MARGIN * (float)map->stride)
             return;
     }
     float spread = gv_quotient(fit->spread, gv_constants_spread(track, constants, track->terms));
@@ -84,6 +95,7 @@ GV_APART void gv_fit_appraise(const gv_problem *problem, gv_fit *fit, gv_evidenc
     fit->unmodelled = GV_ERROR_OVER_MISFIT * GV_ERROR_OVER_MISFIT * misfit * leverage;
     fit->variance = fmaxf(spread * gv_match_variance(track, gv_quotient(1, fit->gain), fit->residual, constants),
                           noise + fit->unmodelled);
+    fit->doubt = 0;
     fit->status = GV_STATUS_OK;
 }
 
@@ -117,25 +129,21 @@ GV_GROUP gv_cut gv_cut_moved(gv_cut cut, float outwards) {
 }
 
 /* Spreads a fit of part of a subset over all of its side, and returns where that ends: nowhere if it covers the
- * subset. The fit is valid if the centre is on that side. */
-GV_APART gv_cut gv_fit_side(const gv_problem *problem, gv_fit *fit, gv_evidence *map) {
+ * subset. If the fit's status is then ok, the map and `misfit` are its own. */
+GV_APART gv_cut gv_fit_side(const gv_problem *problem, gv_fit *fit, gv_evidence *map, float *misfit) {
     enum { MOST_ROUNDS = 3 };
-    const float far_side = -4, settled = 1;
+    const float settled = 1, parallel = 0.99F;
     gv_fit_resize(problem, fit, fit->half);
-    gv_cut edge = {};
     for (int round = 0;; round++) {
-        float misfit = gv_evidence_gather(problem, fit, fit->box, map), stride = (float)map->stride;
-        edge = gv_cut_find(map, fit->cut);
-        if (!gv_cut_exists(&edge))
-            return edge;
+        *misfit = gv_evidence_gather(problem, fit, fit->box, map);
+        gv_cut edge = gv_cut_find(map, fit->cut);
+        float stride = (float)map->stride;
         gv_cut inset = gv_cut_moved(edge, -GV_CUT_INSET * stride);
-        bool same = inset.x * fit->cut.x + inset.y * fit->cut.y > 0.99F &&
+        bool same = inset.x * fit->cut.x + inset.y * fit->cut.y > parallel &&
                     fabsf(inset.distance - fit->cut.distance) < settled * stride;
-        if (same || round == MOST_ROUNDS || (round > 0 && edge.distance < far_side * stride)) {
-            if (edge.distance >= GV_SIDE_MARGIN * stride)
-                gv_fit_appraise(problem, fit, map, misfit);
+        if (!gv_cut_exists(&edge) || same || round == MOST_ROUNDS ||
+            (round > 0 && edge.distance < -GV_WIDEST_CRACK * stride))
             return edge;
-        }
         fit->cut = inset;
         if (!gv_fit_converge(problem, fit, GV_MOST_ROBUST_PASSES))
             return edge;
@@ -183,67 +191,129 @@ GV_APART void gv_fit_quadrant(const gv_problem *problem, const gv_warp *seed, in
     }
 }
 
-/* Looks for a crack or an edge, and fits the centre's side of it. False if the centre lies in a crack. */
-GV_APART bool gv_fit_own_side(const gv_problem *problem, const gv_warp *seed, gv_fit *fit, gv_evidence *map) {
-    gv_fit quadrants[4];
-    int best = 0;
+/* What the search for a crack has learnt. */
+typedef struct {
+    float floor; /* the least residual variance that a fit can be asked for */
+    /* If the centre may lie in a crack: the sides' residual variance, else 0; and their displacements. */
+    float residual;
+    gv_point sides[2];
+} gv_findings;
+
+GV_GROUP gv_point gv_fit_shift(const gv_fit *fit) {
+    gv_point shift = {fit->warp.p[GV_U], fit->warp.p[GV_V]};
+    return shift;
+}
+
+/* The square of the larger difference along an axis. */
+GV_GROUP float gv_fit_gap(const gv_fit *fit, gv_point shift) {
+    float u = fit->warp.p[GV_U] - shift.x, v = fit->warp.p[GV_V] - shift.y;
+    return fmaxf(u * u, v * v);
+}
+
+/* Looks for a crack or an edge. The fit is valid if it has found the centre's side. */
+GV_APART void gv_fit_own_side(const gv_problem *problem, const gv_warp *seed, gv_fit *fit, gv_findings *findings,
+                              gv_evidence *map) {
+    const float least_zncc = problem->constants[GV_CONSTANT_MIN_ZNCC], opposite = -0.8F;
+    gv_warp quadrants[4];
     for (int k = 0; k < 4; k++) {
-        gv_fit_quadrant(problem, seed, k, &quadrants[k]);
-        best = quadrants[k].zncc > quadrants[best].zncc ? k : best;
+        gv_fit quadrant;
+        gv_fit_quadrant(problem, seed, k, &quadrant);
+        quadrants[k] = quadrant.warp;
+        if (k == 0 || quadrant.zncc > fit->zncc)
+            *fit = quadrant;
     }
-    *fit = quadrants[best];
-    if (fit->zncc < problem->constants[GV_CONSTANT_MIN_ZNCC])
-        return true;
-    gv_cut near = gv_fit_side(problem, fit, map);
+    if (fit->zncc < least_zncc)
+        return;
+    findings->floor = fminf(findings->floor, fit->residual);
+    float misfit;
+    gv_cut near = gv_fit_side(problem, fit, map, &misfit);
     if (!gv_cut_exists(&near)) {
         /* The quadrant's motion holds everywhere: the seed was at fault. */
         fit->cut = near;
         gv_fit_form(problem, fit, fit->half, GV_AFFINE_TERMS, map);
-        return true;
+        return;
     }
-    if (gv_fit_valid(fit))
-        return true;
-    float stride = (float)map->stride, near_scale = fit->scale;
-    const gv_fit *beyond = &quadrants[(near.x > 0) + 2 * (near.y > 0)];
-    *fit = gv_fit_from(problem, beyond->warp, GV_AFFINE_TERMS);
-    gv_cut flipped = {-near.x, -near.y, -near.distance - 3 * stride};
-    fit->cut = flipped;
-    if (!gv_fit_converge(problem, fit, GV_MOST_ROBUST_PASSES))
-        return true;
-    gv_cut far = gv_fit_side(problem, fit, map);
-    return gv_fit_valid(fit) || !gv_cut_exists(&far) || far.x * near.x + far.y * near.y > -0.8F ||
-           fmaxf(fit->scale, near_scale) > GV_SIDES_ALIKE * fminf(fit->scale, near_scale) ||
-           near.distance + far.distance < -GV_WIDEST_CRACK * stride;
+    float stride = (float)map->stride, own = gv_quotient(near.distance, stride);
+    bool matched = fit->status == GV_STATUS_OK;
+    if (own >= GV_SURE_MARGIN) {
+        if (matched)
+            gv_fit_appraise(problem, fit, map, misfit);
+        return;
+    }
+    gv_fit beyond = gv_fit_from(problem, quadrants[(near.x > 0) + 2 * (near.y > 0)], GV_AFFINE_TERMS);
+    gv_cut far = {-near.x, -near.y, -near.distance - 3 * stride};
+    beyond.cut = far;
+    if (gv_fit_converge(problem, &beyond, GV_MOST_ROBUST_PASSES))
+        far = gv_fit_side(problem, &beyond, map, &misfit);
+    bool faces = beyond.status == GV_STATUS_OK && beyond.zncc >= least_zncc && far.x * near.x + far.y * near.y < opposite;
+    float theirs = gv_quotient(far.distance, stride);
+    if (faces && theirs > -GV_BLURRED_MARGIN && theirs - own > GV_SIDE_LEAD) {
+        *fit = beyond;
+        gv_fit_appraise(problem, fit, map, misfit);
+    } else if (matched && (faces ? own > -GV_BLURRED_MARGIN && own - theirs > GV_SIDE_LEAD : own >= GV_SIDE_MARGIN)) {
+        gv_fit_appraise(problem, fit, map, gv_evidence_gather(problem, fit, fit->box, map));
+    }
+    if (gv_fit_valid(fit) || fmaxf(own, faces ? theirs : own) < -GV_WIDEST_CRACK)
+        return;
+    findings->residual = faces ? fmaxf(fit->residual, beyond.residual) : fit->residual;
+    findings->sides[0] = gv_fit_shift(fit);
+    findings->sides[1] = gv_fit_shift(faces ? &beyond : fit);
 }
 
-/* What an affine fit misses shows most plainly in how far the quadratic one moves the centre. */
-GV_GROUP void gv_fit_add_bias(gv_fit *affine, const gv_fit *curved) {
-    float u = affine->warp.p[GV_U] - curved->warp.p[GV_U], v = affine->warp.p[GV_V] - curved->warp.p[GV_V];
-    float bias = fmaxf(fmaxf(u * u, v * v) - 3 * curved->variance, 0);
-    if (gv_fit_valid(curved) && bias > affine->unmodelled)
-        affine->variance += bias - affine->unmodelled, affine->unmodelled = bias;
+/* Refuses a fit that reads between the sides of a crack. */
+GV_GROUP void gv_fit_mind_crack(gv_fit *fit, const gv_findings *findings) {
+    float gap = fmaxf(gv_fit_gap(fit, findings->sides[0]), gv_fit_gap(fit, findings->sides[1]));
+    bool smooth = fit->residual < GV_SMOOTH_AS_SIDES * findings->residual && gv_fit_outliers(fit) < GV_MANY_OUTLIERS;
+    if (findings->residual > 0 && gv_fit_valid(fit) && gap > GV_LEAST_CRACK * GV_LEAST_CRACK && !smooth) {
+        fit->variance = INFINITY;
+        fit->status = GV_STATUS_OUTLIER;
+    }
 }
 
-/* Curves, and then shrinks, for as long as the fit misses motion and gains by it. */
-GV_GROUP void gv_fit_finer(const gv_problem *problem, gv_fit fit, gv_fit *best, gv_evidence *map) {
+/* The residual variance above the floor, with some for the pixels that were dropped. */
+GV_GROUP float gv_fit_unexplained(const gv_fit *fit, const gv_findings *findings) {
+    return fmaxf(fit->residual * (1 + GV_MOST_SPENT * gv_fit_outliers(fit)) - findings->floor, 0);
+}
+
+GV_GROUP void gv_fit_add_doubt(gv_fit *fit, float doubt) {
+    fit->variance += doubt, fit->unmodelled += doubt, fit->doubt += doubt;
+}
+
+/* Shares the doubt between a plain fit and a finer one, by how much of the plain one's misfit the other explains. */
+GV_GROUP void gv_fit_compare(gv_fit *plain, gv_fit *finer, const gv_findings *findings) {
+    if (!gv_fit_valid(finer) || plain->status == GV_STATUS_LOW_CORRELATION || plain->status == GV_STATUS_NOT_CONVERGED)
+        return;
+    float left = fminf(gv_quotient(gv_fit_unexplained(finer, findings), gv_fit_unexplained(plain, findings) + 1e-12F), 1);
+    left = gv_fit_adequate(finer) && finer->residual < GV_SMOOTH_AS_SIDES * findings->floor ? 0 : left;
+    float gap = fmaxf(gv_fit_gap(finer, gv_fit_shift(plain)) - 3 * (finer->variance - finer->unmodelled), 0);
+    float bias = (1 - left) * (1 - left) * gap;
+    if (bias > plain->unmodelled)
+        gv_fit_add_doubt(plain, bias - plain->unmodelled);
+    gv_fit_add_doubt(finer, left > GV_MOST_UNEXPLAINED_PART ? INFINITY : left * left * gap);
+}
+
+/* Curves, and then shrinks, for as long as the fit misses motion. `best` starts as the plain form. */
+GV_APART void gv_fit_finer(const gv_problem *problem, gv_fit *best, const gv_findings *findings, gv_evidence *map) {
     const gv_track *track = problem->track;
-    int terms = track->may_curve ? GV_QUADRATIC_TERMS : track->terms, half = fit.half;
-    for (float last = INFINITY; half >= GV_SMALLEST_HALF; half = (2 * half + 1) / 3) {
-        if (fit.terms != terms || half != fit.half) {
-            gv_fit finer = fit;
+    int terms = track->may_curve ? GV_QUADRATIC_TERMS : track->terms;
+    gv_fit plain = *best, start = plain;
+    best->variance = INFINITY;
+    for (int half = plain.half; half >= GV_SMALLEST_HALF; half = (2 * half + 1) / 3) {
+        gv_fit finer = start;
+        if (terms != plain.terms || half != plain.half) {
             gv_fit_form(problem, &finer, half, terms, map);
-            if (best->terms < terms && best->half == half && gv_cut_exists(&best->cut) == gv_cut_exists(&finer.cut))
-                gv_fit_add_bias(best, &finer);
+            if (finer.zncc > start.zncc && finer.status != GV_STATUS_OUT_OF_VIEW)
+                start = finer;
+            gv_fit_mind_crack(&finer, findings);
+            gv_fit_compare(&plain, &finer, findings);
             gv_fit_keep_better(best, &finer);
-            if (gv_fit_cost(&finer) > 2 * last)
-                return;
-            last = gv_fit_cost(&finer);
-            if (finer.zncc > fit.zncc && finer.status != GV_STATUS_OUT_OF_VIEW)
-                fit = finer;
         }
-        if (!track->may_resize || (gv_fit_adequate(best) && gv_fit_outliers(best) < GV_MANY_OUTLIERS))
-            return;
+        if (!track->may_resize || gv_cut_exists(&plain.cut) ||
+            (gv_fit_adequate(&finer) && gv_fit_outliers(&finer) < GV_MANY_OUTLIERS))
+            break;
     }
+    gv_fit_keep_better(&plain, best);
+    *best = plain;
 }
 
 GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence *map) {
@@ -269,39 +339,48 @@ GV_GROUP gv_fit gv_fit_as_before(const gv_problem *problem, gv_warp seed, gv_evi
         return fit;
     }
     gv_fit_resize(problem, &fit, subset->half);
-    if (gv_fit_converge(problem, &fit, GV_MOST_ROBUST_PASSES))
-        gv_fit_side(problem, &fit, map);
+    if (!gv_fit_converge(problem, &fit, GV_MOST_ROBUST_PASSES))
+        return fit;
+    /* The centre has been found on this side, and stays there unless the edge moves in on it. */
+    float misfit;
+    gv_cut edge = gv_fit_side(problem, &fit, map, &misfit);
+    float least = fminf(subset->cut.distance, GV_SURE_MARGIN * (float)map->stride);
+    if (fit.status == GV_STATUS_OK && gv_cut_exists(&edge) && edge.distance >= least - 0.5F * (float)map->stride &&
+        edge.distance > -GV_BLURRED_MARGIN * (float)map->stride)
+        gv_fit_appraise(problem, &fit, map, misfit);
     return fit;
 }
 
-/* The best form from this seed, of which `before` is one. */
-GV_APART void gv_fit_best(const gv_problem *problem, const gv_warp *seed, const gv_fit *before, gv_fit *best,
-                          gv_evidence *map) {
+/* The best form from this seed. */
+GV_APART void gv_fit_best(const gv_problem *problem, const gv_warp *seed, gv_fit *best, gv_evidence *map) {
     const gv_track *track = problem->track;
-    gv_fit whole = gv_fit_from(problem, *seed, track->terms);
-    gv_fit_form(problem, &whole, whole.half, whole.terms, map);
-    *best = whole;
-    if (whole.status == GV_STATUS_OUT_OF_VIEW)
+    *best = gv_fit_from(problem, *seed, track->terms);
+    gv_fit side = *best;
+    gv_fit_form(problem, best, best->half, best->terms, map);
+    if (best->status == GV_STATUS_OUT_OF_VIEW)
         return;
-    bool serves = gv_fit_adequate(&whole) && gv_fit_outliers(&whole) < GV_MANY_OUTLIERS;
-    if (!serves) {
-        gv_fit side;
-        if (!gv_fit_own_side(problem, seed, &side, map)) {
-            best->variance = INFINITY;
-            best->status = GV_STATUS_OUTLIER;
-            return;
-        }
+    gv_findings findings = {2 * gv_most_noise(track, problem->constants), 0, {}};
+    bool serves = gv_fit_adequate(best) && gv_fit_outliers(best) < GV_MANY_OUTLIERS;
+    if (!serves)
+        gv_fit_own_side(problem, seed, &side, &findings, map);
+    if (gv_fit_valid(&side) && !gv_cut_exists(&side.cut)) {
         gv_fit_keep_better(best, &side);
+        side.variance = INFINITY;
     }
-    if (!gv_fit_adequate(best) || (serves && track->subsets[problem->index].bent)) {
-        if (gv_cut_exists(&best->cut))
-            gv_fit_finer(problem, *best, best, map);
-        if (!gv_fit_adequate(best) || !gv_cut_exists(&best->cut))
-            gv_fit_finer(problem, whole.zncc > 0.5F ? whole : gv_fit_from(problem, *seed, track->terms), best, map);
+    if (gv_fit_valid(&side))
+        gv_fit_finer(problem, &side, &findings, map);
+    gv_fit_mind_crack(best, &findings);
+    bool clean_side = gv_fit_adequate(&side) && side.residual < GV_SMOOTH_AS_SIDES * findings.floor;
+    /* A side is a finer form too, and one that explains nothing is only a smaller sample. */
+    gv_fit_compare(best, &side, &findings);
+    if (!serves ? !clean_side || side.residual * GV_SMOOTH_AS_SIDES > best->residual : track->subsets[problem->index].bent) {
+        if (!(best->zncc > 0.5F))
+            best->warp = *seed, best->scale = INFINITY;
+        gv_fit_finer(problem, best, &findings, map);
     }
+    gv_fit_keep_better(best, &side);
     if (track->may_resize)
         gv_fit_larger(problem, best, map);
-    gv_fit_keep_better(best, before);
 }
 
 /* Hands the fit to the rules that every match must pass. True if the patch takes it. */
@@ -355,11 +434,16 @@ GV_GROUP void gv_adapt_item(const gv_track *track, int index) {
     gv_fit before = gv_fit_from(&problem, seed, track->terms);
     if (subset->adapted || relayed)
         before = gv_fit_as_before(&problem, seed, &map);
-    bool kept = relayed || (subset->rest > 0 && gv_fit_valid(&before) &&
-                            (gv_fit_adequate(&before) || before.variance < GV_KEPT_UNTIL * subset->variance));
+    bool kept = relayed || (subset->rest > 0 && before.variance < GV_KEPT_UNTIL * subset->variance);
+    
+    gv_fit_add_doubt(&before, subset->doubt);
     gv_fit fit = before;
     if (!kept)
-        gv_fit_best(&problem, &seed, &before, &fit, &map);
+        gv_fit_best(&problem, &seed, &fit, &map);
+    /* The side that the centre was found on is not in doubt for one frame on which it cannot be told. */
+    if (!kept && gv_cut_exists(&before.cut) && gv_fit_adequate(&before) && !gv_fit_valid(&fit))
+        fit = before;
+    
     if (!gv_lane_leads())
         return;
     bool plain = gv_fit_is_plain(&problem, &fit) && gv_fit_adequate(&fit);
@@ -385,5 +469,5 @@ GV_GROUP void gv_adapt_item(const gv_track *track, int index) {
     subset->rescued |= !matched && !relayed && (state->age > 0 || !state->seen);
     subset->cleared = 0;
     if (!kept)
-        subset->variance = fit.variance, subset->rest = GV_KEPT_FRAMES;
+        subset->variance = fit.variance - fit.doubt, subset->doubt = fit.doubt, subset->rest = GV_KEPT_FRAMES;
 }

@@ -15,7 +15,7 @@ constexpr float GV_BELIEVED_OVER_NOISE = 2.5F;
 constexpr float GV_CRISP_OVER_NOISE = 8.0F;
 /* A subset grows until it holds this many speckles, and noise moves it by less than this many pixels. Asking more
  * costs detail, and time. */
-constexpr float GV_ENOUGH_SPECKLES = 18.0F;
+constexpr float GV_ENOUGH_SPECKLES = 14.0F;
 constexpr float GV_WANTED_UNCERTAINTY = 0.02F;
 /* How hard a line is held against sliding, over how hard its texture holds it across. */
 constexpr float GV_LINE_STIFFNESS = 1000.0F;

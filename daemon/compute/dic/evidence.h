@@ -98,7 +98,9 @@ GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, 
     for (int strip = 0; strip < map->strips; strip++)
         for (int row = 0; row < map->height; row++)
             map->rows[strip][row] = gv_lane_all(0);
-    int side = longest > 22 * map->stride ? 8 : 4;
+    /* Large cells tell motion from noise better, but a fit that is curved, or has few of them, leaves its misfit within
+     * them. */
+    int side = fit->terms == GV_AFFINE_TERMS && !gv_cut_exists(&fit->cut) && longest > 22 * map->stride ? 8 : 4;
     gv_cell_totals totals = {};
     for (int channel = 0; channel < problem->track->channels; channel++) {
         const gv_fit_reader reader = gv_fit_reader_of(problem, fit, channel);
@@ -185,11 +187,14 @@ GV_APART gv_cut gv_cut_find(const gv_evidence *map, gv_cut guess) {
 
 /* Whether the material at the centre moves with the fit: its pixels say so, or a speck hides them and all around
  * it does. */
-GV_GROUP bool gv_centre_belongs(const gv_evidence *map, bool speck_possible) {
+GV_GROUP bool gv_centre_belongs(const gv_evidence *map, const gv_cut *cut) {
     enum { PROBES = 8 };
     const float centre_reach = 4.5F, ring = 10, probe_reach = 6;
-    if (gv_evidence_near(map, 0, 0, centre_reach) >= 0)
+    /* Beside a cut, the nearest pixels within it speak for the centre. */
+    float inwards = fmaxf(0.5F * centre_reach - gv_quotient(cut->distance, (float)map->stride), 0);
+    if (gv_evidence_near(map, -inwards * cut->x, -inwards * cut->y, centre_reach) >= 0)
         return true;
+    bool speck_possible = !gv_cut_exists(cut);
     for (int k = 0; k < PROBES && speck_possible; k++) {
         float angle = (float)k * (float)(2 * M_PI / (double)PROBES);
         speck_possible = gv_evidence_near(map, ring * cosf(angle), ring * sinf(angle), probe_reach) > 0;

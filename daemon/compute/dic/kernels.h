@@ -15,6 +15,7 @@ enum {
     GV_MAX_WINDOWS = 8,
     GV_MAX_CHANNELS = 3,
     GV_NEVER = 255, /* the age of a point that is no longer worth trying from its own history */
+    GV_DEFECT_RUN = 8,
     GV_TALLY_SPAN = 128,
     GV_TALLY_FLAGS = 8,
 };
@@ -36,6 +37,17 @@ typedef struct {
     int window_count;
     gv_rectangle windows[GV_MAX_WINDOWS]; /* the parts to fill; they may reach into the border */
 } gv_prefilter_args;
+
+typedef struct {
+    const void *source;
+    void *mended; /* laid out like the source */
+    size_t pitch;
+    int width, height;
+    gv_dtype dtype;
+    float white;
+    uint8_t *defects; /* a byte for each run of a row, and a bit for each of its pixels */
+    gv_rectangle window;
+} gv_defect_args;
 
 typedef struct {
     gv_plane coefficients, values;
@@ -209,6 +221,8 @@ typedef struct {
 
 /* An item is one thread's work. */
 #define GV_DIC_POINT_KERNELS(X)                                                                              \
+    X(find_defects, gv_defect_args) \
+    X(mend_defects, gv_defect_args) \
     X(reset, gv_track)                                                                                       \
     X(unsize, gv_track) \
     X(assess, gv_track) \

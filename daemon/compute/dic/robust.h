@@ -46,6 +46,7 @@ typedef struct {
     float pixels, weight; /* in the window and in view; their weight in all */
     float speckles, spread, level;
     float variance, unmodelled; /* of the displacement, and the part of that which the model's misfit makes */
+float doubt; /* the part of that again which only other forms have shown */
 } gv_fit;
 
 /* A row of a window, under a vector of lanes. */

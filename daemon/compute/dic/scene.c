@@ -2,6 +2,9 @@
 
 enum { SMALLEST_LEVEL = 48, SMALLEST_IMAGE = 16, ROWS_AROUND = GV_PLANE_BORDER + 1, TAPS_AROUND = 4 };
 
+/* With more lone pixels than one in so many, they are the pattern. */
+enum { DEFECTS_ONE_IN = 200 };
+
 static size_t origin_offset(int pitch) {
     return (size_t)ROWS_AROUND * pitch + GV_PLANE_MARGIN;
 }
@@ -72,6 +75,12 @@ bool gv_scene_init(gv_scene *scene, gv_backend *backend, gv_purpose purpose, con
     /* A power of two keeps the sums of deep images in range, and changes no digit. */
     scene->grey_level = isfinite(shape->white) ? ldexpf(1, 7 - ilogbf(shape->white)) : 1;
 
+    size_t runs = (size_t)gv_div_up(shape->width, GV_DEFECT_RUN) * shape->height;
+    scene->defects = (gv_defect_args){.pitch = scene->reference->pitch, .width = shape->width, .height = shape->height,
+                                      .dtype = shape->dtype,
+                                      .defects = gv_arena_alloc(scene->arena, GV_MEMORY_DEVICE, runs)};
+    scene->spare_frame = gv_arena_alloc(scene->arena, GV_MEMORY_DEVICE, scene->reference->pitch * shape->height);
+
     bool eulerian = description == GV_EULERIAN;
     scene->present = view_new(scene, true, eulerian);
     scene->original = view_new(scene, eulerian, !eulerian);
@@ -107,6 +116,19 @@ static void make_template(gv_scene *scene, const gv_view *view) {
     scene->kernels->template_row(scene->queue, &args, scene->shape.height * scene->shape.channels);
 }
 
+/* Of the pixels that filtering a window reads. */
+static void mend_defects(gv_scene *scene, gv_rectangle window) {
+    int around = GV_MAX_FILTER_RADIUS;
+    gv_rectangle read = gv_rectangle_meet(
+        (gv_rectangle){window.x - around, window.y - around, window.width + 2 * around, window.height + 2 * around},
+        (gv_rectangle){0, 0, scene->shape.width, scene->shape.height});
+    gv_defect_args *args = &scene->defects;
+    int first = read.x / GV_DEFECT_RUN;
+    args->source = scene->frame->luminance;
+    args->window = (gv_rectangle){first, read.y, gv_div_up(read.x + read.width, GV_DEFECT_RUN) - first, read.height};
+    scene->kernels->mend_defects(scene->queue, args, args->window.width * args->window.height);
+}
+
 static void filter_windows(gv_scene *scene, const gv_rectangle *windows, int count) {
     const gv_frame *frame = scene->frame;
     gv_prefilter_args args = {.source_pitch = frame->pitch,
@@ -122,8 +144,10 @@ static void filter_windows(gv_scene *scene, const gv_rectangle *windows, int cou
             (gv_rectangle){windows[i].x - TAPS_AROUND, windows[i].y - TAPS_AROUND,
                            windows[i].width + 2 * TAPS_AROUND, windows[i].height + 2 * TAPS_AROUND};
     gv_range_push(scene->queue, "prefilter");
+    for (int i = 0; i < count && scene->defects.mended; i++)
+        mend_defects(scene, args.windows[i]);
     for (int channel = 0; channel < scene->shape.channels; channel++) {
-        args.source = scene->shape.channels == 1 ? frame->luminance : frame->colour[channel];
+        args.source = scene->defects.mended ? scene->defects.mended : scene->shape.channels == 1 ? frame->luminance : frame->colour[channel];
         args.plane.data = gv_plane_at(&scene->present.coefficients, channel, 0, 0);
         scene->kernels->prefilter(scene->queue, &args);
     }
@@ -147,8 +171,7 @@ void gv_scene_smooth(gv_scene *scene, float smoothing) {
     gv_scene_complete(scene);
 }
 
-bool gv_scene_show(gv_scene *scene, const gv_frame *frame, const gv_rectangle *windows, int window_count,
-                   GError **error) {
+static bool check_frame(const gv_scene *scene, const gv_frame *frame, GError **error) {
     const gv_frame_shape *given = &frame->shape, *own = &scene->shape;
     if (given->width != own->width || given->height != own->height || given->dtype != own->dtype ||
         given->channels < own->channels)
@@ -156,6 +179,33 @@ bool gv_scene_show(gv_scene *scene, const gv_frame *frame, const gv_rectangle *w
                        "a %d×%d frame of %s cannot be correlated with a %d×%d one of %s", given->width,
                        given->height, gv_dtype_word(given->dtype), own->width, own->height,
                        gv_dtype_word(own->dtype));
+    return true;
+}
+
+bool gv_scene_find_defects(gv_scene *scene, const gv_frame *frame, GError **error) {
+    gv_defect_args *args = &scene->defects;
+    if (!check_frame(scene, frame, error))
+        return false;
+    if (scene->shape.channels > 1 || !isfinite(scene->shape.white))
+        return true;
+    int runs = gv_div_up(args->width, GV_DEFECT_RUN) * args->height, count = 0;
+    g_autofree uint8_t *found = g_malloc(runs);
+    args->source = frame->luminance;
+    args->white = scene->shape.white;
+    scene->kernels->find_defects(scene->queue, args, runs);
+    gv_queue_copy(scene->queue, found, args->defects, runs);
+    if (!gv_queue_wait(scene->queue, error))
+        return false;
+    for (int run = 0; run < runs; run++)
+        count += found[run] ? __builtin_popcount(found[run]) : 0;
+    args->mended = count > 0 && count < args->width * args->height / DEFECTS_ONE_IN ? scene->spare_frame : nullptr;
+    return true;
+}
+
+bool gv_scene_show(gv_scene *scene, const gv_frame *frame, const gv_rectangle *windows, int window_count,
+                   GError **error) {
+    if (!check_frame(scene, frame, error))
+        return false;
     scene->frame = frame;
     scene->partial = true;
     scene->pyramid_made = scene->matched = false;

@@ -27,6 +27,9 @@ typedef struct {
     const gv_frame *frame; /* the present one */
     bool partial;          /* only windows of it have been filtered */
 
+    gv_defect_args defects; /* `mended` is NULL unless the reference has stuck pixels */
+    void *spare_frame;
+
     int levels; /* of the pyramids, above the full size */
     gv_plane original_pyramid[GV_MAX_PYRAMID_LEVEL + 1], present_pyramid[GV_MAX_PYRAMID_LEVEL + 1];
     bool pyramid_made, matched; /* for the present frame */
@@ -56,6 +59,9 @@ bool gv_scene_show(gv_scene *scene, const gv_frame *frame, const gv_rectangle *w
 
 /* Changes the smoothing, and filters the present frame again. The references must then be kept anew. */
 void gv_scene_smooth(gv_scene *scene, float smoothing);
+
+/* Finds the stuck pixels of a frame that is about to become the reference. */
+bool gv_scene_find_defects(gv_scene *scene, const gv_frame *frame, GError **error);
 
 /* Filters the rest of a partial frame. */
 void gv_scene_complete(gv_scene *scene);

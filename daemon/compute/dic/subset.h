@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     gv_cut cut;
     float bend[GV_MAX_PARAMETERS - GV_UXX]; /* the second-order terms of its last match */
-    float variance;                         /* of the match when the forms were last compared */
+    float variance, doubt; /* when the forms were last compared: the match's own, and what the others added */
     float cleared;                          /* the residual at which it was found to need no form of its own */
     uint8_t half;
     bool curved;
