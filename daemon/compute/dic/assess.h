@@ -8,15 +8,14 @@
 /* A match must stand this many standard deviations above what unrelated texture gives. Lower admits chance
  * matches; higher refuses worn coarse speckle. */
 constexpr float GV_SIGNIFICANCE = 6.0F;
-/* Gradient energy over what noise could give. Pure noise stays under the first. Under the second, a match must show
- * by its residual that the noise is not there. Above the third, more smoothing has nothing to give. */
-constexpr float GV_TEXTURED_OVER_NOISE = 1.6F;
-constexpr float GV_BELIEVED_OVER_NOISE = 2.5F;
-constexpr float GV_CRISP_OVER_NOISE = 8.0F;
 /* A subset grows until it holds this many speckles, and noise moves it by less than this many pixels. Asking more
  * costs detail, and time. */
-constexpr float GV_ENOUGH_SPECKLES = 14.0F;
-constexpr float GV_WANTED_UNCERTAINTY = 0.02F;
+constexpr float GV_ENOUGH_SPECKLES = 12.0F;
+constexpr float GV_WANTED_UNCERTAINTY = 0.03F;
+/* The variance of noise is taken as up to this many times what the finest detail shows, which is a rough figure.
+ * Compression removes that detail, so up to this part of the brightness is always believed. */
+constexpr float GV_RAW_NOISE_MARGIN = 1.7F;
+constexpr float GV_PLAUSIBLE_NOISE = 0.01F;
 /* How hard a line is held against sliding, over how hard its texture holds it across. */
 constexpr float GV_LINE_STIFFNESS = 1000.0F;
 
@@ -76,6 +75,23 @@ GV_INLINE float gv_most_noise(const gv_track *track, const float *constants) {
            (track->noise.roughness * constants[GV_CONSTANT_PIXELS] * (float)track->channels);
 }
 
+/* It is looked for only where it could matter. */
+GV_INLINE float gv_noise_part(const gv_track *track, int index, const float *constants, const gv_gradients *gradients) {
+    const float negligible = 1.0F / 64;
+    gv_texture *texture = &track->textures[index];
+    if (texture->noise_part == 0 && track->sizing && gradients->noise > negligible * gradients->weak) {
+        float plausible = GV_PLAUSIBLE_NOISE * constants[gv_constant_channel(track->terms, 0)];
+        float noise = fmaxf(GV_RAW_NOISE_MARGIN * gv_raw_noise(track, &track->patches[index]), plausible * plausible);
+        texture->noise_part = fminf(noise * track->noise.value / gv_most_noise(track, constants), 1);
+    }
+    return texture->noise_part > 0 ? texture->noise_part : 1;
+}
+
+GV_INLINE float gv_likely_noise(const gv_track *track, int index, const float *constants) {
+    float part = track->textures[index].noise_part;
+    return (part > 0 ? part : 1) * gv_most_noise(track, constants);
+}
+
 GV_INLINE void gv_resize(const gv_track *track, int index, int half) {
     gv_patch *patch = &track->patches[index];
     gv_rectangle bounds = track->bounds;
@@ -99,15 +115,15 @@ GV_INLINE void gv_choose_size(const gv_track *track, int index, const float *con
     if (texture->half == track->half_subset) {
         float energy = mark ? gradients->strong : gradients->weak;
         texture->textured = energy > GV_TEXTURED_OVER_NOISE * gradients->noise;
-        texture->crisp = energy > GV_CRISP_OVER_NOISE * gradients->noise;
+        texture->crisp = energy > GV_CRISP_OVER_NOISE * gradients->likely_noise;
     }
     /* Gradients that noise could explain give no reason to grow: they are either noise, or very fine speckle. */
     bool enough = area && (!textured || (gradients->speckles >= GV_ENOUGH_SPECKLES && offset < GV_MOST_GROWN_OFFSET &&
-                                         2 * gv_most_noise(track, constants) * constants[GV_CONSTANT_VARIANCE] <
+                                         2 * gv_likely_noise(track, index, constants) * constants[GV_CONSTANT_VARIANCE] <
                                              GV_WANTED_UNCERTAINTY * GV_WANTED_UNCERTAINTY));
     if (area || (mark && texture->fallback == 0))
         texture->fallback = texture->half;
-    bool promising = texture->half < GV_FARTHEST_LOOK || (!mark && offset < 2 * GV_MOST_GROWN_OFFSET);
+    bool promising = !texture->hollow && (texture->half < GV_FARTHEST_LOOK || (!mark && textured));
     int larger = gv_min(gv_next_half(texture->half), texture->room);
     if (!enough && promising && larger > texture->half) {
         gv_resize(track, index, larger);
@@ -138,11 +154,19 @@ GV_INLINE void gv_assess_item(const gv_track *track, int index) {
         for (int j = 0; j <= i; j++)
             hessian[gv_packed(i, j)] -= slopes[i] / energy * slopes[j];
     gv_gradients gradients = gv_gradients_of(track, constants, hessian);
+    gradients.likely_noise = gradients.noise * gv_noise_part(track, index, constants, &gradients);
     gv_texture *texture = &track->textures[index];
     bool usable = energy > 1e-10F * constants[GV_CONSTANT_PIXELS] * (float)track->channels * mean * mean;
     if (!track->working)
         texture->kind = usable ? gv_texture_kind_of(track, hessian, &track->patches[index], &gradients, texture)
                                : GV_TEXTURE_NONE;
+    if (track->sizing && texture->half == track->half_subset) {
+        texture->level = mean;
+        texture->slopes = usable ? gradients.weak / constants[GV_CONSTANT_PIXELS] : 0;
+    } else if (track->sizing && gv_spans_a_hole(track, constants, &gradients, texture)) {
+        texture->kind = GV_TEXTURE_NONE;
+        texture->hollow = true;
+    }
     if (texture->kind == GV_TEXTURE_LINE)
         gv_hold_line(hessian, &gradients);
     else
@@ -182,14 +206,17 @@ GV_INLINE float gv_template_variance(const float *constants) {
                                              : 0;
 }
 
-/* Gradients that noise would explain, and that are faint beside other patches', are the background's. */
+/* Texture is the background's if it is faint beside other patches' and noise would explain it, or if it is fainter
+ * by far and not crisp. Lower ratios lose faint speckle beside a bold grip; higher ones measure the sensor's pattern. */
 GV_INLINE void gv_sift_item(const gv_track *track, int index) {
-    enum { WITNESSES = 256, FAINT_CONTRAST_ONE_IN = 6 };
+    enum { WITNESSES = 256, FAINT_ONE_IN = 6, FAINTER_ONE_IN = 28 };
     size_t stride = gv_constant_count(track->terms, track->channels);
     const float *own = track->constants + index * stride;
-    if (track->textures[index].textured || isinf(own[GV_CONSTANT_RESIDUAL_LIMIT]))
+    const gv_texture *texture = &track->textures[index];
+    if (texture->crisp)
         return;
-    float bold = FAINT_CONTRAST_ONE_IN * FAINT_CONTRAST_ONE_IN * gv_template_variance(own);
+    float ratio = texture->textured || isinf(own[GV_CONSTANT_RESIDUAL_LIMIT]) ? FAINTER_ONE_IN : FAINT_ONE_IN;
+    float bold = ratio * ratio * gv_template_variance(own);
     /* A stride of the golden ratio spreads the witnesses over rows and columns alike. */
     for (uint32_t k = 0; k < WITNESSES && track->states[index].usable; k++) {
         const float *other = track->constants + ((uint64_t)(k * 0x9e3779b9U) * track->count >> 32) * stride;

@@ -13,7 +13,8 @@ enum {
     GV_CONSTANT_RESIDUAL_LIMIT, /* with more residual variance than this, the texture may be mere noise */
     GV_CONSTANT_FREQUENCY,      /* the square of the texture's spatial frequency, in its weaker direction */
     GV_CONSTANT_ROUGHNESS,      /* the energy of its finest detail, which bounds its noise */
-    GV_CONSTANT_SLOPES,         /* steepest-descent images times the template; then the inverse Hessian */
+    GV_CONSTANT_PEAK, /* its highest value, if it has one channel and no tiles */
+    GV_CONSTANT_SLOPES, /* steepest-descent images times the template; then the inverse Hessian */
 };
 
 enum { GV_MAX_PACKED = GV_MAX_PARAMETERS * (GV_MAX_PARAMETERS + 1) / 2 };

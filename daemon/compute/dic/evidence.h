@@ -16,9 +16,9 @@ constexpr float GV_LEAST_SHED = 40.0F;
 /* Evidence fades to nothing this many samples from the centre, so that a curved edge is cut where it passes the
  * centre. Shorter follows curves better, and places straight cracks worse. */
 constexpr float GV_EVIDENCE_REACH = 26.0F;
-/* Noise is taken to explain this many times its expected share of the cells' shifts. Lower adapts clean subsets to
- * noise; higher misses small slips. */
-constexpr float GV_CELL_NOISE_MARGIN = 1.5F;
+/* The cells' shifts show motion once they explain more than noise would, by this many standard deviations. Lower
+ * adapts clean subsets to noise; higher misses small slips. */
+constexpr float GV_CELL_SIGNIFICANCE = 2.0F;
 
 enum { GV_MAP_SIDE = 32, GV_MAP_STRIPS = GV_MAP_SIDE / GV_LANES };
 
@@ -78,7 +78,7 @@ GV_GROUP void gv_evidence_add_row(const gv_problem *problem, const gv_fit *fit, 
     gv_lane r = sample.residual, steepness = sample.slope_square / (sample.slope_square + fit->slope_square);
     gv_lane evidence = GV_FLAT_CREDIT + GV_STEEP_CREDIT * steepness -
                        gv_lane_min(gv_quotient(1, fit->scale) * r * r, gv_lane_all(GV_MOST_SPENT));
-    map->rows[strip][row] += gv_lane_select(held & sample.seen, evidence, zero);
+    map->rows[strip][row] += gv_lane_select(sample.held & sample.seen, evidence, zero);
     gv_lane along_x = gv_gradient_along(sample.gradient, 0), along_y = gv_gradient_along(sample.gradient, 1);
     gv_lane weighted_x = sample.weight * along_x, weighted_y = sample.weight * along_y;
     cells->by_x += weighted_x * r, cells->by_y += weighted_y * r;
@@ -118,8 +118,11 @@ GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, 
     float within = 1 - gv_quotient(0.35F * (gv_root(area) - 1), (float)side); /* of that area, in one cell */
     float freedoms = fmaxf(2 * gv_lane_sum(totals.count) - (float)(2 * fit->terms), 2);
     float by_chance = fminf(gv_quotient(freedoms * area * within * within, gv_lane_sum(totals.weight)), 0.5F);
-    float excess = gv_lane_sum(totals.explained) - GV_CELL_NOISE_MARGIN * by_chance * gv_lane_sum(totals.total);
-    return gv_quotient(fmaxf(excess, 0), 0.5F * (1 - by_chance) * gv_lane_sum(totals.slopes));
+    float expected = by_chance * gv_lane_sum(totals.total), excess = gv_lane_sum(totals.explained) - expected;
+    float least = GV_CELL_SIGNIFICANCE * expected * gv_root(gv_quotient(2, freedoms));
+    if (!(excess > least))
+        return 0;
+    return gv_quotient(excess - gv_quotient(least * least, excess), 0.5F * (1 - by_chance) * gv_lane_sum(totals.slopes));
 }
 
 /* The evidence that a cut leaves out, fading to nothing `reach` samples from a point. */
@@ -185,19 +188,30 @@ GV_APART gv_cut gv_cut_find(const gv_evidence *map, gv_cut guess) {
     return best.shed > GV_LEAST_SHED ? best.cut : none;
 }
 
-/* Whether the material at the centre moves with the fit: its pixels say so, or a speck hides them and all around
- * it does. */
-GV_GROUP bool gv_centre_belongs(const gv_evidence *map, const gv_cut *cut) {
+/* Of eight places on a ring around the centre, a bit for each whose pixels do not follow the fit. */
+GV_GROUP unsigned gv_ring_gaps(const gv_evidence *map) {
     enum { PROBES = 8 };
-    const float centre_reach = 4.5F, ring = 10, probe_reach = 6;
-    /* Beside a cut, the nearest pixels within it speak for the centre. */
-    float inwards = fmaxf(0.5F * centre_reach - gv_quotient(cut->distance, (float)map->stride), 0);
-    if (gv_evidence_near(map, -inwards * cut->x, -inwards * cut->y, centre_reach) >= 0)
-        return true;
-    bool speck_possible = !gv_cut_exists(cut);
-    for (int k = 0; k < PROBES && speck_possible; k++) {
+    const float ring = 11, reach = 6;
+    unsigned gaps = 0;
+    GV_ROLLED
+    for (int k = 0; k < PROBES; k++) {
         float angle = (float)k * (float)(2 * M_PI / (double)PROBES);
-        speck_possible = gv_evidence_near(map, ring * cosf(angle), ring * sinf(angle), probe_reach) > 0;
+        gaps |= (unsigned)(gv_evidence_near(map, ring * cosf(angle), ring * sinf(angle), reach) < 0) << k;
     }
-    return speck_possible;
+    return gaps;
+}
+
+/* False if the ring has opposite gaps, which a crack or a strip of other material makes, and a spot does not. */
+GV_GROUP bool gv_ring_is_closed(const gv_evidence *map) {
+    unsigned gaps = gv_ring_gaps(map);
+    return (gaps & gaps >> 4) == 0;
+}
+
+/* Whether the material at the centre moves with the fit: its pixels say so, or a speck hides them and all around
+ * it does. Beside a cut, the nearest pixels within it speak for the centre. */
+GV_GROUP bool gv_centre_belongs(const gv_evidence *map, const gv_cut *cut) {
+    const float reach = 4.5F;
+    float inwards = fmaxf(0.5F * reach - gv_quotient(cut->distance, (float)map->stride), 0);
+    return gv_evidence_near(map, -inwards * cut->x, -inwards * cut->y, reach) >= 0 ||
+           (!gv_cut_exists(cut) && gv_ring_gaps(map) == 0);
 }

@@ -3,9 +3,7 @@
 #pragma once
 
 #include "compute/dic/anchor.h"
-#include "compute/dic/assess.h"
-#include "compute/dic/attempt.h"
-#include "compute/dic/interpolate.h"
+#include "compute/dic/clipping.h"
 
 /* A match less certain than this, in pixels, is not reported. */
 constexpr float GV_MOST_UNCERTAINTY = 0.1F;
@@ -38,6 +36,11 @@ GV_GROUP bool gv_original_serves(gv_point_state *state, float zncc, float decay)
         return false;
     state->decay_limit = fmaxf(state->decay_limit, GV_AS_GOOD * decay);
     return true;
+}
+
+/* Nothing under this ZNCC will serve. */
+GV_GROUP float gv_original_least_zncc(const gv_point_state *state, const float *constants) {
+    return 1 - fmaxf(GV_FRESH * state->decay_limit * (1 - constants[GV_CONSTANT_MIN_ZNCC]), GV_AS_GOOD * (1 - state->zncc));
 }
 
 /* The target is allowed five times the template's noise. */
@@ -135,6 +138,8 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
         ended.status = GV_STATUS_LOW_CORRELATION;
     gv_subset *subset = &track->subsets[index];
     subset->attempted = true;
-    if (gv_attempt_record(track, index, &ended, precision, constants, terms, plain))
-        subset->checked = false;
+    if (!gv_attempt_record(track, index, &ended, precision, constants, terms, plain))
+        return;
+    subset->checked = false;
+    subset->brightest = track->tiles > 0 ? 0 : gv_clipping_limit(track, &ended, constants, residual, terms);
 }

@@ -65,3 +65,23 @@ GV_INLINE int gv_node_cell(const gv_track *track, int index) {
     int side = track->node_side, columns = track->grid.columns;
     return columns == 0 ? index : index / columns / side * gv_div_up(columns, side) + index % columns / side;
 }
+
+/* Whether most of a point's neighbours have found their misfit to be in the paint. */
+GV_INLINE bool gv_amid_even(const gv_track *track, int index) {
+    const gv_grid *grid = &track->grid;
+    int balance = 0;
+    for (int direction = 0; direction < GV_DIRECTIONS && grid->columns > 0; direction++) {
+        int away = gv_witness_distance(track);
+        int other = gv_grid_index(grid, index % grid->columns + away * gv_direction_x(direction),
+                                  index / grid->columns + away * gv_direction_y(direction));
+        if (other >= 0 && track->states[other].usable)
+            balance += track->subsets[other].adapted && track->subsets[other].even ? 1 : -1;
+    }
+    return balance >= 0 && grid->columns > 0;
+}
+
+/* Whether a point has taken a form of its own where its neighbours say that it has only followed a flake. */
+GV_INLINE bool gv_followed_a_flake(const gv_track *track, int index) {
+    const gv_subset *subset = &track->subsets[index];
+    return subset->adapted && !subset->even && !subset->amid_even && gv_amid_even(track, index);
+}

@@ -9,6 +9,11 @@
  * looser lets a patch of false matches stand. */
 constexpr float GV_AGREEMENT = 0.2F;
 constexpr float GV_AGREEMENT_IN_A_BEND = 0.3F;
+/* An uncut subset beside a cut one lies over the crack if its residual is this many times the other's. Lower loses
+ * points around dust. */
+constexpr float GV_STRADDLING_RESIDUAL = 1.6F;
+/* So does one whose cut neighbour has under this part of its strain. Higher refuses the narrowest necks. */
+constexpr float GV_NECK_SHOULDER = 0.12F;
 /* Marks look alike, so one that has jumped farther than this, in pixels, is believed only if the gauge's other end
  * jumped with it. Marks are seldom nearer to each other than twice this. */
 constexpr float GV_MARK_REACH = 16.0F;
@@ -52,6 +57,36 @@ GV_INLINE bool gv_is_cut(const gv_subset *subset) {
     return subset->adapted && gv_cut_exists(&subset->cut);
 }
 
+/* Whether a point's cut leaves out what lies (x, y) from it in the original reference. */
+GV_INLINE bool gv_cut_parts(const gv_track *track, int index, float x, float y) {
+    const gv_subset *subset = &track->subsets[index];
+    if (!gv_is_cut(subset))
+        return false;
+    gv_warp base = {};
+    if (track->states[index].on_anchor && track->description != GV_EULERIAN)
+        base = gv_affine_load(track->bases, index, track->terms);
+    return subset->cut.x * (x + gv_warp_at(&base, 0, x, y, GV_AFFINE_TERMS)) +
+               subset->cut.y * (y + gv_warp_at(&base, 1, x, y, GV_AFFINE_TERMS)) >
+           subset->cut.distance;
+}
+
+GV_INLINE float gv_largest_strain(const gv_warp *warp) {
+    gv_strain strain = gv_strain_of(warp, GV_STRAIN_GREEN);
+    return fmaxf(strain.major, -strain.minor);
+}
+
+/* Whether a subset lies over a crack that its neighbour has found and it has not. A neck differs from a crack in
+ * that the material beside it is strained too. */
+GV_INLINE bool gv_straddles(const gv_track *track, int index, int other, float x, float y) {
+    const gv_subset *subset = &track->subsets[index];
+    if (!subset->adapted || gv_is_cut(subset) || !gv_cut_parts(track, other, -x, -y))
+        return false;
+    gv_warp own = gv_affine_load(track->warps, index, track->terms);
+    gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
+    return gv_largest_strain(&theirs) < GV_NECK_SHOULDER * gv_largest_strain(&own) ||
+           (!subset->curved && track->states[index].residual > GV_STRADDLING_RESIDUAL * track->states[other].residual);
+}
+
 /* A neighbour that disagrees is no witness if either of the two has found a crack or an edge. */
 GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
     const gv_grid *grid = &track->grid;
@@ -73,6 +108,8 @@ GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
             continue;
         gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
         float x = (float)(dx * grid->step), y = (float)(dy * grid->step), distance = sqrtf(x * x + y * y);
+        if (gv_straddles(track, index, other, x, y))
+            return false;
         float excess = gv_disagreement(&own, &theirs, x, y) - GV_AGREEMENT - distance * (0.01F + 2e-4F * distance);
         if (excess < 0 ||
             (gv_model_strains(track->model)
@@ -146,5 +183,5 @@ GV_INLINE unsigned gv_judge_item(const gv_track *track, int index) {
            (unsigned)(was_ok && !ok) << GV_TALLY_LOST | (unsigned)(ok && !was_ok) << GV_TALLY_GAINED |
            (unsigned)missing << GV_TALLY_MISSING |
            (unsigned)(ok && state->decay > state->decay_limit) << GV_TALLY_DECAYED |
-           (unsigned)(ok ? state->on_anchor : state->anchored) << GV_TALLY_ANCHORED | (unsigned)(ok && track->subsets[index].rescued) << GV_TALLY_PENDING;
+           (unsigned)(ok ? state->on_anchor : state->anchored) << GV_TALLY_ANCHORED | (unsigned)(ok && (track->subsets[index].rescued || gv_followed_a_flake(track, index))) << GV_TALLY_PENDING;
 }

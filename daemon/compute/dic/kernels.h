@@ -107,6 +107,14 @@ typedef enum {
     GV_SEED_NONE,      /* only starts a frame */
 } gv_seeding;
 
+/* A frame's luminance before it is filtered. */
+typedef struct {
+    const void *pixels;
+    size_t pitch;
+    gv_dtype dtype;
+    float gain; /* to the planes' units */
+} gv_raw_image;
+
 typedef struct gv_attempt gv_attempt;
 
 /* A set of patches, and the pass that is being run over them. */
@@ -118,8 +126,10 @@ typedef struct {
     gv_reference_policy policy;
     int max_iterations, half_subset;
     float tolerance, min_zncc;
+    float white; /* the source's, in the planes' units */
     bool smooth; /* the template's gradients are true to the target's, so steps shrink at a known rate */
     gv_noise_gains noise;
+    gv_raw_image raw; /* of the reference, while `sizing` */
     gv_lens lens;
     bool may_resize, may_curve; /* the subset, and the model, are `auto` */
     bool follows_marks;

@@ -103,7 +103,9 @@ GV_GROUP void gv_moments_of_columns(const gv_track *track, const gv_shape *shape
         if (shape->masked)
             held &= gv_shape_holds(shape, x, (float)row);
         gv_lane one = gv_lane_select(held, gv_lane_all(1), zero);
-        gv_column_moments_add(&column, moments, one, gv_lane_select(held, gv_lane_load(at) - *centre, zero),
+        gv_lane f = gv_lane_select(held, gv_lane_load(at) - *centre, zero);
+        moments[GV_MOMENT_PEAK] = gv_lane_max(moments[GV_MOMENT_PEAK], f);
+        gv_column_moments_add(&column, moments, one, f,
                               gv_lane_select(held, gv_lane_load(track->gradients + (at - track->values.data)), zero),
                               (float)row, degree);
         if (row % GV_ROUGHNESS_ROW_STEP == 0) {
@@ -132,7 +134,7 @@ GV_GROUP void gv_moments_of(const gv_track *track, const gv_shape *shape, const 
         gv_moments_of_columns(track, shape, part, channel, left, lanes, degree);
     GV_UNROLL_ALL
     for (int k = 0; k < GV_MOMENT_COUNT; k++)
-        moments[k] = gv_moment_in_use(k, degree) ? gv_lane_sum(lanes[k]) : 0;
+        moments[k] = k == GV_MOMENT_PEAK ? gv_lane_highest(lanes[k]) : gv_moment_in_use(k, degree) ? gv_lane_sum(lanes[k]) : 0;
 }
 
 /* An entry of the Hessian, with the steepest-descent images taken about their means. `share` is one over the
@@ -157,6 +159,7 @@ GV_GROUP void gv_constants_add(float *constants, const float *moments, float ped
     GV_GATHER(constants[GV_CONSTANT_ROUGHNESS],
               moments[GV_MOMENT_ROUGHNESS] * pixels / fmaxf(moments[GV_MOMENT_ROUGH_PIXELS], 1));
     
+    constants[GV_CONSTANT_PEAK] = pedestal + moments[GV_MOMENT_PEAK];
     own[0] = pedestal + mean;
     GV_UNROLL
     for (int i = 0; i < 2 * terms; i++) {

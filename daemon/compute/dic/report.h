@@ -6,41 +6,26 @@
 /* A neighbour that lies within this many pixels of where a point's own warp puts it is on its side of any crack
  * that matters to strain. The others get a closer look, which takes time. */
 constexpr float GV_PLAINLY_JOINED = 0.06F;
-/* Without a cut to show it, there is a crack between two points if their gradients miss by more than this many
- * pixels, plus their uncertainty and their strain over that distance. Lower leaves points out of a neck's window. */
-constexpr float GV_LEAST_UNCUT_CRACK = 0.15F;
-
-/* Whether a point's cut leaves out what lies (x, y) from it in the original reference. */
-GV_INLINE bool gv_cut_parts(const gv_track *track, int index, float x, float y) {
-    const gv_subset *subset = &track->subsets[index];
-    if (!gv_is_cut(subset))
-        return false;
-    gv_warp base = {};
-    if (track->states[index].on_anchor && track->description != GV_EULERIAN)
-        base = gv_affine_load(track->bases, index, track->terms);
-    return subset->cut.x * (x + gv_warp_at(&base, 0, x, y, GV_AFFINE_TERMS)) +
-               subset->cut.y * (y + gv_warp_at(&base, 1, x, y, GV_AFFINE_TERMS)) >
-           subset->cut.distance;
-}
+/* Without a cut to show it, there is a crack between a point and a neighbour if their gradients miss by more than
+ * this many pixels, plus four times the point's noise, and its strain over that distance. Lower leaves good points
+ * out, and the strain is noisier. */
+constexpr float GV_LEAST_UNCUT_CRACK = 0.04F;
+/* A curved subset with more strain than this is in a neck, whose shoulders may be cut though the material is whole. */
+constexpr float GV_LEAST_NECK = 0.008F;
 
 GV_INLINE bool gv_crack_between(const gv_track *track, int index, int other, float x, float y) {
     const gv_subset *subset = &track->subsets[index];
-    /* In a neck, the subsets on its shoulders may be cut though the material is whole. */
-    bool in_a_bend = subset->adapted && subset->curved && !gv_is_cut(subset);
-    if (!in_a_bend && (gv_cut_parts(track, index, x, y) || gv_cut_parts(track, other, -x, -y)))
+    gv_warp own = gv_affine_load(track->warps, index, track->terms);
+    float strain = gv_largest_strain(&own), distance = sqrtf(x * x + y * y);
+    bool in_a_neck = subset->adapted && subset->curved && !gv_is_cut(subset) && strain > GV_LEAST_NECK;
+    if (!in_a_neck && (gv_cut_parts(track, index, x, y) || gv_cut_parts(track, other, -x, -y)))
         return true;
+    gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
     if (!gv_model_strains(track->model))
         return false;
-    gv_warp own = gv_affine_load(track->warps, index, track->terms);
-    gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
-    float excess = gv_disagreement(&own, &theirs, x, y) - GV_LEAST_UNCUT_CRACK;
-    if (excess < 0)
-        return false;
-    gv_strain strain = gv_strain_of(&own, GV_STRAIN_GREEN);
-    float distance = sqrtf(x * x + y * y), doubt = track->states[index].sigma + track->states[other].sigma;
-    return excess > GV_AGREEMENT_IN_A_BEND * gv_gradient_gap(&own, &theirs, x, y) +
-                        distance * fminf(fmaxf(strain.major, -strain.minor), 0.25F) +
-                        3 * doubt * (1 + distance / (float)track->half_subset);
+    float noise = track->states[index].sigma * (1 + distance / (float)track->half_subset);
+    return gv_disagreement(&own, &theirs, x, y) > GV_LEAST_UNCUT_CRACK + 4 * noise + distance * fminf(strain, 0.25F) +
+                                                      (in_a_neck ? GV_AGREEMENT_IN_A_BEND * gv_gradient_gap(&own, &theirs, x, y) : 0);
 }
 
 /* How many times the variance of a line's mean, or of its slope, exceeds that from independent points, when

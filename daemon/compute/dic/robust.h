@@ -13,6 +13,8 @@ constexpr float GV_WEIGHTED_VARIANCE = 0.83F;
 constexpr float GV_VARIANCE_OVER_GEOMETRIC = 3.56F;
 /* What a misplacement of this many pixels would cause is never an outlier: interpolation errs by as much. */
 constexpr float GV_LEAST_MISPLACEMENT = 0.005F;
+/* A pixel is flat below this part of the mean square gradient. Lower leaves too few to tell the noise from. */
+constexpr float GV_FLAT_PART = 0.3F;
 /* A fit ends when its step is under this part of its variance. Lower only takes more passes. */
 constexpr float GV_NEGLIGIBLE_STEP = 0.6F;
 /* One that is still taking steps longer than this, in pixels, after the most passes has not converged. */
@@ -26,6 +28,7 @@ typedef struct {
     int index;
     gv_shape shape;
     const float *constants;
+    float give_up; /* a ZNCC below which a fit is of no use */
 } gv_problem;
 
 typedef struct {
@@ -34,6 +37,7 @@ typedef struct {
     gv_cut cut;
     int half, terms;
     bool unweighted;
+    bool strict; /* the scale is known, and does not rise to take in what does not fit */
 
     gv_warp warp;
     /* gain × target + offset predicts the template, less its value at the centre. */
@@ -41,10 +45,13 @@ typedef struct {
     float scale;        /* the variance of a residual that belongs; infinite until the brightness is known */
     float slope_square; /* the mean square of the template's gradient */
 
+    bool even; /* its misfit is alike all around */
     int status, passes;
     float zncc, residual; /* weighted; the latter is a variance */
+    float floor; /* the same where the template is flat, which no misplacement adds to */
     float pixels, weight; /* in the window and in view; their weight in all */
     float speckles, spread, level;
+    float misfit; /* the mean square of the motion that its cells show it to miss */
     float variance, unmodelled; /* of the displacement, and the part of that which the model's misfit makes */
 float doubt; /* the part of that again which only other forms have shown */
 } gv_fit;
@@ -71,7 +78,7 @@ typedef struct {
     gv_sampler sampler;
     gv_cut cut;
     gv_interpolation kind;
-    float gain, offset, centre, rejection;
+    float gain, offset, centre, rejection, brightest;
 } gv_fit_reader;
 
 GV_GROUP gv_fit_reader gv_fit_reader_of(const gv_problem *problem, const gv_fit *fit, int channel) {
@@ -84,6 +91,8 @@ GV_GROUP gv_fit_reader gv_fit_reader_of(const gv_problem *problem, const gv_fit 
     reader.centre = *reader.sampler.values;
     reader.offset = fit->offsets[channel] + fit->gain * gv_interpolation_gain(reader.kind) * reader.sampler.pedestal;
     reader.rejection = fit->unweighted ? 0 : gv_quotient(1, GV_OUTLIER_SQUARE * fit->scale);
+    float brightest = problem->track->subsets[problem->index].brightest;
+    reader.brightest = brightest > 0 ? brightest : INFINITY;
     return reader;
 }
 
@@ -97,7 +106,7 @@ GV_GROUP gv_row_sample gv_fit_read(const gv_fit_reader *reader, const gv_column_
     gv_lane x = gv_column_path_at(path, 0, row, GV_QUADRATIC_TERMS), zero = gv_lane_all(0);
     gv_lane y = gv_column_path_at(path, 1, row, GV_QUADRATIC_TERMS) + row;
     gv_row_sample sample;
-    sample.held = held;
+    sample.held = held &= f <= reader->brightest;
     sample.seen = gv_sampler_sees(sampler, &x, &y);
     sample.kept = held & sample.seen & gv_cut_keeps(&reader->cut, columns, row);
     gv_lane g;
@@ -126,7 +135,9 @@ enum {
     GV_ROBUST_LOST, /* pixels of the usual subset that are out of view */
     GV_ROBUST_VOTES,
     GV_ROBUST_LOGARITHMS, /* of r², weighted by the votes */
-    GV_ROBUST_SLOPES,     /* [2 * term + axis] */
+    GV_ROBUST_FLAT, /* pixels, weighted by how flat they are */
+    GV_ROBUST_FLAT_LOGARITHMS,
+    GV_ROBUST_SLOPES, /* [2 * term + axis] */
     GV_ROBUST_COUNT = GV_ROBUST_SLOPES + GV_MAX_PARAMETERS,
 };
 
@@ -164,7 +175,11 @@ GV_GROUP void gv_fit_sum_columns(const gv_problem *problem, const gv_fit *fit, c
         gv_lane vote = gv_lane_select(sample.kept, gv_lane_min(telling * sample.slope_square, one), zero) *
                        (0.25F + 0.75F * sample.weight);
         sums[GV_ROBUST_VOTES] += vote;
-        sums[GV_ROBUST_LOGARITHMS] += vote * gv_lane_log2(r * r + least);
+        gv_lane logarithm = gv_lane_log2(r * r + least);
+        gv_lane flat = sample.weight * gv_lane_max(1.0F - telling / GV_FLAT_PART * sample.slope_square, gv_lane_all(1e-3F));
+        sums[GV_ROBUST_LOGARITHMS] += vote * logarithm;
+        sums[GV_ROBUST_FLAT] += flat;
+        sums[GV_ROBUST_FLAT_LOGARITHMS] += flat * logarithm;
     }
     gv_column_moments_fold(&own, sums, x, degree);
     GV_UNROLL
@@ -175,7 +190,7 @@ GV_GROUP void gv_fit_sum_columns(const gv_problem *problem, const gv_fit *fit, c
 /* The normal equations over all channels, each about its own weighted mean. */
 typedef struct {
     float hessian[GV_MAX_PACKED], by_template[GV_MAX_PARAMETERS], by_residual[GV_MAX_PARAMETERS];
-    float energy, rr, rf, pixels, weight, lost, votes, logarithms;
+    float energy, rr, rf, pixels, weight, lost, votes, logarithms, flat, flat_logarithms;
     float mean_f[GV_MAX_CHANNELS], mean_r[GV_MAX_CHANNELS];
 } gv_normal_equations;
 
@@ -203,6 +218,8 @@ GV_GROUP void gv_fit_sum_channel(const gv_problem *problem, const gv_fit *fit, i
     normal->pixels += sums[GV_ROBUST_PIXELS];
     normal->weight += sums[GV_MOMENT_PIXELS];
     normal->lost += sums[GV_ROBUST_LOST];
+    normal->flat += sums[GV_ROBUST_FLAT];
+    normal->flat_logarithms += sums[GV_ROBUST_FLAT_LOGARITHMS];
     normal->votes += sums[GV_ROBUST_VOTES];
     normal->logarithms += sums[GV_ROBUST_LOGARITHMS];
     GV_UNROLL
@@ -224,11 +241,12 @@ GV_GROUP float gv_fit_measure(const gv_problem *problem, gv_fit *fit, const gv_n
     bool weighted = fit->scale < INFINITY;
     fit->slope_square = gv_quotient(xx + yy, normal->weight);
     fit->residual = gv_quotient(mismatch, normal->weight * (weighted && !fit->unweighted ? GV_WEIGHTED_VARIANCE : 1));
+    fit->floor = GV_VARIANCE_OVER_GEOMETRIC * exp2f(gv_quotient(normal->flat_logarithms, normal->flat));
     fit->zncc = 1 - gv_quotient(0.5F * fit->residual * normal->weight, energy);
     fit->pixels = gv_quotient(normal->pixels, (float)track->channels);
     fit->weight = gv_quotient(normal->weight, (float)track->channels);
     fit->speckles = gv_quotient(fit->weight * gv_root(fmaxf(xx * yy - xy * xy, 0)), (float)M_PI * energy);
-    fit->scale = weighted ? GV_VARIANCE_OVER_GEOMETRIC * exp2f(gv_quotient(normal->logarithms, normal->votes))
+    fit->scale = fit->strict ? fit->scale : weighted ? GV_VARIANCE_OVER_GEOMETRIC * exp2f(gv_quotient(normal->logarithms, normal->votes))
                           : fit->residual + GV_LEAST_MISPLACEMENT * GV_LEAST_MISPLACEMENT * fit->slope_square;
     for (int channel = 0; channel < track->channels; channel++) {
         float predicted = normal->mean_f[channel] + normal->mean_r[channel];
@@ -302,7 +320,7 @@ GV_GROUP gv_fit gv_fit_from(const gv_problem *problem, gv_warp warp, int terms) 
     fit.gain = gv_quotient(1, gv_sampling_gain(track->interpolation));
     for (int channel = 0; channel < track->channels; channel++)
         fit.offsets[channel] = -*gv_plane_at(&track->values, channel, problem->shape.x, problem->shape.y);
-    fit.scale = fit.variance = INFINITY;
+    fit.scale = fit.variance = fit.floor = INFINITY;
     fit.slope_square = gv_quotient(2 * constants[GV_CONSTANT_FREQUENCY] * constants[GV_CONSTANT_ENERGY],
                                    constants[GV_CONSTANT_PIXELS] * (float)track->channels);
     return fit;
@@ -322,7 +340,7 @@ GV_GROUP bool gv_fit_run(const gv_problem *problem, gv_fit *fit, int most_passes
             return false;
         float travel = fmaxf(fabsf(fit->warp.p[GV_U] - start.x), fabsf(fit->warp.p[GV_V] - start.y));
         /* ZNCC must have risen to 0.1 a pass. */
-        if (!(travel < (float)fit->half && fit->zncc > 0.1F * (float)gv_min(pass, 6))) {
+        if (!(travel < (float)fit->half && fit->zncc > 0.1F * (float)gv_min(pass, 6) && (pass < 2 || fit->zncc > problem->give_up))) {
             fit->status = GV_STATUS_LOW_CORRELATION;
             return false;
         }

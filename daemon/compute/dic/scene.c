@@ -236,7 +236,7 @@ void gv_scene_keep_original(gv_scene *scene) {
     const gv_frame *frame = scene->frame;
     keep(scene, &scene->original);
     make_pyramid(scene, scene->original_pyramid);
-    gv_queue_copy_rows(scene->queue, scene->reference->luminance, scene->reference->pitch, frame->luminance,
+    gv_queue_copy_rows(scene->queue, scene->reference->luminance, scene->reference->pitch, scene->defects.mended ? scene->defects.mended : frame->luminance,
                        frame->pitch, frame->shape.width * gv_dtype_size(frame->shape.dtype),
                        frame->shape.height);
     scene->matcher_has_reference = false;

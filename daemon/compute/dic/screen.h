@@ -59,12 +59,12 @@ GV_INLINE bool gv_neighbours_object(const gv_track *track, int index, bool *bent
 GV_INLINE bool gv_match_is_suspect(const gv_track *track, int index, bool *bent) {
     const gv_point_state *state = &track->states[index];
     const gv_subset *subset = &track->subsets[index];
-    if (subset->adapted || track->grid.columns == 0)
+    if (subset->adapted || subset->brightest > 0 || track->grid.columns == 0)
         return true;
     if (subset->rest > 0 && state->residual < GV_CLEARED_UNTIL * subset->cleared)
         return false;
     const float *constants = track->constants + (size_t)index * gv_constant_count(track->terms, track->channels);
-    float noise = 2 * gv_most_noise(track, constants);
+    float noise = 2 * gv_likely_noise(track, index, constants);
     return gv_neighbours_object(track, index, bent) || gv_fits_worse(state, GV_SUSPECT_OVER_NOISE * noise);
 }
 
@@ -98,6 +98,11 @@ GV_INLINE void gv_screen_item(const gv_track *track, int index) {
     if (state->usable && !subset->checked && !gv_is_mark(track->textures[index].kind))
         suspect = matched ? gv_match_is_suspect(track, index, &bent)
                           : gv_may_try(track, index) && gv_loss_is_suspect(track, index);
+    bool again = matched && subset->checked && gv_followed_a_flake(track, index);
+    suspect |= again;
+    /* One that is even itself looks around again in its turn, so that a crack is found when it comes. */
+    if (suspect)
+        subset->amid_even = again || (!subset->even && gv_amid_even(track, index));
     subset->suspect = suspect;
     subset->bent = bent || subset->curved;
     subset->seeded = matched || (suspect && subset->adapted);

@@ -76,7 +76,7 @@ GV_INLINE void gv_predict_item(const gv_track *track, int index) {
     gv_point_state *state = &track->states[index];
     gv_subset *subset = &track->subsets[index];
     state->iterations = subset->tries = 0;
-    subset->attempted = subset->checked = false;
+    subset->attempted = subset->checked = subset->amid_even = false;
     subset->adapted &= track->seeding == GV_SEED_PREDICTED;
     if (!state->usable) {
         state->fit = track->patches[index].box.width > 0 ? GV_STATUS_NO_TEXTURE : GV_STATUS_MASKED;
@@ -90,9 +90,10 @@ GV_INLINE void gv_predict_item(const gv_track *track, int index) {
              (state->age == 0 || !gv_seed_from_last_frame(track, index)) && state->seen &&
              (state->age != GV_NEVER || track->grid.columns == 0))
         gv_seed(track, index, gv_predicted_warp(track, index));
-    /* Only the plain solver's ZNCC, over the whole subset, tells a periodic pattern from its rivals. */
-    if (subset->adapted && track->textures[index].rival == 0)
+    /* Only the plain solver tells a periodic pattern from its rivals, and finds what is clipped. */
+    if (subset->adapted && track->textures[index].rival == 0 && subset->brightest == 0)
         state->pending = false;
+    subset->brightest = 0;
 }
 
 /* Seeds an unmatched point from the best of the nearest points that the previous round matched. In the first

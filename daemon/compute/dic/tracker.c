@@ -92,6 +92,7 @@ void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *s
         .tolerance = fmaxf(params->tolerance, params->interpolation == GV_NEAREST ? nearest_tolerance : 0),
         
         .min_zncc = params->min_zncc,
+.white = scene->shape.white * scene->grey_level,
         
         .lens = params->lens,
         .grid = set->grid,
@@ -169,6 +170,7 @@ bool gv_tracker_survey(gv_tracker *tracker, GError **error) {
     gv_track *track = &tracker->track;
     tracker->memory = (gv_tracker_memory){};
     track->sizing = true;
+    track->raw = (gv_raw_image){scene->reference->luminance, scene->reference->pitch, scene->shape.dtype, scene->grey_level};
     scene->kernels->reset(scene->queue, track, track->count);
     scene->kernels->unsize(scene->queue, track, track->count);
     prepare(tracker, false);
@@ -282,10 +284,19 @@ static bool spread(gv_tracker *tracker, GError **error) {
     return track->judged || gv_tracker_judge(tracker, false, error);
 }
 
+static bool judge_again(gv_tracker *tracker, GError **error) {
+    tracker->track.round++;
+    return gv_tracker_judge(tracker, false, error);
+}
+
 bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
     int rescues = 0;
     do {
+        int round = tracker->track.round;
         if (!spread(tracker, error))
+            return false;
+        /* With no seed to try, the adaptive solver's finds still wait for a judgement. */
+        if (tracker->track.round == round && tracker->tally[GV_TALLY_PENDING] > 0 && !judge_again(tracker, error))
             return false;
     } while (tracker->tally[GV_TALLY_PENDING] > 0 && ++rescues < MOST_RESCUES);
     return true;
@@ -319,6 +330,7 @@ bool gv_tracker_finish(gv_tracker *tracker, GError **error) {
     int reported_round = early ? tracker->track.round : 0;
     bool changed =
         tally[GV_TALLY_LOST] + tally[GV_TALLY_GAINED] > 0 && tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE];
+    changed |= tally[GV_TALLY_PENDING] > 0;
     if ((changed && !gv_tracker_grow(tracker, error)) || !gv_tracker_recover(tracker, error))
         return false;
     if (tracker->track.round == reported_round)
