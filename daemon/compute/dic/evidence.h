@@ -59,22 +59,24 @@ GV_GROUP void gv_cells_close(gv_cells *cells, gv_cell_totals *totals, int side) 
     *cells = empty;
 }
 
+GV_GROUP gv_lane gv_evidence_columns_within(const gv_evidence *map, int strip) {
+    return gv_lane_min(gv_evidence_columns(map, strip), gv_lane_all((float)(map->box.x + map->box.width - 1)));
+}
+
 GV_GROUP void gv_evidence_add_row(const gv_problem *problem, const gv_fit *fit, const gv_fit_reader *reader,
-                                  gv_evidence *map, int strip, int row, gv_cells *cells, gv_cell_totals *totals) {
+                                  gv_evidence *map, int strip, int row, gv_lane g, gv_cells *cells, gv_cell_totals *totals) {
     const gv_sampler *sampler = &reader->sampler;
-    gv_lane wanted = gv_evidence_columns(map, strip), last = gv_lane_all((float)(map->box.x + map->box.width - 1));
-    gv_lane x = gv_lane_min(wanted, last), zero = gv_lane_all(0);
+    gv_lane x = gv_evidence_columns_within(map, strip), zero = gv_lane_all(0);
     int y = map->box.y + row * map->stride;
-    gv_ilane held = wanted <= last;
+    gv_ilane held = x == gv_evidence_columns(map, strip);
     if (problem->shape.masked)
         held &= gv_shape_holds(&problem->shape, x, (float)y);
     gv_ilane at = gv_lane_to_int(x) + y * sampler->pitch;
     ptrdiff_t first = (ptrdiff_t)y * sampler->pitch + map->box.x + (ptrdiff_t)strip * GV_LANES;
-    gv_column_path path = gv_column_path_of(&sampler->warp, x, GV_QUADRATIC_TERMS);
     gv_row_sample sample = gv_fit_read(
-        reader, &path, x, (float)y, held,
+        reader, x, (float)y, held,
         map->stride == 1 ? gv_lane_load(sampler->values + first) : gv_lane_gather(sampler->values, at),
-        map->stride == 1 ? gv_lane_load(sampler->gradients + first) : gv_lane_gather(sampler->gradients, at));
+        map->stride == 1 ? gv_lane_load(sampler->gradients + first) : gv_lane_gather(sampler->gradients, at), g);
     gv_lane r = sample.residual, steepness = sample.slope_square / (sample.slope_square + fit->slope_square);
     gv_lane evidence = GV_FLAT_CREDIT + GV_STEEP_CREDIT * steepness -
                        gv_lane_min(gv_quotient(1, fit->scale) * r * r, gv_lane_all(GV_MOST_SPENT));
@@ -104,11 +106,17 @@ GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, 
     gv_cell_totals totals = {};
     for (int channel = 0; channel < problem->track->channels; channel++) {
         const gv_fit_reader reader = gv_fit_reader_of(problem, fit, channel);
+        const gv_sampler shared = reader.sampler;
+        gv_lane target[GV_MAP_STRIPS][GV_MAP_SIDE];
+        for (int strip = 0; strip < map->strips; strip++) {
+            gv_lane columns = gv_evidence_columns_within(map, strip);
+            gv_sample_rows(&shared, &columns, box.y, map->stride, map->height, target[strip], reader.kind);
+        }
         for (int top = 0; top < map->height; top += side) {
             gv_cells cells = {};
             for (int strip = 0; strip < map->strips; strip++) {
                 for (int row = top; row < gv_min(top + side, map->height); row++)
-                    gv_evidence_add_row(problem, fit, &reader, map, strip, row, &cells, &totals);
+                    gv_evidence_add_row(problem, fit, &reader, map, strip, row, target[strip][row], &cells, &totals);
                 if ((strip + 1) * GV_LANES % side == 0 || strip + 1 == map->strips)
                     gv_cells_close(&cells, &totals, side);
             }

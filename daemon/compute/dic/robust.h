@@ -65,12 +65,32 @@ typedef struct {
     gv_ilane kept;         /* held, seen and not cut away */
 } gv_row_sample;
 
-GV_APART gv_lane gv_sample_by(const gv_sampler *sampler, gv_lane x, gv_lane y, gv_lane gradient,
-                              gv_interpolation kind) {
-    return kind == GV_BSPLINE5   ? gv_sample_target(sampler, x, y, gradient, GV_BSPLINE5)
-           : kind == GV_BICUBIC  ? gv_sample_target(sampler, x, y, gradient, GV_BICUBIC)
-           : kind == GV_BILINEAR ? gv_sample_target(sampler, x, y, gradient, GV_BILINEAR)
-                                 : gv_sample_target(sampler, x, y, gradient, GV_NEAREST);
+enum { GV_SAMPLED_ROWS = 32 };
+
+GV_GROUP void gv_sample_rows_by(const gv_sampler *sampler, gv_lane columns, int top, int stride, int count,
+                                gv_lane *samples, gv_interpolation kind) {
+    gv_column_path path = gv_column_path_of(&sampler->warp, columns, GV_QUADRATIC_TERMS);
+    for (int i = 0; i < count; i++) {
+        int row = top + i * stride;
+        gv_lane x = gv_column_path_at(&path, 0, (float)row, GV_QUADRATIC_TERMS), gradient = x;
+        gv_lane y = gv_column_path_at(&path, 1, (float)row, GV_QUADRATIC_TERMS) + (float)row;
+        gv_ilane seen = gv_sampler_sees(sampler, &x, &y);
+        if (kind == GV_NEAREST)
+            gradient = gv_lane_gather(sampler->gradients, gv_lane_to_int(columns) + row * sampler->pitch);
+        samples[i] = gv_lane_select(seen, gv_sample_target(sampler, x, y, gradient, kind), gv_lane_all(NAN));
+    }
+}
+
+/* The target under `count` rows of the columns; NaN where it is out of view. Sampling apart from summing leaves
+ * each enough registers. */
+GV_APART void gv_sample_rows(const gv_sampler *shared, const gv_lane *columns, int top, int stride, int count,
+                             gv_lane *samples, gv_interpolation kind) {
+    const gv_sampler sampler = *shared;
+#define GV_SAMPLE_CASE_OF(name) \
+    if (kind == (name)) \
+        gv_sample_rows_by(&sampler, *columns, top, stride, count, samples, name);
+    GV_INTERPOLATIONS(GV_SAMPLE_CASE_OF)
+#undef GV_SAMPLE_CASE_OF
 }
 
 /* All that a pass over one channel reads, gathered so that it stays in registers. */
@@ -100,25 +120,16 @@ GV_GROUP gv_ilane gv_cut_keeps(const gv_cut *cut, gv_lane x, float y) {
     return cut->x * x <= cut->distance - cut->y * y;
 }
 
-GV_GROUP gv_row_sample gv_fit_read(const gv_fit_reader *reader, const gv_column_path *path, gv_lane columns,
-                                   float row, gv_ilane held, gv_lane f, gv_lane gradient) {
-    const gv_sampler *sampler = &reader->sampler;
-    gv_lane x = gv_column_path_at(path, 0, row, GV_QUADRATIC_TERMS), zero = gv_lane_all(0);
-    gv_lane y = gv_column_path_at(path, 1, row, GV_QUADRATIC_TERMS) + row;
+GV_GROUP gv_row_sample gv_fit_read(const gv_fit_reader *reader, gv_lane columns, float row, gv_ilane held, gv_lane f,
+                                   gv_lane gradient, gv_lane g) {
+    gv_lane zero = gv_lane_all(0);
     gv_row_sample sample;
     sample.held = held &= f <= reader->brightest;
-    sample.seen = gv_sampler_sees(sampler, &x, &y);
+    sample.seen = g < INFINITY;
     sample.kept = held & sample.seen & gv_cut_keeps(&reader->cut, columns, row);
-    gv_lane g;
-    if (reader->kind == GV_BSPLINE3) {
-        g = gv_sample_target(sampler, x, y, gradient, GV_BSPLINE3);
-    } else {
-        const gv_sampler copy = *sampler;
-        g = gv_sample_by(&copy, x, y, gradient, reader->kind);
-    }
     sample.f = gv_lane_select(held, f - reader->centre, zero);
     sample.gradient = gv_lane_select(held, gradient, zero);
-    sample.residual = gv_lane_select(held, reader->gain * g + reader->offset - sample.f, zero);
+    sample.residual = gv_lane_select(held & sample.seen, reader->gain * g + reader->offset - sample.f, zero);
     gv_lane along_x = gv_gradient_along(sample.gradient, 0), along_y = gv_gradient_along(sample.gradient, 1);
     sample.slope_square = along_x * along_x + along_y * along_y;
     gv_lane room = gv_lane_max(1.0F - reader->rejection * sample.residual * sample.residual, zero);
@@ -141,12 +152,25 @@ enum {
     GV_ROBUST_COUNT = GV_ROBUST_SLOPES + GV_MAX_PARAMETERS,
 };
 
-GV_GROUP void gv_fit_sum_columns(const gv_problem *problem, const gv_fit *fit, const gv_fit_reader *reader, int left,
-                                 gv_lane *sums, int degree) {
-    const gv_rectangle box = fit->box;
+/* The rows of a strip of the box that a cut leaves anything of. */
+GV_GROUP gv_rectangle gv_cut_strip(const gv_cut *cut, const gv_rectangle *box, int left) {
+    gv_rectangle strip = {left, box->y, gv_min(GV_LANES, box->x + box->width - left), box->height};
+    float room = cut->distance - cut->x * (float)(cut->x > 0 ? left : left + strip.width - 1);
+    float last = gv_quotient(room, fmaxf(fabsf(cut->y), 1e-6F));
+    int reach = (int)floorf(fminf(fmaxf(last, -1e4F), 1e4F)), far = 20000;
+    gv_rectangle kept = {left, cut->y > 0 ? reach - far : -reach, strip.width, far + 1};
+    return gv_cut_exists(cut) ? gv_rectangle_meet(strip, kept) : strip;
+}
+
+/* A box of one strip, and at most GV_SAMPLED_ROWS. */
+GV_GROUP void gv_fit_sum_block(const gv_problem *problem, const gv_fit *fit, const gv_fit_reader *reader,
+                               gv_rectangle box, gv_lane *sums, int degree) {
+    const int left = box.x;
     const gv_sampler *sampler = &reader->sampler;
     gv_lane x = gv_shape_columns(&box, left), zero = gv_lane_all(0), one = gv_lane_all(1), slopes[2][5] = {};
-    gv_column_path path = gv_column_path_of(&sampler->warp, x, GV_QUADRATIC_TERMS);
+    gv_lane target[GV_SAMPLED_ROWS], columns = x;
+    const gv_sampler shared = *sampler;
+    gv_sample_rows(&shared, &columns, box.y, 1, box.height, target, reader->kind);
     gv_column_moments own = {};
     float usual = (float)problem->track->half_subset, telling = gv_quotient(1, fit->slope_square);
     float least = GV_LEAST_MISPLACEMENT * GV_LEAST_MISPLACEMENT * fit->slope_square / GV_VARIANCE_OVER_GEOMETRIC;
@@ -155,10 +179,8 @@ GV_GROUP void gv_fit_sum_columns(const gv_problem *problem, const gv_fit *fit, c
         gv_ilane held = gv_shape_lanes_in_use(&box, left) & gv_cut_keeps(&reader->cut, x, (float)row);
         if (problem->shape.masked)
             held &= gv_shape_holds(&problem->shape, x, (float)row);
-        if (!gv_lane_any(held))
-            continue;
-        gv_row_sample sample = gv_fit_read(reader, &path, x, (float)row, held, gv_lane_load(sampler->values + at),
-                                           gv_lane_load(sampler->gradients + at));
+        gv_row_sample sample = gv_fit_read(reader, x, (float)row, held, gv_lane_load(sampler->values + at),
+                                           gv_lane_load(sampler->gradients + at), target[row - box.y]);
         gv_lane r = sample.residual, weighted = sample.weight * r;
         gv_column_moments_add(&own, sums, sample.weight, sample.f, sample.gradient, (float)row, degree);
         GV_UNROLL
@@ -199,8 +221,13 @@ GV_GROUP void gv_fit_sum_channel(const gv_problem *problem, const gv_fit *fit, i
     const int degree = terms / GV_AFFINE_TERMS;
     const gv_fit_reader reader = gv_fit_reader_of(problem, fit, channel);
     gv_lane lanes[GV_ROBUST_COUNT] = {};
-    for (int left = fit->box.x; left < fit->box.x + fit->box.width; left += GV_LANES)
-        gv_fit_sum_columns(problem, fit, &reader, left, lanes, degree);
+    for (int left = fit->box.x; left < fit->box.x + fit->box.width; left += GV_LANES) {
+        gv_rectangle strip = gv_cut_strip(&reader.cut, &fit->box, left), block = strip;
+        for (; block.y < strip.y + strip.height; block.y += GV_SAMPLED_ROWS) {
+            block.height = gv_min(GV_SAMPLED_ROWS, strip.y + strip.height - block.y);
+            gv_fit_sum_block(problem, fit, &reader, block, lanes, degree);
+        }
+    }
     float sums[GV_ROBUST_COUNT];
     GV_UNROLL_ALL
     for (int k = 0; k < GV_ROBUST_COUNT; k++) {
