@@ -2,6 +2,7 @@
  * to. */
 #pragma once
 
+#include "base/test_time.h"
 #include "compute/dic/correlator.h"
 #include "schema/settings.h"
 #include "schema/topics.h"
@@ -12,6 +13,7 @@ typedef struct {
     int64_t seq, generation;
     uint64_t frame_id;
     int64_t time_ns, camera_ns;
+    int64_t taken_ns;                    /* the test's own time, or GV_UNTIMED */
     int64_t arrival_ns;                  /* gv_clock_steady() when the frame was complete */
     bool is_reference;                   /* its results are those of the reference against itself */
     char name[256];                      /* files: a stem that no other frame of the run has; else empty */

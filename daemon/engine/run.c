@@ -167,6 +167,7 @@ static void handle_frame(gv_engine *engine, const gv_capture *capture) {
     info.frame_id = capture->frame_id;
     info.time_ns = capture->time_ns;
     info.camera_ns = capture->camera_ns;
+    info.taken_ns = capture->from_file ? capture->taken_ns : capture->time_ns;
     info.arrival_ns = capture->arrival_ns;
     g_strlcpy(info.name, capture->name, sizeof info.name);
     if (engine->running) {

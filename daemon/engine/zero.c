@@ -16,6 +16,7 @@ static bool adopt_reference(gv_engine *engine, const gv_image *image, GError **e
                           .info = engine->latest,
                           .given = true};
     given.info.time_ns = gv_clock_wall();
+    given.info.taken_ns = GV_UNTIMED;
     given.info.is_reference = true;
     if (layout && !gv_reference_suits(&given, layout, plan->keep_colour))
         return gv_fail(error, GV_ERROR_INVALID,

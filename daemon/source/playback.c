@@ -73,7 +73,8 @@ static void plan_jobs(playback *self) {
         int slot = take_slot(self, content);
         bool held = content >= 0 && self->slots[slot].content == content;
         self->slots[slot].content = content;
-        *job_at(self, self->queued++) = (fill_job){.slot = slot, .index = self->planned, .done = held};
+        *job_at(self, self->queued++) =
+            (fill_job){.slot = slot, .index = self->planned, .done = held, .stamp.taken_ns = GV_UNTIMED};
         pthread_cond_signal(held ? &self->source.pending : &self->work);
     }
     skip_finished_jobs(self);
@@ -196,6 +197,8 @@ static gv_source_event hand_out(playback *self, int64_t now, gv_capture *capture
         .time_ns = job.stamp.time_ns ? job.stamp.time_ns : gv_clock_wall() - (now - arrival),
         .arrival_ns = arrival,
         .camera_ns = job.stamp.camera_ns,
+        .from_file = self->source.type == GV_SOURCE_FILES,
+        .taken_ns = job.stamp.taken_ns,
         .replay = job.stamp.replay,
     };
     self->sequence->label(self->sequence, job.index, capture);

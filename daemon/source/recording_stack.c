@@ -131,7 +131,8 @@ static bool read_stamp(const recording_stack *self, item at, gv_stamp *stamp, GE
     int64_t frame_id = 0;
     if (!gv_table_key(table, at.row, &key, error) ||
         !gv_table_integer(table, at.row, "frame_id", &frame_id, error) ||
-        !gv_table_integer(table, at.row, "camera_time_ns", &stamp->camera_ns, error))
+        !gv_table_integer(table, at.row, "camera_time_ns", &stamp->camera_ns, error) ||
+        !gv_recording_taken(self->recording, at.table, at.row, &stamp->taken_ns, error))
         return false;
     stamp->frame_id = (uint64_t)frame_id;
     stamp->time_ns = key.time_ns;

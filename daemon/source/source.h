@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/image.h"
+#include "base/test_time.h"
 #include "source/params.h"
 #include "source/pose.h"
 
@@ -55,6 +56,8 @@ typedef struct {
     int64_t time_ns;    /* since 1970: the arrival, or the original time of a recorded or streamed frame */
     int64_t arrival_ns; /* gv_clock_steady() when the frame was complete, for latency */
     int64_t camera_ns;  /* the camera's own clock; 0 if there is none */
+    bool from_file;     /* then the test's own time is not time_ns, but: */
+    int64_t taken_ns;   /* perhaps GV_UNTIMED */
     bool simulated;     /* `pose` holds the truth */
     gv_pose pose;
     char name[GV_SOURCE_NAME_MAX];       /* files: a stem that no other frame of the run has; else empty */

@@ -15,6 +15,7 @@ typedef struct gv_stack gv_stack;
 typedef struct {
     uint64_t frame_id;
     int64_t time_ns, camera_ns;
+    int64_t taken_ns;       /* GV_UNTIMED until a file knows better */
     gv_replay_hint *replay; /* NULL, or a hint that the source takes */
 } gv_stamp;
 

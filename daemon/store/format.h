@@ -17,6 +17,7 @@ typedef enum {
     GV_TABLE_GAPS,
     GV_TABLE_SETTINGS, /* this and the rest hold documents */
     GV_TABLE_LOG,
+    GV_TABLE_NAMES,
     GV_TABLE_FIELD_STATE,
     GV_TABLE_GAUGE_STATE,
     GV_TABLE_CYCLE_STATE,
@@ -35,6 +36,7 @@ static inline const char *gv_table_path(gv_table_id table) {
         [GV_TABLE_GAPS] = "/entry/gaps",
         [GV_TABLE_SETTINGS] = "/entry/settings",
         [GV_TABLE_LOG] = "/entry/log",
+        [GV_TABLE_NAMES] = "/entry/names",
         [GV_TABLE_FIELD_STATE] = "/entry/state/field",
         [GV_TABLE_GAUGE_STATE] = "/entry/state/gauges",
         [GV_TABLE_CYCLE_STATE] = "/entry/state/cycles",

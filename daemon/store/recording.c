@@ -17,6 +17,7 @@ enum {
 
 struct gv_recording {
     hid_t file;
+    bool from_files; /* so time_ns may only say when they were analysed */
     gv_table_reader *tables[GV_TABLE_COUNT];
 };
 
@@ -74,12 +75,22 @@ static bool check_length(const gv_recording *recording, const char *path, GError
     return true;
 }
 
+static bool learn_origin(gv_recording *recording, GError **error) {
+    cJSON *first = gv_table_json(recording->tables[GV_TABLE_SETTINGS], 0, error);
+    const char *type =
+        cJSON_GetStringValue(cJSON_GetObjectItem(cJSON_GetObjectItem(first, "source"), "type"));
+    recording->from_files = g_strcmp0(type, "files") == 0 || g_strcmp0(type, "export") == 0;
+    bool ok = first != nullptr;
+    cJSON_Delete(first);
+    return ok;
+}
+
 gv_recording *gv_recording_open(const char *path, GError **error) {
     gv_hdf_quiet();
     gv_recording *recording = g_new0(gv_recording, 1);
     recording->file = H5I_INVALID_HID;
     if (open_file(recording, path, error) && open_tables(recording, error) &&
-        check_length(recording, path, error))
+        check_length(recording, path, error) && learn_origin(recording, error))
         return recording;
     g_prefix_error(error, "%s: ", path);
     gv_recording_free(recording);
@@ -116,6 +127,34 @@ cJSON *gv_recording_list(const gv_recording *recording, gv_table_id table, const
         return list;
     cJSON_Delete(list);
     return cJSON_CreateArray();
+}
+
+bool gv_recording_taken(const gv_recording *recording, gv_table_id table, int64_t row, int64_t *taken_ns,
+                        GError **error) {
+    gv_table_reader *reader = recording->tables[table];
+    if (gv_array_list_find(gv_table_columns(reader), "taken_ns"))
+        return gv_table_integer(reader, row, "taken_ns", taken_ns, error);
+    int64_t camera_ns = 0;
+    if (!gv_table_integer(reader, row, "time_ns", taken_ns, error) ||
+        !gv_table_integer(reader, row, "camera_time_ns", &camera_ns, error))
+        return false;
+    if (recording->from_files && camera_ns == 0)
+        *taken_ns = GV_UNTIMED;
+    return true;
+}
+
+bool gv_recording_name(const gv_recording *recording, gv_row_key key, char **name, GError **error) {
+    int64_t row = -1;
+    *name = nullptr;
+    if (!gv_table_find(recording->tables[GV_TABLE_NAMES], key, &row, error))
+        return false;
+    g_autoptr(GBytes) text =
+        row < 0 ? nullptr : gv_table_document(recording->tables[GV_TABLE_NAMES], row, error);
+    /* It goes into the names of files. */
+    if (text && g_bytes_get_size(text) > 0)
+        *name = g_strdelimit(
+            g_utf8_make_valid(g_bytes_get_data(text, nullptr), (gssize)g_bytes_get_size(text)), "/", '_');
+    return row < 0 || text;
 }
 
 static gv_colour colour_named(const char *name) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/image.h"
+#include "base/test_time.h"
 #include "store/table_reader.h"
 
 typedef struct gv_recording gv_recording;
@@ -21,6 +22,14 @@ int64_t gv_recording_rows(const gv_recording *recording, gv_table_id table);
 
 /* A table's attribute that holds a JSON list, as a new list: empty where there is none. */
 cJSON *gv_recording_list(const gv_recording *recording, gv_table_id table, const char *attribute);
+
+/* The test's own time of a row of frames, references or results; GV_UNTIMED if that is not known. */
+bool gv_recording_taken(const gv_recording *recording, gv_table_id table, int64_t row, int64_t *taken_ns,
+                        GError **error);
+
+/* Sets *name to that of the frame's image, which the caller frees, or to NULL if the file does not have it.
+ */
+bool gv_recording_name(const gv_recording *recording, gv_row_key key, char **name, GError **error);
 
 /* Of the frames, the references or the masks. */
 bool gv_recording_layout(const gv_recording *recording, gv_table_id table, gv_image_layout *layout,

@@ -140,9 +140,12 @@ static bool describe_frame(player *self, int stream, gv_row_key key, GError **er
     gv_table_reader *references = gv_recording_table(self->recording, GV_TABLE_REFERENCE);
     gv_frame_info *frame = &self->frame;
     int64_t row = self->next[stream], frame_id = 0, reference_id = 0;
+    g_autofree char *name = nullptr;
     if (!gv_table_integer(table, row, "frame_id", &frame_id, error) ||
         !gv_table_integer(table, row, "camera_time_ns", &frame->camera_ns, error) ||
         !gv_table_integer(table, row, "generation", &frame->generation, error) ||
+        !gv_recording_taken(self->recording, streams[stream].table, row, &frame->taken_ns, error) ||
+        !gv_recording_name(self->recording, key, &name, error) ||
         (self->due[REFERENCES] &&
          !gv_table_integer(references, self->next[REFERENCES], "frame_id", &reference_id, error)))
         return false;
@@ -150,8 +153,11 @@ static bool describe_frame(player *self, int stream, gv_row_key key, GError **er
     frame->time_ns = key.time_ns;
     frame->is_reference = reference_id != 0;
     self->origin = (gv_replay_hint){.run = key.run, .seq = key.seq, .skip_field = !self->due[STREAMS - 1]};
-    g_snprintf(frame->name, sizeof frame->name, "%.200s_%06" G_GINT64_FORMAT, self->programme->stem,
-               frame->seq);
+    if (name)
+        g_strlcpy(frame->name, name, sizeof frame->name);
+    else
+        g_snprintf(frame->name, sizeof frame->name, "%.200s_%06" G_GINT64_FORMAT, self->programme->stem,
+                   frame->seq);
     return true;
 }
 

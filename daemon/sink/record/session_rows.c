@@ -172,7 +172,22 @@ static void take_event(gv_session *session, const gv_message *message) {
     gv_session_note_event(session, text, session->engine ? gv_clock_wall() : message->frame->time_ns);
 }
 
+/* An export has no images, so it keeps their names: each with the first message that tells of its frame. */
+static void take_name(gv_session *session, const gv_frame_info *frame) {
+    ticket pass = issue_for_frame(session, GV_TABLE_NAMES, frame);
+    pthread_mutex_lock(&session->lock);
+    gv_row_key *named = &session->timeline.reached[GV_TABLE_NAMES];
+    bool is_new = gv_row_key_compare(pass.to.key, *named) > 0;
+    if (is_new)
+        *named = pass.to.key;
+    pthread_mutex_unlock(&session->lock);
+    if (is_new && pass.intake)
+        gv_intake_bytes(pass.intake, &pass.to, frame->name, strlen(frame->name), pass.wait);
+}
+
 void gv_session_take(gv_session *session, const gv_message *message) {
+    if (session->timeline.options.exported && message->topic != GV_TOPIC_EVENT && *message->frame->name)
+        take_name(session, message->frame);
     switch (message->topic) {
     case GV_TOPIC_RAW:
         take_frame(session, message);

@@ -21,10 +21,12 @@ static void add_stamp(gv_array_list *columns) {
     add_column(columns, (gv_array){.name = "frame_id", .dtype = GV_I64});
     add_column(columns, (gv_array){.name = "camera_time_ns", .unit = "ns", .dtype = GV_I64});
     add_column(columns, (gv_array){.name = "generation", .dtype = GV_I64});
+    add_column(columns, (gv_array){.name = "taken_ns", .unit = "ns", .dtype = GV_I64});
 }
 
 void gv_shape_pack_stamp(const gv_frame_info *frame, uint8_t *to) {
-    int64_t stamp[GV_STAMP_COLUMNS] = {(int64_t)frame->frame_id, frame->camera_ns, frame->generation};
+    int64_t stamp[GV_STAMP_COLUMNS] = {(int64_t)frame->frame_id, frame->camera_ns, frame->generation,
+                                       frame->taken_ns};
     memcpy(to, stamp, sizeof stamp);
 }
 

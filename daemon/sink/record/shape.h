@@ -8,8 +8,9 @@
 /* Owned by the caller. With no layout in the outline, it has no tables of images. */
 gv_recording_shape *gv_shape_of(const gv_outline *outline, const gv_record_options *options);
 
-/* A row of frames or results ends with these columns: frame_id, camera_time_ns and generation. */
-enum { GV_STAMP_COLUMNS = 3, GV_STAMP_BYTES = GV_STAMP_COLUMNS * sizeof(int64_t) };
+/* A row of frames or results ends with these columns: frame_id, camera_time_ns, generation and
+ * taken_ns. */
+enum { GV_STAMP_COLUMNS = 4, GV_STAMP_BYTES = GV_STAMP_COLUMNS * sizeof(int64_t) };
 void gv_shape_pack_stamp(const gv_frame_info *frame, uint8_t *to);
 
 size_t gv_shape_row_bytes(const gv_array_list *columns);
