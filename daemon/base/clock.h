@@ -1,6 +1,8 @@
 /* Clocks in nanoseconds. Any thread. */
 #pragma once
 
+#include "base/wall_clock.h"
+
 #include <stdint.h>
 #include <time.h>
 
@@ -17,5 +19,5 @@ static inline int64_t gv_clock_steady(void) {
 
 /* Since 1970, for timestamps that users see. */
 static inline int64_t gv_clock_wall(void) {
-    return gv_clock_read(CLOCK_REALTIME);
+    return gv_wall_now();
 }

@@ -17,7 +17,8 @@ typedef struct {
     /* These run with it held and never wait. `poll` may bring forward the time at which it is asked again. */
     gv_source_event (*poll)(gv_source *source, gv_capture *capture, int64_t *again_at, GError **error);
     void (*release)(gv_source *source, int slot);
-    void (*rewind)(gv_source *source); /* may be NULL */
+    void (*rewind)(gv_source *source); /* these two may be NULL */
+    void (*seek)(gv_source *source, int64_t position, const char *after);
     void (*status)(gv_source *source, cJSON *status);
 } gv_source_ops;
 

@@ -58,6 +58,11 @@ static void files_label(gv_sequence *sequence, int64_t index, gv_capture *captur
     gv_playlist_name(self->playlist, frame_at(self, index), capture->name);
 }
 
+static int64_t files_index_after(gv_sequence *sequence, const char *name) {
+    file_sequence *self = (file_sequence *)sequence;
+    return gv_watch_caught_up(self->watch) ? gv_playlist_after(self->playlist, name) : -1;
+}
+
 static void files_free(gv_sequence *sequence) {
     file_sequence *self = (file_sequence *)sequence;
     gv_watch_free(self->watch);
@@ -161,6 +166,7 @@ gv_source *gv_files_open(const gv_source_params *params, GError **error) {
                                    .extent = files_extent,
                                    .fill = files_fill,
                                    .label = files_label,
+                                   .index_after = files_index_after,
                                    .free = files_free};
     self->playlist = gv_playlist_new();
     self->has_mask = stat(gv_settings_string(params->settings, "correlation.mask"), &self->mask) == 0;

@@ -28,6 +28,7 @@ typedef struct {
     double interval_ns; /* 0 if unpaced */
     gv_extent extent;
     int64_t position; /* the next frame to hand out or report as dropped */
+    char *after;      /* unless NULL, `position` is still to be found: it follows the frame of this name */
 
     /* From start to stop. */
     bool running;
@@ -68,6 +69,8 @@ static void skip_finished_jobs(playback *self) {
 }
 
 static void plan_jobs(playback *self) {
+    if (self->after)
+        return;
     for (; self->free_slots > 0 && self->planned < self->extent.frames; self->planned++) {
         int64_t content = self->sequence->period ? self->planned % self->sequence->period : -1;
         int slot = take_slot(self, content);
@@ -176,6 +179,14 @@ static void refresh_extent(playback *self) {
     gv_source_await(&self->source, extent->frames > 0 ? nullptr : "the watched folder holds no image yet");
 }
 
+static void finish_seek(playback *self) {
+    int64_t index = self->after ? self->sequence->index_after(self->sequence, self->after) : -1;
+    if (index < 0)
+        return;
+    self->position = self->planned = self->first_index = index;
+    g_clear_pointer(&self->after, g_free);
+}
+
 static gv_source_event hand_out(playback *self, int64_t now, gv_capture *capture, GError **error) {
     fill_job job = *job_at(self, self->handed++);
     self->position++;
@@ -197,6 +208,7 @@ static gv_source_event hand_out(playback *self, int64_t now, gv_capture *capture
         .time_ns = job.stamp.time_ns ? job.stamp.time_ns : gv_clock_wall() - (now - arrival),
         .arrival_ns = arrival,
         .camera_ns = job.stamp.camera_ns,
+        .position = job.index + 1,
         .from_file = self->source.type == GV_SOURCE_FILES,
         .taken_ns = job.stamp.taken_ns,
         .replay = job.stamp.replay,
@@ -210,6 +222,7 @@ static gv_source_event playback_poll(gv_source *source, gv_capture *capture, int
     playback *self = (playback *)source;
     if (self->extent.growing) {
         refresh_extent(self);
+        finish_seek(self);
         *again_at = gv_clock_steady() + growth_poll_ns;
     }
     if (!self->running)
@@ -241,6 +254,13 @@ static void playback_rewind(gv_source *source) {
         self->position = 0;
 }
 
+static void playback_seek(gv_source *source, int64_t position, const char *after) {
+    playback *self = (playback *)source;
+    self->position = CLAMP(position, 0, self->extent.frames);
+    g_free(self->after);
+    self->after = self->extent.growing ? g_strdup(after) : nullptr;
+}
+
 static void playback_status(gv_source *source, cJSON *status) {
     playback *self = (playback *)source;
     cJSON_AddNumberToObject(status, "position", (double)self->position);
@@ -251,6 +271,7 @@ static void playback_status(gv_source *source, cJSON *status) {
 static void playback_free(gv_source *source) {
     playback *self = (playback *)source;
     self->sequence->free(self->sequence);
+    g_free(self->after);
     pthread_cond_destroy(&self->work);
 }
 
@@ -261,6 +282,7 @@ gv_source *gv_playback_new(gv_sequence *sequence, gv_source_type type, double fp
                                       .poll = playback_poll,
                                       .release = playback_release,
                                       .rewind = playback_rewind,
+                                      .seek = playback_seek,
                                       .status = playback_status};
     const double longest_interval_ns = 1e15;
     playback *self = gv_source_alloc(sizeof *self, &ops, type);

@@ -24,6 +24,8 @@ struct gv_sequence {
     gv_extent (*extent)(gv_sequence *sequence);
     bool (*fill)(gv_sequence *sequence, int64_t index, void *slot, gv_stamp *stamp, GError **error);
     void (*label)(gv_sequence *sequence, int64_t index, gv_capture *capture); /* the name or the truth */
+    /* Of a growing sequence: the index of the frame that follows this name, or -1 if it cannot tell yet. */
+    int64_t (*index_after)(gv_sequence *sequence, const char *name);
     void (*free)(gv_sequence *sequence);
 };
 

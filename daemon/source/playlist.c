@@ -1,5 +1,7 @@
 #include "source/playlist.h"
 
+#include "source/folder.h"
+
 #include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
@@ -171,4 +173,20 @@ void gv_playlist_name(gv_playlist *playlist, int64_t frame, char name[GV_SOURCE_
     else
         g_snprintf(name, GV_SOURCE_NAME_MAX, "%s_%s%06" PRId64, file->stem, number < 0 ? "reference_" : "",
                    number < 0 ? page : number);
+}
+
+int64_t gv_playlist_after(gv_playlist *playlist, const char *name) {
+    g_autofree char *wanted = g_strconcat(name, ".", nullptr);
+    int64_t after = 0;
+    for (int64_t frame = 0, frames = gv_playlist_frames(playlist); frame < frames; frame++) {
+        char own[GV_SOURCE_NAME_MAX + 1];
+        gv_playlist_name(playlist, frame, own);
+        g_strlcat(own, ".", sizeof own);
+        int order = gv_natural_compare(own, wanted);
+        if (order <= 0)
+            after = frame + 1;
+        if (order == 0)
+            break;
+    }
+    return after;
 }

@@ -21,6 +21,9 @@ bool gv_playlist_lossless(gv_playlist *playlist);
 /* The caller frees image->data with g_free. */
 bool gv_playlist_read(gv_playlist *playlist, int64_t frame, gv_image *image, gv_stamp *stamp, GError **error);
 
+/* The frame that follows the one of this name or, if there is none, the last whose name comes before it. */
+int64_t gv_playlist_after(gv_playlist *playlist, const char *name);
+
 /* The file that holds the frame. */
 const char *gv_playlist_path(gv_playlist *playlist, int64_t frame);
 

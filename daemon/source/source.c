@@ -165,6 +165,13 @@ void gv_source_rewind(gv_source *source) {
     pthread_mutex_unlock(&source->lock);
 }
 
+void gv_source_seek(gv_source *source, int64_t position, const char *after) {
+    pthread_mutex_lock(&source->lock);
+    if (source->ops->seek && !source->slots)
+        source->ops->seek(source, position, after);
+    pthread_mutex_unlock(&source->lock);
+}
+
 static gv_source_event poll_source(gv_source *source, gv_capture *capture, int64_t *again_at,
                                    GError **error) {
     if (source->consumer_waits && !source->wait_reason && gv_source_ring_fits(source)) {

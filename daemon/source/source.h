@@ -56,6 +56,7 @@ typedef struct {
     int64_t time_ns;    /* since 1970: the arrival, or the original time of a recorded or streamed frame */
     int64_t arrival_ns; /* gv_clock_steady() when the frame was complete, for latency */
     int64_t camera_ns;  /* the camera's own clock; 0 if there is none */
+    int64_t position;   /* files and the simulator: 1 + the frame's index in the run; else 0 */
     bool from_file;     /* then the test's own time is not time_ns, but: */
     int64_t taken_ns;   /* perhaps GV_UNTIMED */
     bool simulated;     /* `pose` holds the truth */
@@ -87,6 +88,10 @@ void gv_source_stop(gv_source *source);
 
 /* Makes the next start of stopped files or a stopped simulator begin with the first frame. */
 void gv_source_rewind(gv_source *source);
+
+/* Makes it begin with the frame of this index instead. A watched folder, whose older images may have gone,
+ * goes by `after` unless that is NULL: it begins with the image that follows the frame of that name. */
+void gv_source_seek(gv_source *source, int64_t position, const char *after);
 
 /* Waits up to timeout_ns for the next event. Frames and drops come in order, and only between start and stop;
  * a stopped source still reports WAITING, RESUMED and LAYOUT. */

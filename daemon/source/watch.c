@@ -9,6 +9,7 @@
 
 #include <limits.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
@@ -32,6 +33,7 @@ struct gv_watch {
     void *data;
     int notifications, quit;
     GThread *thread;
+    atomic_bool caught_up;
 
     GHashTable *seen;          /* paths */
     GHashTable *being_written; /* paths */
@@ -144,6 +146,8 @@ static void *watch_folder(void *data) {
             watch->found(watch->data, image->path);
             candidate_free(image);
         }
+        if (!watch->candidates.head)
+            watch->caught_up = true;
     } while (!told_to_quit(watch, LOOK_EVERY_MS));
     return nullptr;
 }
@@ -168,6 +172,10 @@ gv_watch *gv_watch_new(const char *folder, gv_watch_function *found, void *data,
     inotify_add_watch(watch->notifications, folder, IN_MODIFY | IN_CLOSE_WRITE | IN_MOVED_FROM | IN_DELETE);
     watch->thread = g_thread_new("gv-watch", watch_folder, watch);
     return watch;
+}
+
+bool gv_watch_caught_up(const gv_watch *watch) {
+    return watch->caught_up;
 }
 
 void gv_watch_free(gv_watch *watch) {
