@@ -1,17 +1,40 @@
 #include "program/stored.h"
 
+#include "base/log.h"
 #include "sink/export/results.h"
+#include "sink/load/dimensions.h"
 #include "sink/load/scale.h"
 
 #include <string.h>
 
-bool gv_stored_open(gv_stored *stored, const gv_arguments *arguments, const char *under, GError **error) {
-    const char *path = arguments->operands[0];
-    if (!path || arguments->operands[1])
+/* A pattern such as test1*.h5 names every part. */
+static bool open_operands(gv_stored *stored, char *const *paths, GError **error) {
+    if (!*paths)
         return gv_fail(error, GV_ERROR_INVALID, "name one recording (see --help)");
-    stored->recording = gv_recording_open(path, error);
-    g_autoptr(cJSON) recorded =
-        stored->recording ? gv_results_settings(stored->recording, path, &stored->document, error) : nullptr;
+    stored->recording = gv_recording_open(*paths, error);
+    if (!stored->recording)
+        return false;
+    gv_recording_introduce(stored->recording);
+    for (char *const *other = paths + 1; *other; other++)
+        if (!gv_recording_holds(stored->recording, *other))
+            return gv_fail(error, GV_ERROR_INVALID, "name one recording: %s cannot be read as a part of %s",
+                           *other, *paths);
+    return true;
+}
+
+static bool trace_dimensions(gv_stored *stored, GError **error) {
+    if (!gv_dimensions_trace(stored->recording, stored->settings, stored->document, error))
+        return false;
+    if (gv_dimensions_warning(stored->document))
+        gv_log(LOG_WARNING, "settings", "%s", gv_dimensions_warning(stored->document));
+    return true;
+}
+
+bool gv_stored_open(gv_stored *stored, const gv_arguments *arguments, const char *under, GError **error) {
+    if (!open_operands(stored, arguments->operands, error))
+        return false;
+    const char *path = gv_recording_path(stored->recording);
+    g_autoptr(cJSON) recorded = gv_results_settings(stored->recording, path, &stored->document, error);
     g_autoptr(cJSON) patch = cJSON_Duplicate(recorded, true);
     if (!recorded || (under && !gv_settings_parse_assignment(patch, under, error)))
         return false;
@@ -22,7 +45,7 @@ bool gv_stored_open(gv_stored *stored, const gv_arguments *arguments, const char
     stored->settings = gv_arguments_settings(arguments, patch, error);
     return stored->settings &&
            gv_results_check_settings(stored->settings, recorded, stored->document, error) &&
-           gv_scale_check(stored->settings, error);
+           gv_scale_check(stored->settings, error) && trace_dimensions(stored, error);
 }
 
 void gv_stored_clear(gv_stored *stored) {

@@ -12,7 +12,8 @@ typedef struct {
     cJSON *document;       /* the row of the settings table that they come from */
 } gv_stored;
 
-/* Opens the one operand. `under` is NULL, or a further KEY=VALUE that the user's settings may override. */
+/* Opens the one recording that the operands name. `under` is NULL, or a further KEY=VALUE that the user's
+ * settings may override. */
 bool gv_stored_open(gv_stored *stored, const gv_arguments *arguments, const char *under, GError **error);
 void gv_stored_clear(gv_stored *stored);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gv_stored, gv_stored_clear)

@@ -45,6 +45,7 @@ gv_settings *gv_settings_copy(const gv_settings *base) {
     const gv_row *const *rows = gv_settings_rows();
     gv_settings *settings = g_malloc(sizeof *settings + (size_t)table.count * sizeof(cJSON *));
     atomic_init(&settings->references, 1);
+    settings->named = nullptr;
     for (int i = 0; i < table.count; i++)
         settings->values[i] = base ? cJSON_Duplicate(base->values[i], true) : gv_row_default(rows[i]);
     return settings;
@@ -64,6 +65,7 @@ void gv_settings_unref(gv_settings *settings) {
         return;
     for (int i = 0; i < table.count; i++)
         cJSON_Delete(settings->values[i]);
+    cJSON_Delete(settings->named);
     g_free(settings);
 }
 

@@ -27,6 +27,15 @@ gv_settings *gv_settings_patch(const gv_settings *base, const cJSON *patch, GErr
 gv_settings *gv_settings_gather(const gv_settings *base, const char *path, char *const *assignments,
                                 GError **error);
 
+/* A new patch, with dotted keys, of the settings that the file and the texts of that call named. It is empty
+ * for settings that were made in any other way. */
+cJSON *gv_settings_named(const gv_settings *settings);
+
+/* New settings: `in_force`, as gv_settings_to_json gave them, but for what has been edited in the file or the
+ * texts. `configured` is what these give now, and `named_before` what they named when last read. */
+gv_settings *gv_settings_follow_edits(const cJSON *in_force, const cJSON *named_before,
+                                      const gv_settings *configured, GError **error);
+
 /* Adds "KEY=VALUE" to a patch. VALUE is JSON, or a bare word for a string. */
 bool gv_settings_parse_assignment(cJSON *patch, const char *assignment, GError **error);
 

@@ -41,6 +41,7 @@ static const gv_row channel_rows[] = {
     {.key = "name", .type = GV_TYPE_STRING, .flags = GV_ROW_REQUIRED, .check = check_label},
     {.key = "unit", .type = GV_TYPE_STRING, .check = check_label},
     {.key = "delay", .type = GV_TYPE_NUMBER, .min = -60, .max = 60},
+    {.key = "latency", .type = GV_TYPE_NUMBER, .min = 0, .max = 60},
     {0},
 };
 
@@ -167,7 +168,8 @@ const gv_row gv_lab_rows[] = {
      .initial = "[]",
      .check = check_channels,
      .help = "External channels, each {\"name\": \"force\", \"unit\": \"kN\"}. An optional \"delay\" is the "
-             "seconds by which its timestamps are late."},
+             "seconds by which its timestamps are late. \"latency\" is the seconds that its samples take to "
+             "arrive, where that is over 0.5."},
     {.key = "load.endpoint",
      .type = GV_TYPE_STRING,
      .initial = "\"\"",

@@ -35,6 +35,10 @@ static bool store(patching *patch, int index, const cJSON *value, GError **error
         return false;
     cJSON_Delete(patch->settings->values[index]);
     patch->settings->values[index] = cJSON_Duplicate(value, true);
+    if (patch->settings->named) {
+        cJSON_DeleteItemFromObjectCaseSensitive(patch->settings->named, row->key);
+        cJSON_AddItemToObject(patch->settings->named, row->key, cJSON_Duplicate(value, true));
+    }
     return true;
 }
 
@@ -160,6 +164,7 @@ bool gv_settings_parse_assignment(cJSON *patch, const char *assignment, GError *
 gv_settings *gv_settings_gather(const gv_settings *base, const char *path, char *const *assignments,
                                 GError **error) {
     g_autoptr(gv_settings) settings = gv_settings_copy(base);
+    settings->named = cJSON_CreateObject();
     if (path && !apply_file(settings, path, error))
         return nullptr;
     for (; assignments && *assignments; assignments++) {
@@ -169,4 +174,23 @@ gv_settings *gv_settings_gather(const gv_settings *base, const char *path, char 
             return nullptr;
     }
     return check_together(settings, error) ? g_steal_pointer(&settings) : nullptr;
+}
+
+cJSON *gv_settings_named(const gv_settings *settings) {
+    return settings->named ? cJSON_Duplicate(settings->named, true) : cJSON_CreateObject();
+}
+
+gv_settings *gv_settings_follow_edits(const cJSON *in_force, const cJSON *named_before,
+                                      const gv_settings *configured, GError **error) {
+    g_autoptr(cJSON) kept = cJSON_CreateObject();
+    for (const gv_row *const *row = gv_settings_rows(); *row; row++) {
+        const char *key = (*row)->key;
+        const cJSON *before = cJSON_GetObjectItemCaseSensitive(named_before, key);
+        const cJSON *now = cJSON_GetObjectItemCaseSensitive(configured->named, key);
+        const cJSON *value = gv_json_at(in_force, key);
+        bool edited = before != now && !cJSON_Compare(before, now, true);
+        if (value && !edited && !((*row)->cost & GV_NEEDS_RESTART))
+            cJSON_AddItemToObject(kept, key, cJSON_Duplicate(value, true));
+    }
+    return gv_settings_patch(configured, kept, error);
 }

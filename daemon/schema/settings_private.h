@@ -7,6 +7,7 @@
 
 struct gv_settings {
     atomic_int references;
+    cJSON *named;    /* NULL, or what gv_settings_gather was told */
     cJSON *values[]; /* one for each row */
 };
 

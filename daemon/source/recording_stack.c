@@ -198,9 +198,12 @@ static bool open_stack(recording_stack *self, const gv_settings *settings, int64
     self->recording = gv_recording_open(self->path, error);
     if (!self->recording)
         return false;
+    gv_recording_introduce(self->recording);
     if (gv_recording_rows(self->recording, GV_TABLE_FRAMES) == 0)
         return gv_fail(error, GV_ERROR_IO,
-                       "%s holds no images to replay; `gpuvisiond export` reads its results", self->path);
+                       "%s holds results but no images, so it cannot be analysed again: that takes the "
+                       "original images, or a recording that has its frames",
+                       self->path);
     hid_t frames = gv_table_group(gv_recording_table(self->recording, GV_TABLE_FRAMES));
     self->every_frame = gv_hdf_get_integer(frames, "every", 1) == 1;
     self->channel_names = gv_recording_list(self->recording, GV_TABLE_CHANNELS, "names");

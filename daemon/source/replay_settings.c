@@ -34,7 +34,7 @@ static cJSON *carried_patch(const cJSON *document, const char *path) {
 
 gv_settings *gv_replay_settings_at(const gv_recording *recording, const char *path, int64_t row,
                                    cJSON **document, GError **error) {
-    g_autoptr(cJSON) stored = gv_table_json(gv_recording_table(recording, GV_TABLE_SETTINGS), row, error);
+    g_autoptr(cJSON) stored = gv_recording_settings(recording, row, error);
     if (!stored)
         return nullptr;
     g_autoptr(cJSON) patch = carried_patch(stored, path);

@@ -147,3 +147,13 @@ bool gv_column_flush(gv_column *column) {
     column->unflushed = false;
     return true;
 }
+
+bool gv_columns_alike(const gv_array_list *a, const gv_array_list *b) {
+    bool equal = a->count == b->count;
+    for (int i = 0; equal && i < a->count; i++) {
+        const gv_array *x = &a->items[i], *y = &b->items[i];
+        equal = strcmp(x->name, y->name) == 0 && strcmp(x->unit, y->unit) == 0 && x->dtype == y->dtype &&
+                x->rank == y->rank && memcmp(x->shape, y->shape, x->rank * sizeof *x->shape) == 0;
+    }
+    return equal;
+}

@@ -18,3 +18,6 @@ bool gv_column_append(gv_column *column, const void *rows, size_t count);
 
 /* Hands every appended row to the operating system, so that readers see it. */
 bool gv_column_flush(gv_column *column);
+
+/* Whether two tables have columns of the same names, units, types and shapes. */
+bool gv_columns_alike(const gv_array_list *a, const gv_array_list *b);

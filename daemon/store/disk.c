@@ -138,6 +138,23 @@ static bool check_sync(int failure, GError **error) {
     return !failure || gv_fail(error, GV_ERROR_IO, "the disk failed: %s", g_strerror(failure));
 }
 
+bool gv_disk_check(const gv_disk *disk, GError **error) {
+    struct stat file;
+    return fstat(disk->fd, &file) != 0 || file.st_nlink > 0 ||
+           gv_fail(error, GV_ERROR_IO, "%s was deleted while it was being written", disk->path);
+}
+
+static bool check_name(const gv_disk *disk, GError **error) {
+    struct stat ours, named;
+    if (fstat(disk->fd, &ours) == 0 && stat(disk->path, &named) == 0 && ours.st_dev == named.st_dev &&
+        ours.st_ino == named.st_ino)
+        return true;
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", disk->fd);
+    g_autofree char *place = g_file_read_link(link, nullptr);
+    return gv_fail(error, GV_ERROR_IO, "%s was moved while it was being written, and is now %s", disk->path,
+                   place ? place : "elsewhere");
+}
+
 bool gv_disk_close(gv_disk *disk, GError **error) {
     pthread_mutex_lock(&disk->lock);
     disk->closing = true;
@@ -149,10 +166,11 @@ bool gv_disk_close(gv_disk *disk, GError **error) {
     int failure = disk->failure;
     if (fstat(disk->fd, &file) != 0 || ftruncate(disk->fd, file.st_size) != 0 || fsync(disk->fd) != 0)
         failure = errno;
+    bool ok = check_sync(failure, error) && gv_disk_check(disk, error) && check_name(disk, error);
     close(disk->fd);
     g_free(disk->path);
     g_free(disk);
-    return check_sync(failure, error);
+    return ok;
 }
 
 const char *gv_disk_path(const gv_disk *disk) {

@@ -12,8 +12,12 @@ typedef struct gv_disk gv_disk;
 /* Makes an empty file. Refuses a path that exists, even as a link, and a disk that is already full. */
 gv_disk *gv_disk_create(const char *path, GError **error);
 
-/* Makes the file durable, gives back the space that it did not use, and frees. */
+/* Makes the file durable, gives back the space that it did not use, and frees. False too if the file no
+ * longer has its name. */
 bool gv_disk_close(gv_disk *disk, GError **error);
+
+/* False once the file has been deleted, so that all that is written to it is lost. */
+bool gv_disk_check(const gv_disk *disk, GError **error);
 
 const char *gv_disk_path(const gv_disk *disk);
 

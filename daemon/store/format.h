@@ -49,6 +49,12 @@ static inline const char *gv_table_path(gv_table_id table) {
 
 #define GV_AXES_CONVENTION "x points right and y points down; (0, 0) is the centre of the top-left pixel"
 
+/* Where a file stands in a recording that may go on in further files. */
+typedef struct {
+    char test[37]; /* a UUID that they share; empty for a file that stands alone */
+    int64_t part;  /* from 1 */
+} gv_lineage;
+
 /* The columns that every table has. */
 typedef struct {
     int64_t run, seq, time_ns;
@@ -61,7 +67,13 @@ static inline int gv_row_key_compare(gv_row_key a, gv_row_key b) {
     return (a.seq > b.seq) - (a.seq < b.seq);
 }
 
-typedef enum { GV_GAP_PIPELINE, GV_GAP_SLOW_DISK, GV_GAP_FULL_DISK, GV_GAP_CAUSE_COUNT } gv_gap_cause;
+typedef enum {
+    GV_GAP_PIPELINE,
+    GV_GAP_SLOW_DISK,
+    GV_GAP_FULL_DISK,
+    GV_GAP_RESTART,
+    GV_GAP_CAUSE_COUNT
+} gv_gap_cause;
 
 /* A gap's stream is the gv_table_id of a table up to the samples, or this for any other. */
 enum { GV_GAP_OTHER = GV_TABLE_SAMPLES + 1, GV_GAP_STREAM_COUNT };
@@ -72,7 +84,8 @@ typedef struct {
 } gv_gap;
 
 static inline const char *gv_gap_cause_name(int64_t cause) {
-    static const char *const names[] = {"dropped before analysis", "slow disk", "full disk"};
+    static const char *const names[] = {"dropped before analysis", "slow disk", "full disk",
+                                        "the daemon was down"};
     return cause >= 0 && cause < GV_GAP_CAUSE_COUNT ? names[cause] : "unknown";
 }
 

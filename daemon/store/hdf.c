@@ -20,6 +20,17 @@ void gv_hdf_quiet(void) {
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
+bool gv_hdf_check_library(GError **error) {
+    hbool_t safe = false;
+    if (H5is_library_threadsafe(&safe) < 0 || !safe)
+        return gv_fail(
+            error, GV_ERROR_UNAVAILABLE,
+            "this HDF5 library is not thread-safe, and could damage recordings: use one that was built "
+            "with --enable-threadsafe, as Debian's is");
+    gv_hdf_quiet();
+    return true;
+}
+
 static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *data) {
     /* A failed system call is described at length, with the system's own words after this mark. */
     static const char mark[] = "error message = '";

@@ -9,6 +9,9 @@
 /* Stops HDF5 printing errors on this thread. Each thread calls it before its first HDF5 call. */
 void gv_hdf_quiet(void);
 
+/* Does that too, and refuses a library that was built without the lock that serialises its calls. */
+bool gv_hdf_check_library(GError **error);
+
 /* Sets *error to `what` and the innermost message of this thread's last HDF5 failure, and is false. */
 bool gv_hdf_fail(GError **error, const char *what);
 

@@ -1,79 +1,18 @@
 #include "store/recording.h"
 
+#include "base/log.h"
 #include "store/gaps.h"
+#include "store/parts.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-enum {
-    METADATA_CACHE_BYTES = 256 << 10,
-    /* In case a writer is at work, HDF5 reads metadata with a wrong checksum again, after a pause that
-     * doubles from 1 ns. These attempts take 17 ms; its own 100 would never end on a damaged
-     * file. */
-    READ_ATTEMPTS = 24,
-};
 
 struct gv_recording {
-    hid_t file;
+    GPtrArray *parts; /* of gv_recording_file */
+    GString *caveats;
     bool from_files; /* so time_ns may only say when they were analysed */
     gv_table_reader *tables[GV_TABLE_COUNT];
 };
-
-/* The library's cache would otherwise grow with the chunk indexes of a long recording. */
-static hid_t open_with_fixed_cache(const char *path) {
-    g_auto(gv_hid) access = H5Pcreate(H5P_FILE_ACCESS);
-    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
-    H5Pget_mdc_config(access, &cache);
-    cache.set_initial_size = true;
-    cache.initial_size = cache.min_size = cache.max_size = METADATA_CACHE_BYTES;
-    H5Pset_mdc_config(access, &cache);
-    H5Pset_metadata_read_attempts(access, READ_ATTEMPTS);
-    return H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access);
-}
-
-static bool open_file(gv_recording *recording, const char *path, GError **error) {
-    if (access(path, R_OK) != 0)
-        return gv_fail(error, GV_ERROR_IO, "%s", g_strerror(errno));
-    if (H5Fis_hdf5(path) <= 0)
-        return gv_fail(error, GV_ERROR_IO, "not an HDF5 file");
-    recording->file = open_with_fixed_cache(path);
-    if (recording->file < 0)
-        return gv_hdf_fail(error, "cannot open it");
-    g_autofree char *format = gv_hdf_get_text(recording->file, "format");
-    if (g_strcmp0(format, GV_RECORDING_FORMAT) != 0)
-        return gv_fail(error, GV_ERROR_IO, "an HDF5 file, but not a gpuvision recording");
-    int64_t version = gv_hdf_get_integer(recording->file, "format_version", 0);
-    if (version < 1 || version > GV_RECORDING_VERSION)
-        return gv_fail(error, GV_ERROR_IO,
-                       "its format is version %" G_GINT64_FORMAT ", and this program reads up to version %d",
-                       version, GV_RECORDING_VERSION);
-    return true;
-}
-
-static bool open_tables(gv_recording *recording, GError **error) {
-    for (int id = 0; id < GV_TABLE_COUNT; id++) {
-        if (!gv_hdf_exists(recording->file, gv_table_path(id)))
-            continue;
-        recording->tables[id] = gv_table_reader_open(recording->file, gv_table_path(id), error);
-        if (!recording->tables[id])
-            return false;
-    }
-    return gv_recording_rows(recording, GV_TABLE_SETTINGS) > 0 ||
-           gv_fail(error, GV_ERROR_IO, "the recording is empty: it does not even hold its settings");
-}
-
-/* For the sake of growing files, HDF5 reads what lies past the end as zeros. */
-static bool check_length(const gv_recording *recording, const char *path, GError **error) {
-    struct stat file;
-    if (stat(path, &file) != 0)
-        return gv_fail(error, GV_ERROR_IO, "%s", g_strerror(errno));
-    for (int id = 0; id < GV_TABLE_COUNT; id++)
-        if (recording->tables[id] && gv_table_end(recording->tables[id]) > (uint64_t)file.st_size)
-            return gv_fail(error, GV_ERROR_IO, "the file is cut short: copy it again");
-    return true;
-}
 
 static bool learn_origin(gv_recording *recording, GError **error) {
     cJSON *first = gv_table_json(recording->tables[GV_TABLE_SETTINGS], 0, error);
@@ -85,15 +24,66 @@ static bool learn_origin(gv_recording *recording, GError **error) {
     return ok;
 }
 
+static const gv_recording_file *part_at(const gv_recording *recording, guint index) {
+    return recording->parts->pdata[index];
+}
+
+/* Each part begins with the reference in force, which mostly is the last of the part before. */
+static bool repeats_reference(gv_table_reader *earlier, gv_table_piece *references, bool *repeats,
+                              GError **error) {
+    int64_t run = 0, time_ns = 0, earlier_ns = 0;
+    if (gv_table_rows(earlier) == 0 || gv_table_piece_rows(references) == 0)
+        return true;
+    bool read = gv_table_integer(earlier, gv_table_rows(earlier) - 1, "time_ns", &earlier_ns, error) &&
+                gv_table_piece_integer(references, 0, "run", &run, error) &&
+                gv_table_piece_integer(references, 0, "time_ns", &time_ns, error);
+    *repeats = run == 0 && time_ns == earlier_ns;
+    return read;
+}
+
+/* A part counts its runs from 0 again. */
+static bool count_runs(const gv_recording *recording, int64_t *runs, GError **error) {
+    for (int id = 0; id < GV_TABLE_COUNT; id++) {
+        int64_t rows = gv_table_rows(recording->tables[id]);
+        gv_row_key last = {.run = -1};
+        if (rows > 0 && !gv_table_key(recording->tables[id], rows - 1, &last, error))
+            return false;
+        *runs = MAX(*runs, MIN(last.run, G_MAXINT) + 1);
+    }
+    return true;
+}
+
+static bool append_part(gv_recording *recording, const gv_recording_file *part, GError **error) {
+    int64_t runs = 0;
+    bool repeats = false;
+    if (!count_runs(recording, &runs, error) ||
+        !repeats_reference(recording->tables[GV_TABLE_REFERENCE], part->tables[GV_TABLE_REFERENCE], &repeats,
+                           error))
+        return false;
+    for (int id = 0; id < GV_TABLE_COUNT; id++) {
+        if (!part->tables[id])
+            continue;
+        if (!recording->tables[id])
+            recording->tables[id] = gv_table_reader_new();
+        gv_table_reader_append(recording->tables[id], part->tables[id], id == GV_TABLE_REFERENCE && repeats,
+                               runs);
+    }
+    return true;
+}
+
 gv_recording *gv_recording_open(const char *path, GError **error) {
-    gv_hdf_quiet();
-    gv_recording *recording = g_new0(gv_recording, 1);
-    recording->file = H5I_INVALID_HID;
-    if (open_file(recording, path, error) && open_tables(recording, error) &&
-        check_length(recording, path, error) && learn_origin(recording, error))
-        return recording;
+    g_autoptr(gv_recording) recording = g_new0(gv_recording, 1);
+    recording->caveats = g_string_new(nullptr);
+    recording->parts = gv_parts_open(path, recording->caveats, error);
+    if (!recording->parts)
+        return nullptr;
+    g_strchomp(recording->caveats->str);
+    bool ok = true;
+    for (guint i = 0; ok && i < recording->parts->len; i++)
+        ok = append_part(recording, part_at(recording, i), error);
+    if (ok && learn_origin(recording, error))
+        return g_steal_pointer(&recording);
     g_prefix_error(error, "%s: ", path);
-    gv_recording_free(recording);
     return nullptr;
 }
 
@@ -102,12 +92,54 @@ void gv_recording_free(gv_recording *recording) {
         return;
     for (int id = 0; id < GV_TABLE_COUNT; id++)
         gv_table_reader_free(recording->tables[id]);
-    gv_hdf_close(recording->file);
+    g_clear_pointer(&recording->parts, g_ptr_array_unref);
+    g_string_free(recording->caveats, true);
     g_free(recording);
 }
 
+const char *gv_recording_path(const gv_recording *recording) {
+    return part_at(recording, 0)->path;
+}
+
+bool gv_recording_holds(const gv_recording *recording, const char *path) {
+    struct stat asked, own;
+    for (guint i = 0; i < recording->parts->len; i++)
+        if (stat(path, &asked) == 0 && stat(part_at(recording, i)->path, &own) == 0 &&
+            asked.st_dev == own.st_dev && asked.st_ino == own.st_ino)
+            return true;
+    return false;
+}
+
+bool gv_recording_joins(const char *first, const char *other) {
+    g_autoptr(gv_recording) recording = gv_recording_open(first, nullptr);
+    return recording && gv_recording_holds(recording, other);
+}
+
+const char *gv_recording_caveats(const gv_recording *recording) {
+    return *recording->caveats->str ? recording->caveats->str : nullptr;
+}
+
+void gv_recording_introduce(const gv_recording *recording) {
+    if (recording->parts->len > 1)
+        gv_log(LOG_INFO, "parts", "%s is read as one test with its %u later %s", gv_recording_path(recording),
+               recording->parts->len - 1, recording->parts->len > 2 ? "parts" : "part");
+    if (gv_recording_caveats(recording))
+        gv_log(LOG_WARNING, "parts", "%s", gv_recording_caveats(recording));
+}
+
 char *gv_recording_creator(const gv_recording *recording) {
-    return gv_hdf_get_text(recording->file, "creator");
+    return gv_hdf_get_text(part_at(recording, 0)->file, "creator");
+}
+
+cJSON *gv_recording_settings(const gv_recording *recording, int64_t row, GError **error) {
+    cJSON *document = gv_table_json(recording->tables[GV_TABLE_SETTINGS], row, error);
+    cJSON *mask = cJSON_GetObjectItemCaseSensitive(document, "mask");
+    for (guint i = 0; cJSON_IsNumber(mask) && i < recording->parts->len; i++) {
+        row -= gv_table_piece_rows(part_at(recording, i)->tables[GV_TABLE_SETTINGS]);
+        if (row >= 0)
+            mask->valuedouble += (double)gv_table_piece_rows(part_at(recording, i)->tables[GV_TABLE_MASKS]);
+    }
+    return document;
 }
 
 gv_table_reader *gv_recording_table(const gv_recording *recording, gv_table_id table) {

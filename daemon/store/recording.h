@@ -1,5 +1,6 @@
 /* A recording opened for reading: finished, still growing or left by a crash. Its tables are as long as they
- * were when it was opened. Used by one thread at a time. */
+ * were when it was opened. One that went on after a restart lies in several files, and is opened whole by
+ * the name of any. Used by one thread at a time. */
 #pragma once
 
 #include "base/image.h"
@@ -12,6 +13,22 @@ typedef struct gv_recording gv_recording;
 gv_recording *gv_recording_open(const char *path, GError **error);
 void gv_recording_free(gv_recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_recording, gv_recording_free)
+
+/* Of its first file. */
+const char *gv_recording_path(const gv_recording *recording);
+
+/* Whether the path names one of its files, or one of those of the recording `first`. */
+bool gv_recording_holds(const gv_recording *recording, const char *path);
+bool gv_recording_joins(const char *first, const char *other);
+
+/* NULL, or sentences on the files of this test that it lacks. */
+const char *gv_recording_caveats(const gv_recording *recording);
+
+/* Logs that, and how many files it has. */
+void gv_recording_introduce(const gv_recording *recording);
+
+/* A row of the settings table, whose `mask` is a row of the whole recording's masks. The caller frees it. */
+cJSON *gv_recording_settings(const gv_recording *recording, int64_t row, GError **error);
 
 /* The program and version that made it, or NULL. The caller frees the text. */
 char *gv_recording_creator(const gv_recording *recording);

@@ -1,5 +1,6 @@
 #include "store/recording_writer.h"
 
+#include "store/column.h"
 #include "store/table_writer.h"
 
 #include <fcntl.h>
@@ -19,20 +20,11 @@ void gv_recording_shape_free(gv_recording_shape *shape) {
     g_free(shape);
 }
 
-static bool columns_equal(const gv_array_list *a, const gv_array_list *b) {
-    bool equal = a->count == b->count;
-    for (int i = 0; equal && i < a->count; i++) {
-        const gv_array *x = &a->items[i], *y = &b->items[i];
-        equal = x->name == y->name && x->unit == y->unit && x->dtype == y->dtype && x->rank == y->rank &&
-                memcmp(x->shape, y->shape, x->rank * sizeof *x->shape) == 0;
-    }
-    return equal;
-}
-
 const char *gv_recording_shape_difference(const gv_recording_shape *a, const gv_recording_shape *b) {
     for (int table = 0; table < GV_TABLE_GAPS; table++) {
         const cJSON *x = a->attributes[table], *y = b->attributes[table];
-        if (!columns_equal(&a->columns[table], &b->columns[table]) || (x != y && !cJSON_Compare(x, y, true)))
+        if (!gv_columns_alike(&a->columns[table], &b->columns[table]) ||
+            (x != y && !cJSON_Compare(x, y, true)))
             return gv_table_path(table);
     }
     return nullptr;
@@ -51,6 +43,11 @@ static bool write_entry(hid_t file, const char *title) {
            gv_hdf_set_text(entry, "axes_convention", GV_AXES_CONVENTION) &&
            gv_hdf_write_text(entry, "title", title) && gv_hdf_write_text(entry, "start_time", start_time) &&
            gv_hdf_write_text(entry, "program_name", "gpuvisiond");
+}
+
+static bool write_lineage(hid_t file, const gv_lineage *lineage) {
+    return !*lineage->test ||
+           (gv_hdf_set_text(file, "test", lineage->test) && gv_hdf_set_integer(file, "part", lineage->part));
 }
 
 /* What a NeXus viewer plots when it opens the file. */
@@ -116,7 +113,8 @@ gv_recording_writer *gv_recording_writer_new(const char *path, const char *title
     H5Pset_cache(access, 0, 1, 0, 1);
     writer->file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     /* Nothing may be created once single-writer, multiple-reader mode has begun. */
-    if (writer->file >= 0 && write_entry(writer->file, title) && make_tables(writer, shape, compress) &&
+    if (writer->file >= 0 && write_entry(writer->file, title) &&
+        write_lineage(writer->file, &shape->lineage) && make_tables(writer, shape, compress) &&
         H5Fstart_swmr_write(writer->file) >= 0)
         return writer;
     writer->failed = !gv_hdf_fail(error, "cannot make the file");

@@ -11,6 +11,7 @@
 typedef struct {
     gv_array_list columns[GV_TABLE_GAPS]; /* a table with none is left out; names and units are interned */
     cJSON *attributes[GV_TABLE_GAPS];     /* NULL, or whole numbers, strings and lists; owned */
+    gv_lineage lineage;
 } gv_recording_shape;
 
 void gv_recording_shape_free(gv_recording_shape *shape);

@@ -3,20 +3,19 @@
 #pragma once
 
 #include "store/format.h"
-#include "store/hdf.h"
-
-#include <cjson/cJSON.h>
+#include "store/table_piece.h"
 
 typedef struct gv_table_reader gv_table_reader;
 
-gv_table_reader *gv_table_reader_open(hid_t file, const char *path, GError **error);
+/* A table is made of one or more pieces, one after the other, which must outlive it. It has a piece's rows
+ * from `first` on, with `runs_before` added to the run of each key. */
+gv_table_reader *gv_table_reader_new(void);
+void gv_table_reader_append(gv_table_reader *table, gv_table_piece *piece, int64_t first,
+                            int64_t runs_before);
 void gv_table_reader_free(gv_table_reader *table);
 
 /* 0 for NULL, which stands for an absent table. */
 int64_t gv_table_rows(const gv_table_reader *table);
-
-/* How long the file must be to hold the table's last rows. */
-uint64_t gv_table_end(const gv_table_reader *table);
 
 hid_t gv_table_group(const gv_table_reader *table);
 

@@ -4,6 +4,7 @@
 #include "sink/export/export.h"
 #include "sink/export/results.h"
 #include "sink/load/bank.h"
+#include "sink/load/dimensions.h"
 #include "source/replay_hint.h"
 
 #include <math.h>
@@ -22,6 +23,8 @@ enum { STREAMS = G_N_ELEMENTS(streams), REFERENCES = 1 };
 typedef struct {
     const gv_programme *programme;
     const gv_recording *recording;
+    const gv_dimensions *dimensions;
+    const gv_settings *settings; /* those that the sinks have */
     gv_bank *bank;
     GString *members;
     int64_t next[STREAMS];  /* rows */
@@ -135,6 +138,15 @@ static bool find_due(player *self, int *first, gv_row_key *earliest, GError **er
     return true;
 }
 
+/* One from before the recording, or from a client, may be of an earlier generation than the frames around it.
+ */
+static bool only_reference_due(const player *self) {
+    for (int i = 0; i < STREAMS; i++)
+        if (self->due[i] && i != REFERENCES)
+            return false;
+    return true;
+}
+
 static bool describe_frame(player *self, int stream, gv_row_key key, GError **error) {
     gv_table_reader *table = gv_recording_table(self->recording, streams[stream].table);
     gv_table_reader *references = gv_recording_table(self->recording, GV_TABLE_REFERENCE);
@@ -161,6 +173,37 @@ static bool describe_frame(player *self, int stream, gv_row_key key, GError **er
     return true;
 }
 
+/* At the start, and wherever the scale or the cross-section changed. */
+static bool configure_sinks(player *self, int64_t generation, GError **error) {
+    const gv_programme *programme = self->programme;
+    gv_settings *settings = gv_dimensions_at(self->dimensions, generation);
+    if (settings == self->settings)
+        return true;
+    if (!gv_bank_check(settings, error))
+        return false;
+    self->settings = settings;
+    self->bank = gv_bank_new(settings, self->bank);
+    gv_outline outline = {
+        .settings = settings,
+        .generation = generation,
+        .backend = gv_json_string(programme->document, "backend", ""),
+        .device = gv_json_string(programme->document, "device", ""),
+        .lossless = true,
+        .frames = -1,
+        .layout = &self->layout,
+        .field = gv_recording_table(self->recording, GV_TABLE_FIELD) ? &self->field : nullptr,
+        .gauges = gv_recording_table(self->recording, GV_TABLE_GAUGES) ? &self->gauges : nullptr,
+        .field_members = "",
+        .gauge_members = ""};
+    EACH_SINK(self) {
+        if (sink->ops->accepts && !sink->ops->accepts(sink->self, &outline, error))
+            return false;
+        if (sink->ops->configure)
+            sink->ops->configure(sink->self, &outline);
+    }
+    return true;
+}
+
 static bool play_frames(player *self, GError **error) {
     for (;;) {
         int first = 0;
@@ -169,15 +212,13 @@ static bool play_frames(player *self, GError **error) {
             return false;
         if (first < 0)
             return true;
-        if (!describe_frame(self, first, key, error))
+        if (!describe_frame(self, first, key, error) ||
+            (!only_reference_due(self) && !configure_sinks(self, self->frame.generation, error)))
             return false;
-        bool is_frame = false;
-        for (int stream = 0; stream < STREAMS; stream++) {
+        for (int stream = 0; stream < STREAMS; stream++)
             if (self->due[stream] && !play_row(self, stream, error))
                 return false;
-            is_frame |= self->due[stream] && stream != REFERENCES;
-        }
-        self->frame.seq += is_frame;
+        self->frame.seq += !only_reference_due(self);
     }
 }
 
@@ -198,43 +239,24 @@ static bool play_log(player *self, GError **error) {
     return gaps != nullptr;
 }
 
-static bool configure_sinks(player *self, GError **error) {
-    const gv_programme *programme = self->programme;
-    bool has_field = gv_recording_table(self->recording, GV_TABLE_FIELD);
-    bool has_gauges = gv_recording_table(self->recording, GV_TABLE_GAUGES);
-    if (!gv_recording_layout(self->recording, GV_TABLE_REFERENCE, &self->layout, error) ||
-        (has_field && !gv_results_field(self->recording, -1, &self->field, error)) ||
-        (has_gauges && !gv_results_arrays(self->recording, GV_TABLE_GAUGES, -1, &self->gauges, error)))
-        return false;
-    gv_outline outline = {.settings = programme->settings,
-                          .generation = (int64_t)gv_json_number(programme->document, "generation", 0),
-                          .backend = gv_json_string(programme->document, "backend", ""),
-                          .device = gv_json_string(programme->document, "device", ""),
-                          .lossless = true,
-                          .frames = -1,
-                          .layout = &self->layout,
-                          .field = has_field ? &self->field : nullptr,
-                          .gauges = has_gauges ? &self->gauges : nullptr,
-                          .field_members = "",
-                          .gauge_members = ""};
-    EACH_SINK(self) {
-        if (sink->ops->accepts && !sink->ops->accepts(sink->self, &outline, error))
-            return false;
-        if (sink->ops->configure)
-            sink->ops->configure(sink->self, &outline);
-    }
-    return true;
+static bool read_shapes(player *self, GError **error) {
+    return gv_recording_layout(self->recording, GV_TABLE_REFERENCE, &self->layout, error) &&
+           (!gv_recording_table(self->recording, GV_TABLE_FIELD) ||
+            gv_results_field(self->recording, -1, &self->field, error)) &&
+           (!gv_recording_table(self->recording, GV_TABLE_GAUGES) ||
+            gv_results_arrays(self->recording, GV_TABLE_GAUGES, -1, &self->gauges, error));
 }
 
 bool gv_play_results(const gv_programme *programme, GError **error) {
-    if (!gv_bank_check(programme->settings, error))
-        return false;
+    g_autoptr(gv_dimensions) dimensions = gv_dimensions_new(programme->settings, programme->document);
     player self = {.programme = programme,
                    .recording = programme->recording,
-                   .bank = gv_bank_new(programme->settings, nullptr),
+                   .dimensions = dimensions,
                    .members = g_string_new(nullptr),
                    .frame = {.source = "files", .replay = &self.origin}};
-    bool ok = configure_sinks(&self, error) && play_frames(&self, error) && play_log(&self, error);
+    bool ok = read_shapes(&self, error) &&
+              configure_sinks(&self, (int64_t)gv_json_number(programme->document, "generation", 0), error) &&
+              play_frames(&self, error) && play_log(&self, error);
     EACH_SINK(&self) {
         ok = ok && (!sink->ops->flush || sink->ops->flush(sink->self, error));
     }

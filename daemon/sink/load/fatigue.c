@@ -1,6 +1,7 @@
 #include "sink/load/fatigue.h"
 
 #include "base/array_values.h"
+#include "sink/load/cycle_gaps.h"
 #include "sink/load/cycles.h"
 #include "source/replay_hint.h"
 
@@ -17,12 +18,20 @@ typedef struct {
     double zero_length; /* at which the gauge reads no strain; a tare changes it */
 } counter;
 
+/* Recordings hold these, or if they are of release 0.1.0, only the counters. */
+typedef struct {
+    counter counter;
+    gv_cycle_gaps gaps;
+    int64_t seq; /* these two are of the last frame; 0 for a frame_id stands for none */
+    uint64_t frame_id;
+    char gauge[48]; /* a digest of its name and ends */
+} tally;
+
 struct gv_fatigue {
-    gv_settings *settings;
-    size_t count;
+    size_t count;     /* of the gauges in the settings, though their stage may be absent for a while */
     float hysteresis; /* NaN to follow the uncertainty */
-    counter counters[GV_MAX_GAUGES];
-    int64_t cycles[GV_MAX_GAUGES];
+    tally tallies[GV_MAX_GAUGES];
+    int64_t cycles[GV_MAX_GAUGES], gaps[GV_MAX_GAUGES];
     float peak[GV_MAX_GAUGES], valley[GV_MAX_GAUGES];
 };
 
@@ -37,6 +46,8 @@ static void add_arrays(const gv_fatigue *fatigue, size_t count, gv_array_list *a
     gv_array_list_add(arrays, (gv_array){"peak", "", GV_F32, 1, {count}, fatigue ? fatigue->peak : nullptr});
     gv_array_list_add(arrays,
                       (gv_array){"valley", "", GV_F32, 1, {count}, fatigue ? fatigue->valley : nullptr});
+    gv_array_list_add(arrays,
+                      (gv_array){"cycle_gaps", "", GV_I64, 1, {count}, fatigue ? fatigue->gaps : nullptr});
 }
 
 void gv_fatigue_describe(size_t gauges, gv_array_list *arrays) {
@@ -45,18 +56,38 @@ void gv_fatigue_describe(size_t gauges, gv_array_list *arrays) {
 }
 
 const void *gv_fatigue_state(const gv_fatigue *fatigue, size_t *size) {
-    *size = fatigue->count * sizeof *fatigue->counters;
-    return fatigue->counters;
+    *size = fatigue->count * sizeof *fatigue->tallies;
+    return fatigue->tallies;
 }
 
-static void reset(gv_fatigue *fatigue) {
-    for (size_t gauge = 0; gauge < fatigue->count; gauge++)
-        fatigue->counters[gauge] = (counter){gv_cycles_start(), NAN};
+static void reset(tally *self) {
+    self->counter = (counter){gv_cycles_start(), NAN};
+    self->gaps = (gv_cycle_gaps){};
+    self->seq = 0;
+    self->frame_id = 0;
+}
+
+static void interrupt(gv_fatigue *fatigue) {
+    for (tally *each = fatigue->tallies; each < fatigue->tallies + fatigue->count; each++)
+        if (each->frame_id)
+            gv_cycle_gaps_miss(&each->gaps, GV_UNKNOWN_FRAMES);
 }
 
 static void restore(gv_fatigue *fatigue, GBytes *state) {
-    if (state && g_bytes_get_size(state) == fatigue->count * sizeof *fatigue->counters)
-        memcpy(fatigue->counters, g_bytes_get_data(state, nullptr), g_bytes_get_size(state));
+    size_t size = 0;
+    const uint8_t *bytes = state ? g_bytes_get_data(state, &size) : nullptr;
+    size_t each = size == fatigue->count * sizeof(tally) ? sizeof(tally) : sizeof(counter);
+    for (size_t gauge = 0; size == fatigue->count * each && gauge < fatigue->count; gauge++)
+        memcpy(&fatigue->tallies[gauge], bytes + gauge * each, each);
+}
+
+void gv_fatigue_resume(gv_fatigue *fatigue, GBytes *state) {
+    size_t size = g_bytes_get_size(state);
+    if (size % sizeof(tally) != 0 || size > sizeof fatigue->tallies)
+        return;
+    fatigue->count = size / sizeof(tally);
+    restore(fatigue, state);
+    interrupt(fatigue);
 }
 
 /* The step that a tare makes in the readings is no reversal of the load. */
@@ -68,9 +99,28 @@ static void follow_tare(counter *gauge, double length, double strain) {
         gauge->zero_length = zero_length;
 }
 
+/* The source's own count also shows the frames that passed while capture paused. */
+static void note_missed_frames(tally *self, const gv_frame_info *frame) {
+    int64_t seq = frame->replay ? frame->replay->seq : frame->seq;
+    uint64_t ids = frame->frame_id > self->frame_id ? frame->frame_id - self->frame_id : 0;
+    uint64_t step = seq > self->seq ? MAX((uint64_t)seq - (uint64_t)self->seq, ids) : UINT64_MAX;
+    if (self->frame_id)
+        gv_cycle_gaps_miss(&self->gaps, (int64_t)MIN(step - 1, (uint64_t)GV_UNKNOWN_FRAMES));
+    self->seq = seq;
+    self->frame_id = MAX(frame->frame_id, 1);
+}
+
+static void count_reading(tally *self, float strain, float hysteresis) {
+    int64_t reversals = self->counter.cycles.reversals;
+    gv_cycles_add(&self->counter.cycles, strain, hysteresis);
+    if (isnan(strain))
+        gv_cycle_gaps_miss(&self->gaps, 1);
+    else
+        gv_cycle_gaps_read(&self->gaps, self->counter.cycles.reversals != reversals);
+}
+
 static void annotate(void *self, gv_topic topic, const gv_frame_info *frame, gv_array_list *arrays,
-                     GString *members) {
-    (void)members;
+                     GString *) {
     gv_fatigue *fatigue = self;
     if (topic != GV_TOPIC_GAUGES)
         return;
@@ -80,58 +130,76 @@ static void annotate(void *self, gv_topic topic, const gv_frame_info *frame, gv_
     const gv_array *strain = gv_array_list_find(arrays, "strain");
     const gv_array *uncertainty = gv_array_list_find(arrays, "uncertainty");
     for (size_t gauge = 0; gauge < fatigue->count; gauge++) {
-        gv_cycles *cycles = &fatigue->counters[gauge].cycles;
-        follow_tare(&fatigue->counters[gauge], gv_array_value(length, gauge), gv_array_value(strain, gauge));
+        tally *own = &fatigue->tallies[gauge];
+        follow_tare(&own->counter, gv_array_value(length, gauge), gv_array_value(strain, gauge));
         float noise = UNCERTAINTIES * (float)gv_array_value(uncertainty, gauge);
         float hysteresis = isnan(fatigue->hysteresis) ? fmaxf(noise, LEAST_HYSTERESIS) : fatigue->hysteresis;
-        gv_cycles_add(cycles, (float)gv_array_value(strain, gauge), hysteresis);
-        fatigue->cycles[gauge] = gv_cycles_count(cycles);
-        fatigue->peak[gauge] = cycles->peak;
-        fatigue->valley[gauge] = cycles->valley;
+        note_missed_frames(own, frame);
+        count_reading(own, (float)gv_array_value(strain, gauge), hysteresis);
+        fatigue->cycles[gauge] = gv_cycles_count(&own->counter.cycles);
+        fatigue->peak[gauge] = own->counter.cycles.peak;
+        fatigue->valley[gauge] = own->counter.cycles.valley;
+        fatigue->gaps[gauge] = gv_cycle_gaps_count(&own->gaps);
     }
     add_arrays(fatigue, fatigue->count, arrays);
 }
 
-static bool wants(void *self, gv_topic topic, const gv_frame_info *frame) {
-    (void)self;
-    (void)frame;
-    return topic == GV_TOPIC_REFERENCE;
+static bool wants(void *, gv_topic topic, const gv_frame_info *) {
+    return topic == GV_TOPIC_REFERENCE || topic == GV_TOPIC_EVENT;
 }
 
-/* A new reference is a new test. */
+bool gv_fatigue_is_interruption(const cJSON *event) {
+    const char *type = gv_json_string(event, "type", "");
+    return strcmp(type, "start") == 0 ||
+           (strcmp(type, "state") == 0 && strcmp(gv_json_string(event, "state", ""), "waiting") == 0);
+}
+
+/* A new reference is a new test. Interruptions, unlike other events, come from the frame lane. */
 static void take(void *self, const gv_message *message) {
-    if (message->topic == GV_TOPIC_REFERENCE)
-        reset(self);
+    gv_fatigue *fatigue = self;
+    for (size_t gauge = 0; message->topic == GV_TOPIC_REFERENCE && gauge < fatigue->count; gauge++)
+        reset(&fatigue->tallies[gauge]);
+    if (message->topic == GV_TOPIC_EVENT && gv_fatigue_is_interruption(message->json))
+        interrupt(fatigue);
 }
 
+static tally fresh_tally(const cJSON *gauge) {
+    g_autofree char *from = gv_json_print(gv_json_at(gauge, "from")),
+                    *to = gv_json_print(gv_json_at(gauge, "to"));
+    g_autofree char *text = g_strconcat(from, to, gv_json_string(gauge, "name", ""), nullptr);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, text, -1);
+    tally fresh = {};
+    g_strlcpy(fresh.gauge, digest, sizeof fresh.gauge);
+    reset(&fresh);
+    return fresh;
+}
+
+/* A gauge keeps its count wherever it now stands in the list. */
 static void configure(void *self, const gv_outline *outline) {
     gv_fatigue *fatigue = self;
-    size_t count = gv_gauge_count(outline);
-    bool other_gauges =
-        !fatigue->settings || gv_settings_differ(fatigue->settings, outline->settings, "gauges");
-    g_clear_pointer(&fatigue->settings, gv_settings_unref);
-    fatigue->settings = gv_settings_ref(outline->settings);
+    size_t old_count = fatigue->count;
+    g_autofree tally *old = g_memdup2(fatigue->tallies, sizeof fatigue->tallies);
     fatigue->hysteresis = (float)gv_settings_number(outline->settings, "fatigue.hysteresis");
-    if (other_gauges || count != fatigue->count) {
-        fatigue->count = count;
-        reset(fatigue);
+    fatigue->count = 0;
+    for (const cJSON *gauge = gv_settings_json(outline->settings, "gauges")->child;
+         gauge && fatigue->count < GV_MAX_GAUGES; gauge = gauge->next) {
+        tally *next = &fatigue->tallies[fatigue->count++];
+        *next = fresh_tally(gauge);
+        for (size_t i = 0; i < old_count; i++)
+            if (memcmp(old[i].gauge, next->gauge, sizeof next->gauge) == 0)
+                *next = old[i];
     }
 }
 
-static void free_fatigue(void *self) {
-    gv_fatigue *fatigue = self;
-    g_clear_pointer(&fatigue->settings, gv_settings_unref);
-    g_free(fatigue);
-}
-
-gv_fatigue *gv_fatigue_attach(gv_engine *engine) {
-    static const gv_sink_ops ops = {.name = "fatigue",
+const gv_sink_ops gv_fatigue_ops = {.name = "fatigue",
                                     .wants = wants,
                                     .take = take,
                                     .annotate = annotate,
                                     .configure = configure,
-                                    .free = free_fatigue};
+                                    .free = g_free};
+
+gv_fatigue *gv_fatigue_attach(gv_engine *engine) {
     gv_fatigue *fatigue = g_new0(gv_fatigue, 1);
-    gv_engine_add_sink(engine, &ops, fatigue);
+    gv_engine_add_sink(engine, &gv_fatigue_ops, fatigue);
     return fatigue;
 }

@@ -3,6 +3,7 @@
 
 #include "engine/message.h"
 #include "schema/lab.h"
+#include "store/format.h"
 
 typedef struct {
     bool frames, compress;
@@ -13,6 +14,7 @@ typedef struct {
     size_t buffer_bytes;
     size_t ready_bytes; /* of the buffer, to have in memory before the first frame */
     bool exported;      /* the results of analysed files: replayed frames keep their original run and seq */
+    gv_lineage lineage;
 } gv_record_options;
 
 /* Refuses a trigger that could never fire. */

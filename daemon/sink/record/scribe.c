@@ -117,6 +117,8 @@ static void update_figures(gv_scribe *scribe, int64_t now) {
 
 static bool commit(gv_scribe *scribe, bool with_gaps, GError **error) {
     int64_t now = gv_clock_steady();
+    if (!gv_disk_check(scribe->job.disk, error))
+        return false;
     if (scribe->full_since && gv_disk_room(scribe->job.disk) > 2 * scribe->room + (1 << 20))
         scribe->full_since = 0;
     if (with_gaps && (!scribe->full_since || now >= scribe->gaps_due)) {
@@ -215,6 +217,8 @@ static void announce_end(gv_scribe *scribe, const GError *failure) {
 
 static void close_file(gv_scribe *scribe, GError *failure) {
     int64_t count = scribe->writer ? frames_written(scribe) : 0, durable = gv_disk_durable(scribe->job.disk);
+    if (!gv_disk_check(scribe->job.disk, nullptr))
+        durable = 0;
     if (scribe->writer)
         gv_recording_writer_close(scribe->writer, failure ? nullptr : &failure);
     gv_disk_close(scribe->job.disk, failure ? nullptr : &failure);

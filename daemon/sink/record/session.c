@@ -1,6 +1,7 @@
 #include "sink/record/session_impl.h"
 
 #include "base/clock.h"
+#include "store/hdf.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -9,6 +10,8 @@ enum { FIELD_LINGER_NS = 1000000000 };
 
 gv_session *gv_session_new(const char *path, const gv_record_options *options, gv_engine *engine,
                            const gv_fatigue *fatigue, GError **error) {
+    if (!gv_hdf_check_library(error))
+        return nullptr;
     gv_spool *spool = gv_spool_new(options->buffer_bytes, options->ready_bytes, error);
     gv_disk *disk = spool ? gv_disk_create(path, error) : nullptr;
     if (!disk) {

@@ -155,6 +155,8 @@ static void take_event(gv_session *session, const gv_message *message) {
     const char *type = gv_json_string(message->json, "type", "");
     gv_timeline *timeline = &session->timeline;
     pthread_mutex_lock(&session->lock);
+    if (gv_fatigue_is_interruption(message->json))
+        timeline->states[GV_LANE_GAUGES].stale = true;
     if (strcmp(type, "tare") == 0) {
         gv_timeline_states_stale(timeline);
         session->trigger = (gv_trigger){};

@@ -85,6 +85,7 @@ static void shape_channels(gv_recording_shape *shape, const gv_outline *outline)
 gv_recording_shape *gv_shape_of(const gv_outline *outline, const gv_record_options *options) {
     gv_recording_shape *shape = g_new0(gv_recording_shape, 1);
     const gv_image_layout *layout = outline->layout;
+    shape->lineage = options->lineage;
     if (layout) {
         if (options->frames)
             cJSON_AddNumberToObject(shape_images(shape, GV_TABLE_FRAMES, layout), "every", options->every);
