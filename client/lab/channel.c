@@ -4,12 +4,17 @@
 #include "print.h"
 
 #include <errno.h>
-#include <math.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 4096, LONGEST_LINE = 4096, MOST_COMPLAINTS = 10, CLOCK_TOLERANCE_S = 60 };
+enum { READ_BYTES = 1 << 16, LONGEST_LINE = 4096, LARGEST_REQUEST = 4096, MOST_COMPLAINTS = 10, LULL_MS = 20 };
+/* No instrument writes lines as fast as a file is read. */
+enum { FILE_LINES = 20, FILE_LINES_A_SECOND = 20000 };
+constexpr int64_t SECOND = 1000000000;
+/* A clock that is off this early ends the feed. Later a test is under way, and the clock may be put right. */
+constexpr int64_t START_NS = 3 * SECOND;
 
 static gboolean timed;
 
@@ -19,10 +24,13 @@ typedef struct {
     GString *unread;
     bool after_return; /* the last line ended in a carriage return, which a line feed may follow */
     int64_t lines, sent, refused;
+    int64_t first_read, last_read, next_look;
+    int64_t bunched_before, bunched; /* by the daemon's count */
+    bool clock_off;
 } feeder;
 
 /* Adds NAME[:UNIT] to the declared channels, or gives one its unit. Says whether that changed anything. */
-static bool declare(cJSON *channels, const char *argument, GPtrArray *names) {
+static bool declare(cJSON *channels, const char *argument, GPtrArray *names, GPtrArray *units) {
     const char *colon = strrchr(argument, ':');
     char *name = colon ? g_strndup(argument, colon - argument) : g_strdup(argument);
     g_ptr_array_add(names, name);
@@ -37,10 +45,11 @@ static bool declare(cJSON *channels, const char *argument, GPtrArray *names) {
     }
     if (colon)
         gv_json_put(channel, "unit", cJSON_CreateString(colon + 1));
+    g_ptr_array_add(units, g_strdup(gv_json_string(channel, "unit", "")));
     return changed;
 }
 
-static bool declare_all(const gv_invocation *call, GPtrArray *names, GError **error) {
+static bool declare_all(const gv_invocation *call, GPtrArray *names, GPtrArray *units, GError **error) {
     g_autoptr(cJSON) reply = gv_connection_ask(call->daemon, gv_request_new("get"), error);
     cJSON *channels = (cJSON *)gv_json_at(reply, "settings.load.channels");
     if (!channels)
@@ -48,7 +57,7 @@ static bool declare_all(const gv_invocation *call, GPtrArray *names, GError **er
     bool changed = false;
     for (int i = 0; i < call->count; i++) {
         guint first = 0;
-        changed |= declare(channels, call->arguments[i], names);
+        changed |= declare(channels, call->arguments[i], names, units);
         if (g_ptr_array_find_with_equal_func(names, names->pdata[i], g_str_equal, &first) && (int)first != i)
             return gv_fail(error, GV_ERROR_INVALID, "%s is named twice", (char *)names->pdata[i]);
     }
@@ -60,25 +69,13 @@ static bool declare_all(const gv_invocation *call, GPtrArray *names, GError **er
     return answer != nullptr;
 }
 
-static void warn_of_clock(const cJSON *sample) {
-    double now = (double)gv_clock_wall() * 1e-9, seconds = gv_json_number(sample, "time", now);
-    if (fabs(seconds - now) > CLOCK_TOLERANCE_S)
-        (void)fprintf(
-            stderr,
-            "gvctl: the first time is %.0f s from now; times must be since 1970 to meet live frames\n",
-            seconds - now);
-}
-
 /* A bad line is named and passed over, so that one garbled reading does not end a test's load signal. */
 static bool take_line(feeder *self, const char *line, cJSON *batch, GError **error) {
     cJSON *sample = nullptr;
     g_autoptr(GError) problem = nullptr;
     self->lines++;
-    if (gv_sample_line_parse(&self->format, line, &sample, &problem)) {
-        if (sample && self->sent++ == 0)
-            warn_of_clock(sample);
+    if (gv_sample_line_parse(&self->format, line, &sample, &problem))
         return !sample || cJSON_AddItemToArray(batch, sample);
-    }
     g_autofree char *message = gv_format_plain(problem->message);
     if (problem->code == GV_ERROR_INVALID)
         return gv_fail(error, GV_ERROR_INVALID, "line %" G_GINT64_FORMAT ": %s", self->lines, message);
@@ -87,10 +84,34 @@ static bool take_line(feeder *self, const char *line, cJSON *batch, GError **err
     return true;
 }
 
-/* Sends the whole lines that have been read, in one request. */
+static bool send_batch(feeder *self, cJSON *batch, GError **error) {
+    while (batch->child) {
+        cJSON *request = gv_request_new("samples"), *samples = cJSON_AddArrayToObject(request, "samples");
+        int count = 0;
+        for (; batch->child && count * self->format.names->len < LARGEST_REQUEST; count++)
+            cJSON_AddItemToArray(samples, cJSON_DetachItemViaPointer(batch, batch->child));
+        g_autoptr(GError) refusal = nullptr;
+        g_autoptr(cJSON) reply = gv_connection_ask(self->daemon, request, &refusal);
+        bool clock_off = g_error_matches(refusal, GV_ERROR, GV_ERROR_STATE);
+        if (clock_off && self->last_read - self->first_read < START_NS)
+            return gv_fail(error, GV_ERROR_INVALID, "%s", refusal->message);
+        if (refusal && !clock_off) {
+            g_propagate_error(error, g_steal_pointer(&refusal));
+            return false;
+        }
+        if (clock_off && !self->clock_off) {
+            g_autofree char *message = gv_format_plain(refusal->message);
+            (void)fprintf(stderr, "gvctl: %s\n", message);
+        }
+        self->clock_off = clock_off;
+        *(clock_off ? &self->refused : &self->sent) += count;
+    }
+    return true;
+}
+
+/* Sends the whole lines that have been read. */
 static bool send_lines(feeder *self, GError **error) {
-    g_autoptr(cJSON) request = gv_request_new("samples");
-    cJSON *batch = cJSON_AddArrayToObject(request, "samples");
+    g_autoptr(cJSON) batch = cJSON_CreateArray();
     char *line = self->unread->str;
     for (char *end = strpbrk(line, "\r\n"); end; line = end + 1, end = strpbrk(line, "\r\n")) {
         bool second_half = end == line && *end == '\n' && self->after_return;
@@ -104,22 +125,57 @@ static bool send_lines(feeder *self, GError **error) {
         return gv_fail(error, GV_ERROR_IO,
                        "line %" G_GINT64_FORMAT " is no line of numbers in plain text or UTF-8",
                        self->lines + 1);
-    if (!batch->child)
-        return true;
-    g_autoptr(cJSON) reply = gv_connection_ask(self->daemon, g_steal_pointer(&request), error);
-    return reply != nullptr;
+    return send_batch(self, batch, error);
 }
 
-static bool feed(feeder *self, GError **error) {
-    char bytes[READ_BYTES];
-    for (ssize_t count = 1; count > 0;) {
-        count = read(STDIN_FILENO, bytes, sizeof bytes);
-        if (count < 0)
-            return gv_fail(error, GV_ERROR_IO, "standard input: %s", g_strerror(errno));
-        g_string_append_len(self->unread, count ? bytes : "\n", count ? count : 1);
-        if (!send_lines(self, error))
-            return false;
+#define BLOCK_ADVICE                                                                                         \
+    "so their times are unknown and the frames among them get no value. Make the writer flush each line "    \
+    "(python -u, stdbuf -oL), or begin each with its time and use --time"
+
+static bool count_bunched(const feeder *self, int64_t *count, GError **error) {
+    g_autoptr(cJSON) status = gv_connection_ask(self->daemon, gv_request_new("status"), error);
+    const cJSON *channel = nullptr;
+    cJSON_ArrayForEach(channel, gv_json_at(status, "load.channels")) {
+        if (strcmp(gv_json_string(channel, "name", ""), self->format.names->pdata[0]) == 0)
+            *count = (int64_t)gv_json_number(channel, "bunched", 0) - self->bunched_before;
     }
+    return status != nullptr;
+}
+
+/* Asks only in a lull, so as to hold no line up. */
+static bool look_for_blocks(feeder *self, GError **error) {
+    if (timed || self->bunched > 0 || gv_clock_steady() < self->next_look ||
+        poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, LULL_MS) != 0)
+        return true;
+    self->next_look = gv_clock_steady() + SECOND;
+    if (!count_bunched(self, &self->bunched, error))
+        return false;
+    if (self->bunched > 0)
+        (void)fputs("gvctl: lines came in a block, " BLOCK_ADVICE "\n", stderr);
+    return true;
+}
+
+static bool take_last_line(feeder *self, GError **error) {
+    if (gv_sample_line_is_whole(&self->format, self->unread->str)) {
+        g_string_append_c(self->unread, '\n');
+        return send_lines(self, error);
+    }
+    self->refused++;
+    (void)fprintf(stderr, "gvctl: line %" G_GINT64_FORMAT ": it has no line end, so it may have been cut short\n",
+                  self->lines + 1);
+    return true;
+}
+
+/* One hitch on a busy machine costs a few values, and is no failure of the feed. */
+static bool sum_up(feeder *self, GError **error) {
+    if (!timed && !count_bunched(self, &self->bunched, error))
+        return false;
+    double seconds = (double)(self->last_read - self->first_read) / SECOND;
+    if (!timed && self->sent > FILE_LINES && (double)self->sent > FILE_LINES_A_SECOND * seconds)
+        self->bunched = self->sent;
+    if (self->bunched > self->sent / 4)
+        return gv_fail(error, GV_ERROR_IO, "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " lines came in blocks, " BLOCK_ADVICE,
+                       MIN(self->bunched, self->sent), self->sent);
     if (self->refused > 0)
         return gv_fail(error, GV_ERROR_IO,
                        "%" G_GINT64_FORMAT " lines were passed over, and %" G_GINT64_FORMAT " sent",
@@ -127,11 +183,29 @@ static bool feed(feeder *self, GError **error) {
     return self->sent > 0 || gv_fail(error, GV_ERROR_IO, "standard input held no samples");
 }
 
+static bool feed(feeder *self, GError **error) {
+    g_autofree char *bytes = g_malloc(READ_BYTES);
+    if (!timed && !count_bunched(self, &self->bunched_before, error))
+        return false;
+    for (ssize_t count; (count = read(STDIN_FILENO, bytes, READ_BYTES)) != 0;) {
+        if (count < 0)
+            return gv_fail(error, GV_ERROR_IO, "standard input: %s", g_strerror(errno));
+        self->last_read = gv_clock_steady();
+        if (!self->format.started)
+            self->first_read = self->last_read;
+        g_string_append_len(self->unread, bytes, count);
+        if (!send_lines(self, error) || !look_for_blocks(self, error))
+            return false;
+    }
+    return take_last_line(self, error) && sum_up(self, error);
+}
+
 static bool run_channel(const gv_invocation *call, GError **error) {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) unread = g_string_new(nullptr);
-    feeder self = {.daemon = call->daemon, .format = {names, timed}, .unread = unread};
-    if (!declare_all(call, names, error) || !feed(&self, error))
+    g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func(g_free);
+    feeder self = {.daemon = call->daemon, .format = {.names = names, .units = units, .timed = timed}, .unread = unread};
+    if (!declare_all(call, names, units, error) || !feed(&self, error))
         return false;
     if (call->json)
         printf("{\"ok\":true,\"samples\":%" G_GINT64_FORMAT "}\n", self.sent);
@@ -154,7 +228,7 @@ const gv_subcommand gv_channel_subcommands[] = {
      .details =
          "Reads lines with a number for each named channel, separated by spaces, commas, semicolons or tabs. "
          "Without --time a line has the time of its arrival, so the program that writes it must not buffer "
-         "its output. Channels that the daemon lacks are added to load.channels.",
+         "its output: lines that come in blocks give no values. Nor does a clock that is off, or a heading with another unit. Channels that the daemon lacks are added to load.channels.",
      .options = options,
      .run = run_channel},
     {0}};

@@ -1,5 +1,7 @@
 #include "lab/sample_lines.h"
 
+#include "lab/heading.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -7,9 +9,10 @@
 constexpr double NANOSECONDS_FROM = 1e17;
 constexpr double SECONDS_UP_TO = 7e9;
 
-/* With semicolons or tabs about, a comma is no separator but a decimal mark, which is then refused. */
+/* With semicolons or tabs about, a comma is no separator but a decimal mark, which is then refused. A unit in
+ * brackets stays with its heading. */
 static char **split(const char *line) {
-    const char *separator = strpbrk(line, ";\t") ? "[;\t]" : strchr(line, ',') ? "," : " +";
+    const char *separator = strpbrk(line, ";\t") ? "[;\t]" : strchr(line, ',') ? "," : " +(?![ (\\[])";
     char **fields = g_regex_split_simple(separator, line, G_REGEX_RAW, 0);
     for (char **field = fields; *field; field++)
         g_strstrip(g_strdelimit(*field, "\"", ' '));
@@ -26,19 +29,6 @@ static bool is_heading(char **fields) {
     for (char **field = fields; *field; field++)
         if (**field && strchr("0123456789+-.", **field))
             return false;
-    return true;
-}
-
-static bool check_heading(const gv_sample_format *format, char **fields, GError **error) {
-    for (int column = 0; fields[0] && fields[1] && fields[column]; column++) {
-        g_autofree char *word = g_strndup(fields[column], strcspn(fields[column], " ([/"));
-        for (int channel = 0; channel < (int)format->names->len; channel++)
-            if (g_ascii_strcasecmp(word, format->names->pdata[channel]) == 0 &&
-                column != channel + format->timed)
-                return gv_fail(error, GV_ERROR_INVALID,
-                               "the heading has %s in column %d, but the command line puts it in column %d",
-                               word, column + 1, channel + format->timed + 1);
-    }
     return true;
 }
 
@@ -82,6 +72,25 @@ static cJSON *read_sample(const gv_sample_format *format, char **fields, GError 
     return g_steal_pointer(&sample);
 }
 
+/* Empty if the line ends otherwise. */
+static const char *last_number(const char *line) {
+    const char *start = line + strlen(line);
+    while (start > line && strchr("0123456789+-.eE", start[-1]))
+        start--;
+    return start + strspn(start, "eE");
+}
+
+/* The characters from the point or the exponent on. */
+static int decimals(const char *number) {
+    return (int)strlen(number + strcspn(number, ".eE"));
+}
+
+static void note_ending(gv_sample_format *format, const char *line) {
+    const char *number = last_number(line);
+    format->last_decimals = !format->started || format->last_decimals == decimals(number) ? decimals(number) : -1;
+    format->last_value = g_ascii_strtod(number, nullptr);
+}
+
 bool gv_sample_line_parse(gv_sample_format *format, const char *line, cJSON **sample, GError **error) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     g_autofree char *text =
@@ -90,12 +99,30 @@ bool gv_sample_line_parse(gv_sample_format *format, const char *line, cJSON **sa
     /* A spreadsheet's #N/A is a bad reading, not a comment. */
     const char *first = text + strspn(text, " ");
     bool comment = *first == '#' && (!format->started || !g_ascii_isupper(first[1]));
-    if (comment || !text[strspn(text, " \t,;")])
+    if (!text[strspn(text, " \t,;")])
         return true;
     g_auto(GStrv) fields = split(strchr(text, '\t') ? text : g_strstrip(text));
-    if (!format->started && is_heading(fields))
-        return check_heading(format, fields, error);
+    /* An instrument that is set up afresh repeats its heading, perhaps with another unit. */
+    bool heading = is_heading(fields);
+    if ((comment || heading || g_ascii_isalpha(*first)) && !gv_heading_check(format, text, fields, error))
+        return false;
+    if (comment || (heading && !format->started))
+        return true;
     *sample = read_sample(format, fields, error);
+    if (*sample)
+        note_ending(format, text);
     format->started |= *sample != nullptr;
     return *sample != nullptr;
+}
+
+/* A number that has lost digits is still a number. It is whole if it has all the decimals that every line
+ * before it had; and a whole number if, with a further digit, it would be further from the last. */
+bool gv_sample_line_is_whole(const gv_sample_format *format, const char *line) {
+    const char *number = last_number(line);
+    if (!*number)
+        return true;
+    double value = g_ascii_strtod(number, nullptr);
+    return format->started && decimals(number) == format->last_decimals &&
+           (format->last_decimals > 0 || fabs(value - format->last_value) + 9 <= fabs(10 * value - format->last_value) ||
+            value == format->last_value);
 }

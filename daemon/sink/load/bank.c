@@ -1,17 +1,23 @@
 #include "sink/load/bank.h"
 
-#include "base/clock.h"
+#include "base/wall_clock.h"
 #include "sink/load/history.h"
+#include "sink/load/timing.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The year 2200: later times are in the wrong unit, and differences of earlier ones cannot overflow. */
 constexpr int64_t LATEST_NS = 7258118400000000000;
+/* Frames whose own times are further from their arrival give nothing to hold a sender's clock against. */
+constexpr int64_t LIVE_FRAME_NS = 500000000;
 
 typedef struct {
     const char *name, *unit;
-    int64_t delay_ns, samples, out_of_order;
+    int64_t delay_ns, latency_ns, samples, out_of_order, bunched;
+    gv_sender_clock clock;
+    gv_arrivals arrivals;
     gv_history *history;
 } channel;
 
@@ -19,7 +25,8 @@ struct gv_bank {
     gv_settings *settings;
     int count, force;
     double mpa_per_unit;
-    int64_t max_gap_ns;
+    int64_t max_gap_ns, frame_lead_ns;
+    bool frames_stamped_here;
     channel channels[GV_MAX_CHANNELS];
 };
 
@@ -61,6 +68,8 @@ gv_bank *gv_bank_new(gv_settings *settings, gv_bank *previous) {
     gv_bank *bank = g_new0(gv_bank, 1);
     bank->settings = gv_settings_ref(settings);
     bank->max_gap_ns = llround(gv_settings_number(settings, "load.max_gap") * 1e9);
+    bank->frames_stamped_here = g_strv_contains(GV_CHOICES("camera", "simulator"), gv_settings_string(settings, "source.type"));
+    bank->frame_lead_ns = previous && !bank->frames_stamped_here ? previous->frame_lead_ns : 0;
     for (const cJSON *item = gv_settings_json(settings, "load.channels")->child; item; item = item->next) {
         channel *next = &bank->channels[bank->count++];
         const char *name = gv_json_string(item, "name", ""), *unit = gv_json_string(item, "unit", "");
@@ -74,6 +83,7 @@ gv_bank *gv_bank_new(gv_settings *settings, gv_bank *previous) {
         next->name = name;
         next->unit = unit;
         next->delay_ns = llround(gv_json_number(item, "delay", 0) * 1e9);
+        next->latency_ns = llround(gv_json_number(item, "latency", 0) * 1e9);
     }
     bank->force = force_index(settings);
     if (bank->force >= 0)
@@ -93,7 +103,7 @@ void gv_bank_free(gv_bank *bank) {
 }
 
 bool gv_bank_suits(const gv_bank *bank, const gv_settings *settings) {
-    static const char *const keys[] = {"load.channels", "load.max_gap", "load.force", "specimen.area"};
+    static const char *const keys[] = {"load.channels", "load.max_gap", "load.force", "specimen.area", "source.type"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (gv_settings_differ(bank->settings, settings, keys[i]))
             return false;
@@ -123,11 +133,11 @@ static bool parse_time(const cJSON *member, int64_t *time_ns, GError **error) {
     return true;
 }
 
-static bool parse_values(const gv_bank *bank, const cJSON *values, int64_t time_ns, GArray *samples,
+static bool parse_values(const gv_bank *bank, const cJSON *values, gv_sample sample, GArray *samples,
                          GError **error) {
     for (const cJSON *value = values->child; value; value = value->next) {
-        gv_sample sample = {find(bank, value->string), time_ns,
-                            cJSON_IsNull(value) ? NAN : value->valuedouble};
+        sample.channel = find(bank, value->string);
+        sample.value = cJSON_IsNull(value) ? NAN : value->valuedouble;
         if (sample.channel < 0)
             return gv_fail(error, GV_ERROR_INVALID, "there is no channel \"%s\": declare it in load.channels",
                            value->string);
@@ -144,17 +154,19 @@ static bool parse_sample(const gv_bank *bank, const cJSON *json, GArray *samples
     if (!cJSON_IsObject(values))
         return gv_fail(error, GV_ERROR_INVALID,
                        "a sample is {\"time_ns\": \"...\", \"values\": {\"NAME\": NUMBER, ...}}");
-    int64_t time_ns = gv_clock_wall();
+    gv_sample sample = {};
     for (const cJSON *member = json->child; member; member = member->next) {
         if (member == values)
             continue;
         if (strcmp(member->string, "time_ns") != 0 && strcmp(member->string, "time") != 0)
             return gv_fail_unknown(error, "member of a sample", member->string,
                                    GV_CHOICES("time_ns", "time", "values"));
-        if (!parse_time(member, &time_ns, error))
+        if (!parse_time(member, &sample.time_ns, error))
             return false;
+        sample.timed = true;
+        sample.time_ns -= gv_wall_shift_of_reading(sample.time_ns);
     }
-    return parse_values(bank, values, time_ns, samples, error);
+    return parse_values(bank, values, sample, samples, error);
 }
 
 bool gv_bank_parse(const gv_bank *bank, const cJSON *json, GArray *samples, GError **error) {
@@ -166,10 +178,106 @@ bool gv_bank_parse(const gv_bank *bank, const cJSON *json, GArray *samples, GErr
     return true;
 }
 
-void gv_bank_add(gv_bank *bank, const gv_sample *sample) {
-    channel *to = &bank->channels[sample->channel];
-    to->samples++;
-    to->out_of_order += !gv_history_add(to->history, sample->time_ns, sample->value);
+/* What one message holds for one channel. */
+typedef struct {
+    int64_t timed, untimed;
+    int64_t first_time, last_time;
+} portion;
+
+static void measure_portions(const GArray *samples, portion *portions) {
+    for (guint i = 0; i < samples->len; i++) {
+        const gv_sample *sample = &g_array_index(samples, gv_sample, i);
+        portion *share = &portions[sample->channel];
+        if (!sample->timed) {
+            share->untimed++;
+        } else if (share->timed++ == 0) {
+            share->first_time = share->last_time = sample->time_ns;
+        } else {
+            share->first_time = MIN(share->first_time, sample->time_ns);
+            share->last_time = MAX(share->last_time, sample->time_ns);
+        }
+    }
+}
+
+static bool enter(gv_bank *bank, gv_sample sample, GArray *entered) {
+    g_array_append_val(entered, sample);
+    return gv_history_add(bank->channels[sample.channel].history, sample.time_ns, sample.value);
+}
+
+static void void_from(gv_bank *bank, int index, int64_t time_ns, GArray *entered) {
+    enter(bank, (gv_sample){.channel = index, .time_ns = time_ns, .value = NAN}, entered);
+}
+
+static bool judge_clock(gv_bank *bank, int index, const portion *share, int64_t arrival, GArray *entered,
+                        GError **error) {
+    channel *of = &bank->channels[index];
+    if (llabs(bank->frame_lead_ns) > LIVE_FRAME_NS) {
+        of->clock = (gv_sender_clock){};
+        return true;
+    }
+    gv_timed_message message = {arrival,        share->first_time,   share->last_time,         of->delay_ns,
+                                of->latency_ns, bank->frame_lead_ns, bank->frames_stamped_here};
+    double ahead = (double)gv_sender_clock_judge(&of->clock, &message) * 1e-9;
+    if (ahead == 0)
+        return true;
+    if (gv_history_reaches(of->history, of->clock.first_time))
+        void_from(bank, index, of->clock.first_time, entered);
+    of->clock.first_time = INT64_MAX;
+    return gv_fail(error, GV_ERROR_STATE,
+                   "the times of \"%s\" are %.2f s %s the daemon's clock: synchronise the sender's clock, or leave "
+                   "the times out%s",
+                   of->name, fabs(ahead), ahead > 0 ? "ahead of" : "behind",
+                   ahead > 0 ? "" : ". If its samples really take so long to arrive, give the channel that \"latency\" in load.channels");
+}
+
+bool gv_bank_add(gv_bank *bank, const GArray *samples, GArray *entered, GError **error) {
+    int64_t arrival = gv_wall_level();
+    portion portions[GV_MAX_CHANNELS] = {};
+    gv_placing places[GV_MAX_CHANNELS] = {};
+    bool believed = true;
+    measure_portions(samples, portions);
+    for (int i = 0; i < bank->count; i++)
+        if (portions[i].timed > 0)
+            believed &= judge_clock(bank, i, &portions[i], arrival, entered, believed ? error : nullptr);
+    if (!believed)
+        return false;
+    for (int i = 0; i < bank->count; i++) {
+        if (portions[i].untimed == 0)
+            continue;
+        places[i] = gv_arrivals_place(&bank->channels[i].arrivals, arrival, portions[i].untimed);
+        bank->channels[i].bunched += places[i].bunched;
+        if (places[i].void_at)
+            void_from(bank, i, places[i].void_at, entered);
+    }
+    for (guint i = 0; i < samples->len; i++) {
+        gv_sample sample = g_array_index(samples, gv_sample, i);
+        if (!sample.timed) {
+            sample.time_ns = places[sample.channel].first_time;
+            places[sample.channel].first_time += places[sample.channel].interval;
+        }
+        bank->channels[sample.channel].samples++;
+        bank->channels[sample.channel].out_of_order += !enter(bank, sample, entered);
+    }
+    return true;
+}
+
+void gv_bank_note_frame(gv_bank *bank, int64_t lead_ns) {
+    bank->frame_lead_ns = bank->frames_stamped_here ? 0 : lead_ns;
+}
+
+int64_t gv_bank_bunched(const gv_bank *bank) {
+    int64_t sum = 0;
+    for (int i = 0; i < bank->count; i++)
+        sum += bank->channels[i].bunched;
+    return sum;
+}
+
+int64_t gv_bank_settled_at(const gv_bank *bank, int64_t time_ns) {
+    int64_t latest = 0;
+    for (const channel *each = bank->channels; each < bank->channels + bank->count; each++)
+        if (llabs(bank->frame_lead_ns) <= LIVE_FRAME_NS && gv_history_reaches(each->history, time_ns + each->delay_ns))
+            latest = MAX(latest, gv_timing_settled_at(&each->clock, &each->arrivals));
+    return latest;
 }
 
 bool gv_bank_reaches(const gv_bank *bank, int64_t time_ns) {
@@ -203,11 +311,12 @@ cJSON *gv_bank_status(const gv_bank *bank) {
         cJSON_AddStringToObject(entry, "unit", each->unit);
         cJSON_AddNumberToObject(entry, "samples", (double)each->samples);
         cJSON_AddNumberToObject(entry, "out_of_order", (double)each->out_of_order);
+        cJSON_AddNumberToObject(entry, "bunched", (double)each->bunched);
         int64_t time_ns = 0;
         double value = NAN;
         if (gv_history_latest(each->history, &time_ns, &value)) {
             cJSON_AddNumberToObject(entry, "value", value);
-            cJSON_AddNumberToObject(entry, "age_s", round((double)(gv_clock_wall() - time_ns) * 1e-6) / 1e3);
+            cJSON_AddNumberToObject(entry, "age_s", round((double)(gv_wall_level() - time_ns) * 1e-6) / 1e3);
         }
     }
     return list;

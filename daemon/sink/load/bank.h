@@ -1,4 +1,5 @@
-/* The channels that the settings declare, with their recent samples. Its owner locks it. */
+/* The channels that the settings declare, with their recent samples. Times are level times
+ * (base/wall_clock.h). Its owner locks it. */
 #pragma once
 
 #include "schema/lab.h"
@@ -7,6 +8,7 @@ typedef struct gv_bank gv_bank;
 
 typedef struct {
     int channel;
+    bool timed; /* by its sender */
     int64_t time_ns;
     double value;
 } gv_sample;
@@ -26,7 +28,19 @@ int64_t gv_bank_max_gap(const gv_bank *bank);
 
 /* Appends the gv_sample entries of one {"time_ns" or "time", "values"}, or of a list of them. */
 bool gv_bank_parse(const gv_bank *bank, const cJSON *json, GArray *samples, GError **error);
-void gv_bank_add(gv_bank *bank, const gv_sample *sample);
+
+/* Takes the parsed samples of one message, or none if their sender's clock is off. Appends to `entered` what
+ * went into the histories, which includes a NaN wherever earlier samples are taken back. */
+bool gv_bank_add(gv_bank *bank, const GArray *samples, GArray *entered, GError **error);
+
+/* How far the latest frame's time was ahead of its arrival. */
+void gv_bank_note_frame(gv_bank *bank, int64_t lead_ns);
+
+/* How many samples have come in blocks with no times of their own. */
+int64_t gv_bank_bunched(const gv_bank *bank);
+
+/* Until when the samples that reach this time may yet be taken back. */
+int64_t gv_bank_settled_at(const gv_bank *bank, int64_t time_ns);
 
 /* Whether every channel has a sample at or after this time. */
 bool gv_bank_reaches(const gv_bank *bank, int64_t time_ns);

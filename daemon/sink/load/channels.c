@@ -3,6 +3,7 @@
 #include "base/array_values.h"
 #include "base/clock.h"
 #include "base/sync.h"
+#include "base/wall_clock.h"
 #include "sink/load/bank.h"
 #include "sink/load/fatigue.h"
 #include "sink/load/inlet.h"
@@ -18,6 +19,7 @@ constexpr int64_t COMPLAINT_INTERVAL_NS = 10000000000;
 
 typedef struct {
     gv_frame_info frame;
+    int64_t level_ns; /* its time, without the steps of the clock */
     int64_t deadline;
     float strain[];
 } waiting_frame;
@@ -41,7 +43,9 @@ struct gv_channels {
     uint8_t *waiting;
     uint64_t first, end;
     bool hurry, ending;
-    int64_t refused, next_complaint;
+    int64_t refused, next_refusal_event, next_block_event;
+    int64_t frame_shift;  /* of the clock that the latest frame's time is on */
+    int64_t system_shift; /* as last announced */
     int64_t unmatched; /* frames that lack a value */
 };
 
@@ -78,7 +82,7 @@ static waiting_frame *slot(const gv_channels *channels, uint64_t index) {
 static void release_oldest(gv_channels *channels) {
     waiting_frame *oldest = slot(channels, channels->first);
     double values[GV_MAX_CHANNELS];
-    gv_bank_interpolate(channels->bank, oldest->frame.time_ns, values);
+    gv_bank_interpolate(channels->bank, oldest->level_ns, values);
     bool complete = true;
     for (int i = 0; i < gv_bank_count(channels->bank); i++)
         complete &= !isnan(values[i]);
@@ -91,17 +95,26 @@ static void release_oldest(gv_channels *channels) {
     pthread_cond_broadcast(&channels->drained);
 }
 
+/* The steady time at which a frame may go, as things stand. */
+static int64_t due_at(const gv_channels *channels, const waiting_frame *frame) {
+    if (channels->hurry || channels->end - channels->first > MOST_WAITING / 2)
+        return 0;
+    int64_t settled = gv_bank_settled_at(channels->bank, frame->level_ns) - gv_wall_level() + gv_clock_steady();
+    return gv_bank_reaches(channels->bank, frame->level_ns) ? settled : MAX(settled, frame->deadline);
+}
+
 static void *keep_releasing(void *data) {
     gv_channels *channels = data;
     pthread_setname_np(pthread_self(), "gv-channels");
     pthread_mutex_lock(&channels->lock);
     while (!channels->ending) {
         const waiting_frame *oldest = channels->end > 0 ? slot(channels, channels->first) : nullptr;
+        int64_t due = oldest ? due_at(channels, oldest) : 0;
         if (!oldest)
             pthread_cond_wait(&channels->changed, &channels->lock);
-        else if (channels->hurry || channels->end - channels->first > MOST_WAITING / 2 ||
-                 gv_bank_reaches(channels->bank, oldest->frame.time_ns) ||
-                 !gv_cond_wait_until(&channels->changed, &channels->lock, oldest->deadline))
+        else if (due > gv_clock_steady())
+            gv_cond_wait_until(&channels->changed, &channels->lock, due);
+        else
             release_oldest(channels);
     }
     pthread_mutex_unlock(&channels->lock);
@@ -127,6 +140,15 @@ static void repeat_recorded(gv_channels *channels, const gv_message *message) {
     emit(channels, message->frame, values, strain);
 }
 
+static void announce_step(gv_channels *channels) {
+    int64_t step = gv_wall_shift() - channels->system_shift;
+    channels->system_shift += step;
+    if (step != 0)
+        gv_engine_event(channels->engine, GV_EVENT_WARNING, "clock_stepped", nullptr,
+                        "the system's clock was stepped by %+.3f s; channels stay paired with their frames",
+                        (double)step * 1e-9);
+}
+
 static void take(void *self, const gv_message *message) {
     gv_channels *channels = self;
     if (message->topic != channels->cue)
@@ -136,12 +158,17 @@ static void take(void *self, const gv_message *message) {
             repeat_recorded(channels, message);
         return;
     }
+    announce_step(channels);
+    int64_t arrival = gv_wall_level() - (gv_clock_steady() - message->frame->arrival_ns);
     pthread_mutex_lock(&channels->lock);
     /* Only a sink that holds a lossless run up can keep the queue full. */
     while (channels->end - channels->first == MOST_WAITING)
         pthread_cond_wait(&channels->drained, &channels->lock);
     waiting_frame *next = slot(channels, channels->end++);
     next->frame = *message->frame;
+    channels->frame_shift = gv_wall_shift_near(next->frame.time_ns, arrival);
+    next->level_ns = next->frame.time_ns - channels->frame_shift;
+    gv_bank_note_frame(channels->bank, next->level_ns - arrival);
     next->deadline = gv_clock_steady() + (channels->listen ? gv_bank_max_gap(channels->bank) : 0);
     copy_strain(channels, message, next->strain);
     if (channels->end - channels->first == 1 || channels->end - channels->first > MOST_WAITING / 2)
@@ -167,20 +194,55 @@ static bool flush(void *self, GError **error) {
     return true;
 }
 
-bool gv_channels_feed(gv_channels *channels, const cJSON *samples, GError **error) {
+/* With the lock held: whether a complaint of the kind that `next` times is to be made now. */
+static bool complaint_due(int64_t *next) {
+    bool due = gv_clock_steady() >= *next;
+    if (due)
+        *next = gv_clock_steady() + COMPLAINT_INTERVAL_NS;
+    return due;
+}
+
+static void count_refusal(gv_channels *channels, const GError *refusal) {
+    pthread_mutex_lock(&channels->lock);
+    channels->refused++;
+    bool due = complaint_due(&channels->next_refusal_event);
+    pthread_mutex_unlock(&channels->lock);
+    if (due)
+        gv_engine_event(channels->engine, GV_EVENT_WARNING, "samples_refused", nullptr, "refused samples: %s",
+                        refusal->message);
+}
+
+static bool enter_samples(gv_channels *channels, const cJSON *samples, GError **error) {
     g_autoptr(GArray) parsed = g_array_new(false, false, sizeof(gv_sample));
+    g_autoptr(GArray) entered = g_array_new(false, false, sizeof(gv_sample));
     pthread_mutex_lock(&channels->tap_lock);
     pthread_mutex_lock(&channels->lock);
-    bool ok = gv_bank_parse(channels->bank, samples, parsed, error);
-    const gv_sample *first = (const gv_sample *)parsed->data;
-    for (guint i = 0; ok && i < parsed->len; i++)
-        gv_bank_add(channels->bank, &first[i]);
+    int64_t bunched = gv_bank_bunched(channels->bank), shift = channels->frame_shift;
+    bool ok = gv_bank_parse(channels->bank, samples, parsed, error) &&
+              gv_bank_add(channels->bank, parsed, entered, error);
+    bool complain = gv_bank_bunched(channels->bank) > bunched && complaint_due(&channels->next_block_event);
     pthread_mutex_unlock(&channels->lock);
-    for (guint i = 0; ok && channels->tap && i < parsed->len; i++)
-        channels->tap(channels->tap_data, first[i].channel, first[i].time_ns, first[i].value);
+    const gv_sample *first = (const gv_sample *)entered->data;
+    for (guint i = 0; channels->tap && i < entered->len; i++)
+        channels->tap(channels->tap_data, first[i].channel, first[i].time_ns + shift, first[i].value);
     pthread_mutex_unlock(&channels->tap_lock);
     pthread_cond_signal(&channels->changed);
+    if (complain)
+        gv_engine_event(channels->engine, GV_EVENT_WARNING, "samples_bunched", nullptr,
+                        "samples with no time of their own came in a block, so the frames before them get no "
+                        "value: send each as it is read, or with its time");
     return ok;
+}
+
+/* A clock that is off costs the test its values, so the log hears of it as well as the sender. */
+bool gv_channels_feed(gv_channels *channels, const cJSON *samples, GError **error) {
+    GError *refusal = nullptr;
+    if (enter_samples(channels, samples, &refusal))
+        return true;
+    if (refusal->code == GV_ERROR_STATE)
+        count_refusal(channels, refusal);
+    g_propagate_error(error, refusal);
+    return false;
 }
 
 void gv_channels_tap(gv_channels *channels, gv_sample_tap *tap, void *data) {
@@ -194,17 +256,8 @@ void gv_channels_tap(gv_channels *channels, gv_sample_tap *tap, void *data) {
 static void receive(void *data, const cJSON *message, const GError *unreadable) {
     gv_channels *channels = data;
     g_autoptr(GError) refusal = nullptr;
-    if (message && gv_channels_feed(channels, message, &refusal))
-        return;
-    pthread_mutex_lock(&channels->lock);
-    channels->refused++;
-    bool due = gv_clock_steady() >= channels->next_complaint;
-    if (due)
-        channels->next_complaint = gv_clock_steady() + COMPLAINT_INTERVAL_NS;
-    pthread_mutex_unlock(&channels->lock);
-    if (due)
-        gv_engine_event(channels->engine, GV_EVENT_WARNING, "samples_refused", nullptr, "refused samples: %s",
-                        (refusal ? refusal : unreadable)->message);
+    if (!message || !enter_samples(channels, message, &refusal))
+        count_refusal(channels, refusal ? refusal : unreadable);
 }
 
 static bool accepts(void *self, const gv_outline *next, GError **error) {
@@ -295,9 +348,9 @@ gv_channels *gv_channels_attach(gv_engine *engine, bool listen, GError **error) 
     *channels = (gv_channels){.engine = engine,
                               .listen = listen,
                               .cue = GV_TOPIC_COUNT,
+                              .system_shift = gv_wall_shift(),
                               .tap_lock = PTHREAD_MUTEX_INITIALIZER,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
-
                               .drained = PTHREAD_COND_INITIALIZER,
                               .bank = gv_bank_new(settings, nullptr),
                               .members = g_string_new(nullptr)};
