@@ -113,6 +113,25 @@ static bool falls_on(int64_t picture, int every) {
     return every > 0 && picture % every == every - 1;
 }
 
+static struct sockaddr_in destination(const gv_fake_camera *camera) {
+    return (struct sockaddr_in){.sin_family = AF_INET,
+                                .sin_port = htons((uint16_t)get(camera, STREAM_PORT)),
+                                .sin_addr = {htonl(get(camera, STREAM_ADDRESS))}};
+}
+
+static void answer_test_request(gv_fake_camera *camera) {
+    enum { IP_UDP_BYTES = 28 };
+    const uint32_t fire = 1U << 31;
+    uint32_t request = get(camera, STREAM_PACKET_SIZE), size = request & 0xffff;
+    if (!(request & fire) || size <= IP_UDP_BYTES)
+        return;
+    put(camera, STREAM_PACKET_SIZE, request & ~fire);
+    g_autofree void *packet = g_malloc0(size);
+    struct sockaddr_in to = destination(camera);
+    if (camera->options.path_mtu == 0 || (int)size <= camera->options.path_mtu)
+        sendto(camera->socket, packet, size - IP_UDP_BYTES, 0, (struct sockaddr *)&to, sizeof to);
+}
+
 static void take_picture(gv_fake_camera *camera) {
     pthread_mutex_lock(&camera->lock);
     gv_fake_faults faults = camera->faults;
@@ -126,6 +145,7 @@ static void take_picture(gv_fake_camera *camera) {
         .y = get(camera, GV_FAKE_OFFSET_Y),
         .padding = (uint16_t)get(camera, GV_FAKE_PADDING),
         .chunks = get(camera, GV_FAKE_CHUNKS),
+        .path_mtu = (size_t)camera->options.path_mtu,
         /* In turn the leader and each of the first two packets of pixels. */
         .lost_packet = falls_on(camera->pictures, faults.lose_every)
                            ? (int)(camera->pictures / faults.lose_every % 3)
@@ -138,16 +158,18 @@ static void take_picture(gv_fake_camera *camera) {
     g_autoptr(GByteArray) payload = make_payload(camera, &frame, picture);
     frame.payload = payload->data;
     frame.bytes = payload->len - (size_t)faults.cut_bytes;
-    struct sockaddr_in to = {.sin_family = AF_INET,
-                             .sin_port = htons((uint16_t)get(camera, STREAM_PORT)),
-                             .sin_addr = {htonl(get(camera, STREAM_ADDRESS))}};
+    struct sockaddr_in to = destination(camera);
     if (!faults.mute && !falls_on(camera->pictures, faults.skip_every))
         gv_gvsp_send(camera->socket, &to, get(camera, STREAM_PACKET_SIZE) & 0xffff, &frame);
     camera->pictures++;
+    if (get(camera, GV_FAKE_EXPOSURE_AUTO))
+        put(camera, GV_FAKE_EXPOSURE_US, get(camera, GV_FAKE_EXPOSURE_US) + 1);
 }
 
 static bool is_triggered(gv_fake_camera *camera) {
-    bool software = get(camera, GV_FAKE_TRIGGER_SOURCE);
+    if (get(camera, GV_FAKE_TRIGGER_SOURCE) == GV_FAKE_FREERUN)
+        return true;
+    bool software = get(camera, GV_FAKE_TRIGGER_SOURCE) == GV_FAKE_SOFTWARE;
     if (software ? !get(camera, GV_FAKE_TRIGGER) : camera->pulses == 0)
         return false;
     if (software)
@@ -160,6 +182,7 @@ static bool is_triggered(gv_fake_camera *camera) {
 static void *run(void *data) {
     gv_fake_camera *camera = data;
     for (int64_t due = 0; !camera->quit;) {
+        answer_test_request(camera);
         int64_t now = gv_clock_steady();
         int64_t period = (int64_t)get(camera, GV_FAKE_PERIOD_US) * 1000;
         bool acquiring = get(camera, GV_FAKE_ACQUIRING) && get(camera, STREAM_PORT) &&
@@ -194,12 +217,37 @@ static bool load_images(gv_fake_camera *camera, GError **error) {
     return true;
 }
 
+static void take_on_habits(gv_fake_camera *camera) {
+    enum { JUMBO_BYTES = 8228 };
+    unsigned habits = camera->options.habits;
+    char serial[16] = {};
+    g_strlcpy(serial, camera->options.serial, sizeof serial);
+    arv_fake_camera_write_memory(camera->registers, GV_FAKE_SERIAL, sizeof serial, serial);
+    if (habits & GV_HABIT_FREERUN) {
+        put(camera, GV_FAKE_TRIGGER_MODE, 1);
+        put(camera, GV_FAKE_TRIGGER_SOURCE, GV_FAKE_FREERUN);
+    }
+    if (habits & GV_HABIT_FIXED_SELECTOR)
+        put(camera, GV_FAKE_TRIGGER_MODE, 1);
+    if (habits & GV_HABIT_JUMBO)
+        put(camera, STREAM_PACKET_SIZE, JUMBO_BYTES);
+    if (habits & GV_HABIT_AUTOMATIC) {
+        put(camera, GV_FAKE_EXPOSURE_AUTO, 1);
+        put(camera, GV_FAKE_GAIN_AUTO, 1);
+        put(camera, GV_FAKE_GAMMA_ENABLE, 1);
+    }
+}
+
 static bool start_server(gv_fake_camera *camera, GError **error) {
-    g_autofree char *xml = gv_fake_genicam();
+    g_autofree char *xml = gv_fake_genicam(camera->options.habits);
+    g_autofree char *serial =
+        camera->options.habits & GV_HABIT_HEX_SERIAL
+            ? g_strdup_printf("%08X", (unsigned)g_ascii_strtoull(camera->options.serial, nullptr, 10))
+            : g_strdup(camera->options.serial);
     int file = memfd_create("genicam", MFD_CLOEXEC);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
     if (write(file, xml, strlen(xml)) > 0)
-        camera->server = arv_gv_fake_camera_new_full("127.0.0.1", camera->options.serial, path);
+        camera->server = arv_gv_fake_camera_new_full("127.0.0.1", serial, path);
     close(file);
     if (!camera->server || !arv_gv_fake_camera_is_running(camera->server))
         return gv_fail(error, GV_ERROR_IO, "the fake camera cannot start on 127.0.0.1");
@@ -212,6 +260,7 @@ static bool start_server(gv_fake_camera *camera, GError **error) {
     put(camera, GV_FAKE_EXPOSURE_US, 1000);
     put(camera, GV_FAKE_PADDING, (uint32_t)options->padding);
     put(camera, GV_FAKE_FORMAT, gv_fake_format_code(options->format));
+    take_on_habits(camera);
     return true;
 }
 

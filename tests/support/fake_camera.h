@@ -19,6 +19,8 @@ typedef struct {
     double fps;
     int padding;
     int first_id;
+    unsigned habits; /* of gv_fake_habit */
+    int path_mtu;    /* if not 0, larger packets are lost on the way */
 } gv_fake_camera_options;
 
 typedef struct {

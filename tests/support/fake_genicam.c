@@ -1,6 +1,5 @@
 #include "support/fake_genicam.h"
 
-#include <glib.h>
 #include <string.h>
 
 typedef struct {
@@ -31,6 +30,13 @@ static const choice formats[] = {
     {0},
 };
 
+const GDebugKey gv_fake_habits[] = {
+    {"freerun", GV_HABIT_FREERUN}, {"jumbo", GV_HABIT_JUMBO}, {"test-packet", GV_HABIT_TEST_PACKET},
+    {"rate-limits", GV_HABIT_RATE_LIMITS}, {"exposure-limits", GV_HABIT_EXPOSURE_LIMITS},
+    {"fixed-selector", GV_HABIT_FIXED_SELECTOR}, {"raw-gain", GV_HABIT_RAW_GAIN}, {"hex-serial", GV_HABIT_HEX_SERIAL},
+    {"automatic", GV_HABIT_AUTOMATIC}, {"stepped-exposure", GV_HABIT_STEPPED_EXPOSURE},
+};
+
 unsigned gv_fake_format_code(const char *name) {
     const choice *format = formats;
     while (format->name && strcmp(format->name, name) != 0)
@@ -40,6 +46,7 @@ unsigned gv_fake_format_code(const char *name) {
 
 typedef struct {
     GString *nodes, *listed;
+    unsigned habits;
 } description;
 
 static void add_register(description *xml, const char *name, unsigned address, const char *more) {
@@ -109,16 +116,60 @@ static void add_acquisition(description *xml) {
     add_feature(xml, "Command", "TriggerSoftware", GV_FAKE_TRIGGER, "<CommandValue>1</CommandValue>");
     add_enumeration(xml, "TriggerMode", GV_FAKE_TRIGGER_MODE, (const choice[]){{"Off", 0}, {"On", 1}, {0}});
     add_enumeration(xml, "TriggerSource", GV_FAKE_TRIGGER_SOURCE,
-                    (const choice[]){{"Line1", 0}, {"Software", 1}, {0}});
-    add_feature(xml, "Float", "ExposureTime", GV_FAKE_EXPOSURE_US,
-                "<Description>How long the shutter is "
-                "open.</Description><Min>10</Min><Max>1000000</Max><Unit>us</Unit>");
-    add_feature(xml, "Float", "Gain", GV_FAKE_GAIN, "<Min>0</Min><Max>24</Max><Unit>dB</Unit>");
-    add_node(xml, "Float", "AcquisitionFrameRate", "<pValue>Rate</pValue><Min>0.1</Min><Max>10000</Max>");
-    g_string_append(xml->nodes,
-                    "<Converter Name='Rate'><FormulaTo>1000000.0 / FROM</FormulaTo>"
-                    "<FormulaFrom>1000000.0 / TO</FormulaFrom><pValue>PeriodRegister</pValue></Converter>");
+                    (const choice[]){{"Line1", GV_FAKE_LINE},
+                                     {"Software", GV_FAKE_SOFTWARE},
+                                     {xml->habits & GV_HABIT_FREERUN ? "Freerun" : nullptr, GV_FAKE_FREERUN},
+                                     {0}});
+    if (xml->habits & GV_HABIT_FREERUN)
+        add_enumeration(xml, "TriggerSelector", GV_FAKE_TRIGGER_SELECTOR, (const choice[]){{"FrameStart", 0}, {0}});
+    else if (xml->habits & GV_HABIT_FIXED_SELECTOR)
+        add_node(xml, "Enumeration", "TriggerSelector",
+                 "<ImposedAccessMode>RO</ImposedAccessMode><EnumEntry Name='FrameStart'><Value>0</Value></EnumEntry>"
+                 "<pValue>Zero</pValue>");
+    if (xml->habits & GV_HABIT_TEST_PACKET)
+        add_node(xml, "Command", "GevSCPSFireTestPacket", "<pValue>Zero</pValue><CommandValue>1</CommandValue>");
+    g_string_append(xml->nodes, "<IntSwissKnife Name='Zero'><Formula>0</Formula></IntSwissKnife>");
+}
+
+static void add_timing(description *xml) {
+    g_autofree char *exposure = g_strdup_printf(
+        "<Description>How long the shutter is open.</Description><pValue>Exposure</pValue><Min>10</Min>%s<Unit>us</Unit>",
+        xml->habits & GV_HABIT_RATE_LIMITS ? "<pMax>PeriodRegister</pMax>" : "<Max>1000000</Max>");
+    g_autofree char *rate =
+        g_strdup_printf("<pValue>Rate</pValue><Min>0.1</Min>%s",
+                        xml->habits & GV_HABIT_EXPOSURE_LIMITS ? "<pMax>FastestRate</pMax>" : "<Max>10000</Max>");
+    add_node(xml, "Float", "ExposureTime", exposure);
+    add_node(xml, "Float", "AcquisitionFrameRate", rate);
+    g_string_append_printf(
+        xml->nodes,
+        "<Converter Name='Exposure'><FormulaTo>%s</FormulaTo><FormulaFrom>TO</FormulaFrom>"
+        "<pValue>ExposureRegister</pValue></Converter>"
+        "<Converter Name='Rate'><FormulaTo>1000000.0 / FROM</FormulaTo>"
+        "<FormulaFrom>1000000.0 / TO</FormulaFrom><pValue>PeriodRegister</pValue></Converter>"
+        "<SwissKnife Name='FastestRate'><pVariable Name='E'>ExposureRegister</pVariable>"
+        "<Formula>1000000.0 / E</Formula></SwissKnife>",
+        xml->habits & GV_HABIT_STEPPED_EXPOSURE ? "FLOOR(FROM / 30) * 30" : "FROM");
+    add_register(xml, "Exposure", GV_FAKE_EXPOSURE_US, "");
     add_register(xml, "Period", GV_FAKE_PERIOD_US, "");
+}
+
+static void add_brightness(description *xml) {
+    static const choice modes[] = {{"Off", 0}, {"Continuous", 1}, {0}};
+    if (xml->habits & GV_HABIT_RAW_GAIN) {
+        add_node(xml, "Float", "Gain", "<pIsImplemented>Zero</pIsImplemented><pValue>Zero</pValue>");
+        add_node(xml, "Enumeration", "GainAuto",
+                 "<pIsImplemented>Zero</pIsImplemented><EnumEntry Name='Off'><Value>1</Value></EnumEntry>"
+                 "<pValue>Zero</pValue>");
+        add_feature(xml, "Integer", "GainRaw", GV_FAKE_GAIN, "<Min>0</Min><Max>500</Max>");
+        return;
+    }
+    add_feature(xml, "Float", "Gain", GV_FAKE_GAIN, "<Min>0</Min><Max>24</Max><Unit>dB</Unit>");
+    if (xml->habits & GV_HABIT_AUTOMATIC) {
+        add_enumeration(xml, "ExposureAuto", GV_FAKE_EXPOSURE_AUTO, modes);
+        add_enumeration(xml, "GainAuto", GV_FAKE_GAIN_AUTO, modes);
+        add_feature(xml, "Boolean", "GammaEnable", GV_FAKE_GAMMA_ENABLE, "");
+        add_node(xml, "Float", "Gamma", "<Value>0.8</Value>");
+    }
 }
 
 /* A selector with a value for each choice, and a feature that does not keep what is written to it. */
@@ -133,15 +184,17 @@ static void add_test_features(description *xml) {
     add_register(xml, "Stubborn", GV_FAKE_SELECTED + 8, "");
 }
 
-char *gv_fake_genicam(void) {
+char *gv_fake_genicam(unsigned habits) {
     g_autoptr(GString) nodes = g_string_new(nullptr);
     g_autoptr(GString) listed = g_string_new(nullptr);
-    description xml = {nodes, listed};
+    description xml = {nodes, listed, habits};
     add_string(&xml, "DeviceVendorName", 0x48, 32);
     add_string(&xml, "DeviceModelName", 0x68, 32);
-    add_string(&xml, "DeviceSerialNumber", 0xd8, 16);
+    add_string(&xml, "DeviceSerialNumber", GV_FAKE_SERIAL, 16);
     add_geometry(&xml);
     add_acquisition(&xml);
+    add_timing(&xml);
+    add_brightness(&xml);
     add_test_features(&xml);
     return g_strdup_printf(
         "<?xml version='1.0' encoding='utf-8'?>\n"

@@ -19,7 +19,8 @@ static void send_packet(sender *out, uint32_t kind, const void *content, size_t 
     struct iovec parts[] = {{header, sizeof header}, {(void *)content, bytes}};
     struct msghdr message = {
         .msg_name = (void *)out->to, .msg_namelen = sizeof *out->to, .msg_iov = parts, .msg_iovlen = 2};
-    if (out->number++ != out->frame->lost_packet)
+    bool fits = out->frame->path_mtu == 0 || IP_UDP_GVSP_BYTES + bytes <= out->frame->path_mtu;
+    if (out->number++ != out->frame->lost_packet && fits)
         sendmsg(out->socket, &message, 0);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     const uint8_t *payload;
     size_t bytes;
     int lost_packet; /* counting the leader as 0; -1 for none */
+    size_t path_mtu; /* if not 0, larger packets are not sent */
 } gv_gvsp_frame;
 
 void gv_gvsp_send(int socket, const struct sockaddr_in *to, size_t packet_size, const gv_gvsp_frame *frame);

@@ -67,6 +67,21 @@ def test_it_says_what_to_change(check, images, words):
     assert not result["ready"] and any(words in line for line in result["advice"]), result
 
 
+@pytest.mark.parametrize(("ceiling", "shift"), [(4095, 4), (4095, 0), (1023, 6), (3870, 0)])
+def test_clipping_is_seen_wherever_the_camera_tops_out(check, ceiling, shift):
+    clean = stretched(0, noise=0).astype(float)
+    grain = np.random.default_rng(1).normal(0, ceiling / 200, (6, *clean.shape))
+    images = np.rint(clean * ceiling / np.percentile(clean, 72) + grain).clip(0, ceiling).astype(np.uint16)
+    result, _ = check(list(images << shift))
+    assert result["saturated"] == pytest.approx((images == ceiling).mean(), abs=0.03)
+    assert result["contrast"] > 0.5 and any("saturated" in line for line in result["advice"])
+
+
+def test_sixteen_bits_that_are_not_clipped_pass(check):
+    result, _ = check([image.astype(np.uint16) << 8 for image in still()])
+    assert (result["advice"], result["saturated"]) == ([], 0)
+
+
 def test_more_noise_asks_for_a_larger_subset(check):
     result, daemon = check(still(noise=10))
     assert result["recommended"]["subset"] > 31

@@ -8,6 +8,7 @@
  *     mute 1|0         send no frames, as behind a firewall
  */
 #include "support/fake_camera.h"
+#include "support/fake_genicam.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -50,6 +51,11 @@ static gv_fake_camera_options options = {
     .first_id = 1,
 };
 
+static gboolean read_habits(const char *, const char *list, void *, GError **) {
+    options.habits = g_parse_debug_string(list, gv_fake_habits, G_N_ELEMENTS(gv_fake_habits));
+    return options.habits != 0;
+}
+
 static const GOptionEntry entries[] = {
     {"width", 0, 0, G_OPTION_ARG_INT, &options.specimen.width, "of frames", "N"},
     {"height", 0, 0, G_OPTION_ARG_INT, &options.specimen.height, "of frames", "N"},
@@ -64,6 +70,8 @@ static const GOptionEntry entries[] = {
     {"fps", 0, 0, G_OPTION_ARG_DOUBLE, &options.fps, "the frame rate at power-up", "N"},
     {"padding", 0, 0, G_OPTION_ARG_INT, &options.padding, "bytes after each row", "N"},
     {"first-id", 0, 0, G_OPTION_ARG_INT, &options.first_id, "the first frame's id", "N"},
+    {"habits", 0, 0, G_OPTION_ARG_CALLBACK, read_habits, "of real cameras; `help` lists them", "A,B"},
+    {"path-mtu", 0, 0, G_OPTION_ARG_INT, &options.path_mtu, "larger packets are lost on the way", "N"},
     {0},
 };
 

@@ -6,6 +6,8 @@
 #include "engine/stages.h"
 #include "engine/tap.h"
 
+#include <math.h>
+
 constexpr int64_t FRAME_TIMEOUT_NS = 4000000000;
 
 typedef struct {
@@ -98,15 +100,24 @@ static bool assess_image(const bench *self, gv_findings *findings, GError **erro
     if (!gv_queue_wait(self->queue, error))
         return false;
     luminance.data = pixels;
+    const double least_noise_px = 1e-4;
+    gv_white white = {shape->white, gv_json_number(findings->source, "white", NAN),
+                      gv_noise_floor_was_still(&findings->noise) &&
+                          gv_noise_floor_displacement(&findings->noise) > least_noise_px};
     findings->speckle =
-        gv_speckle_assess(&luminance, shape->white, gv_correlator_field(self->correlator->object));
+        gv_speckle_assess(&luminance, white, gv_correlator_field(self->correlator->object));
     return true;
 }
 
 cJSON *gv_check_setup(gv_engine *engine, int frames, GError **error) {
     g_auto(bench) self = {};
-    gv_findings findings = {.frames = frames};
-    if (!prepare(&self, engine, frames, error) || !measure_noise(&self, &findings, error) ||
+    if (!prepare(&self, engine, frames, error))
+        return nullptr;
+    gv_source *source = gv_engine_borrow_source(engine);
+    g_autoptr(cJSON) facts = source ? gv_source_status(source) : nullptr;
+    gv_engine_return_source(engine, source);
+    gv_findings findings = {.frames = frames, .source = facts};
+    if (!measure_noise(&self, &findings, error) ||
         !assess_image(&self, &findings, error))
         return nullptr;
     cJSON *result = gv_verdict(&findings, self.settings), *details = cJSON_CreateObject();

@@ -20,12 +20,30 @@ static bool in_region(int status) {
     return status != GV_STATUS_MASKED && status != GV_STATUS_OUT_OF_VIEW;
 }
 
-static double saturated_share(const gv_array *luminance, double white, const gv_field *field) {
+/* The region's two highest values, and how many of its pixels have each. */
+typedef struct {
+    double pixels;
+    double highest, at_highest, next, at_next;
+} summit;
+
+static void climb(summit *top, double value) {
+    top->pixels++;
+    if (value > top->highest) {
+        *top = (summit){top->pixels, value, 1, top->highest, top->at_highest};
+    } else if (value == top->highest) {
+        top->at_highest++;
+    } else if (value >= top->next) {
+        top->at_next = value > top->next ? 1 : top->at_next + 1;
+        top->next = value;
+    }
+}
+
+static summit find_summit(const gv_array *luminance, const gv_field *field) {
     const gv_grid *grid = &field->grid;
     const uint8_t *status = gv_array_list_find(&field->points, "status")->data;
     int width = (int)luminance->shape[1];
     g_autofree double *line = g_new(double, width);
-    double inside = 0, saturated = 0;
+    summit top = {.highest = -INFINITY, .next = -INFINITY};
     for (int y = 0; y < (int)luminance->shape[0]; y++) {
         int row = (int)lround((double)(y - grid->y0) / grid->step);
         if (row < 0 || row >= grid->rows)
@@ -35,13 +53,22 @@ static double saturated_share(const gv_array *luminance, double white, const gv_
             int left = grid->x0 + column * grid->step - grid->step / 2;
             if (!in_region(status[row * grid->columns + column]))
                 continue;
-            for (int x = MAX(left, 0); x < MIN(left + grid->step, width); x++) {
-                inside++;
-                saturated += line[x] >= white;
-            }
+            for (int x = MAX(left, 0); x < MIN(left + grid->step, width); x++)
+                climb(&top, line[x]);
         }
     }
-    return saturated / inside;
+    return top;
+}
+
+/* A camera may top out below its format: twelve bits in Mono16 end at 65,520 or at 4,095. Values thin out
+ * towards the brightest unless something clips them, so a heap at the very top is the ceiling. */
+static double find_ceiling(const summit *top, gv_white white) {
+    enum { LEAST_HEAP = 10, LEAST_CEILING = 127 };
+    bool heap = top->at_highest >= LEAST_HEAP && top->at_highest > 2 * top->at_next && top->highest >= LEAST_CEILING;
+    bool all_bits = top->highest >= 0.98 * exp2(ceil(log2(top->highest + 1)));
+    if (heap && (all_bits || white.noisy) && isfinite(white.format))
+        return top->highest;
+    return top->highest <= white.camera ? fmin(white.camera, white.format) : white.format;
 }
 
 static void cut_tile(const gv_array *luminance, int centre_x, int centre_y, tile *cut) {
@@ -109,7 +136,9 @@ static double width_at_half_height(const double covariance[LAGS]) {
     return NAN;
 }
 
-gv_speckle gv_speckle_assess(const gv_array *luminance, double white, const gv_field *field) {
+gv_speckle gv_speckle_assess(const gv_array *luminance, gv_white white, const gv_field *field) {
+    summit top = find_summit(luminance, field);
+    double ceiling = find_ceiling(&top, white);
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(double));
     g_autoptr(GArray) slopes = g_array_new(false, false, sizeof(double));
     samples all = {values, slopes, {0}};
@@ -119,8 +148,8 @@ gv_speckle gv_speckle_assess(const gv_array *luminance, double white, const gv_f
     double dark = gv_quantile(values, 0.05), bright = gv_quantile(values, 0.95), darker = 0;
     for (guint i = 0; i < values->len; i++)
         darker += g_array_index(values, double, i) < (dark + bright) / 2;
-    return (gv_speckle){.saturated = saturated_share(luminance, white, field),
-                        .contrast = isfinite(white) ? (bright - dark) / white : NAN,
+    return (gv_speckle){.saturated = (top.highest >= ceiling ? top.at_highest : 0) / top.pixels,
+                        .contrast = isfinite(ceiling) ? (bright - dark) / ceiling : NAN,
                         .edge_width = (bright - dark) / gv_quantile(slopes, 0.98),
                         .size = width_at_half_height(all.covariance),
                         .coverage = bright > dark ? darker / values->len : NAN};

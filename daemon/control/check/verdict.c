@@ -47,6 +47,25 @@ static void advise_on_image(cJSON *advice, const gv_speckle *speckle) {
         advise(advice, "%.0f%% of the pattern is dark: aim at about half.", 100 * speckle->coverage);
 }
 
+static void advise_on_camera(cJSON *advice, const cJSON *source) {
+    const cJSON *feature = nullptr;
+    cJSON_ArrayForEach(feature, gv_json_at(source, "automatic")) {
+        const char *name = feature->valuestring;
+        if (g_str_equal(name, "ExposureAuto"))
+            advise(advice, "Automatic exposure (ExposureAuto) will change the brightness and the blur during the test: set camera.exposure_us.");
+        else if (g_str_equal(name, "GainAuto"))
+            advise(advice, "Automatic gain (GainAuto) will change the brightness and the noise during the test: set camera.gain.");
+        else
+            advise(advice, "%s will change the picture during the test: set it to Off in camera.features.", name);
+    }
+    if (gv_json_at(source, "gamma"))
+        advise(advice, "The camera's gamma of %.2g bends the grey scale, which correlation takes to be linear: set Gamma to 1, or "
+               "turn it off, in camera.features.", gv_json_number(source, "gamma", 1));
+    cJSON_ArrayForEach(feature, gv_json_at(source, "processing")) {
+        advise(advice, "%s makes the camera alter its pictures: set it to false in camera.features.", feature->valuestring);
+    }
+}
+
 static void advise_on_measurement(cJSON *advice, const gv_findings *findings) {
     double noise = gv_noise_floor_displacement(&findings->noise);
     if (!(findings->textured * findings->measured > 0))
@@ -154,6 +173,7 @@ cJSON *gv_verdict(const gv_findings *findings, const gv_settings *settings) {
     cJSON_AddBoolToObject(result, "still", gv_noise_floor_was_still(&findings->noise));
     add_figures(result, findings, settings);
     cJSON *advice = cJSON_AddArrayToObject(result, "advice");
+    advise_on_camera(advice, findings->source);
     advise_on_image(advice, speckle);
     advise_on_measurement(advice, findings);
     cJSON_AddBoolToObject(result, "ready", !advice->child);

@@ -85,6 +85,13 @@ static uint64_t id_step(uint64_t before, uint64_t now) {
     return before <= GIGE_LAST_ID && wrapped > 0 && wrapped <= GIGE_LAST_ID / 2 ? wrapped : 1;
 }
 
+/* Aravis reads the system's clock, which may have stepped since, or since a recording began. */
+static int64_t first_packet_time(ArvBuffer *buffer) {
+    int64_t reading = (int64_t)arv_buffer_get_system_timestamp(buffer);
+    int64_t age = gv_wall_level() - (reading - gv_wall_shift_of_reading(reading));
+    return gv_clock_wall() - (reading > 0 ? age : 0);
+}
+
 static void queue_frame(gv_camera *camera, ArvBuffer *buffer, int slot) {
     uint64_t step = id_step(camera->camera_frame_id, arv_buffer_get_frame_id(buffer));
     if (camera->counts_gaps && step - 1 > camera->failures)
@@ -92,14 +99,14 @@ static void queue_frame(gv_camera *camera, ArvBuffer *buffer, int slot) {
     camera->camera_frame_id = arv_buffer_get_frame_id(buffer);
     camera->frame_id += step;
     camera->failures = 0;
-    camera->counts_gaps = true;
+    camera->counts_gaps = camera->delivered = true;
     camera->last_frame_at = gv_clock_steady();
     camera->lent[slot] = true;
     gv_capture frame = {
         .slot = slot,
         .image = {camera->source.ring_info.layout, camera->source.slots[slot]},
         .frame_id = camera->frame_id,
-        .time_ns = (int64_t)arv_buffer_get_system_timestamp(buffer),
+        .time_ns = first_packet_time(buffer),
         .arrival_ns = camera->last_frame_at,
         .camera_ns = (int64_t)arv_buffer_get_timestamp(buffer),
     };
@@ -136,6 +143,11 @@ static ArvStream *create_stream(gv_camera *camera, GError **error) {
      * system grants too small a socket buffer. */
     if (arv_camera_is_gv_device(camera->device) && gv_acquisition_socket_buffer() >= ENOUGH_SOCKET_BUFFER)
         arv_camera_gv_set_stream_options(camera->device, ARV_GV_STREAM_OPTION_PACKET_SOCKET_DISABLED);
+    /* With one transfer at a time, the default before Aravis 0.8.28, the bus idles and fast cameras lose frames. */
+    if (arv_camera_is_uv_device(camera->device))
+        arv_camera_uv_set_usb_mode(camera->device, gv_settings_bool(camera->params.settings, "camera.usb_sync")
+                                                       ? ARV_UV_USB_MODE_SYNC
+                                                       : ARV_UV_USB_MODE_ASYNC);
     ArvStream *stream = arv_camera_create_stream(camera->device, nullptr, nullptr, error);
     if (!stream)
         return nullptr;
@@ -174,6 +186,8 @@ bool gv_acquisition_begin(gv_camera *camera, GError **error) {
     GError *cause = nullptr;
     ArvStream *stream = create_stream(camera, &cause);
     if (stream) {
+        /* Making a stream may have changed the packet size. */
+        gv_camera_update_facts(camera);
         attach(camera, stream);
         arv_camera_start_acquisition(camera->device, &cause);
     }

@@ -2,6 +2,8 @@
  * the camera again whenever it is lost. */
 #include "base/clock.h"
 #include "source/camera/discovery.h"
+#include "source/camera/facts.h"
+#include "source/camera/packets.h"
 #include "source/camera/pixel_format.h"
 #include "source/camera/setup.h"
 #include "source/camera/state.h"
@@ -10,6 +12,7 @@
 #include <math.h>
 #include <string.h>
 
+enum { FAILURES_TO_SUSPECT = 3 };
 constexpr int64_t second = 1000000000;
 constexpr int64_t look_every_ns = second / 10;
 constexpr int64_t retry_after_ns = second / 2;
@@ -59,6 +62,25 @@ bool gv_camera_refresh(gv_camera *camera, GError **error) {
     return true;
 }
 
+void gv_camera_update_facts(gv_camera *camera) {
+    g_autoptr(cJSON) facts = gv_camera_moving_facts(camera->device);
+    camera->facts_at = gv_clock_steady();
+    pthread_mutex_lock(&camera->source.lock);
+    for (const cJSON *fact = facts->child; fact; fact = fact->next)
+        gv_json_put(camera->facts, fact->string, cJSON_Duplicate(fact, true));
+    pthread_mutex_unlock(&camera->source.lock);
+}
+
+static void follow_automatic_controls(gv_camera *camera) {
+    pthread_mutex_lock(&camera->source.lock);
+    int64_t now = gv_clock_steady();
+    bool due = cJSON_GetArraySize(gv_json_at(camera->facts, "automatic")) > 0 && camera->counts_gaps &&
+               now - camera->last_frame_at < second && now - camera->facts_at > second;
+    pthread_mutex_unlock(&camera->source.lock);
+    if (due)
+        gv_camera_update_facts(camera);
+}
+
 static bool ring_is_ready(const gv_camera *camera) {
     return camera->lent && gv_source_ring_fits(&camera->source);
 }
@@ -89,22 +111,21 @@ static void note_control_lost(ArvDevice *, void *data) {
 }
 
 static bool connect_device(gv_camera *camera, GError **error) {
-    camera->device = gv_cameras_open(camera->name, error);
+    char *found = nullptr;
+    camera->device = gv_cameras_open(camera->name, &found, error);
     if (!camera->device)
         return false;
+    /* Another camera must not stand in for the one that was found first. */
+    g_free(camera->name);
+    camera->name = found;
     g_signal_connect(arv_camera_get_device(camera->device), "control-lost", G_CALLBACK(note_control_lost),
                      camera);
-    if (!gv_camera_configure(camera->device, &camera->params, error) ||
+    if (!gv_packets_fit(camera->device, camera->packet_limit, error) || !gv_camera_configure(camera->device, &camera->params, error) ||
         !gv_camera_apply_features(camera->device, camera->changes, error) ||
         !gv_camera_refresh(camera, error))
         return false;
 
     pthread_mutex_lock(&camera->source.lock);
-    /* Another camera must not stand in for the one that was found first. */
-    if (!camera->name[0]) {
-        g_free(camera->name);
-        camera->name = g_strdup(gv_json_string(camera->facts, "serial", ""));
-    }
     camera->connected = true;
     camera->connections++;
     if (!camera->starved)
@@ -134,10 +155,19 @@ static bool check_alive(gv_camera *camera, GError **error) {
     bool silent = now - camera->last_frame_at > camera->patience_ns;
     bool lost = camera->control_lost;
     bool damaged = camera->failures > 0;
+    /* The link's MTU says nothing of a switch on the way. A triggered camera shows it only by its damaged frames. */
+    bool too_large = (silent || camera->failures >= FAILURES_TO_SUSPECT) && !camera->delivered &&
+                     camera->params.camera.packet_size == 0 && camera->packet_limit > GV_PLAIN_PACKET_BYTES &&
+                     gv_json_number(camera->facts, "packet_size", 0) > GV_PLAIN_PACKET_BYTES;
     camera->starved |= silent;
     pthread_mutex_unlock(&camera->source.lock);
     if (lost)
         return gv_fail(error, GV_ERROR_UNAVAILABLE, "the connection to the camera was lost");
+    if (too_large) {
+        camera->packet_limit = GV_PLAIN_PACKET_BYTES;
+        return gv_fail(error, GV_ERROR_UNAVAILABLE, "no whole frame arrives in jumbo packets; trying packets of %d bytes",
+                       GV_PLAIN_PACKET_BYTES);
+    }
     return !silent ||
            gv_fail(
                error, GV_ERROR_UNAVAILABLE, "%s",
@@ -159,7 +189,9 @@ static int64_t tend(gv_camera *camera) {
     pthread_mutex_lock(&camera->device_lock);
     bool well = (camera->device || connect_device(camera, &error)) && check_alive(camera, &error) &&
                 gv_camera_follow_ring(camera, &error);
-    if (!well)
+    if (well)
+        follow_automatic_controls(camera);
+    else
         disconnect_device(camera, error);
     pthread_mutex_unlock(&camera->device_lock);
     return well ? look_every_ns : retry_after_ns;
@@ -310,6 +342,7 @@ gv_source *gv_camera_open(const gv_source_params *params, GError **error) {
     camera->changes = cJSON_CreateArray();
     camera->events = g_array_new(false, false, sizeof(gv_capture));
     camera->padding = -1;
+    camera->packet_limit = INT_MAX;
     camera->opened_at = gv_clock_steady();
     pthread_mutex_init(&camera->device_lock, nullptr);
     pthread_mutex_init(&camera->stream_lock, nullptr);

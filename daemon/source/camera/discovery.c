@@ -36,8 +36,27 @@ static bool is_named(const cJSON *camera, const char *name) {
            strcmp(name + strspn(name, "0"), serial + strspn(serial, "0")) == 0;
 }
 
+static bool is_in_hex(const char *decimal, const char *hexadecimal) {
+    guint64 one = 0, other = 0;
+    return g_ascii_string_to_unsigned(decimal, 10, 1, G_MAXUINT64, &one, nullptr) &&
+           g_ascii_string_to_unsigned(hexadecimal, 16, 1, G_MAXUINT64, &other, nullptr) && one == other;
+}
+
+/* Some cameras announce in hexadecimal the number that their label and DeviceSerialNumber give in decimal. */
+static bool is_named_in_other_base(const cJSON *camera, const char *name) {
+    return is_in_hex(name, gv_json_string(camera, "serial", ""));
+}
+
+static bool any_is_named(const cJSON *cameras, const char *name) {
+    const cJSON *camera = cameras->child;
+    while (camera && !is_named(camera, name))
+        camera = camera->next;
+    return camera != nullptr;
+}
+
 static char *find_id(const char *name, GError **error) {
     g_autoptr(cJSON) cameras = gv_cameras_list();
+    bool (*answers_to)(const cJSON *, const char *) = any_is_named(cameras, name) ? is_named : is_named_in_other_base;
     g_autoptr(GString) present = g_string_new(nullptr);
     const char *id = nullptr;
     int matches = 0;
@@ -46,7 +65,7 @@ static char *find_id(const char *name, GError **error) {
         const char *candidate = gv_json_string(camera, "id", "");
         g_string_append_printf(present, "%s%s", present->len ? ", " : "", candidate);
         /* A camera answers once for each interface that reaches it. */
-        if (is_named(camera, name) && g_strcmp0(id, candidate) != 0) {
+        if (answers_to(camera, name) && g_strcmp0(id, candidate) != 0) {
             id = candidate;
             matches++;
         }
@@ -62,7 +81,7 @@ static char *find_id(const char *name, GError **error) {
     return nullptr;
 }
 
-ArvCamera *gv_cameras_open(const char *name, GError **error) {
+ArvCamera *gv_cameras_open(const char *name, char **found, GError **error) {
     g_autofree char *id = g_hostname_is_ip_address(name) ? g_strdup(name) : find_id(name, error);
     g_autoptr(GError) cause = nullptr;
     g_autoptr(ArvCamera) camera = id ? arv_camera_new(id, &cause) : nullptr;
@@ -77,5 +96,6 @@ ArvCamera *gv_cameras_open(const char *name, GError **error) {
         gv_error_set(error, GV_ERROR_UNAVAILABLE, "another program controls camera %s", id);
         return nullptr;
     }
+    *found = g_steal_pointer(&id);
     return g_steal_pointer(&camera);
 }

@@ -9,5 +9,6 @@
 /* A new list of {id, vendor, model, serial, address, protocol}. */
 cJSON *gv_cameras_list(void);
 
-/* Opens the camera and takes control of it. For an empty name, the only camera there is. */
-ArvCamera *gv_cameras_open(const char *name, GError **error);
+/* Opens the camera and takes control of it. For an empty name, the only camera there is. Sets *found
+ * to a new name that finds this camera again, and no other. */
+ArvCamera *gv_cameras_open(const char *name, char **found, GError **error);

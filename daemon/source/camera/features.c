@@ -143,7 +143,7 @@ static GPtrArray *choices_of(ArvGcFeatureNode *node, bool all) {
 }
 
 static const char *access_of(ArvGcFeatureNode *node, GError **error) {
-    if (!arv_gc_feature_node_is_available(node, error))
+    if (!arv_gc_feature_node_is_implemented(node, error) || !arv_gc_feature_node_is_available(node, error))
         return "unavailable";
     ArvGcAccessMode mode = arv_gc_feature_node_get_actual_access_mode(node);
     if (mode == ARV_GC_ACCESS_MODE_WO || kind_of(node) == KIND_COMMAND)
@@ -298,17 +298,25 @@ static bool agrees(ArvGcFeatureNode *node, const feature_value *wanted, const fe
     }
 }
 
-/* Sets *error, which must not be NULL. */
-static void write_checked(ArvGcFeatureNode *node, const feature_value *value, GError **error) {
+/* Gives the feature's access, or sets *error, which must not be NULL. */
+static const char *check_writable(ArvGcFeatureNode *node, GError **error) {
     const char *access = access_of(node, error);
     if (*error)
-        return;
+        return access;
     if (!strchr(access, 'W') || arv_gc_feature_node_is_locked(node, nullptr)) {
         gv_error_set(error, GV_ERROR_INVALID, "it is %s",
+                     !arv_gc_feature_node_is_implemented(node, nullptr) ? "not implemented in this camera" :
                      strcmp(access, "RO") == 0 ? "read-only"
                                                : "not available with the camera's other settings");
-        return;
     }
+    return access;
+}
+
+/* Sets *error, which must not be NULL. */
+static void write_checked(ArvGcFeatureNode *node, const feature_value *value, GError **error) {
+    const char *access = check_writable(node, error);
+    if (*error)
+        return;
     if (check_range(node, value, error))
         write_value(node, value, error);
     g_autoptr(cJSON) kept = *error || access[0] != 'R' ? nullptr : read_value(node, error);
@@ -339,6 +347,80 @@ bool gv_feature_apply(ArvCamera *camera, const char *name, const cJSON *value, G
 
 bool gv_feature_check(ArvCamera *camera, const char *name, const cJSON *value, GError **error) {
     return visit(camera, name, value, false, error);
+}
+
+bool gv_feature_apply_word(ArvCamera *camera, const char *name, const char *word, GError **error) {
+    g_autoptr(cJSON) value = cJSON_CreateString(word);
+    return gv_feature_apply(camera, name, value, error);
+}
+
+bool gv_feature_write_number(ArvCamera *camera, const char *name, double number, GError **error) {
+    ArvGcFeatureNode *node = node_named(camera, name);
+    feature_value value = {.real = number};
+    if (kind_of(node) == KIND_INTEGER) {
+        bounds range = read_bounds(node);
+        value.integer = llround(range.step > 1 ? number - remainder(number - range.min, range.step) : number);
+    }
+    GError *cause = nullptr;
+    check_writable(node, &cause);
+    if (!cause)
+        write_value(node, &value, &cause);
+    return pass_on(cause, name, error);
+}
+
+bool gv_feature_is_offered(ArvCamera *camera, const char *name) {
+    ArvGcFeatureNode *node = node_named(camera, name);
+    return node && strcmp(access_of(node, nullptr), "unavailable") != 0;
+}
+
+bool gv_feature_is_number(ArvCamera *camera, const char *name) {
+    ArvGcFeatureNode *node = node_named(camera, name);
+    return node && (kind_of(node) == KIND_INTEGER || kind_of(node) == KIND_FLOAT) &&
+           arv_gc_feature_node_is_implemented(node, nullptr);
+}
+
+bool gv_feature_can_take(ArvCamera *camera, const char *name, const char *word) {
+    ArvGcFeatureNode *node = node_named(camera, name);
+    g_autoptr(GError) obstacle = nullptr;
+    if (!node || kind_of(node) == KIND_OTHER)
+        return false;
+    check_writable(node, &obstacle);
+    if (obstacle || !word || kind_of(node) != KIND_ENUMERATION)
+        return !obstacle;
+    g_autoptr(GPtrArray) choices = choices_of(node, false);
+    return g_strv_contains((const char *const *)choices->pdata, word);
+}
+
+static cJSON *present_value(ArvCamera *camera, const char *name) {
+    ArvGcFeatureNode *node = node_named(camera, name);
+    g_autoptr(GError) failure = nullptr;
+    g_autoptr(cJSON) value =
+        node && kind_of(node) != KIND_OTHER && access_of(node, nullptr)[0] == 'R' ? read_value(node, &failure) : nullptr;
+    return failure ? nullptr : g_steal_pointer(&value);
+}
+
+char *gv_feature_word(ArvCamera *camera, const char *name) {
+    g_autoptr(cJSON) value = present_value(camera, name);
+    return value ? interpret(value).text : nullptr;
+}
+
+bool gv_feature_reads(ArvCamera *camera, const char *name, const char *word) {
+    g_autofree char *present = gv_feature_word(camera, name);
+    return g_strcmp0(present, word) == 0;
+}
+
+double gv_feature_number(ArvCamera *camera, const char *name) {
+    g_autoptr(cJSON) value = present_value(camera, name);
+    return cJSON_GetNumberValue(value);
+}
+
+bool gv_feature_range(ArvCamera *camera, const char *name, double *min, double *max) {
+    if (!gv_feature_is_number(camera, name) || !gv_feature_is_offered(camera, name))
+        return false;
+    bounds range = read_bounds(node_named(camera, name));
+    *min = range.min;
+    *max = range.max;
+    return true;
 }
 
 bool gv_feature_nearly(double got, double wanted, double step) {

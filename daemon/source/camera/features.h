@@ -18,6 +18,31 @@ bool gv_feature_apply(ArvCamera *camera, const char *name, const cJSON *value, G
 /* The checks of gv_feature_apply that do not depend on other features' values. It writes nothing. */
 bool gv_feature_check(ArvCamera *camera, const char *name, const cJSON *value, GError **error);
 
+/* gv_feature_apply for a choice or a switch. */
+bool gv_feature_apply_word(ArvCamera *camera, const char *name, const char *word, GError **error);
+
+/* Writes the nearest value that a feature for which gv_feature_is_number holds can take. */
+bool gv_feature_write_number(ArvCamera *camera, const char *name, double number, GError **error);
+
+/* Whether the camera implements it, and its other settings leave it available. */
+bool gv_feature_is_offered(ArvCamera *camera, const char *name);
+
+/* Whether the camera implements it, as an integer or a real. */
+bool gv_feature_is_number(ArvCamera *camera, const char *name);
+
+/* Whether it can be written now, and for a choice whether it has this one. `word` may be NULL. */
+bool gv_feature_can_take(ArvCamera *camera, const char *name, const char *word);
+
+/* The value as text, which the caller frees, or NULL if there is none to read. */
+char *gv_feature_word(ArvCamera *camera, const char *name);
+bool gv_feature_reads(ArvCamera *camera, const char *name, const char *word);
+
+/* NaN if there is none to read. */
+double gv_feature_number(ArvCamera *camera, const char *name);
+
+/* False if it has none at present. */
+bool gv_feature_range(ArvCamera *camera, const char *name, double *min, double *max);
+
 /* Whether it can be written during acquisition, with no effect on the layout of frames. */
 bool gv_feature_is_live(ArvCamera *camera, const char *name);
 

@@ -52,10 +52,13 @@ static bool answers(gv_camera *camera) {
  * ahead only while the rest stays. */
 static gv_source_params checkable(const gv_source_params *before, const gv_source_params *after) {
     gv_source_params params = *after;
-    for (const gv_row *row = gv_source_rows; row->key; row++)
-        if (g_str_has_prefix(row->key, "camera.") &&
-            gv_settings_differ(before->settings, after->settings, row->key))
-            params.fps = 0;
+    for (const gv_row *row = gv_source_rows; row->key; row++) {
+        if (!g_str_has_prefix(row->key, "camera.") || !gv_settings_differ(before->settings, after->settings, row->key))
+            continue;
+        params.fps = 0;
+        if (!g_strv_contains(GV_CHOICES("camera.exposure_us", "camera.gain"), row->key))
+            params.camera.exposure_us = 0;
+    }
     if (before->fps != after->fps)
         params.camera.exposure_us = 0;
     return params;

@@ -1,8 +1,11 @@
 #include "source/camera/setup.h"
 
 #include "base/image_array.h"
+#include "source/camera/controls.h"
 #include "source/camera/features.h"
+#include "source/camera/packets.h"
 #include "source/camera/pixel_format.h"
+#include "source/camera/trigger.h"
 #include "source/driver.h"
 
 #include <math.h>
@@ -10,10 +13,6 @@
 
 enum { PAGE = 4096 };
 constexpr size_t max_payload = (size_t)GV_IMAGE_MAX_PIXELS * 4;
-
-static bool has(ArvCamera *camera, const char *feature) {
-    return arv_camera_is_feature_available(camera, feature, nullptr);
-}
 
 static bool set_number(ArvCamera *camera, const char *feature, double number, bool write, GError **error) {
     g_autoptr(cJSON) value = cJSON_CreateNumber(number);
@@ -25,34 +24,6 @@ static bool set_word(ArvCamera *camera, const char *feature, const char *word, b
     return (write ? gv_feature_apply : gv_feature_check)(camera, feature, value, error);
 }
 
-/* Exposure, gain and rate go through Aravis, which knows each vendor's names for them. */
-typedef struct {
-    const char *automatic;
-    void (*bounds)(ArvCamera *camera, double *min, double *max, GError **error);
-    void (*set)(ArvCamera *camera, double value, GError **error);
-    double (*get)(ArvCamera *camera, GError **error);
-    double step; /* the coarsest that sensors have */
-} quantity;
-
-static bool set_quantity(ArvCamera *camera, const quantity *which, double value, bool write, GError **error) {
-    if (write && which->automatic && has(camera, which->automatic) &&
-        !set_word(camera, which->automatic, "Off", true, error))
-        return false;
-    double min = 0;
-    double max = 0;
-    g_autoptr(GError) unknown = nullptr;
-    which->bounds(camera, &min, &max, &unknown);
-    if (!unknown && (value < min || value > max))
-        return gv_fail(error, GV_ERROR_INVALID, "%g is outside the camera's range, %g to %g", value, min,
-                       max);
-    if (write)
-        which->set(camera, value, error);
-    double kept = write && !*error ? which->get(camera, error) : value;
-    return !*error &&
-           (gv_feature_nearly(kept, value, which->step) ||
-            gv_fail(error, GV_ERROR_INVALID, "%g was written, but the camera reads back %g", value, kept));
-}
-
 /* Each step applies one setting, or without `write` only checks it. Its `error` is never NULL. */
 typedef bool setup_step(ArvCamera *camera, const gv_source_params *params, bool write, GError **error);
 
@@ -61,17 +32,17 @@ static bool set_mode(ArvCamera *camera, const gv_source_params *, bool write, GE
         return true;
     /* An owner that was killed has left the camera acquiring, with its geometry locked. */
     arv_camera_stop_acquisition(camera, nullptr);
-    return !has(camera, "AcquisitionMode") || set_word(camera, "AcquisitionMode", "Continuous", true, error);
+    return !gv_feature_can_take(camera, "AcquisitionMode", nullptr) || set_word(camera, "AcquisitionMode", "Continuous", true, error);
 }
 
 static bool set_format(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
     const char *format = params->camera.pixel_format;
-    return !format[0] || set_word(camera, "PixelFormat", format, write, error);
+    return !format[0] || gv_feature_reads(camera, "PixelFormat", format) || set_word(camera, "PixelFormat", format, write, error);
 }
 
 static bool set_binning(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
     int binning = params->camera.binning;
-    if (binning == 0 || !has(camera, "BinningHorizontal"))
+    if (binning == 0 || !gv_feature_is_offered(camera, "BinningHorizontal"))
         return binning <= 1 || gv_fail(error, GV_ERROR_INVALID, "the camera has no binning");
     if (!write)
         return true;
@@ -88,7 +59,7 @@ static bool set_binning(ArvCamera *camera, const gv_source_params *params, bool 
 static bool set_axis(ArvCamera *camera, const char *offset, const char *size, int start, int length,
                      bool write, GError **error) {
     /* The offset is cleared first, since it limits the size. */
-    return (!has(camera, offset) || set_number(camera, offset, 0, write, error)) &&
+    return (!gv_feature_can_take(camera, offset, nullptr) || set_number(camera, offset, 0, write, error)) &&
            set_number(camera, size, length, write, error) &&
            (start == 0 || set_number(camera, offset, start, write, error));
 }
@@ -108,46 +79,33 @@ static bool set_region(ArvCamera *camera, const gv_source_params *params, bool w
 }
 
 static bool set_exposure(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
-    static const quantity exposure = {"ExposureAuto", arv_camera_get_exposure_time_bounds,
-                                      arv_camera_set_exposure_time, arv_camera_get_exposure_time, 50};
-    return params->camera.exposure_us == 0 ||
-           set_quantity(camera, &exposure, params->camera.exposure_us, write, error);
+    double exposure = params->camera.exposure_us;
+    return exposure == 0 || gv_control_set(camera, GV_CONTROL_EXPOSURE, exposure, write, error);
 }
 
 static bool set_gain(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
-    static const quantity gain = {"GainAuto", arv_camera_get_gain_bounds, arv_camera_set_gain,
-                                  arv_camera_get_gain, 1};
-    return isnan(params->camera.gain_db) || set_quantity(camera, &gain, params->camera.gain_db, write, error);
+    double gain = params->camera.gain_db;
+    return isnan(gain) || gv_control_set(camera, GV_CONTROL_GAIN, gain, write, error);
 }
 
 static bool set_rate(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
-    static const quantity rate = {nullptr, arv_camera_get_frame_rate_bounds, arv_camera_set_frame_rate,
-                                  arv_camera_get_frame_rate, 0};
-    return params->fps == 0 || set_quantity(camera, &rate, params->fps, write, error);
+    return params->fps == 0 || ((!write || gv_trigger_clear(camera, error)) &&
+                                gv_control_set(camera, GV_CONTROL_RATE, params->fps, write, error));
 }
 
 static bool set_trigger(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
     const char *trigger = params->camera.trigger;
     if (!trigger[0])
         return true;
-    if (g_ascii_strcasecmp(trigger, "off") == 0) {
-        if (write && has(camera, "TriggerMode"))
-            arv_camera_clear_triggers(camera, error);
-        return !*error;
-    }
+    if (g_ascii_strcasecmp(trigger, "off") == 0)
+        return !write || gv_trigger_clear(camera, error);
     const char *input = g_ascii_strcasecmp(trigger, "software") == 0 ? "Software" : trigger;
-    if (set_word(camera, "TriggerSource", input, false, error) && write)
-        arv_camera_set_trigger(camera, input, error);
-    return !*error && set_word(camera, "TriggerSource", input, write, error);
+    return set_word(camera, "TriggerSource", input, false, error) &&
+           (!write || gv_trigger_set(camera, input, error));
 }
 
 static bool set_packets(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
-    int size = params->camera.packet_size;
-    if (size == 0 || !write || !arv_camera_is_gv_device(camera))
-        return true;
-    arv_camera_gv_set_packet_size_adjustment(camera, ARV_GV_PACKET_SIZE_ADJUSTMENT_NEVER);
-    arv_camera_gv_set_packet_size(camera, size, error);
-    return !*error;
+    return params->camera.packet_size == 0 || gv_packets_set(camera, params->camera.packet_size, write, error);
 }
 
 static bool visit_features(ArvCamera *camera, const cJSON *features, bool write, GError **error) {
@@ -169,25 +127,35 @@ bool gv_camera_apply_features(ArvCamera *camera, const cJSON *features, GError *
 }
 
 static bool run_steps(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
-    /* Setting a rate turns the trigger off, so the trigger comes after it. */
+    /* In some cameras the exposure limits the rate, and in others the rate limits the exposure. So the exposure
+     * is tried before the rate, and again after whatever may have made room for it. */
     static const struct {
         const char *setting;
         setup_step *run;
+        bool may_wait; /* if it fails, it has a last try at the end */
     } steps[] = {
-        {"source.camera", set_mode},         {"camera.pixel_format", set_format},
-        {"camera.binning", set_binning},     {"camera.region", set_region},
-        {"camera.packet_size", set_packets}, {"camera.exposure_us", set_exposure},
-        {"camera.gain", set_gain},           {"source.fps", set_rate},
-        {"camera.trigger", set_trigger},     {"camera.features", set_features},
+        {"source.camera", set_mode, false},         {"camera.pixel_format", set_format, false},
+        {"camera.binning", set_binning, false},     {"camera.region", set_region, false},
+        {"camera.packet_size", set_packets, false}, {"camera.exposure_us", set_exposure, true},
+        {"camera.gain", set_gain, false},           {"source.fps", set_rate, false},
+        {"camera.trigger", set_trigger, false},     {"camera.exposure_us", set_exposure, true},
+        {"camera.features", set_features, false},
     };
+    bool waiting = false;
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
-        GError *cause = nullptr;
-        if (!steps[i].run(camera, params, write, &cause)) {
-            g_propagate_prefixed_error(error, cause, "%s: ", steps[i].setting);
+        g_autoptr(GError) cause = nullptr;
+        bool done = steps[i].run(camera, params, write, &cause);
+        if (steps[i].may_wait && !gv_camera_error_is_silence(cause)) {
+            waiting = !done;
+        } else if (!done) {
+            g_propagate_prefixed_error(error, g_steal_pointer(&cause), "%s: ", steps[i].setting);
             return false;
         }
     }
-    return true;
+    if (!waiting || set_exposure(camera, params, write, error))
+        return true;
+    g_prefix_error(error, "camera.exposure_us: ");
+    return false;
 }
 
 bool gv_camera_configure(ArvCamera *camera, const gv_source_params *params, GError **error) {
@@ -207,7 +175,7 @@ static bool read_integer(ArvCamera *camera, const char *feature, int64_t *value,
 }
 
 static size_t declared_padding(ArvCamera *camera, uint32_t format, int width) {
-    int64_t pitch = has(camera, "LinePitch") ? arv_camera_get_integer(camera, "LinePitch", nullptr) : 0;
+    int64_t pitch = gv_feature_is_offered(camera, "LinePitch") ? arv_camera_get_integer(camera, "LinePitch", nullptr) : 0;
     return (size_t)CLAMP(pitch - (int64_t)gv_pixel_format_row_bytes(format, width), 0, UINT16_MAX);
 }
 
@@ -238,51 +206,9 @@ bool gv_camera_measure(ArvCamera *camera, int padding, gv_source_info *info, GEr
     return true;
 }
 
-static bool trigger_is_on(ArvCamera *camera) {
-    return g_strcmp0(arv_camera_get_string(camera, "TriggerMode", nullptr), "On") == 0;
-}
-
-static bool waits_for_trigger(ArvCamera *camera) {
-    if (!has(camera, "TriggerMode"))
-        return false;
-    bool waits = trigger_is_on(camera);
-    if (waits || !has(camera, "TriggerSelector"))
-        return waits;
-    g_autofree char *selected = g_strdup(arv_camera_get_string(camera, "TriggerSelector", nullptr));
-    unsigned count = 0;
-    g_autofree const char **triggers = arv_camera_dup_available_triggers(camera, &count, nullptr);
-    for (unsigned i = 0; i < count && !waits; i++) {
-        arv_camera_set_string(camera, "TriggerSelector", triggers[i], nullptr);
-        waits = trigger_is_on(camera);
-    }
-    if (selected)
-        arv_camera_set_string(camera, "TriggerSelector", selected, nullptr);
-    return waits;
-}
-
 double gv_camera_interval(ArvCamera *camera) {
-    if (waits_for_trigger(camera))
+    if (gv_trigger_is_awaited(camera))
         return INFINITY;
-    double rate = arv_camera_get_frame_rate(camera, nullptr);
-    return MAX(rate > 0 ? 1 / rate : 0, arv_camera_get_exposure_time(camera, nullptr) * 1e-6);
-}
-
-static void add_text(cJSON *facts, const char *key, const char *text) {
-    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-    cJSON_AddStringToObject(facts, key, valid);
-}
-
-cJSON *gv_camera_facts(ArvCamera *camera) {
-    cJSON *facts = cJSON_CreateObject();
-    add_text(facts, "vendor", arv_camera_get_vendor_name(camera, nullptr));
-    add_text(facts, "model", arv_camera_get_model_name(camera, nullptr));
-    add_text(facts, "serial", arv_camera_get_device_serial_number(camera, nullptr));
-    add_text(facts, "pixel_format", arv_camera_get_pixel_format_as_string(camera, nullptr));
-    if (arv_camera_is_exposure_time_available(camera, nullptr))
-        cJSON_AddNumberToObject(facts, "exposure_us", arv_camera_get_exposure_time(camera, nullptr));
-    if (arv_camera_is_gain_available(camera, nullptr))
-        cJSON_AddNumberToObject(facts, "gain", arv_camera_get_gain(camera, nullptr));
-    if (arv_camera_is_gv_device(camera))
-        cJSON_AddNumberToObject(facts, "packet_size", arv_camera_gv_get_packet_size(camera, nullptr));
-    return facts;
+    double rate = gv_control_get(camera, GV_CONTROL_RATE);
+    return fmax(rate > 0 ? 1 / rate : 0, gv_control_get(camera, GV_CONTROL_EXPOSURE) * 1e-6);
 }

@@ -20,6 +20,3 @@ bool gv_camera_measure(ArvCamera *camera, int padding, gv_source_info *info, GEr
 
 /* The seconds from one frame to the next; infinite for a camera that waits for a trigger. */
 double gv_camera_interval(ArvCamera *camera);
-
-/* A new {vendor, model, serial, pixel_format, ...} for `status`. */
-cJSON *gv_camera_facts(ArvCamera *camera);

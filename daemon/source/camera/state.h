@@ -19,6 +19,8 @@ typedef struct {
     char *name;
     ArvCamera *device; /* NULL while there is none */
     cJSON *changes;    /* features that requests have set, for the camera's return */
+    int packet_limit;  /* lowered once larger packets have failed to arrive */
+    int64_t facts_at;  /* when those that change unasked were last read */
 
     /* Under stream_lock, which nests between the other two and is never held while waiting for a GigE camera.
      */
@@ -43,6 +45,7 @@ typedef struct {
     uint64_t frame_id, camera_frame_id;
     uint64_t failures; /* since the last whole frame */
     bool counts_gaps;  /* a whole frame has come on this stream */
+    bool delivered;    /* or on any */
     uint64_t connections;
     cJSON *facts;
 } gv_camera;
@@ -51,6 +54,9 @@ typedef struct {
 
 /* Reads the layout, rate and facts afresh. */
 bool gv_camera_refresh(gv_camera *camera, GError **error);
+
+/* Reads only the facts that change unasked. */
+void gv_camera_update_facts(gv_camera *camera);
 
 /* Begins or ends acquisition, whichever the ring calls for. */
 bool gv_camera_follow_ring(gv_camera *camera, GError **error);
