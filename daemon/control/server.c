@@ -9,6 +9,7 @@
 #include "schema/endpoint.h"
 #include "schema/listener.h"
 #include "schema/wire.h"
+#include "sink/resume/keeper.h"
 
 #include <stdatomic.h>
 #include <sys/eventfd.h>
@@ -61,7 +62,12 @@ static void handle(exchange *asked) {
 
 static void work(void *job, void *context) {
     gv_server *server = context;
-    handle(job);
+    exchange *asked = job;
+    gv_keeper *keeper = gv_engine_sink(server->engine, &gv_keeper_ops);
+    handle(asked);
+    /* What a client has been told is done must not be undone by a crash. */
+    if (keeper && asked->handler->manner == GV_RUNS_IN_TURN)
+        gv_keeper_catch_up(keeper);
     GV_LOCKED(&server->lock);
     g_queue_push_tail(&server->answered, job);
     eventfd_write(server->bell, 1);
@@ -214,4 +220,8 @@ void gv_server_free(gv_server *server) {
 
 const char *gv_server_endpoint(const gv_server *server) {
     return gv_listener_endpoint(server->listener);
+}
+
+bool gv_server_was_abandoned(const gv_server *server) {
+    return gv_listener_was_abandoned(server->listener);
 }

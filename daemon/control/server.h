@@ -16,3 +16,6 @@ bool gv_server_start(gv_server *server, gv_engine *engine, GError **error);
 void gv_server_free(gv_server *server);
 
 const char *gv_server_endpoint(const gv_server *server);
+
+/* Whether the last daemon on its endpoint is known not to have ended cleanly. */
+bool gv_server_was_abandoned(const gv_server *server);

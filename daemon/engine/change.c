@@ -5,15 +5,18 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A reference of one scene says nothing about another. */
-static bool shows_another_scene(const gv_plan *old, const gv_plan *plan) {
+bool gv_shows_another_scene(const gv_settings *before, const gv_settings *after) {
     static const char *const keys[] = {"source.type",       "source.path",      "source.camera",
                                        "camera.region",     "camera.binning",   "simulator.seed",
                                        "simulator.speckle", "simulator.dogbone"};
-    for (size_t i = 0; old && i < G_N_ELEMENTS(keys); i++)
-        if (gv_settings_differ(old->outline.settings, plan->outline.settings, keys[i]))
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (gv_settings_differ(before, after, keys[i]))
             return true;
     return false;
+}
+
+static bool shows_another_scene(const gv_plan *old, const gv_plan *plan) {
+    return old && gv_shows_another_scene(old->outline.settings, plan->outline.settings);
 }
 
 static bool sinks_accept(gv_engine *engine, const gv_plan *plan, GError **error) {
@@ -41,7 +44,14 @@ void gv_change_reference(gv_engine *engine, gv_part *reference) {
     gv_part *old = engine->reference;
     pthread_mutex_lock(&engine->lock);
     engine->reference = reference;
+    engine->origin_ns = reference ? ((const gv_reference *)reference->object)->info.taken_ns : GV_UNTIMED;
+    gv_learning forgotten = engine->learning;
+    engine->learning = (gv_learning){};
+    if (reference)
+        g_clear_pointer(&engine->no_zero, g_free);
     pthread_mutex_unlock(&engine->lock);
+    engine->driver.learning_waits = engine->driver.resuming = false;
+    gv_learning_clear(&forgotten);
     gv_part_unref(old);
 }
 
@@ -90,6 +100,8 @@ static gv_plan *swap(gv_engine *engine, gv_plan *plan) {
     engine->plan = plan;
     engine->latest.generation = plan->outline.generation;
     engine->latest.source = plan->source_name;
+    if (old && old->source != plan->source)
+        engine->progress.position = 0;
     return old;
 }
 
@@ -138,6 +150,7 @@ static bool install(gv_engine *engine, const gv_plan *old, gv_plan *plan, cJSON 
         announce(engine, old, plan, gap_ns);
         gv_zero_carry_tares(engine, old->gauges, plan->gauges);
     }
+    gv_learning_follow_plan(engine, old);
     if (report)
         add_outcome(report, plan, gap_ns);
     return true;
@@ -202,17 +215,13 @@ static bool check_changeable(const gv_settings *before, const gv_settings *after
     return true;
 }
 
-/* The order's settings are the patch applied to those in force, unless it has its own. */
-static bool change(gv_engine *engine, gv_plan_order order, const cJSON *patch, cJSON *report,
-                   GError **error) {
-    GV_LOCKED(&engine->turn);
+/* For the holder of the turn. */
+static bool change(gv_engine *engine, gv_plan_order order, cJSON *report, GError **error) {
     g_autoptr(gv_plan) plan = gv_engine_plan(engine);
-    gv_settings *before = plan->outline.settings;
-    g_autoptr(gv_settings) after = patch ? gv_settings_patch(before, patch, error)
-                                         : gv_settings_ref(order.settings ? order.settings : before);
+    const gv_settings *before = plan->outline.settings, *after = order.settings;
     bool differ =
         order.mask_choice == GV_MASK_GIVEN || (order.mask_choice == GV_MASK_FROM_SETTINGS && plan->mask);
-    if (!after || !check_changeable(before, after, &differ, error))
+    if (!check_changeable(before, after, &differ, error))
         return false;
     if (!differ) {
         if (report)
@@ -220,7 +229,6 @@ static bool change(gv_engine *engine, gv_plan_order order, const cJSON *patch, c
         return true;
     }
     g_autoptr(GError) problem = nullptr;
-    order.settings = after;
     if (change_in_turn(engine, &order, report, &problem))
         return true;
     gv_engine_note_error(engine, problem);
@@ -228,21 +236,34 @@ static bool change(gv_engine *engine, gv_plan_order order, const cJSON *patch, c
     return false;
 }
 
-bool gv_engine_change(gv_engine *engine, gv_settings *settings, cJSON *report, GError **error) {
-    return change(engine, (gv_plan_order){.settings = settings, .mask_choice = GV_MASK_FROM_SETTINGS},
-                  nullptr, report, error);
+bool gv_engine_follow_edits(gv_engine *engine, const cJSON *named_before, const gv_settings *configured,
+                            GError **error) {
+    GV_LOCKED(&engine->turn);
+    g_autoptr(gv_plan) plan = gv_engine_plan(engine);
+    g_autoptr(cJSON) in_force = gv_settings_to_json(plan->outline.settings);
+    g_autoptr(gv_settings) after = gv_settings_follow_edits(in_force, named_before, configured, error);
+    gv_plan_order order = {.settings = after,
+                           .mask_choice = plan->mask_given ? GV_MASK_AS_BEFORE : GV_MASK_FROM_SETTINGS};
+    return after && change(engine, order, nullptr, error);
 }
 
 bool gv_engine_patch(gv_engine *engine, const cJSON *patch, cJSON *report, GError **error) {
     /* Naming the same mask again reads the file again, since it may have been redrawn. */
     bool names_mask = cJSON_IsString(gv_json_at(patch, "correlation.mask")) ||
                       cJSON_GetObjectItemCaseSensitive(patch, "correlation.mask");
-    gv_plan_order order = {.mask_choice = names_mask ? GV_MASK_FROM_SETTINGS : GV_MASK_AS_BEFORE};
-    return change(engine, order, patch, report, error);
+    GV_LOCKED(&engine->turn);
+    g_autoptr(gv_settings) before = gv_engine_settings(engine);
+    g_autoptr(gv_settings) after = gv_settings_patch(before, patch, error);
+    gv_plan_order order = {.settings = after,
+                           .mask_choice = names_mask ? GV_MASK_FROM_SETTINGS : GV_MASK_AS_BEFORE};
+    return after && change(engine, order, report, error);
 }
 
 bool gv_engine_set_mask(gv_engine *engine, const gv_image *mask, GError **error) {
     g_autoptr(gv_part) part = mask ? gv_mask_from_image(mask, error) : nullptr;
-    gv_plan_order order = {.mask_choice = mask ? GV_MASK_GIVEN : GV_MASK_FROM_SETTINGS, .mask = part};
-    return (part || !mask) && change(engine, order, nullptr, nullptr, error);
+    GV_LOCKED(&engine->turn);
+    g_autoptr(gv_settings) settings = gv_engine_settings(engine);
+    gv_plan_order order = {
+        .settings = settings, .mask_choice = mask ? GV_MASK_GIVEN : GV_MASK_FROM_SETTINGS, .mask = part};
+    return (part || !mask) && change(engine, order, nullptr, error);
 }

@@ -18,6 +18,9 @@ gv_engine *gv_engine_new(gv_backend *backend, gv_settings *settings, const char 
     engine->borrowed = g_ptr_array_new();
     engine->driver.members = g_string_new(nullptr);
     engine->field.members = g_string_new(nullptr);
+    engine->driver.blanks = g_byte_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(engine->field.blanks); i++)
+        engine->field.blanks[i] = g_byte_array_new();
     engine->every = engine->driver.reported_every = 1;
     engine->latest.seq = -1;
     pthread_mutex_init(&engine->turn, nullptr);
@@ -120,9 +123,15 @@ static void end_field_lane(gv_engine *engine) {
 
 bool gv_engine_open(gv_engine *engine, GError **error) {
     engine->driver.queue = gv_queue_new(engine->backend, true, error);
-    if (!engine->driver.queue ||
-        !gv_change_now(engine, &(gv_plan_order){.settings = engine->first_settings}, error))
+    g_autofree char *no_zero = g_steal_pointer(&engine->no_zero);
+    gv_plan_order first = {.settings = engine->first_settings,
+                           .mask_choice = engine->first_mask ? GV_MASK_GIVEN : GV_MASK_AS_BEFORE,
+                           .mask = engine->first_mask,
+                           .generations_before = engine->generations_before};
+    if (!engine->driver.queue || !gv_change_now(engine, &first, error))
         return false;
+    if (no_zero)
+        gv_zero_give_up(engine, no_zero);
     engine->frame_beat = gv_clock_steady();
     int failure = pthread_create(&engine->field_thread, nullptr, gv_field_lane_run, engine);
     if (!failure) {
@@ -153,6 +162,12 @@ void gv_engine_free(gv_engine *engine) {
     g_ptr_array_unref(engine->borrowed);
     g_string_free(engine->driver.members, true);
     g_string_free(engine->field.members, true);
+    g_byte_array_unref(engine->driver.blanks);
+    for (size_t i = 0; i < G_N_ELEMENTS(engine->field.blanks); i++)
+        g_byte_array_unref(engine->field.blanks[i]);
+    gv_part_unref(engine->first_mask);
+    gv_learning_clear(&engine->learning);
+    g_free(engine->no_zero);
     g_free(engine->waiting);
     g_free(engine->fault);
     g_free(engine->halt_reason);

@@ -37,12 +37,14 @@ void gv_engine_stop(gv_engine *engine);
 /* Ends the run soon, without waiting, and gives the reason in `status`. Sinks may call it. */
 void gv_engine_halt(gv_engine *engine, const char *reason);
 
-/* Puts these settings in force, and reads their mask again. Adds generation, rebuilt and any gap_ms to
- * `report`, which may be NULL. */
-bool gv_engine_change(gv_engine *engine, gv_settings *settings, cJSON *report, GError **error);
-
-/* The same for a patch to the settings in force. */
+/* Applies a patch to the settings in force. Adds generation, rebuilt and any gap_ms to `report`, which may be
+ * NULL. */
 bool gv_engine_patch(gv_engine *engine, const cJSON *patch, cJSON *report, GError **error);
+
+/* Applies what gv_settings_follow_edits finds edited, and reads the mask's file again unless a client's mask
+ * stands in for it. */
+bool gv_engine_follow_edits(gv_engine *engine, const cJSON *named_before, const gv_settings *configured,
+                            GError **error);
 
 /* The next frame becomes the reference. */
 void gv_engine_request_reference(gv_engine *engine);

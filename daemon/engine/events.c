@@ -46,6 +46,13 @@ void gv_engine_emit(gv_engine *engine, const gv_message *message) {
     pthread_rwlock_unlock(&engine->sinks_lock);
 }
 
+/* To the microsecond, however long the test. */
+static void append_time(GString *members, double seconds) {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_string_append(members, ",\"time_s\":");
+    g_string_append(members, isnan(seconds) ? "null" : g_ascii_formatd(text, sizeof text, "%.6f", seconds));
+}
+
 void gv_sinks_give_result(gv_engine *engine, const gv_job *job, gv_message message, gv_array_list *arrays,
                           GString *members) {
     GV_EACH_SINK(sink, engine) {
@@ -55,6 +62,7 @@ void gv_sinks_give_result(gv_engine *engine, const gv_job *job, gv_message messa
     if (!gv_sinks_want(engine, message.topic, &job->info))
         return;
     gv_json_member_int(members, "reference", job->reference);
+    append_time(members, job->time_s);
     if (job->has_truth) {
         g_autoptr(cJSON) truth = gv_pose_truth(&job->reference_pose, &job->pose);
         g_string_append(members, ",\"truth\":");

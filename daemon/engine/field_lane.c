@@ -1,5 +1,6 @@
 /* The field lane: a short queue of staged frames, and the thread that correlates and matches them. */
 #include "compute/match/matcher.h"
+#include "engine/blank.h"
 #include "engine/private.h"
 
 #include <math.h>
@@ -15,6 +16,11 @@ int gv_field_lane_reserve(gv_engine *engine, int most_jobs, int64_t deadline_ns)
 bool gv_field_lane_has_room(gv_engine *engine) {
     GV_LOCKED(&engine->lock);
     return engine->job_count < GV_PLAN_FRAMES - 1;
+}
+
+bool gv_field_lane_is_idle(gv_engine *engine) {
+    GV_LOCKED(&engine->lock);
+    return engine->job_count == 0;
 }
 
 void gv_field_lane_add(gv_engine *engine, const gv_job *job) {
@@ -101,11 +107,15 @@ static bool correlate(gv_engine *engine, const gv_plan *plan, const gv_job *job,
     engine->field.ahead = false;
     if (!gv_correlator_solve(correlator, job->frame, error))
         return false;
-    look_ahead(engine, correlator, job);
     const gv_field *field = gv_correlator_field(correlator);
+    bool keeps = gv_learning_solved(engine, GV_SOLVER_FIELD, field->reference_updated);
+    if (!keeps)
+        look_ahead(engine, correlator, job);
     bool shown = apply_failure_policy(engine, plan, job, field);
     if (shown)
         give_field(engine, plan, job, field);
+    if (keeps)
+        gv_learning_keep(engine, GV_SOLVER_FIELD);
     tell_news(engine, job, field);
     GV_LOCKED(&engine->lock);
     engine->counters.solved++;
@@ -148,7 +158,23 @@ static bool give_reference(gv_engine *engine, gv_plan *plan, const gv_job *job, 
     return gv_plan_prime(plan, GV_FIELD_LANE_STAGES, reference, error);
 }
 
+static void give_blank_field(gv_engine *engine, const gv_plan *plan, const gv_job *job) {
+    const gv_field *shape = plan->outline.field;
+    gv_field field = {.grid = shape->grid,
+                      .points = shape->points,
+                      .sectors = shape->sectors,
+                      .gauge_size = shape->gauge_size};
+    gv_blank_arrays(&field.points, engine->field.blanks[0]);
+    gv_blank_arrays(&field.sectors, engine->field.blanks[1]);
+    give_field(engine, plan, job, &field);
+}
+
 static bool work(gv_engine *engine, gv_plan *plan, const gv_job *job, GError **error) {
+    if (!job->reference) {
+        if (plan->field)
+            give_blank_field(engine, plan, job);
+        return true;
+    }
     if (!give_reference(engine, plan, job, error))
         return false;
     if (!job->solve || engine->halt) {

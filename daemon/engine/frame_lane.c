@@ -2,6 +2,7 @@
  */
 #include "compute/dic/extensometer.h"
 #include "compute/sobel.h"
+#include "engine/blank.h"
 #include "engine/plain.h"
 #include "engine/private.h"
 #include "engine/stages.h"
@@ -13,6 +14,7 @@ typedef struct {
     const gv_capture *capture;
     gv_job job;
     bool measurable;  /* there is a reference that suits the frame */
+    bool blank;       /* there is none since the test could not be resumed, and the results are NaN */
     bool may_skip;    /* the field passes over frames rather than hold them up */
     bool wants_image; /* decided once, since the work for them may be queued early */
     bool wants_sobel;
@@ -67,12 +69,15 @@ static bool choose_reference(passage *pass) {
     const gv_replay_hint *hint = pass->capture->replay;
     const gv_image_layout *layout = &pass->capture->image.layout;
     bool suits = reference && gv_reference_suits(reference, layout, pass->plan->keep_colour);
-    bool retake = !reference || !gv_plan_needs_reference(pass->plan) ||
-                  (engine->driver.may_retake && !reference->given);
+    bool stranded = engine->no_zero || engine->driver.resuming;
+    bool retake = !stranded && (!reference || !gv_plan_needs_reference(pass->plan) ||
+                                (engine->driver.may_retake && !reference->given));
     bool take =
         atomic_exchange(&engine->reference_wanted, false) || (hint ? hint->is_reference : !suits && retake);
     engine->driver.may_retake = false;
     pass->measurable = take || suits;
+    pass->blank = stranded && !pass->measurable;
+    engine->driver.resuming &= !suits;
     if (!pass->measurable && reference && !engine->fault) {
         g_autofree char *why = g_strdup_printf("frames are now %dx%d of %s, but the reference is %dx%d of "
                                                "%s: take a new reference, or restore the format",
@@ -105,6 +110,17 @@ static bool take_reference(passage *pass, GError **error) {
     return true;
 }
 
+static void give_gauges(passage *pass) {
+    gv_engine *engine = pass->engine;
+    const gv_part *part = pass->plan->gauges;
+    engine->driver.arrays = *gv_extensometer_readings(part->object);
+    if (pass->blank)
+        gv_blank_arrays(&engine->driver.arrays, engine->driver.blanks);
+    gv_sinks_give_result(engine, &pass->job, (gv_message){.topic = GV_TOPIC_GAUGES}, &engine->driver.arrays,
+                         g_string_assign(engine->driver.members, part->members));
+    gv_meter_note(&engine->gauge_meter, pass->job.info.arrival_ns);
+}
+
 static bool measure_gauges(passage *pass, GError **error) {
     gv_engine *engine = pass->engine;
     const gv_part *part = pass->plan->gauges;
@@ -124,12 +140,11 @@ static bool measure_gauges(passage *pass, GError **error) {
         return false;
     if (!gv_extensometer_solve(part->object, pass->job.frame, error))
         return false;
-    engine->driver.arrays = *gv_extensometer_readings(part->object);
-    gv_sinks_give_result(engine, &pass->job, (gv_message){.topic = GV_TOPIC_GAUGES}, &engine->driver.arrays,
-                         g_string_assign(engine->driver.members, part->members));
-    gv_meter_note(&engine->gauge_meter, info->arrival_ns);
-    if (gv_extensometer_reference_updated(part->object) &&
-        gv_throttle_passes(engine, &engine->driver.throttle))
+    give_gauges(pass);
+    bool updated = gv_extensometer_reference_updated(part->object);
+    if (gv_learning_solved(engine, GV_SOLVER_GAUGES, updated))
+        gv_learning_keep(engine, GV_SOLVER_GAUGES);
+    if (updated && gv_throttle_passes(engine, &engine->driver.throttle))
         gv_engine_frame_event(
             engine, info, GV_EVENT_INFO, "reference_update",
             "a gauge's match had decayed, so this is now its working reference; totals are unaffected");
@@ -141,6 +156,11 @@ static bool measure(passage *pass, GError **error) {
         return false;
     const gv_reference *reference = gv_part_object(pass->engine->reference);
     pass->job.reference = reference->serial;
+    if (reference->given && pass->engine->origin_ns == GV_UNTIMED) {
+        GV_LOCKED(&pass->engine->lock);
+        pass->engine->origin_ns = pass->job.info.taken_ns;
+    }
+    pass->job.time_s = gv_seconds_between(pass->engine->origin_ns, pass->job.info.taken_ns);
     pass->job.has_truth = reference->simulated && pass->capture->simulated;
     pass->job.reference_pose = reference->pose;
     pass->job.pose = pass->capture->pose;
@@ -270,7 +290,8 @@ static bool admit(passage *pass) {
 }
 
 void gv_frame_lane_process(gv_engine *engine, const gv_capture *capture, const gv_frame_info *info) {
-    passage pass = {.engine = engine, .plan = engine->plan, .capture = capture, .job.info = *info};
+    passage pass = {
+        .engine = engine, .plan = engine->plan, .capture = capture, .job = {.info = *info, .time_s = NAN}};
     if (!admit(&pass)) {
         gv_run_drop(engine, GV_DROP_LATE, 1);
         return;
@@ -280,9 +301,12 @@ void gv_frame_lane_process(gv_engine *engine, const gv_capture *capture, const g
     gv_engine_emit(engine,
                    &(gv_message){.topic = GV_TOPIC_RAW, .frame = &pass.job.info, .image = &capture->image});
     bool measured = stage(&pass, &error) && (!pass.measurable || measure(&pass, &error));
+    if (pass.blank && pass.plan->gauges)
+        give_gauges(&pass);
+    bool has_results = pass.measurable || pass.blank;
     /* Once it is the reference, the field must get it even if the gauges failed. */
     bool took_reference = pass.job.info.is_reference && pass.job.reference;
-    bool handed_over = pass.measurable && (measured || took_reference) && hand_over(&pass);
+    bool handed_over = has_results && (measured || took_reference) && hand_over(&pass);
     if (pass.job.info.is_reference && !took_reference)
         engine->reference_wanted = true;
     if (!measured || !give_images(&pass, &error)) {
@@ -293,7 +317,7 @@ void gv_frame_lane_process(gv_engine *engine, const gv_capture *capture, const g
     if (handed_over)
         return;
     GV_LOCKED(&engine->lock);
-    if (error || !pass.measurable)
+    if (error || !has_results)
         engine->counters.dropped[error ? GV_DROP_FAILED : GV_DROP_UNUSABLE]++;
     else
         engine->counters.processed++;

@@ -215,8 +215,8 @@ gv_plan *gv_plan_new(gv_backend *backend, const char *const *inputs, const gv_pl
     read_settings(plan, order->settings);
     building job = {.plan = plan, .old = old ? old : &none, .settings = order->settings};
     job.cost = cost_of_change(job.old->outline.settings, order->settings);
-    plan->outline.generation =
-        job.old->outline.generation + (!order->describe || order->settings != job.old->outline.settings);
+    plan->outline.generation = order->generations_before + job.old->outline.generation +
+                               (!order->describe || order->settings != job.old->outline.settings);
     if (!build_source(&job, inputs, order->describe, error) || !build_mask(&job, order, error) ||
         !build_ring(&job, error) || (plan->outline.layout && !build_stages(&job, error)))
         return nullptr;

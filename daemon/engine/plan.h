@@ -51,7 +51,8 @@ typedef struct {
     gv_settings *settings;
     bool describe; /* ask the source for its layout again; only for whoever drives the source */
     gv_mask_choice mask_choice;
-    gv_part *mask; /* for GV_MASK_GIVEN */
+    gv_part *mask;              /* for GV_MASK_GIVEN */
+    int64_t generations_before; /* for the first plan: those of an earlier process */
 } gv_plan_order;
 
 /* `old` is NULL for the first plan. It may be in use meanwhile. */

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/sync.h"
 #include "compute/sobel.h"
-#include "engine/engine.h"
+#include "engine/checkpoint.h"
 #include "engine/meter.h"
 #include "engine/plan.h"
 
@@ -33,7 +33,8 @@ typedef struct {
 typedef struct {
     gv_frame_info info;
     gv_frame *frame;
-    int64_t reference; /* the serial number of the reference that its results refer to */
+    int64_t reference; /* the serial number of the reference that its results refer to; 0 for none */
+    double time_s;     /* since that reference; NaN if unknown */
     bool has_truth;
     gv_pose reference_pose, pose;
     int every;     /* the field takes every n-th frame */
@@ -41,12 +42,22 @@ typedef struct {
     GBytes *state; /* NULL, or the job's own reference to a state to restore first */
 } gv_job;
 
+/* When a solver's state was last copied for checkpoints. It belongs to whoever has the solver. */
+typedef struct {
+    bool solved, updated;  /* since then: a frame, and the working reference */
+    int64_t debt, paid_at; /* the time that the copy costs, and when all so far are paid for */
+} gv_copying;
+
 typedef struct gv_tap gv_tap;
 
 struct gv_engine {
     gv_backend *backend;
     const char *const *inputs;
     gv_settings *first_settings;
+    gv_part *first_mask; /* these two are an earlier process's */
+    int64_t generations_before;
+    bool keeps_checkpoints;
+    gv_copying copying[GV_SOLVER_COUNT];
     GArray *sinks;               /* of gv_sink */
     pthread_rwlock_t sinks_lock; /* sinks' own threads emit while the list grows and shrinks */
     bool open;
@@ -65,12 +76,17 @@ struct gv_engine {
     gv_part *reference;
     bool running;
     char *waiting, *fault; /* why, or NULL */
+    char *no_zero;         /* why frames are not measured until someone takes a reference, or NULL */
+    int64_t origin_ns;     /* the reference's own time, or for a client's image that of the next frame */
+    bool suspended;
     gv_frame_info latest;
+    gv_progress progress;
     int every;
     gv_tap *tap;
 
     char *halt_reason; /* why the last run ended early, or NULL */
     gv_counters counters;
+    gv_learning learning;
     bool taps_closed;
     GPtrArray *borrowed; /* source parts */
     bool pause_wanted, paused, quitting;
@@ -85,9 +101,12 @@ struct gv_engine {
         GString *members;
         gv_array_list arrays;
         bool capturing;
-        bool outdated;   /* the source has a layout for which no plan could be made */
-        bool may_retake; /* a reference that does not suit the next frame may be replaced unasked */
-        bool patient;    /* the ring holds the whole run, so no frame need be dropped or skipped */
+        bool outdated;       /* the source has a layout for which no plan could be made */
+        bool may_retake;     /* a reference that does not suit the next frame may be replaced unasked */
+        bool resuming;       /* the reference is an earlier process's, and no frame has suited it yet */
+        bool learning_waits; /* for stages that suit the reference */
+        GByteArray *blanks;
+        bool patient; /* the ring holds the whole run, so no frame need be dropped or skipped */
         int64_t seq, count, reference_serial;
         int64_t last_arrival, interval_ns, last_field_seq;
         int64_t last_report;
@@ -101,7 +120,8 @@ struct gv_engine {
         GString *members;
         gv_array_list arrays;
         gv_throttle throttle;
-        bool ahead; /* the correlator has begun on the next job */
+        GByteArray *blanks[2]; /* for the points and the sectors */
+        bool ahead;            /* the correlator has begun on the next job */
     } field;
 };
 
@@ -130,6 +150,18 @@ void gv_change_reference(gv_engine *engine, gv_part *reference); /* takes the pa
 
 /* zero.c, for the driver */
 void gv_zero_carry_tares(gv_engine *engine, const gv_part *old, const gv_part *gauges);
+void gv_zero_give_up(gv_engine *engine, const char *why); /* readings are NaN until the next reference */
+char *gv_zero_explain(const char *why);                   /* any thread; a new sentence */
+
+/* learning.c, for the driver; `solved` and `keep` for whoever has that solver */
+gv_learning gv_learning_copy(const gv_learning *learning);
+void gv_learning_clear(gv_learning *learning);
+bool gv_learning_solved(gv_engine *engine, gv_solver_kind solver,
+                        bool reference_updated); /* whether to keep it now */
+void gv_learning_keep(gv_engine *engine, gv_solver_kind solver);
+void gv_learning_keep_tare(gv_engine *engine);
+void gv_learning_catch_up(gv_engine *engine, bool surely);
+void gv_learning_follow_plan(gv_engine *engine, const gv_plan *old);
 
 /* frame_lane.c, for the driver */
 void gv_frame_lane_process(gv_engine *engine, const gv_capture *capture, const gv_frame_info *info);
@@ -139,6 +171,7 @@ void gv_frame_lane_peek(gv_engine *engine, const gv_capture *capture, const gv_f
 void *gv_field_lane_run(void *data);
 int gv_field_lane_reserve(gv_engine *engine, int most_jobs, int64_t deadline_ns); /* a free frame, or -1 */
 bool gv_field_lane_has_room(gv_engine *engine);
+bool gv_field_lane_is_idle(gv_engine *engine);
 void gv_field_lane_add(gv_engine *engine, const gv_job *job);
 void gv_field_lane_drain(gv_engine *engine);
 

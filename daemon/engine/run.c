@@ -160,6 +160,16 @@ static void note_arrival(gv_engine *engine, int64_t arrival, int64_t frames) {
     engine->driver.last_arrival = arrival;
 }
 
+/* With the lock held. */
+static void note_progress(gv_engine *engine, const gv_capture *capture) {
+    gv_progress *progress = &engine->progress;
+    progress->time_ns = capture->time_ns;
+    progress->interval_ns = capture->from_file ? 0 : engine->driver.interval_ns;
+    progress->remaining = engine->driver.count ? MAX(engine->driver.count - engine->driver.seq, 1) : 0;
+    progress->position = capture->position;
+    g_strlcpy(progress->name, capture->name, sizeof progress->name);
+}
+
 static void handle_frame(gv_engine *engine, const gv_capture *capture) {
     if (engine->running && !engine->driver.outdated && capture->replay && capture->replay->settings)
         apply_recorded_settings(engine, capture->replay->settings);
@@ -175,6 +185,7 @@ static void handle_frame(gv_engine *engine, const gv_capture *capture) {
         info.seq = engine->driver.seq++;
         pthread_mutex_lock(&engine->lock);
         engine->latest = info;
+        note_progress(engine, capture);
         engine->counters.acquired++;
         pthread_mutex_unlock(&engine->lock);
         info.replay = capture->replay;
@@ -246,6 +257,7 @@ bool gv_run_step(gv_engine *engine, int64_t timeout_ns) {
         fail_source(engine, error);
         break;
     case GV_SOURCE_IDLE:
+        gv_learning_catch_up(engine, false);
         break;
     }
     if (engine->halt || (engine->driver.count && engine->driver.seq >= engine->driver.count))
@@ -259,7 +271,21 @@ static void clear_passing_fault(gv_engine *engine) {
         gv_engine_set_condition(engine, &engine->fault, nullptr);
 }
 
-static bool begin_run(gv_engine *engine, int64_t count, GError **error) {
+/* A watched folder does not begin again. */
+static void go_to(gv_engine *engine, const gv_progress *place) {
+    bool stays = !place->position && gv_settings_bool(engine->plan->outline.settings, "source.watch");
+    gv_source_rewind(source_of(engine));
+    if (place->position)
+        gv_source_seek(source_of(engine), place->position, *place->name ? place->name : nullptr);
+    GV_LOCKED(&engine->lock);
+    if (stays)
+        engine->progress.remaining = place->remaining;
+    else
+        engine->progress = *place;
+}
+
+static bool begin_run(gv_engine *engine, const gv_progress *from, GError **error) {
+    int64_t count = from->remaining;
     if (engine->device_lost)
         return gv_fail(error, GV_ERROR_DEVICE_LOST, "the GPU is lost");
     /* Whatever refused the source's frames, a recording perhaps, may be gone by now. */
@@ -271,7 +297,7 @@ static bool begin_run(gv_engine *engine, int64_t count, GError **error) {
     }
     gv_run_finish(engine);
     gv_run_stop_capture(engine);
-    gv_source_rewind(source_of(engine));
+    go_to(engine, from);
     if (gv_tap_slot(engine) >= 0)
         return gv_fail(error, GV_ERROR_STATE, "a snap into one slot is still waiting for its frame");
     if (knows_layout(engine) && !start_capture(engine, error))
@@ -296,11 +322,17 @@ static bool begin_run(gv_engine *engine, int64_t count, GError **error) {
     return true;
 }
 
-bool gv_engine_start(gv_engine *engine, int64_t count, GError **error) {
+bool gv_engine_carry_on(gv_engine *engine, const gv_progress *from, bool run, GError **error) {
     gv_engine_pause(engine);
-    bool started = begin_run(engine, count, error);
+    if (!run)
+        go_to(engine, from);
+    bool done = !run || begin_run(engine, from, error);
     gv_engine_resume(engine);
-    return started;
+    return done;
+}
+
+bool gv_engine_start(gv_engine *engine, int64_t count, GError **error) {
+    return gv_engine_carry_on(engine, &(gv_progress){.remaining = count}, true, error);
 }
 
 void gv_engine_stop(gv_engine *engine) {

@@ -133,6 +133,8 @@ void gv_engine_status(gv_engine *engine, cJSON *status) {
     gv_frame_info latest = engine->latest;
     const char *why = engine->fault ? engine->fault : engine->halt_reason;
     g_autofree char *message = g_strdup(why ? why : engine->waiting);
+    if (!message && engine->no_zero)
+        message = gv_zero_explain(engine->no_zero);
     bool has_reference = engine->reference != nullptr;
     int every = engine->every;
     pthread_mutex_unlock(&engine->lock);

@@ -155,6 +155,9 @@ static bool set_tap(gv_engine *engine, gv_tap *tap, GError **error) {
         return gv_fail(error, GV_ERROR_STATE, "%s", engine->fault);
     if (!engine->running)
         gv_run_stop_capture(engine);
+    /* Files do not move on while stopped: a snap shows the frame that the last readings are of. */
+    if (!engine->running && tap->request->count == 0 && engine->plan->source_type == GV_SOURCE_FILES)
+        gv_source_seek(engine->plan->source->object, MAX(engine->progress.position - 1, 0), nullptr);
     GV_LOCKED(&engine->lock);
     engine->tap = tap;
     return true;

@@ -62,10 +62,11 @@ static bool tare(gv_engine *engine, const char *name, GError **error) {
     int index = -1;
     if (!find_gauge(plan->outline.settings, name, &index, error))
         return false;
-    if (!plan->gauges || !plan->gauges->reference)
+    if (!engine->reference || !plan->gauges || !plan->gauges->reference)
         return gv_fail(error, GV_ERROR_STATE, "no gauge has a reading to tare");
     if (!gv_extensometer_tare(plan->gauges->object, index, error))
         return false;
+    gv_learning_keep_tare(engine);
     cJSON *details = cJSON_CreateObject();
     if (name)
         cJSON_AddStringToObject(details, "name", name);
@@ -79,6 +80,21 @@ void gv_zero_carry_tares(gv_engine *engine, const gv_part *old, const gv_part *g
         gv_engine_event(engine, GV_EVENT_WARNING, "tare_cleared", nullptr,
                         "a tared gauge has other ends, another lens or another model, and reads from the "
                         "reference again");
+}
+
+char *gv_zero_explain(const char *why) {
+    return g_strdup_printf("the test cannot be resumed (%s), so readings are NaN until a reference is taken",
+                           why);
+}
+
+void gv_zero_give_up(gv_engine *engine, const char *why) {
+    pthread_mutex_lock(&engine->lock);
+    g_free(engine->no_zero);
+    engine->no_zero = g_strdup(why);
+    pthread_mutex_unlock(&engine->lock);
+    gv_change_reference(engine, nullptr);
+    g_autofree char *text = gv_zero_explain(why);
+    gv_engine_event(engine, GV_EVENT_ERROR, "resume_failed", nullptr, "%s", text);
 }
 
 bool gv_engine_tare(gv_engine *engine, const char *name, GError **error) {

@@ -1,10 +1,8 @@
 /* The service: sockets, sinks and engine put together, and the main thread's talk with systemd. */
 #include "base/clock.h"
 #include "base/log.h"
-#include "control/server.h"
-#include "program/program.h"
-#include "sink/preview.h"
-#include "sink/publish.h"
+#include "program/resume.h"
+#include "schema/turnstile.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -23,7 +21,8 @@ typedef struct {
     const gv_arguments *arguments;
     gv_server *server;
     gv_backend *backend;
-    gv_engine *engine;
+    gv_test test;
+    cJSON *named;        /* by the configuration, when it was last put in force */
     int64_t watchdog_ns; /* 0 without one */
     int64_t next_status;
     bool hung;
@@ -40,28 +39,38 @@ static gv_settings *read_settings(const gv_arguments *arguments, GError **error)
     return gv_arguments_settings(arguments, free_ports, error);
 }
 
-static bool open_service(service *self, gv_backend_maker *make_backend, GError **error) {
+static bool open_service(service *self, gv_backend_maker *make_backend, bool fresh, GError **error) {
     g_autoptr(gv_settings) settings = read_settings(self->arguments, error);
     self->server = settings ? gv_server_new(settings, error) : nullptr;
     self->backend = self->server ? make_backend(settings, error) : nullptr;
     if (!self->backend)
         return false;
-    self->engine = gv_engine_new(self->backend, settings, nullptr);
-    gv_preview_attach(self->engine, gv_publisher_attach(self->engine));
-    return gv_lab_attach(self->engine, nullptr, error) && gv_engine_open(self->engine, error) &&
-           (!gv_settings_bool(settings, "source.autostart") || gv_engine_start(self->engine, 0, error)) &&
-           gv_server_start(self->server, self->engine, error);
+    self->named = gv_settings_named(settings);
+    gv_test_order order = {self->arguments->config, settings, fresh, self->server, self->backend};
+    return gv_test_open(&self->test, &order, error) &&
+           gv_server_start(self->server, self->test.engine, error);
 }
 
-static void reload(const service *self) {
+/* Only what was edited changes, so that what clients have set stays. */
+static bool apply_edits(service *self, GError **error) {
+    g_autoptr(gv_settings) configured = read_settings(self->arguments, error);
+    if (!configured || !gv_engine_follow_edits(self->test.engine, self->named, configured, error))
+        return false;
+    cJSON_Delete(self->named);
+    self->named = gv_settings_named(configured);
+    gv_keeper_note_configuration(self->test.keeper, gv_settings_named(configured));
+    return true;
+}
+
+static void reload(service *self) {
     sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, gv_clock_steady() / 1000);
     g_autoptr(GError) error = nullptr;
-    g_autoptr(gv_settings) settings = read_settings(self->arguments, &error);
-    if (settings && gv_engine_change(self->engine, settings, nullptr, &error))
-        gv_engine_event(self->engine, GV_EVENT_INFO, "reload", nullptr, "the configuration was reloaded");
+    if (apply_edits(self, &error))
+        gv_engine_event(self->test.engine, GV_EVENT_INFO, "reload", nullptr,
+                        "the configuration was reloaded");
     else
-        gv_engine_event(self->engine, GV_EVENT_ERROR, "reload", nullptr, "the reload changed nothing: %s",
-                        error->message);
+        gv_engine_event(self->test.engine, GV_EVENT_ERROR, "reload", nullptr,
+                        "the reload changed nothing: %s", error->message);
     sd_notify(0, "READY=1");
 }
 
@@ -71,8 +80,8 @@ static void publish_status(service *self) {
         return;
     self->next_status = MAX(self->next_status + STATUS_PERIOD_NS, now + STATUS_PERIOD_NS / 2);
     g_autoptr(cJSON) status = cJSON_CreateObject();
-    gv_engine_status(self->engine, status);
-    gv_engine_emit(self->engine, &(gv_message){.topic = GV_TOPIC_STATUS, .json = status});
+    gv_engine_status(self->test.engine, status);
+    gv_engine_emit(self->test.engine, &(gv_message){.topic = GV_TOPIC_STATUS, .json = status});
     sd_notifyf(0, "STATUS=%s on %s, %.1f frames/s, %.0f dropped", gv_json_string(status, "state", ""),
                gv_backend_name(self->backend), gv_json_number(status, "fps", 0),
                gv_json_number(status, "frames.dropped", 0));
@@ -82,7 +91,7 @@ static void publish_status(service *self) {
 static void feed_watchdog(service *self) {
     if (!self->watchdog_ns)
         return;
-    bool hung = gv_engine_stall(self->engine) > self->watchdog_ns;
+    bool hung = gv_engine_stall(self->test.engine) > self->watchdog_ns;
     if (hung && !self->hung)
         gv_log(LOG_ERR, "watchdog", "the engine has made no progress for the watchdog's whole period");
     self->hung = hung;
@@ -97,7 +106,7 @@ static int run(service *self) {
            gv_backend_name(self->backend), gv_backend_device(self->backend));
     sd_notify(0, "READY=1");
     self->next_status = gv_clock_steady();
-    while (!gv_engine_device_lost(self->engine)) {
+    while (!gv_engine_device_lost(self->test.engine)) {
         int received = gv_program_next_signal(TICK_MS);
         if (received == SIGHUP)
             reload(self);
@@ -112,9 +121,12 @@ static int run(service *self) {
 int gv_serve_main(int argc, char **argv, gv_backend_maker *make_backend) {
     g_autoptr(GError) error = nullptr;
     g_auto(gv_arguments) arguments = {};
-    gboolean version = false;
+    gboolean version = false, fresh = false;
     const GOptionEntry entries[] = {
-        {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", nullptr}, {0}};
+        {"fresh", 0, 0, G_OPTION_ARG_NONE, &fresh, "Begin a new test, even if the last was interrupted",
+         nullptr},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", nullptr},
+        {0}};
     if (!gv_arguments_parse(&arguments, argc, argv, "", summary, entries, &error))
         return gv_program_fail(error);
     if (version) {
@@ -131,11 +143,16 @@ int gv_serve_main(int argc, char **argv, gv_backend_maker *make_backend) {
      * yet. */
     g_setenv("CUDA_MODULE_LOADING", "EAGER", true);
     gv_program_hold_signals();
+    gv_make_room_for_connections();
     service self = {.arguments = &arguments};
-    int status = open_service(&self, make_backend, &error) ? run(&self) : gv_program_fail(error);
+    int status = open_service(&self, make_backend, fresh, &error) ? run(&self) : gv_program_fail(error);
     sd_notify(0, "STOPPING=1");
     gv_server_free(self.server);
-    gv_engine_free(self.engine);
+    if (self.test.keeper)
+        gv_keeper_finish(self.test.keeper, status != GV_EXIT_DONE);
+    gv_engine_free(self.test.engine);
+    gv_shelf_free(self.test.shelf);
+    cJSON_Delete(self.named);
     g_clear_pointer(&self.backend, gv_backend_free);
     return status;
 }

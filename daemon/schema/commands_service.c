@@ -41,7 +41,7 @@ const gv_command gv_service_commands[] = {
      GV_ARGUMENTS(
          {"slot", GV_TYPE_INT, .max = 65535, .help = "When stopped, the ring buffer to capture into."}, CROP,
          TIMEOUT),
-     "Takes one frame, running or stopped.",
+     "Takes one frame, running or stopped. Stopped files give the last frame of their run.",
      .reply = "The arrays `image` and `magnitude` (its Sobel image), `slot`, `frame_id`, `time_ns`, "
               "`mean_gradient` and `saturated_fraction`."},
     {"burst",

@@ -3,6 +3,7 @@
 #include "schema/doorman.h"
 #include "schema/endpoint.h"
 #include "schema/keys.h"
+#include "schema/turnstile.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -20,11 +21,13 @@ struct gv_listener {
     char *endpoint;
     char *path, *lock_path; /* of an ipc socket, once it is locked */
     int lock;
-    bool encrypted;
+    bool encrypted, abandoned;
+    atomic_uint refused;
     gv_keys keys;
     cJSON *clients;
     void *context, *socket;
     gv_doorman *doorman;
+    gv_turnstile *turnstile;
 };
 
 static bool load_keys(gv_listener *listener, const gv_settings *settings, bool needs_clients,
@@ -69,6 +72,7 @@ static bool lock_ipc(gv_listener *listener, GError **error) {
     struct stat facts;
     if (lstat(path, &facts) == 0 && !S_ISSOCK(facts.st_mode))
         return gv_fail(error, GV_ERROR_IO, "%s exists and is not a socket", path);
+    listener->abandoned = lstat(path, &facts) == 0 && lstat(lock_path, &facts) == 0;
     listener->lock = open(lock_path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0660);
     if (listener->lock < 0)
         return gv_fail(error, GV_ERROR_IO, "cannot listen on %s: %s", listener->endpoint, g_strerror(errno));
@@ -119,11 +123,15 @@ static bool bind_socket(const gv_listener *listener) {
 }
 
 static void close_socket(gv_listener *listener) {
+    /* ZeroMQ would wait for ever to report to a turnstile that has gone. */
+    if (listener->turnstile)
+        zmq_socket_monitor(listener->socket, nullptr, 0);
     g_clear_pointer(&listener->socket, zmq_close);
     while (listener->context && zmq_ctx_term(listener->context) != 0 && zmq_errno() == EINTR)
         continue;
     listener->context = nullptr;
     g_clear_pointer(&listener->doorman, gv_doorman_free);
+    g_clear_pointer(&listener->turnstile, gv_turnstile_free);
 }
 
 static bool open_socket(gv_listener *listener, GError **error) {
@@ -134,7 +142,10 @@ static bool open_socket(gv_listener *listener, GError **error) {
             return false;
     }
     listener->socket = zmq_socket(listener->context, listener->options.type);
-    if (listener->socket && set_options(listener) && bind_socket(listener))
+    if (listener->socket)
+        listener->turnstile =
+            gv_turnstile_new(listener->context, listener->socket, listener->options.key, &listener->refused);
+    if (listener->turnstile && set_options(listener) && bind_socket(listener))
         return true;
     int cause = zmq_errno();
     close_socket(listener);
@@ -202,6 +213,14 @@ bool gv_listener_encrypted(const gv_listener *listener) {
 
 const char *gv_listener_public_key(const gv_listener *listener) {
     return listener->keys.public_key;
+}
+
+bool gv_listener_was_abandoned(const gv_listener *listener) {
+    return listener->abandoned;
+}
+
+unsigned gv_listener_refused(const gv_listener *listener) {
+    return listener->refused;
 }
 
 bool gv_listener_reopen(gv_listener *listener, int queue, GError **error) {

@@ -28,6 +28,12 @@ const char *gv_listener_endpoint(const gv_listener *listener);
 bool gv_listener_encrypted(const gv_listener *listener);
 const char *gv_listener_public_key(const gv_listener *listener); /* "" unless encrypted */
 
+/* Whether the last process to listen on this ipc path ended without closing it. */
+bool gv_listener_was_abandoned(const gv_listener *listener);
+
+/* Connections that were turned away for being past the limit. Any thread. */
+unsigned gv_listener_refused(const gv_listener *listener);
+
 /* Replaces the socket with one of another queue length on the same endpoint. Peers reconnect by themselves.
  * After a failure there is no socket until a later call succeeds. */
 bool gv_listener_reopen(gv_listener *listener, int queue, GError **error);

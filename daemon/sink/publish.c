@@ -1,5 +1,6 @@
 #include "sink/publish.h"
 
+#include "schema/turnstile.h"
 #include "sink/outlet.h"
 
 #include <string.h>
@@ -100,6 +101,8 @@ static void add_status(void *self, cJSON *status) {
     if (*key)
         cJSON_AddStringToObject(publish, "server_key", key);
     cJSON_AddNumberToObject(publish, "queue", gv_outlet_queue(publisher->all));
+    cJSON_AddNumberToObject(publish, "limit", gv_connection_limit());
+    cJSON_AddNumberToObject(publish, "refused", gv_listener_refused(all) + gv_listener_refused(gauges));
     cJSON_AddNumberToObject(publish, "subscriptions",
                             gv_outlet_arrivals(publisher->all) + gv_outlet_arrivals(publisher->gauges));
 }

@@ -1,6 +1,5 @@
 #include "source/recording_stack.h"
 
-#include "base/array_values.h"
 #include "source/replay_script.h"
 
 #include <pthread.h>
@@ -9,7 +8,6 @@ typedef struct {
     gv_stack stack;
     char *path;
     gv_replay_script *script;
-    cJSON *channel_names;
     bool sliced, every_frame;
     int64_t first; /* of a slice */
     pthread_mutex_t lock;
@@ -80,24 +78,6 @@ static bool read_solver_hints(const recording_stack *self, gv_row_key key, gv_re
              read_skipped(self, GV_TABLE_GAUGES, key, &hint->skip_gauges, error)));
 }
 
-static bool read_channels(const recording_stack *self, gv_row_key key, gv_replay_hint *hint, GError **error) {
-    gv_table_reader *channels = gv_recording_table(self->recording, GV_TABLE_CHANNELS);
-    int64_t row = -1;
-    gv_array values;
-    if (!gv_table_find(channels, key, &row, error) ||
-        (row >= 0 && !gv_table_cell(channels, row, "values", &values, error)))
-        return false;
-    if (row < 0)
-        return true;
-    hint->channels = cJSON_CreateObject();
-    size_t index = 0;
-    for (const cJSON *name = self->channel_names->child; name && index < gv_array_elements(&values);
-         name = name->next, index++)
-        if (cJSON_IsString(name))
-            cJSON_AddNumberToObject(hint->channels, name->valuestring, gv_array_value(&values, index));
-    return true;
-}
-
 static void merge(cJSON **into, const cJSON *patch) {
     if (!*into)
         *into = cJSON_CreateObject();
@@ -142,7 +122,7 @@ static bool read_stamp(const recording_stack *self, item at, gv_stamp *stamp, GE
     hint->reference_only = at.table == GV_TABLE_REFERENCE || (self->sliced && at.is_reference);
     if (hint->reference_only)
         return true;
-    return read_channels(self, key, hint, error) &&
+    return gv_replay_channels_at(self->script->channels, key, &hint->channels, error) &&
            (self->sliced ||
             (read_solver_hints(self, key, hint, error) && read_changes(self, at.row, hint, error)));
 }
@@ -169,7 +149,6 @@ static void free_stack(gv_stack *stack) {
     recording_stack *self = (recording_stack *)stack;
     gv_replay_script_free(self->script);
     gv_recording_free(self->recording);
-    cJSON_Delete(self->channel_names);
     g_free(self->path);
     g_free(self);
 }
@@ -206,7 +185,6 @@ static bool open_stack(recording_stack *self, const gv_settings *settings, int64
                        self->path);
     hid_t frames = gv_table_group(gv_recording_table(self->recording, GV_TABLE_FRAMES));
     self->every_frame = gv_hdf_get_integer(frames, "every", 1) == 1;
-    self->channel_names = gv_recording_list(self->recording, GV_TABLE_CHANNELS, "names");
     self->script = gv_replay_script_new(self->recording, self->path, settings, error);
     return self->script && count_items(self, first, last, error);
 }

@@ -91,7 +91,8 @@ static bool list_changes(gv_replay_script *script, const gv_recording *recording
     if (!gv_replay_first_settings(recording, &row, error))
         return false;
     g_autoptr(gv_settings) first = gv_replay_settings_at(recording, path, row, &first_document, error);
-    if (!first)
+    script->channels = first ? gv_replay_channels_new(recording, settings, first, error) : nullptr;
+    if (!script->channels)
         return false;
     compare_solvers(script, settings, first, first_document);
     starting_point start = {settings, first, first_document};
@@ -125,6 +126,7 @@ void gv_replay_script_free(gv_replay_script *script) {
         cJSON_Delete(g_array_index(script->changes, gv_script_change, i).patch);
     g_array_unref(script->changes);
     g_array_unref(script->references);
+    gv_replay_channels_free(script->channels);
     cJSON_Delete(script->undo);
     g_free(script);
 }

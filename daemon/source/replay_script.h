@@ -1,7 +1,8 @@
 /* What happened during a recording that its replay has to repeat: references taken and settings changed.
- * A script is read-only once made. */
+ * A script is read-only once made, but for its channels. */
 #pragma once
 
+#include "source/replay_channels.h"
 #include "source/replay_settings.h"
 
 typedef struct {
@@ -17,7 +18,8 @@ typedef struct {
 typedef struct {
     GArray *references; /* in order; the first is at frame 0 */
     GArray *changes;    /* in order */
-    cJSON *undo;        /* NULL, or the patch that leads from the last change back to the start */
+    gv_replay_channels *channels;
+    cJSON *undo; /* NULL, or the patch that leads from the last change back to the start */
     /* The replay's settings are the recording's own, so the solver can be put in the saved states. */
     bool same_field, same_gauges;
 } gv_replay_script;

@@ -10,6 +10,15 @@ from harness import DATA, Daemon
 from recordings import start_recorder  # noqa: F401
 
 
+@pytest.fixture(autouse=True)
+def state_home(tmp_path_factory, monkeypatch):
+    """Where this test's daemons keep their state, so that none resumes another test's."""
+    folder = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder))
+    monkeypatch.delenv("STATE_DIRECTORY", raising=False)
+    return folder
+
+
 @pytest.fixture
 def runtime():
     """A runtime folder with a short name, since an ipc path holds only 107 bytes."""
@@ -20,12 +29,15 @@ def runtime():
 
 @pytest.fixture
 def start_daemon(runtime):
-    """start_daemon(settings) gives a Daemon that answers. After the test it must end cleanly on SIGTERM."""
+    """start_daemon(settings) gives a Daemon that answers. After the test it must end cleanly on SIGTERM.
+
+    With after=DAEMON, which has ended, the new one has that one's folder and endpoints.
+    """
     daemons = []
 
-    def start(settings=None, *, wait=True, **options):
-        folder = runtime / str(len(daemons))
-        folder.mkdir()
+    def start(settings=None, *, wait=True, after=None, **options):
+        folder = after.folder if after else runtime / str(len(daemons))
+        folder.mkdir(exist_ok=True)
         daemon = Daemon(folder, settings or {}, **options)
         daemons.append(daemon)
         if wait:

@@ -105,8 +105,9 @@ class Daemon:
         }
         settings = {key: value for key, value in settings.items() if value is not None}
         self.control = settings.get("control.endpoint", f"ipc://{folder}/gpuvision/control.sock")
-        self.env = {**os.environ, "GPUVISION_RUNTIME_DIR": str(folder), **(env or {})}
+        self.env = {"XDG_STATE_HOME": str(folder), **os.environ, "GPUVISION_RUNTIME_DIR": str(folder), **(env or {})}
         self.subscribers = []
+        self.feed = None
         command = [*prefix, BUILD / program, *arguments, *set_options(settings)]
         with (folder / "log").open("wb") as log:
             self.process = subprocess.Popen(command, stderr=log, env=self.env, cwd=folder)
@@ -174,10 +175,22 @@ class Daemon:
     def gvctl(self, *arguments, **options):
         return run_program("gvctl", "--control", self.control, *arguments, env=self.env, **options)
 
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def push(self, image, **header):
+        """Gives a stream source a frame."""
+        self.feed = self.feed or open_socket(zmq.PUSH, self.status()["source"]["endpoint"])
+        header["arrays"] = describe_arrays({"image": image})
+        self.feed.send_multipart([b"frame", json.dumps(header).encode(), image.tobytes()])
+
     def close(self):
         """Ends the process. False unless it ended cleanly, or the test had already collected it."""
         for subscriber in self.subscribers:
             subscriber.socket.close()
+        if self.feed:
+            self.feed.close()
         if self.process.returncode is not None:
             return True
         self.process.send_signal(signal.SIGTERM)

@@ -1,8 +1,8 @@
 #include "sink/load/bank.h"
 
 #include "base/wall_clock.h"
-#include "sink/load/history.h"
 #include "sink/load/timing.h"
+#include "store/history.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -68,7 +68,8 @@ gv_bank *gv_bank_new(gv_settings *settings, gv_bank *previous) {
     gv_bank *bank = g_new0(gv_bank, 1);
     bank->settings = gv_settings_ref(settings);
     bank->max_gap_ns = llround(gv_settings_number(settings, "load.max_gap") * 1e9);
-    bank->frames_stamped_here = g_strv_contains(GV_CHOICES("camera", "simulator"), gv_settings_string(settings, "source.type"));
+    bank->frames_stamped_here =
+        g_strv_contains(GV_CHOICES("camera", "simulator"), gv_settings_string(settings, "source.type"));
     bank->frame_lead_ns = previous && !bank->frames_stamped_here ? previous->frame_lead_ns : 0;
     for (const cJSON *item = gv_settings_json(settings, "load.channels")->child; item; item = item->next) {
         channel *next = &bank->channels[bank->count++];
@@ -103,7 +104,8 @@ void gv_bank_free(gv_bank *bank) {
 }
 
 bool gv_bank_suits(const gv_bank *bank, const gv_settings *settings) {
-    static const char *const keys[] = {"load.channels", "load.max_gap", "load.force", "specimen.area", "source.type"};
+    static const char *const keys[] = {"load.channels", "load.max_gap", "load.force", "specimen.area",
+                                       "source.type"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (gv_settings_differ(bank->settings, settings, keys[i]))
             return false;
@@ -223,11 +225,14 @@ static bool judge_clock(gv_bank *bank, int index, const portion *share, int64_t 
     if (gv_history_reaches(of->history, of->clock.first_time))
         void_from(bank, index, of->clock.first_time, entered);
     of->clock.first_time = INT64_MAX;
-    return gv_fail(error, GV_ERROR_STATE,
-                   "the times of \"%s\" are %.2f s %s the daemon's clock: synchronise the sender's clock, or leave "
-                   "the times out%s",
-                   of->name, fabs(ahead), ahead > 0 ? "ahead of" : "behind",
-                   ahead > 0 ? "" : ". If its samples really take so long to arrive, give the channel that \"latency\" in load.channels");
+    return gv_fail(
+        error, GV_ERROR_STATE,
+        "the times of \"%s\" are %.2f s %s the daemon's clock: synchronise the sender's clock, or leave "
+        "the times out%s",
+        of->name, fabs(ahead), ahead > 0 ? "ahead of" : "behind",
+        ahead > 0 ? ""
+                  : ". If its samples really take so long to arrive, give the channel that \"latency\" in "
+                    "load.channels");
 }
 
 bool gv_bank_add(gv_bank *bank, const GArray *samples, GArray *entered, GError **error) {
@@ -275,7 +280,8 @@ int64_t gv_bank_bunched(const gv_bank *bank) {
 int64_t gv_bank_settled_at(const gv_bank *bank, int64_t time_ns) {
     int64_t latest = 0;
     for (const channel *each = bank->channels; each < bank->channels + bank->count; each++)
-        if (llabs(bank->frame_lead_ns) <= LIVE_FRAME_NS && gv_history_reaches(each->history, time_ns + each->delay_ns))
+        if (llabs(bank->frame_lead_ns) <= LIVE_FRAME_NS &&
+            gv_history_reaches(each->history, time_ns + each->delay_ns))
             latest = MAX(latest, gv_timing_settled_at(&each->clock, &each->arrivals));
     return latest;
 }

@@ -60,6 +60,13 @@ const void *gv_fatigue_state(const gv_fatigue *fatigue, size_t *size) {
     return fatigue->tallies;
 }
 
+int64_t gv_fatigue_turns(const gv_fatigue *fatigue) {
+    uint64_t turns = 0;
+    for (size_t gauge = 0; gauge < fatigue->count; gauge++)
+        turns += (uint64_t)fatigue->tallies[gauge].counter.cycles.reversals;
+    return (int64_t)turns;
+}
+
 static void reset(tally *self) {
     self->counter = (counter){gv_cycles_start(), NAN};
     self->gaps = (gv_cycle_gaps){};

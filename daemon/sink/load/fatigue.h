@@ -17,6 +17,9 @@ void gv_fatigue_describe(size_t gauges, gv_array_list *arrays);
 /* The counters as bytes, which a replay hint can bring back. They hold until the next frame. */
 const void *gv_fatigue_state(const gv_fatigue *fatigue, size_t *size);
 
+/* The reversals of all gauges together. */
+int64_t gv_fatigue_turns(const gv_fatigue *fatigue);
+
 /* Carries on from such bytes, after a gap. Before the engine is opened. */
 void gv_fatigue_resume(gv_fatigue *fatigue, GBytes *state);
 

@@ -69,6 +69,13 @@ void gv_losses_add_dropped(gv_losses *losses, gv_row_key first, int64_t count) {
     pthread_mutex_unlock(&losses->lock);
 }
 
+void gv_losses_add_restart(gv_losses *losses, gv_row_key next, int64_t count) {
+    gv_gap gap = {next, next.seq, count, GV_TABLE_FRAMES, GV_GAP_RESTART};
+    pthread_mutex_lock(&losses->lock);
+    g_array_append_val(losses->gaps, gap);
+    pthread_mutex_unlock(&losses->lock);
+}
+
 void gv_losses_forget_before(gv_losses *losses, gv_row_key start) {
     pthread_mutex_lock(&losses->lock);
     guint kept = 0;

@@ -16,6 +16,10 @@ void gv_losses_add_row(gv_losses *losses, const gv_row_address *row, gv_gap_caus
 /* Frames that never reached the recorder. */
 void gv_losses_add_dropped(gv_losses *losses, gv_row_key first, int64_t count);
 
+/* The frames, about `count`, that passed before this one while no daemon ran. The key has the time of the
+ * last before them. */
+void gv_losses_add_restart(gv_losses *losses, gv_row_key next, int64_t count);
+
 /* Forgets gaps that end before the recording begins. */
 void gv_losses_forget_before(gv_losses *losses, gv_row_key start);
 

@@ -15,6 +15,8 @@ typedef struct {
     size_t ready_bytes; /* of the buffer, to have in memory before the first frame */
     bool exported;      /* the results of analysed files: replayed frames keep their original run and seq */
     gv_lineage lineage;
+    int64_t interrupted_ns,
+        interval_ns; /* 0, or the last frame before a restart, and the time between frames */
 } gv_record_options;
 
 /* Refuses a trigger that could never fire. */

@@ -1,7 +1,9 @@
 #include "sink/record/recorder.h"
 
 #include "base/clock.h"
+#include "sink/record/memo.h"
 #include "sink/record/session.h"
+#include "store/parts.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -18,6 +20,7 @@ struct gv_recorder {
     /* Readers nest, since taking a message may raise an event; the default kind of lock allows that. */
     pthread_rwlock_t lock;
     gv_session *session; /* the present or the last; only commands change it */
+    cJSON *memo;         /* of that session */
     bool open;           /* no command has ended that session yet */
     char *_Atomic check; /* the last check's event, which every later recording gets; or NULL */
     cJSON *source;       /* the source's facts when the recording began */
@@ -63,11 +66,31 @@ static bool accepts(void *self, const gv_outline *next, GError **error) {
     return ok;
 }
 
+static cJSON *source_facts(gv_engine *engine) {
+    gv_source *source = gv_engine_borrow_source(engine);
+    cJSON *facts = source ? gv_source_status(source) : nullptr;
+    gv_engine_return_source(engine, source);
+    return facts;
+}
+
+/* A recording that began before the source was reached learns only now what it began with. */
+static void lay_out_late(gv_recorder *recorder, gv_session *session, const gv_outline *outline) {
+    g_auto(gv_checkpoint) now = gv_engine_checkpoint(recorder->engine);
+    const gv_reference *reference = gv_part_object(now.reference);
+    cJSON_Delete(recorder->source);
+    recorder->source = source_facts(recorder->engine);
+    if (gv_session_configure(session, outline, recorder->source, nullptr) && reference)
+        gv_session_inherit_reference(session, &reference->image, &reference->info);
+}
+
 static void configure(void *self, const gv_outline *outline) {
     gv_recorder *recorder = self;
     recorder->live_frame_bytes = outline->layout && !outline->lossless ? gv_layout_bytes(outline->layout) : 0;
     gv_session *session = borrow(self);
-    if (session && !gv_session_closed(session))
+    bool open = session && !gv_session_closed(session);
+    if (open && !gv_session_is_laid_out(session))
+        lay_out_late(recorder, session, outline);
+    else if (open)
         gv_session_configure(session, outline, recorder->source, nullptr);
     give_back(self);
 }
@@ -91,10 +114,12 @@ static void status(void *self, cJSON *reply) {
     give_back(self);
 }
 
-static gv_session *replace_session(gv_recorder *recorder, gv_session *session) {
+static gv_session *replace_session(gv_recorder *recorder, gv_session *session, cJSON *memo) {
     pthread_rwlock_wrlock(&recorder->lock);
     gv_session *previous = recorder->session;
     recorder->session = session;
+    cJSON_Delete(recorder->memo);
+    recorder->memo = memo;
     pthread_rwlock_unlock(&recorder->lock);
     return previous;
 }
@@ -102,7 +127,7 @@ static gv_session *replace_session(gv_recorder *recorder, gv_session *session) {
 static void free_recorder(void *self) {
     gv_recorder *recorder = self;
     gv_channels_tap(recorder->channels, nullptr, nullptr);
-    gv_session_free(replace_session(recorder, nullptr));
+    gv_session_free(replace_session(recorder, nullptr, nullptr));
     cJSON_Delete(recorder->source);
     g_free(recorder->check);
     g_free(recorder);
@@ -128,7 +153,7 @@ void gv_recorder_attach(gv_engine *engine, const gv_fatigue *fatigue, gv_channel
 typedef struct {
     gv_recorder *recorder;
     gv_session *session; /* the new one, and afterwards whichever is left over */
-    cJSON *source;
+    cJSON *source, *memo;
 } handover;
 
 static bool install(void *data, const gv_outline *outline, const gv_image *reference,
@@ -140,7 +165,7 @@ static bool install(void *data, const gv_outline *outline, const gv_image *refer
         gv_session_inherit_reference(change->session, reference, info);
     cJSON_Delete(change->recorder->source);
     change->recorder->source = g_steal_pointer(&change->source);
-    change->session = replace_session(change->recorder, change->session);
+    change->session = replace_session(change->recorder, change->session, g_steal_pointer(&change->memo));
     return true;
 }
 
@@ -166,11 +191,38 @@ static void note_last_check(gv_recorder *recorder, gv_session *session) {
         g_free(check);
 }
 
-static cJSON *source_facts(gv_engine *engine) {
-    gv_source *source = gv_engine_borrow_source(engine);
-    cJSON *facts = source ? gv_source_status(source) : nullptr;
-    gv_engine_return_source(engine, source);
-    return facts;
+static void announce(gv_recorder *recorder, const char *name, const char *path,
+                     const gv_record_options *chosen) {
+    cJSON *details = cJSON_CreateObject();
+    cJSON_AddStringToObject(details, "name", name);
+    g_autofree char *file = g_filename_display_basename(path);
+    bool later = chosen->lineage.part > 1;
+    gv_engine_event(recorder->engine, GV_EVENT_INFO, "record_start", details, "%s %s%s%s",
+                    chosen->trigger == GV_TRIGGER_NONE ? "recording" : "armed the recording", name,
+                    later ? " again, into " : "", later ? file : "");
+}
+
+static bool open_session(gv_recorder *recorder, const cJSON *memo, gv_record_options *chosen,
+                         GError **error) {
+    chosen->ready_bytes = chosen->frames ? READY_FRAMES * recorder->live_frame_bytes : 0;
+    chosen->lineage.part = (int64_t)gv_json_number(memo, "part", 1);
+    g_strlcpy(chosen->lineage.test, gv_json_string(memo, "test", ""), sizeof chosen->lineage.test);
+    g_autofree char *path = gv_parts_path(gv_json_string(memo, "first", ""), chosen->lineage.part);
+    gv_session *session = gv_session_new(path, chosen, recorder->engine, recorder->fatigue, error);
+    if (!session)
+        return false;
+
+    note_last_check(recorder, session);
+    handover change = {recorder, session, source_facts(recorder->engine), cJSON_Duplicate(memo, true)};
+    bool ok = gv_engine_while_paused(recorder->engine, install, &change, error);
+    gv_session_free(change.session);
+    cJSON_Delete(change.source);
+    cJSON_Delete(change.memo);
+    recorder->open |= ok;
+    if (!ok || !gv_session_await_open(session, REPLY_WITHIN_NS, error))
+        return false;
+    announce(recorder, gv_json_string(memo, "name", ""), path, chosen);
+    return true;
 }
 
 bool gv_recorder_begin(gv_recorder *recorder, const char *name, const cJSON *options, GError **error) {
@@ -180,26 +232,34 @@ bool gv_recorder_begin(gv_recorder *recorder, const char *name, const cJSON *opt
     g_autoptr(gv_settings) settings = settings_with(recorder->engine, options, error);
     if (!settings || !gv_record_options_read(settings, &chosen, error))
         return false;
-    chosen.ready_bytes = chosen.frames ? READY_FRAMES * recorder->live_frame_bytes : 0;
     g_autofree char *path = gv_record_path(settings, name, error);
-    gv_session *session =
-        path ? gv_session_new(path, &chosen, recorder->engine, recorder->fatigue, error) : nullptr;
-    if (!session)
-        return false;
+    g_autoptr(cJSON) memo = path ? gv_memo_new(settings, name, path) : nullptr;
+    return memo && open_session(recorder, memo, &chosen, error);
+}
 
-    note_last_check(recorder, session);
-    handover change = {recorder, session, source_facts(recorder->engine)};
-    bool ok = gv_engine_while_paused(recorder->engine, install, &change, error);
-    gv_session_free(change.session);
-    cJSON_Delete(change.source);
-    recorder->open |= ok;
-    if (!ok || !gv_session_await_open(session, REPLY_WITHIN_NS, error))
+cJSON *gv_recorder_memo(gv_recorder *recorder) {
+    bool armed = false;
+    int64_t kept = 0;
+    gv_session *session = borrow(recorder);
+    cJSON *memo = session && gv_session_under_way(session, &armed, &kept)
+                      ? gv_memo_now(recorder->memo, armed, kept)
+                      : nullptr;
+    give_back(recorder);
+    return memo;
+}
+
+bool gv_recorder_carry_on(gv_recorder *recorder, const cJSON *memo, const gv_progress *stopped_at,
+                          GError **error) {
+    gv_record_options chosen;
+    g_autoptr(gv_settings) in_force = gv_engine_settings(recorder->engine);
+    g_autoptr(cJSON) next = gv_memo_next(memo, in_force, error);
+    g_autoptr(gv_settings) settings =
+        next ? settings_with(recorder->engine, gv_json_at(next, "record"), error) : nullptr;
+    if (!settings || !gv_record_options_read(settings, &chosen, error))
         return false;
-    cJSON *details = cJSON_CreateObject();
-    cJSON_AddStringToObject(details, "name", name);
-    gv_engine_event(recorder->engine, GV_EVENT_INFO, "record_start", details, "%s %s",
-                    chosen.trigger == GV_TRIGGER_NONE ? "recording" : "armed the recording", name);
-    return true;
+    chosen.interrupted_ns = stopped_at ? stopped_at->time_ns : 0;
+    chosen.interval_ns = stopped_at ? stopped_at->interval_ns : 0;
+    return open_session(recorder, next, &chosen, error);
 }
 
 bool gv_recorder_trigger(gv_recorder *recorder, GError **error) {

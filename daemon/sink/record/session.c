@@ -1,6 +1,7 @@
 #include "sink/record/session_impl.h"
 
 #include "base/clock.h"
+#include "base/wall_clock.h"
 #include "store/hdf.h"
 
 #include <string.h>
@@ -30,7 +31,16 @@ gv_session *gv_session_new(const char *path, const gv_record_options *options, g
     session->early_events = g_ptr_array_new_with_free_func(g_free);
     pthread_mutex_init(&session->lock, nullptr);
     gv_timeline_init(&session->timeline, options);
+    session->holds_clock = engine != nullptr;
+    if (session->holds_clock)
+        gv_wall_hold();
     return session;
+}
+
+/* A step of the time of day must not reach the rows of a live recording. */
+static void release_clock(gv_session *session) {
+    if (atomic_exchange(&session->holds_clock, false))
+        gv_wall_release();
 }
 
 /* Leaves no empty file behind. */
@@ -49,6 +59,7 @@ void gv_session_free(gv_session *session) {
         return;
     abandon(session);
     gv_intake_free(session->intake);
+    release_clock(session);
     gv_spool_free(session->spool);
     g_ptr_array_unref(session->early_events);
     g_clear_error(&session->failure);
@@ -209,13 +220,28 @@ bool gv_session_await_close(gv_session *session, int64_t timeout_ns, GError **er
     return await(session, GV_SCRIBE_DONE, timeout_ns, error);
 }
 
+bool gv_session_is_laid_out(gv_session *session) {
+    return intake_of(session) != nullptr;
+}
+
 bool gv_session_closed(gv_session *session) {
     pthread_mutex_lock(&session->lock);
     bool closed = session->intake ? gv_scribe_await(gv_intake_scribe(session->intake), GV_SCRIBE_DONE, 0) ==
                                         GV_SCRIBE_DONE
                                   : !session->disk;
     pthread_mutex_unlock(&session->lock);
+    if (closed)
+        release_clock(session);
     return closed;
+}
+
+bool gv_session_under_way(gv_session *session, bool *armed, int64_t *kept) {
+    pthread_mutex_lock(&session->lock);
+    gv_phase phase = session->timeline.phase;
+    *kept = session->timeline.kept;
+    pthread_mutex_unlock(&session->lock);
+    *armed = phase == GV_PHASE_ARMED;
+    return phase != GV_PHASE_ENDING && !gv_session_closed(session);
 }
 
 int64_t gv_session_lost(gv_session *session) {

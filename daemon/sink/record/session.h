@@ -50,7 +50,11 @@ void gv_session_end(gv_session *session);
 bool gv_session_await_open(gv_session *session, int64_t timeout_ns, GError **error);
 bool gv_session_await_close(gv_session *session, int64_t timeout_ns, GError **error);
 
+bool gv_session_is_laid_out(gv_session *session);
 bool gv_session_closed(gv_session *session);
+
+/* Whether it is armed or recording, and then whether it is still armed and how many frames it has kept. */
+bool gv_session_under_way(gv_session *session, bool *armed, int64_t *kept);
 
 /* Rows that the disk did not take. */
 int64_t gv_session_lost(gv_session *session);

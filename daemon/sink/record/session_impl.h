@@ -7,12 +7,14 @@
 #include "sink/record/trigger.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 struct gv_session {
     char *path, *title;
     gv_engine *engine;
     gv_spool *spool;
     const gv_fatigue *fatigue;
+    atomic_bool holds_clock;
 
     /* Held only for bookkeeping: never while a row is copied or an event raised. */
     pthread_mutex_t lock;

@@ -50,16 +50,28 @@ static void mark_reached(gv_session *session, const gv_row_address *row) {
     pthread_mutex_unlock(&session->lock);
 }
 
+static void note_restart(gv_intake *intake, const gv_record_options *options, gv_row_key next) {
+    double frames = options->interval_ns > 0 ? ((double)next.time_ns - (double)options->interrupted_ns) /
+                                                   (double)options->interval_ns
+                                             : 0;
+    gv_losses_add_restart(gv_intake_losses(intake), (gv_row_key){next.run, next.seq, options->interrupted_ns},
+                          llround(CLAMP(frames - 1, 0, 1e15)));
+}
+
 static void take_frame(gv_session *session, const gv_message *message) {
     gv_timeline *timeline = &session->timeline;
     bool keep = false;
     pthread_mutex_lock(&session->lock);
+    bool follows_restart =
+        timeline->seen == 0 && timeline->options.interrupted_ns && timeline->phase == GV_PHASE_RECORDING;
     gv_row_key key = gv_timeline_key(timeline, message->frame);
     int64_t dropped = gv_timeline_frame(timeline, key, &keep);
     ticket pass = issue(session, GV_TABLE_FRAMES, key, key);
     pass.to.previous_seq = key.seq - dropped - timeline->options.every;
     session->running = true;
     pthread_mutex_unlock(&session->lock);
+    if (pass.intake && follows_restart)
+        note_restart(pass.intake, &timeline->options, key);
     if (pass.intake && dropped > 0)
         gv_losses_add_dropped(gv_intake_losses(pass.intake),
                               (gv_row_key){key.run, key.seq - dropped, key.time_ns}, dropped);

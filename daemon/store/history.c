@@ -1,10 +1,7 @@
-#include "sink/load/history.h"
+#include "store/history.h"
 
 #include <glib.h>
 #include <math.h>
-
-/* Over two seconds at 100 kHz. Pages that no sample has reached cost nothing. */
-enum { CAPACITY = 1 << 18 };
 
 typedef struct {
     int64_t time_ns;
@@ -13,11 +10,11 @@ typedef struct {
 
 struct gv_history {
     uint64_t first, end; /* counted from the first sample ever */
-    sample samples[CAPACITY];
+    sample samples[GV_HISTORY_CAPACITY];
 };
 
 static const sample *at(const gv_history *history, uint64_t index) {
-    return &history->samples[index % CAPACITY];
+    return &history->samples[index % GV_HISTORY_CAPACITY];
 }
 
 gv_history *gv_history_new(void) {
@@ -32,8 +29,8 @@ bool gv_history_add(gv_history *history, int64_t time_ns, double value) {
     bool in_order = true;
     while (gv_history_reaches(history, time_ns))
         in_order &= at(history, --history->end)->time_ns == time_ns;
-    history->samples[history->end++ % CAPACITY] = (sample){time_ns, value};
-    if (history->end - history->first > CAPACITY)
+    history->samples[history->end++ % GV_HISTORY_CAPACITY] = (sample){time_ns, value};
+    if (history->end - history->first > GV_HISTORY_CAPACITY)
         history->first++;
     return in_order;
 }

@@ -3,6 +3,9 @@
 
 #include <stdint.h>
 
+/* Samples: over two seconds at 100 kHz. Pages that no sample has reached cost nothing. */
+enum { GV_HISTORY_CAPACITY = 1 << 18 };
+
 typedef struct gv_history gv_history;
 
 gv_history *gv_history_new(void);
