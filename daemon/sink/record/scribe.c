@@ -152,8 +152,11 @@ static orders read_orders(gv_scribe *scribe) {
 static bool advance(gv_scribe *scribe, const orders *now, GError **error) {
     gv_spool *spool = scribe->job.spool;
     gv_spool_item *item = gv_spool_peek(spool);
-    bool expired = item && (gv_row_key_compare(item->to.moment, now->start) < 0 ||
-                            (now->hold && gv_spool_used(spool) > scribe->job.hold_limit));
+    /* The first frame's force lies between samples, of which one came before it. */
+    bool timeless = item && item->to.table == GV_TABLE_SAMPLES && !scribe->job.hold;
+    bool expired = item && !timeless &&
+                   (gv_row_key_compare(item->to.moment, now->start) < 0 ||
+                    (now->hold && gv_spool_used(spool) > scribe->job.hold_limit));
     if (!item || (now->hold && !expired && !is_context(item->to.table))) {
         gv_spool_doze(spool);
         return true;
