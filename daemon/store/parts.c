@@ -98,9 +98,12 @@ static void tell_of_unlike(const gv_recording_file *file, GString *caveats) {
         file->path);
 }
 
-static void keep_those_alike(GPtrArray *parts, const gv_recording_file *named, GString *caveats) {
+/* Like this part, or if that was empty, like the next. */
+static void keep_those_alike(GPtrArray *parts, int64_t part, GString *caveats) {
     guint first = 0;
-    g_ptr_array_find(parts, named, &first);
+    while (first + 1 < parts->len && ((const gv_recording_file *)parts->pdata[first])->part < part)
+        first++;
+    const gv_recording_file *named = parts->pdata[first];
     guint end = first + 1;
     while (first > 0 && alike(parts->pdata[first - 1], named))
         first--;
@@ -120,17 +123,17 @@ GPtrArray *gv_parts_open(const char *path, GString *caveats, GError **error) {
         return nullptr;
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)gv_recording_file_free);
     g_ptr_array_add(parts, named);
-    if (!gv_recording_file_open_tables(named, error))
+    if (!gv_recording_file_open_tables(named, error) ||
+        (named->test && !add_siblings(parts, path, caveats, error)))
         return nullptr;
-    if (gv_recording_file_is_empty(named)) {
+    g_ptr_array_sort(parts, compare_parts);
+    int64_t part = named->part;
+    drop_empty_parts(parts, caveats);
+    if (parts->len == 0) {
         gv_error_set(error, GV_ERROR_IO, "%s: the recording is empty: it does not even hold its settings",
                      path);
         return nullptr;
     }
-    if (named->test && !add_siblings(parts, path, caveats, error))
-        return nullptr;
-    g_ptr_array_sort(parts, compare_parts);
-    drop_empty_parts(parts, caveats);
-    keep_those_alike(parts, named, caveats);
+    keep_those_alike(parts, part, caveats);
     return g_steal_pointer(&parts);
 }

@@ -317,3 +317,13 @@ def test_time_runs_on_from_the_reference(rig, given):
     rig.settle()
     rig.crash()
     assert time_at(9_000_006) == (9_000_001, 9_000_001)
+
+
+def test_a_first_part_that_holds_nothing_still_names_the_test(rig, tmp_path):
+    rig.show(0)
+    rig.daemon.ask("record", name="brief")
+    rig.crash()
+    rig.show(0.01)
+    rig.daemon.ask("record", stop=True)
+    series, _ = export(tmp_path / "out", tmp_path / "brief.h5")
+    assert series["axial_strain"] == pytest.approx(0.01, abs=1e-4)

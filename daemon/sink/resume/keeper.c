@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/sync.h"
 #include "sink/record/recorder.h"
+#include "sink/resume/teller.h"
 
 #include <string.h>
 
@@ -13,7 +14,7 @@ constexpr int64_t PATIENCE_NS = 1000000000;
 
 struct gv_keeper {
     gv_engine *engine;
-    const gv_fatigue *fatigue;
+    gv_teller *teller;
     gv_recorder *recorder;
     pthread_t thread;
 
@@ -21,7 +22,6 @@ struct gv_keeper {
     gv_shelf *shelf;
     gv_saved written; /* what the manifest holds */
     cJSON *parcels;
-    gv_tidings told; /* what the note holds */
     bool durable, failing;
     int64_t written_at, at_risk_since;
 
@@ -31,9 +31,7 @@ struct gv_keeper {
     int64_t asked, answered; /* rounds of saving */
     bool awaited;
     cJSON *named;
-    GByteArray *cycles;
-    int64_t turns, reference; /* of those cycles: their sum, and what they are counted from */
-    cJSON *outcome;           /* status.resume, or NULL */
+    cJSON *outcome; /* status.resume, or NULL */
 };
 
 /* With the lock held. */
@@ -42,22 +40,8 @@ static int64_t stir(gv_keeper *keeper) {
     return ++keeper->asked;
 }
 
-static void annotate(void *self, gv_topic topic, const gv_frame_info *, gv_array_list *, GString *) {
-    gv_keeper *keeper = self;
-    if (topic != GV_TOPIC_GAUGES)
-        return;
-    size_t size = 0;
-    const void *state = gv_fatigue_state(keeper->fatigue, &size);
-    int64_t turns = gv_fatigue_turns(keeper->fatigue);
-    GV_LOCKED(&keeper->lock);
-    g_byte_array_append(g_byte_array_set_size(keeper->cycles, 0), state, (guint)size);
-    if (turns != keeper->turns)
-        stir(keeper);
-    keeper->turns = turns;
-}
-
 static bool wants(void *, gv_topic topic, const gv_frame_info *) {
-    return topic == GV_TOPIC_EVENT || topic == GV_TOPIC_REFERENCE;
+    return topic == GV_TOPIC_EVENT;
 }
 
 /* With the lock held. */
@@ -80,13 +64,7 @@ static void note_outcome(gv_keeper *keeper, const cJSON *event) {
 
 static void take(void *self, const gv_message *message) {
     gv_keeper *keeper = self;
-    g_auto(gv_checkpoint) now =
-        message->topic == GV_TOPIC_REFERENCE ? gv_engine_checkpoint(keeper->engine) : (gv_checkpoint){};
     GV_LOCKED(&keeper->lock);
-    if (now.reference) {
-        keeper->reference = ((const gv_reference *)now.reference->object)->serial;
-        g_byte_array_set_size(keeper->cycles, 0);
-    }
     note_outcome(keeper, message->json);
     stir(keeper);
 }
@@ -99,14 +77,11 @@ static void add_status(void *self, cJSON *status) {
 }
 
 static gv_saved gather(gv_keeper *keeper) {
-    gv_saved now = {
-        .checkpoint = gv_engine_checkpoint(keeper->engine),
-        .tidings = {keeper->told.number + 1, gv_clock_wall(), .progress = gv_engine_progress(keeper->engine)},
-        .recording = gv_recorder_memo(keeper->recorder)};
+    gv_saved now = {.checkpoint = gv_engine_checkpoint(keeper->engine),
+                    .recording = gv_recorder_memo(keeper->recorder)};
+    now.tidings = gv_teller_tidings(keeper->teller);
     GV_LOCKED(&keeper->lock);
     now.named = cJSON_Duplicate(keeper->named, true);
-    now.tidings.reference = keeper->reference;
-    now.tidings.cycles = g_bytes_new(keeper->cycles->data, keeper->cycles->len);
     return now;
 }
 
@@ -131,19 +106,6 @@ static bool same_test(const gv_saved *a, const gv_saved *b) {
 static bool same_states(const gv_learning *a, const gv_learning *b) {
     return a->states[GV_SOLVER_FIELD] == b->states[GV_SOLVER_FIELD] &&
            a->states[GV_SOLVER_GAUGES] == b->states[GV_SOLVER_GAUGES];
-}
-
-static bool same_tidings(const gv_tidings *a, const gv_tidings *b) {
-    return a->reference == b->reference && a->progress.time_ns == b->progress.time_ns &&
-           a->progress.remaining == b->progress.remaining && a->progress.position == b->progress.position &&
-           a->cycles && b->cycles && g_bytes_equal(a->cycles, b->cycles);
-}
-
-static void tell(gv_keeper *keeper, const gv_tidings *tidings) {
-    gv_tidings_write(keeper->shelf, tidings, nullptr);
-    g_bytes_unref(keeper->told.cycles);
-    keeper->told = *tidings;
-    g_bytes_ref(keeper->told.cycles);
 }
 
 /* An old manifest of the same test is still of use. One of another would give wrong numbers. */
@@ -173,13 +135,10 @@ static void save(gv_keeper *keeper, bool awaited, bool last) {
     const gv_saved *written = &keeper->written;
     int64_t age = gv_clock_steady() - keeper->written_at;
     bool overdue = !keeper->durable && gv_clock_steady() - keeper->at_risk_since >= ROUTINE_NS;
-    if (last || !same_tidings(&now.tidings, &keeper->told) ||
-        gv_clock_wall() - keeper->told.wall_ns > PATIENCE_NS)
-        tell(keeper, &now.tidings);
     bool changed = !same_test(&now, written);
     bool due = changed || !same_states(&now.checkpoint.learning, &written->checkpoint.learning) ||
                (!keeper->durable && age >= TICK_NS) ||
-               (age >= ROUTINE_NS && !same_tidings(&now.tidings, &written->tidings));
+               (age >= ROUTINE_NS && !gv_tidings_alike(&now.tidings, &written->tidings));
     if (last || (due && (!keeper->failing || age >= ROUTINE_NS)))
         write_manifest(keeper, &now, last || (!awaited && !changed) || overdue);
     if (changed && keeper->failing)
@@ -210,6 +169,8 @@ bool gv_keeper_start(gv_keeper *keeper, gv_shelf *shelf, GError **error) {
     keeper->shelf = shelf;
     keeper->durable = true;
     save(keeper, true, false);
+    if (!gv_teller_start(keeper->teller, shelf, error))
+        return false;
     GV_LOCKED(&keeper->lock);
     keeper->started = pthread_create(&keeper->thread, nullptr, keep_saving, keeper) == 0;
     return keeper->started || gv_fail(error, GV_ERROR_MEMORY, "cannot start the thread that saves the state");
@@ -246,6 +207,7 @@ static bool end_thread(gv_keeper *keeper) {
 
 void gv_keeper_finish(gv_keeper *keeper, bool failed) {
     gv_engine_suspend(keeper->engine);
+    gv_teller_stop(keeper->teller);
     if (!end_thread(keeper))
         return;
     g_autoptr(cJSON) recording = gv_recorder_memo(keeper->recorder);
@@ -265,8 +227,6 @@ static void free_keeper(void *self) {
     gv_keeper *keeper = self;
     end_thread(keeper);
     gv_saved_clear(&keeper->written);
-    g_bytes_unref(keeper->told.cycles);
-    g_byte_array_unref(keeper->cycles);
     cJSON_Delete(keeper->parcels);
     cJSON_Delete(keeper->named);
     cJSON_Delete(keeper->outcome);
@@ -276,33 +236,19 @@ static void free_keeper(void *self) {
 const gv_sink_ops gv_keeper_ops = {.name = "keeper",
                                    .wants = wants,
                                    .take = take,
-                                   .annotate = annotate,
+
                                    .status = add_status,
                                    .free = free_keeper};
-
-static void inherit_cycles(gv_keeper *keeper, const gv_saved *from) {
-    const gv_reference *reference = gv_part_object(from->checkpoint.reference);
-    GBytes *cycles = from->tidings.cycles;
-    keeper->reference = reference ? reference->serial : 0;
-    if (!cycles || from->tidings.reference != keeper->reference)
-        return;
-    gv_fatigue_resume(gv_engine_sink(keeper->engine, &gv_fatigue_ops), cycles);
-    g_byte_array_append(keeper->cycles, g_bytes_get_data(cycles, nullptr), (guint)g_bytes_get_size(cycles));
-}
 
 gv_keeper *gv_keeper_attach(gv_engine *engine, const gv_saved *from) {
     gv_keeper *keeper = g_new(gv_keeper, 1);
     *keeper = (gv_keeper){.engine = engine,
-                          .fatigue = gv_engine_sink(engine, &gv_fatigue_ops),
+                          .teller = gv_teller_attach(engine, from),
                           .recorder = gv_engine_sink(engine, &gv_recorder_ops),
-                          .told.number = from ? from->tidings.number : 0,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .named = cJSON_CreateObject(),
-                          .cycles = g_byte_array_new()};
+                          .named = cJSON_CreateObject()};
     gv_cond_init(&keeper->stirred);
     gv_cond_init(&keeper->saved);
-    if (from)
-        inherit_cycles(keeper, from);
     gv_engine_keep_checkpoints(engine, from ? &from->checkpoint : nullptr);
     gv_engine_add_sink(engine, &gv_keeper_ops, keeper);
     return keeper;

@@ -68,6 +68,12 @@ static gv_tidings read_tidings(const cJSON *json) {
     return tidings;
 }
 
+bool gv_tidings_alike(const gv_tidings *a, const gv_tidings *b) {
+    return a->reference == b->reference && a->progress.time_ns == b->progress.time_ns &&
+           a->progress.remaining == b->progress.remaining && a->progress.position == b->progress.position &&
+           a->cycles && b->cycles && g_bytes_equal(a->cycles, b->cycles);
+}
+
 bool gv_tidings_write(gv_shelf *shelf, const gv_tidings *tidings, GError **error) {
     g_autoptr(cJSON) note = describe_tidings(tidings);
     return gv_shelf_put_note(shelf, note, error);

@@ -24,6 +24,9 @@ typedef struct {
 void gv_saved_clear(gv_saved *saved);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gv_saved, gv_saved_clear)
 
+/* Whether they differ in no more than when they were taken. */
+bool gv_tidings_alike(const gv_tidings *a, const gv_tidings *b);
+
 bool gv_tidings_write(gv_shelf *shelf, const gv_tidings *tidings, GError **error);
 
 /* Writes only the parcels that differ from those of `before`, whose names are in *parcels. On success, puts

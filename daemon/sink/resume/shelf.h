@@ -1,6 +1,6 @@
 /* The folder in which one daemon keeps its state, locked against others. It holds three kinds of file: the
  * *manifest*, which is replaced whole; *parcels*, which are named after their checksum and never change; and
- * the *note*, which is overwritten in place. Used by one thread at a time. */
+ * the *note*, which is overwritten in place. Used by one thread at a time, and another may put notes. */
 #pragma once
 
 #include "schema/settings.h"
