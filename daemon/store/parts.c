@@ -72,7 +72,7 @@ static void drop_empty_parts(GPtrArray *parts, GString *caveats) {
         if (file->part > previous + 1)
             g_string_append_printf(caveats,
                                    "Part %" PRId64
-                                   " of this test is not beside the others, so its frames are missing. ",
+                                   " of this test is not among those read, so any frames in it are missing. ",
                                    previous + 1);
         bool is_copy = file->part == previous;
         previous = file->part;

@@ -153,3 +153,20 @@ def test_subscribers_past_the_limit_are_refused(start_daemon, descriptors):
     for connection in crowd:
         connection.close()
     assert daemon.subscribe("gauges").receive()["names"] == ["axial", "across"]
+
+
+def test_another_delay_holds_over_more_samples_than_fit_in_memory(rig, start_daemon, tmp_path):
+    rig.set({"load.channels": [FORCE]})
+    rig.show(0)
+    rig.ask("record", name="dense")
+    for second in range(7):
+        for seconds in np.split(second + np.arange(60000) / 60000, 6):
+            feed(rig, seconds, lambda at: round(10 * at, 6))
+    rig.show(*[0] * 6)
+    path = rig.ask("record", stop=True)["record"]["path"]
+    replay = {"source.type": "files", "source.path": path, "source.loop": True, "source.fps": 0, "source.autostart": False}
+    daemon = start_daemon({**replay, "pipeline": [], "load.channels": [{**FORCE, "delay": -0.5}]})
+    channels = daemon.subscribe("channels")
+    daemon.ask("start", count=14)
+    forces = [channels.receive().arrays["values"][0] for _ in range(12)]
+    assert forces == pytest.approx([5, 15, 25, 35, 45, 55] * 2, abs=1e-3)

@@ -39,8 +39,7 @@ static int64_t free_part(const char *first, int64_t last) {
         g_autofree char *path = gv_parts_path(first, part);
         struct stat file;
         bool exists = lstat(path, &file) == 0;
-        if (part == last ? exists && S_ISREG(file.st_mode) && file.st_size == 0 && unlink(path) == 0
-                         : !exists)
+        if (exists ? S_ISREG(file.st_mode) && file.st_size == 0 && unlink(path) == 0 : part > last)
             return part;
     }
 }
