@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { POLL_SLICE_MS = 100 };
+enum { POLL_SLICE_MS = 100, KEEPALIVE_IDLE_S = 5, KEEPALIVE_PROBES = 10 };
 
 struct gv_connection {
     const gv_target *target;
@@ -31,6 +31,10 @@ void gv_connection_free(gv_connection *connection) {
     g_free(connection);
 }
 
+void gv_connection_reset(gv_connection *connection) {
+    g_clear_pointer(&connection->control, zmq_close);
+}
+
 cJSON *gv_request_new(const char *command) {
     cJSON *request = cJSON_CreateObject();
     cJSON_AddStringToObject(request, "cmd", command);
@@ -46,6 +50,10 @@ static bool connect_socket(const gv_connection *connection, void *socket, const 
     if (server_key && !gv_target_encrypt(connection->target, socket, server_key, error))
         return false;
     set_option(socket, ZMQ_IPV6, strchr(endpoint, '[') != nullptr);
+    set_option(socket, ZMQ_TCP_KEEPALIVE, 1);
+    set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_IDLE_S);
+    set_option(socket, ZMQ_TCP_KEEPALIVE_INTVL, 1);
+    set_option(socket, ZMQ_TCP_KEEPALIVE_CNT, KEEPALIVE_PROBES);
     if (zmq_connect(socket, endpoint) != 0)
         return gv_fail(error, GV_ERROR_INVALID, "%s is not an endpoint that can be used: %s", endpoint,
                        zmq_strerror(zmq_errno()));

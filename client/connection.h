@@ -12,6 +12,9 @@ gv_connection *gv_connection_new(const gv_target *target);
 void gv_connection_free(gv_connection *connection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_connection, gv_connection_free)
 
+/* Makes the next request connect afresh. A daemon whose machine has lost power has closed nothing. */
+void gv_connection_reset(gv_connection *connection);
+
 /* A new {"cmd": command}. */
 cJSON *gv_request_new(const char *command);
 

@@ -75,6 +75,7 @@ bool gv_feed_next(gv_feed *feed, gv_wire_message **message, GError **error) {
     }
     if (ready == 0 && gv_clock_steady() - feed->heard > SILENCE_NS) {
         g_clear_pointer(&feed->socket, zmq_close);
+        gv_connection_reset(feed->connection);
         feed->silences++;
     }
     return true;

@@ -31,7 +31,8 @@ static void list_member(const char *key, const cJSON *value, void *context) {
     g_autofree char *shown = cJSON_IsNumber(value) && value->valuedouble != floor(value->valuedouble)
                                  ? g_strdup_printf("%.4g", value->valuedouble)
                                  : gv_format_value(value);
-    if (!cJSON_IsNull(value) && !g_strv_contains(told_elsewhere, key))
+    bool empty = cJSON_IsNull(value) || (cJSON_IsArray(value) && !value->child);
+    if (!empty && !g_strv_contains(told_elsewhere, key))
         g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", key, shown);
 }
 
@@ -56,6 +57,17 @@ static void print_setup(const cJSON *status) {
                      gv_json_number(status, "image.height", 0), 8 * gv_dtype_size(dtype));
     g_autofree char *stages = gv_format_list(gv_json_at(status, "pipeline"));
     gv_print_row("pipeline", "%s", *stages ? stages : "empty");
+}
+
+static void print_resumption(const cJSON *resume) {
+    if (!resume)
+        return;
+    double gap = gv_json_number(resume, "gap_s", NAN);
+    const char *problem = gv_json_string(resume, "error", "");
+    bool resumed = g_str_equal(gv_json_string(resume, "state", ""), "resumed");
+    g_autofree char *after = isnan(gap) ? g_strdup("") : g_strdup_printf(" after a gap of %.1f s", gap);
+    gv_print_row("restart", "the test %s%s%s%s", resumed ? "was resumed" : "could NOT be resumed", after,
+                 *problem ? ": " : "", problem);
 }
 
 static void print_progress(const cJSON *status) {
@@ -105,7 +117,11 @@ static void print_channels(const cJSON *load) {
                          gv_json_string(channel, "unit", ""), gv_json_number(channel, "age_s", NAN));
         else
             gv_print_row("channel", "%s has no samples yet", name);
+        if (gv_json_number(channel, "bunched", 0) > 0)
+            gv_print_row("  LOST", "%.0f samples that came in blocks, with no time", gv_json_number(channel, "bunched", 0));
     }
+    if (gv_json_number(load, "refused", 0) > 0)
+        gv_print_row("  refused", "%.0f messages of samples; the log says why", gv_json_number(load, "refused", 0));
 }
 
 static void print_memory(const cJSON *memory) {
@@ -121,6 +137,7 @@ static void print_memory(const cJSON *memory) {
 
 static void show_status(const cJSON *status) {
     print_setup(status);
+    print_resumption(gv_json_at(status, "resume"));
     print_progress(status);
     print_recording(gv_json_at(status, "record"));
     print_channels(gv_json_at(status, "load"));
@@ -128,6 +145,9 @@ static void show_status(const cJSON *status) {
     const char *sealed = cJSON_IsTrue(gv_json_at(status, "publish.encrypted")) ? " (encrypted)" : "";
     gv_print_row("results", "%s%s", gv_json_string(status, "publish.endpoint", "?"), sealed);
     gv_print_row("gauges", "%s%s", gv_json_string(status, "publish.gauges_endpoint", "?"), sealed);
+    if (gv_json_number(status, "publish.refused", 0) > 0)
+        gv_print_row("  refused", "%.0f connections past the limit of %.0f", gv_json_number(status, "publish.refused", 0),
+                     gv_json_number(status, "publish.limit", NAN));
 }
 
 static bool run_status(const gv_invocation *call, GError **error) {

@@ -15,10 +15,13 @@ enum { FILE_LINES = 20, FILE_LINES_A_SECOND = 20000 };
 constexpr int64_t SECOND = 1000000000;
 /* A clock that is off this early ends the feed. Later a test is under way, and the clock may be put right. */
 constexpr int64_t START_NS = 3 * SECOND;
+/* Long enough for its machine to restart. */
+constexpr int64_t LONGEST_ABSENCE_NS = 600 * SECOND;
 
 static gboolean timed;
 
 typedef struct {
+    const gv_invocation *call;
     gv_connection *daemon;
     gv_sample_format format;
     GString *unread;
@@ -27,6 +30,7 @@ typedef struct {
     int64_t first_read, last_read, next_look;
     int64_t bunched_before, bunched; /* by the daemon's count */
     bool clock_off;
+    int64_t lost_at; /* when the daemon stopped answering; 0 while it answers */
 } feeder;
 
 /* Adds NAME[:UNIT] to the declared channels, or gives one its unit. Says whether that changed anything. */
@@ -84,8 +88,34 @@ static bool take_line(feeder *self, const char *line, cJSON *batch, GError **err
     return true;
 }
 
+/* Takes the error. A daemon that is restarted goes on with its test, so the feed waits for it. */
+static bool bear_absence(feeder *self, GError *failure, GError **error) {
+    if (!g_error_matches(failure, GV_ERROR, GV_ERROR_UNAVAILABLE) ||
+        (self->lost_at && gv_clock_steady() - self->lost_at > LONGEST_ABSENCE_NS)) {
+        g_propagate_error(error, failure);
+        return false;
+    }
+    g_error_free(failure);
+    if (!self->lost_at) {
+        self->lost_at = gv_clock_steady();
+        (void)fputs("gvctl: the daemon does not answer; lines are passed over until it is back\n", stderr);
+    }
+    return true;
+}
+
+static bool find_daemon_again(feeder *self, GError **error) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func(g_free);
+    GError *failure = nullptr;
+    if (!declare_all(self->call, names, units, &failure))
+        return bear_absence(self, failure, error);
+    self->lost_at = self->bunched_before = 0;
+    (void)fputs("gvctl: the daemon is back\n", stderr);
+    return true;
+}
+
 static bool send_batch(feeder *self, cJSON *batch, GError **error) {
-    while (batch->child) {
+    while (batch->child && !self->lost_at) {
         cJSON *request = gv_request_new("samples"), *samples = cJSON_AddArrayToObject(request, "samples");
         int count = 0;
         for (; batch->child && count * self->format.names->len < LARGEST_REQUEST; count++)
@@ -95,18 +125,20 @@ static bool send_batch(feeder *self, cJSON *batch, GError **error) {
         bool clock_off = g_error_matches(refusal, GV_ERROR, GV_ERROR_STATE);
         if (clock_off && self->last_read - self->first_read < START_NS)
             return gv_fail(error, GV_ERROR_INVALID, "%s", refusal->message);
-        if (refusal && !clock_off) {
-            g_propagate_error(error, g_steal_pointer(&refusal));
+        /* A daemon that came back between two lines may have forgotten the channels. */
+        if (g_error_matches(refusal, GV_ERROR, GV_ERROR_INVALID) && self->sent > 0)
+            self->lost_at = gv_clock_steady();
+        else if (refusal && !clock_off && !bear_absence(self, g_steal_pointer(&refusal), error))
             return false;
-        }
         if (clock_off && !self->clock_off) {
             g_autofree char *message = gv_format_plain(refusal->message);
             (void)fprintf(stderr, "gvctl: %s\n", message);
         }
         self->clock_off = clock_off;
-        *(clock_off ? &self->refused : &self->sent) += count;
+        *(reply ? &self->sent : &self->refused) += count;
     }
-    return true;
+    self->refused += cJSON_GetArraySize(batch);
+    return !self->lost_at || find_daemon_again(self, error);
 }
 
 /* Sends the whole lines that have been read. */
@@ -144,12 +176,13 @@ static bool count_bunched(const feeder *self, int64_t *count, GError **error) {
 
 /* Asks only in a lull, so as to hold no line up. */
 static bool look_for_blocks(feeder *self, GError **error) {
-    if (timed || self->bunched > 0 || gv_clock_steady() < self->next_look ||
+    if (timed || self->lost_at || self->bunched > 0 || gv_clock_steady() < self->next_look ||
         poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, LULL_MS) != 0)
         return true;
     self->next_look = gv_clock_steady() + SECOND;
-    if (!count_bunched(self, &self->bunched, error))
-        return false;
+    GError *failure = nullptr;
+    if (!count_bunched(self, &self->bunched, &failure))
+        return bear_absence(self, failure, error);
     if (self->bunched > 0)
         (void)fputs("gvctl: lines came in a block, " BLOCK_ADVICE "\n", stderr);
     return true;
@@ -168,7 +201,7 @@ static bool take_last_line(feeder *self, GError **error) {
 
 /* One hitch on a busy machine costs a few values, and is no failure of the feed. */
 static bool sum_up(feeder *self, GError **error) {
-    if (!timed && !count_bunched(self, &self->bunched, error))
+    if (!timed && !self->lost_at && !count_bunched(self, &self->bunched, error))
         return false;
     double seconds = (double)(self->last_read - self->first_read) / SECOND;
     if (!timed && self->sent > FILE_LINES && (double)self->sent > FILE_LINES_A_SECOND * seconds)
@@ -204,7 +237,7 @@ static bool run_channel(const gv_invocation *call, GError **error) {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) unread = g_string_new(nullptr);
     g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func(g_free);
-    feeder self = {.daemon = call->daemon, .format = {.names = names, .units = units, .timed = timed}, .unread = unread};
+    feeder self = {.call = call, .daemon = call->daemon, .format = {.names = names, .units = units, .timed = timed}, .unread = unread};
     if (!declare_all(call, names, units, error) || !feed(&self, error))
         return false;
     if (call->json)

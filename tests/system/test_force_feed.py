@@ -146,6 +146,23 @@ def test_lines_in_blocks_give_no_value(start_daemon):
     assert channel(daemon)["bunched"] == 120
 
 
+def test_a_feed_outlives_a_restart_of_the_daemon(start_daemon):
+    first = start_daemon({"source.autostart": False})
+    command = [BUILD / "gvctl", "--control", first.control, "--timeout", "1", "channel", "force:kN"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as gvctl:
+
+        def arrives(status):
+            print(7.5, file=gvctl.stdin, flush=True)
+            return status.get("load") and status["load"]["channels"][0].get("value") == 7.5
+
+        first.wait_status(arrives)
+        assert first.close()
+        print(1, file=gvctl.stdin, flush=True)
+        assert any("does not answer" in line for line in gvctl.stderr)
+        start_daemon({"source.autostart": False, "control.endpoint": first.control}).wait_status(arrives)
+        assert "passed over" in gvctl.communicate(timeout=DEADLINE)[1]
+
+
 def test_a_whole_file_needs_times(idle):
     done = idle.gvctl("channel", "force:kN", input="1.5\n" * 500)
     assert done.returncode == 1 and "--time" in done.stderr
@@ -171,6 +188,6 @@ def test_force_stays_with_its_frames_when_the_clock_steps(start_daemon, tmp_path
     rows = table(daemon.ask("record", stop=True)["record"]["path"], "channels")
     times, forces = rows["time_ns"] / 1e9, rows["values"][:, 0]
     during = (times > began + 0.25) & (times < began + 1)
-    assert during.sum() > 5 and (np.diff(times) > 0).all()
+    assert during.sum() > 5 and (np.diff(times) > 0).all() and np.ptp(times) < 600
     # An untimed sample is late by its journey, which is far less than the step.
     np.testing.assert_allclose(forces[during] - times[during], 0, atol=2e-3 if timed else 0.4)

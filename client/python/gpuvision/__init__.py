@@ -1,16 +1,18 @@
 """Drive gpuvisiond, receive its results as NumPy arrays, and read its recordings."""
 
 from .client import Client
-from .errors import Error, GapWarning, Refused, Timeout
-from .recording import Column, Recording, Table, open_recording
+from .errors import Damaged, Error, GapWarning, Refused, Timeout
+from .recording import Recording, open_recording
 from .slices import reprocess
 from .subscription import Subscription
+from .tables import Column, Table
 from .wire import STATUS_NAMES, Message
 
 __all__ = [
     "STATUS_NAMES",
     "Client",
     "Column",
+    "Damaged",
     "Error",
     "GapWarning",
     "Message",

@@ -14,6 +14,7 @@ from .closing import Closing
 from .control import Control
 from .errors import Refused, Timeout
 from .feeder import Feeder
+from .lifeline import Lifeline, Outlet
 from .subscription import Subscription
 from .target import Socket, Target, is_local
 from .wire import Array, Message
@@ -143,19 +144,28 @@ class Client(Closing):
         """Messages of these topics, from the moment that this call returns. `timeout` is for each message."""
         if not topics or any(topic not in TOPICS for topic in topics):
             raise ValueError(f"subscribe to one or more of {', '.join(TOPICS)}; not {topics}")
-        publish = self.status()["publish"]
         small = all(topic in SMALL_TOPICS for topic in topics)
         which = "gauges_" if small else ""
-        endpoint = publish[f"{which}endpoint"]
-        key = publish["server_key"] if publish[f"{which}encrypted"] else None
-        socket = self._connect(zmq.SUB, endpoint, key, DEEP_QUEUE if small else SHORT_QUEUE)
-        subscription = Subscription(socket, timeout)
         distinct = dict.fromkeys(topics)
-        for topic in distinct:
-            socket.subscribe(topic)
-        expected = publish["subscriptions"] + len(distinct)
+
+        def locate(status: Reply) -> Outlet:
+            publish = status["publish"]
+            return publish[f"{which}endpoint"], publish["server_key"] if publish[f"{which}encrypted"] else None
+
+        def open_socket(outlet: Outlet) -> Socket:
+            socket = self._connect(zmq.SUB, *outlet, DEEP_QUEUE if small else SHORT_QUEUE)
+            for topic in distinct:
+                socket.subscribe(topic)
+            return socket
+
+        status = self.status()
+        outlet = locate(status)
+        socket = open_socket(outlet)
+        remote = outlet[0].startswith("tcp://")
+        subscription = Subscription(socket, timeout, Lifeline(self._target, outlet, locate, open_socket) if remote else None)
+        expected = status["publish"]["subscriptions"] + len(distinct)
         self._wait_for(
-            lambda now: now["publish"]["subscriptions"] >= expected, f"could not subscribe at {endpoint}"
+            lambda now: now["publish"]["subscriptions"] >= expected, f"could not subscribe at {outlet[0]}"
         )
         return subscription
 

@@ -17,5 +17,9 @@ class Timeout(Error, TimeoutError):
     """No reply or message came in time."""
 
 
+class Damaged(Error, OSError):
+    """A recording is cut short, or its bytes have changed."""
+
+
 class GapWarning(UserWarning):
-    """A subscription passed over frames. `Message.missed` says where, and how many."""
+    """A subscription passed over frames, which `Message.missed` counts; or a recording lacks one of its files."""

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .errors import Error, Refused
-from .recording import Recording, import_h5py, open_recording
+from .hdf5 import import_h5py
+from .recording import Recording, open_recording
 from .wire import Array, to_json
 
 MAX_SLICE_FRAMES = 200
@@ -24,7 +25,7 @@ DEPENDENT: dict[str, tuple[tuple[str, ...], str]] = {
     "correlation.on_failure": (("stop",), "a failure in one slice would have to end the later ones"),
 }
 # Columns that count from the start of a run, and so mean nothing in a slice.
-RUNNING_COLUMNS = ("cycles", "peak", "valley")
+RUNNING_COLUMNS = ("cycles", "cycle_gaps", "peak", "valley")
 
 
 class Part(NamedTuple):
@@ -145,7 +146,8 @@ def reprocess(
         .resolve()
     )
     with open_recording(path) as source:
-        count, identity = len(source.frames), dict(source.file.attrs)
+        count = len(source.frames)
+        identity = {key: value for key, value in source.file.attrs.items() if key not in ("test", "part")}
         chosen = to_json(_slice_settings(settings or {}, source.settings))
     if count == 0:
         raise Error(f"{path} holds no frames")

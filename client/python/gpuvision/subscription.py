@@ -1,5 +1,6 @@
 """A stream of results."""
 
+import math
 import time
 import warnings
 from collections import Counter
@@ -10,6 +11,7 @@ import zmq
 from .closing import Closing
 from .control import milliseconds
 from .errors import GapWarning, Timeout
+from .lifeline import Lifeline
 from .target import Socket
 from .wire import Message
 
@@ -17,13 +19,17 @@ from .wire import Message
 UNSEQUENCED = ("status", "event")
 # Seconds for which `latest` passes over messages. A daemon can send them faster than Python takes them.
 LONGEST_CATCH_UP = 0.5
+# Seconds between two looks at the lifeline during a silence.
+TENDING = 0.25
 
 
 class Subscription(Closing, Iterator[Message]):
     """Iterates over messages in order. `Client.subscribe` makes one; use it from one thread at a time."""
 
-    def __init__(self, socket: Socket, timeout: float | None) -> None:
+    def __init__(self, socket: Socket, timeout: float | None, lifeline: Lifeline | None = None) -> None:
         self._socket = socket
+        self._lifeline = lifeline
+        self._successor: Socket | None = None
         self._timeout = timeout
         self._last: dict[str, tuple[str, int]] = {}
         self._passed: Counter[str] = Counter()
@@ -56,16 +62,42 @@ class Subscription(Closing, Iterator[Message]):
         return self._decode(parts)
 
     def close(self) -> None:
-        self._socket.close()
+        for each in (self._socket, self._successor, self._lifeline):
+            if each:
+                each.close()
 
     def __del__(self) -> None:
         self.close()
 
     def _take(self, timeout: float | None) -> list[zmq.Frame]:
         timeout = self._timeout if timeout is None else timeout
-        if not self._socket.poll(milliseconds(timeout)):
+        if not (self._wait(self._lifeline, timeout) if self._lifeline else self._socket.poll(milliseconds(timeout))):
             raise Timeout(f"no message came within {timeout:g} s")
         return self._socket.recv_multipart(copy=False)
+
+    def _wait(self, lifeline: Lifeline, timeout: float | None) -> bool:
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        while not self._poll(min(TENDING, deadline - time.monotonic())):
+            if renewed := lifeline.tend():
+                if self._successor:
+                    self._successor.close()
+                self._successor = renewed
+            if time.monotonic() >= deadline:
+                return False
+        lifeline.note_message()
+        return True
+
+    def _poll(self, seconds: float) -> bool:
+        """Of a doubted socket and its successor, the first to bring a message is kept, so that none is lost."""
+        if not self._successor:
+            return bool(self._socket.poll(milliseconds(seconds)))
+        ready = zmq.select([self._socket, self._successor], [], [], max(seconds, 0))[0]
+        if ready:
+            if self._socket not in ready:
+                self._socket, self._successor = self._successor, self._socket
+            self._successor.close()
+            self._successor = None
+        return bool(ready)
 
     def _decode(self, parts: list[zmq.Frame]) -> Message:
         message = Message(parts[1:], parts[0].bytes.decode())

@@ -15,6 +15,7 @@ from .errors import Error
 Socket = zmq.Socket[bytes]
 
 KEY_LENGTH = 40
+KEEPALIVE_IDLE_S, KEEPALIVE_PROBES = 5, 10
 
 
 def probe(path: str | Path) -> OSError | None:
@@ -98,6 +99,9 @@ class Target:
         made: Socket = zmq.Context.instance().socket(kind)
         made.linger = 0
         made.ipv6 = endpoint.startswith("tcp://[")
+        # The far end of an idle connection may have lost power, and so have closed nothing.
+        made.tcp_keepalive, made.tcp_keepalive_idle, made.tcp_keepalive_intvl = 1, KEEPALIVE_IDLE_S, 1
+        made.tcp_keepalive_cnt = KEEPALIVE_PROBES
         if server_key and keys:
             made.curve_publickey, made.curve_secretkey = keys
             made.curve_serverkey = server_key.encode()
