@@ -36,7 +36,7 @@ static bool is_due(const gv_engine *engine, gv_solver_kind solver) {
 
 bool gv_learning_solved(gv_engine *engine, gv_solver_kind solver, bool reference_updated) {
     engine->copying[solver].solved = true;
-    engine->copying[solver].updated |= reference_updated;
+    engine->copying[solver].updated |= reference_updated || engine->plan->incremental;
     return is_due(engine, solver);
 }
 

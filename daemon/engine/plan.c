@@ -22,6 +22,7 @@ typedef struct {
 static void read_settings(gv_plan *plan, const gv_settings *settings) {
     plan->on_failure = (gv_failure_policy)gv_settings_choice(settings, "correlation.on_failure");
     plan->keep_colour = gv_settings_choice(settings, "correlation.colour") == 1;
+    plan->incremental = gv_settings_choice(settings, "correlation.reference") == GV_REFERENCE_PREVIOUS;
     plan->max_wait_ns = (int64_t)(gv_settings_number(settings, "memory.max_wait") * 1e9);
 }
 

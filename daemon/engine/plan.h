@@ -42,6 +42,7 @@ typedef struct {
     gv_source_type source_type;
     gv_failure_policy on_failure;
     bool keep_colour;
+    bool incremental; /* every frame becomes the working reference, though none says so */
     int64_t max_wait_ns;
 } gv_plan;
 
