@@ -46,7 +46,8 @@ static bool reopen_engine(gv_test *test, const gv_test_order *order, gv_saved *s
         return false;
     }
     g_free(saved->checkpoint.no_zero);
-    saved->checkpoint.no_zero = g_strconcat("its settings no longer work: ", problem->message, nullptr);
+    saved->checkpoint.no_zero =
+        g_strconcat("its settings no longer work: ", problem ? problem->message : "", nullptr);
     g_clear_pointer(&saved->checkpoint.mask, gv_part_unref);
     return open_engine(test, order, order->configured, saved, error);
 }

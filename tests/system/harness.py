@@ -105,7 +105,12 @@ class Daemon:
         }
         settings = {key: value for key, value in settings.items() if value is not None}
         self.control = settings.get("control.endpoint", f"ipc://{folder}/gpuvision/control.sock")
-        self.env = {"XDG_STATE_HOME": str(folder), **os.environ, "GPUVISION_RUNTIME_DIR": str(folder), **(env or {})}
+        self.env = {
+            "XDG_STATE_HOME": str(folder),
+            **os.environ,
+            "GPUVISION_RUNTIME_DIR": str(folder),
+            **(env or {}),
+        }
         self.subscribers = []
         self.feed = None
         command = [*prefix, BUILD / program, *arguments, *set_options(settings)]

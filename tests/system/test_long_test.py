@@ -16,8 +16,10 @@ CYCLE = 0.005 * (1 - np.cos(np.arange(1, 13) * np.pi / 6))
 
 @pytest.fixture
 def rig(start_daemon, tmp_path):
-    """rig.show(strains) gives the last readings. Frames are a second apart, and None is one with no specimen."""
-    daemon = start_daemon({**MEASURING, "pipeline": ["gauges"], "source.type": "stream", "record.directory": str(tmp_path)})
+    """rig.show(strains) gives the last readings. Frames are a second apart, and None is a black one."""
+    daemon = start_daemon(
+        {**MEASURING, "pipeline": ["gauges"], "source.type": "stream", "record.directory": str(tmp_path)}
+    )
     gauges = daemon.subscribe("gauges", endpoint="gauges_endpoint")
     seconds = iter(range(10**6))
 
@@ -45,7 +47,15 @@ def export(path, out, *arguments):
 
 def test_a_gauge_keeps_its_count_when_others_change(rig):
     assert rig.show(0, *CYCLE, *CYCLE)["cycles"].tolist() == [2, 2]
-    rig.set({"gauges": [{"name": "new", "from": [40, 40], "to": [150, 40]}, {**GAUGES[1], "to": [96, 120]}, GAUGES[0]]})
+    rig.set(
+        {
+            "gauges": [
+                {"name": "new", "from": [40, 40], "to": [150, 40]},
+                {**GAUGES[1], "to": [96, 120]},
+                GAUGES[0],
+            ]
+        }
+    )
     readings = rig.show(*CYCLE)
     assert readings["cycles"].tolist() == [1, 1, 3]
     assert not readings["cycle_gaps"].any()
@@ -66,7 +76,11 @@ def test_each_frame_has_the_area_and_scale_of_its_time(rig, tmp_path):
     rig.set({"load.channels": [FORCE]})
     rig.ask("record", name="two")
     feed(rig, range(8), lambda _: 100)
-    for settings in ({}, {**SCALE, "scale.distance": 10, "specimen.area": 10}, {"scale.distance": 20, "specimen.area": 20}):
+    for settings in (
+        {},
+        {**SCALE, "scale.distance": 10, "specimen.area": 10},
+        {"scale.distance": 20, "specimen.area": 20},
+    ):
         rig.set(settings)
         rig.show(0, 0)
     path = rig.ask("record", stop=True)["record"]["path"]
@@ -88,7 +102,11 @@ def test_a_replay_pairs_the_samples_anew_for_another_delay(rig, tmp_path):
     feed(rig, np.arange(0, 5.1, 0.5), lambda at: 10 * at)
     rig.show(0, 0, 0, 0)
     path = rig.ask("record", stop=True)["record"]["path"]
-    for delay, forces in {0: [10, 20, 30, 40], -0.25: [7.5, 17.5, 27.5, 37.5], 1.5: [25, 35, 45, np.nan]}.items():
+    for delay, forces in {
+        0: [10, 20, 30, 40],
+        -0.25: [7.5, 17.5, 27.5, 37.5],
+        1.5: [25, 35, 45, np.nan],
+    }.items():
         out = tmp_path / str(delay)
         assert analyze([path], out, {"load.channels": [{**FORCE, "delay": delay}]}).returncode == 0
         np.testing.assert_allclose(read_table(out / "series" / "time_series.csv")["force_N"], forces)
@@ -111,7 +129,11 @@ def test_a_recording_that_loses_its_name_is_no_success(rig, tmp_path, harm):
 
 def test_a_snap_after_a_replay_is_the_frame_of_the_last_readings(start_daemon, tmp_path):
     images = [stretched(0.002 * step) for step in range(5)]
-    source = {"source.type": "files", "source.path": save_stack(tmp_path / "stack.npy", images), "source.fps": 0}
+    source = {
+        "source.type": "files",
+        "source.path": save_stack(tmp_path / "stack.npy", images),
+        "source.fps": 0,
+    }
     daemon = start_daemon({**source, "source.autostart": False})
     for count in (9, 3):
         daemon.ask("start", count=count)
@@ -138,7 +160,9 @@ def greeted(connection):
 def test_subscribers_past_the_limit_are_refused(start_daemon, descriptors):
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    daemon = start_daemon({**MEASURING, "pipeline": ["gauges"]}, prefix=["prlimit", f"--nofile={descriptors}"])
+    daemon = start_daemon(
+        {**MEASURING, "pipeline": ["gauges"]}, prefix=["prlimit", f"--nofile={descriptors}"]
+    )
     first = daemon.subscribe("gauges")
     limit = daemon.status()["publish"]["limit"]
     assert limit == (128 if descriptors.endswith("4") else min(most // 8, 1000))
@@ -164,7 +188,13 @@ def test_another_delay_holds_over_more_samples_than_fit_in_memory(rig, start_dae
             feed(rig, seconds, lambda at: round(10 * at, 6))
     rig.show(*[0] * 6)
     path = rig.ask("record", stop=True)["record"]["path"]
-    replay = {"source.type": "files", "source.path": path, "source.loop": True, "source.fps": 0, "source.autostart": False}
+    replay = {
+        "source.type": "files",
+        "source.path": path,
+        "source.loop": True,
+        "source.fps": 0,
+        "source.autostart": False,
+    }
     daemon = start_daemon({**replay, "pipeline": [], "load.channels": [{**FORCE, "delay": -0.5}]})
     channels = daemon.subscribe("channels")
     daemon.ask("start", count=14)

@@ -101,7 +101,9 @@ def test_a_killed_daemon_keeps_its_settings_mask_reference_tares_and_cycles(rig)
 def test_chained_references_outlast_a_pattern_that_has_changed_wholly(rig, state_home):
     def aged(age, strain):
         young, old = stretched(strain) - 128.0, stretched(strain)[::-1] - 128.0
-        return np.rint(128 + 0.5 * (np.cos(age * np.pi / 2) * young + np.sin(age * np.pi / 2) * old)).astype(np.uint8)
+        return np.rint(128 + 0.5 * (np.cos(age * np.pi / 2) * young + np.sin(age * np.pi / 2) * old)).astype(
+            np.uint8
+        )
 
     before = rig.show(*(aged(age, 0.02 * age) for age in np.linspace(0, 1, 30)), aged(1, 0.02))
     field, followed = rig.field, np.abs(rig.field["u"]) < 3
@@ -166,7 +168,11 @@ def test_what_was_edited_wins_and_the_rest_stays(rig, tmp_path):
     third = {"name": "third", "from": [40, 40], "to": [150, 40]}
     daemon = rig.crash({"specimen.area": 6, "report.lens": "", "gauges": [third, *GAUGES]})
     settings = daemon.ask("get")["settings"]
-    assert (settings["specimen"]["area"], settings["report"]["lens"], settings["strain"]["window"]) == (6, "", 7)
+    assert (settings["specimen"]["area"], settings["report"]["lens"], settings["strain"]["window"]) == (
+        6,
+        "",
+        7,
+    )
     readings = rig.show(0.01)
     assert readings["strain"] == pytest.approx([0.01, 0, -0.003], abs=1e-4)
     assert readings["cycles"].tolist() == [0, 1, 1]
@@ -225,7 +231,9 @@ def test_a_start_that_fails_leaves_the_state(rig, start_daemon):
     rig.show(0, 0.01)
     rig.settle()
     rig.daemon.kill()
-    wrong = start_daemon({**rig.settings, "publish.endpoint": "ipc:///absent/x"}, after=rig.daemon, wait=False)
+    wrong = start_daemon(
+        {**rig.settings, "publish.endpoint": "ipc:///absent/x"}, after=rig.daemon, wait=False
+    )
     assert wrong.process.wait(60) == 1
     rig.start()
     assert rig.show(0.01)["strain"][0] == pytest.approx(0.01, abs=1e-4)
@@ -255,7 +263,9 @@ def test_a_lost_gpu_is_no_end_of_the_test(start_recorder):
     assert daemon.process.wait(60) == 1
     reading = start_recorder(settings, after=daemon).subscribe("gauges").receive()
     assert reading["frame_id"] > 4
-    assert reading.arrays["strain"][0] == pytest.approx(0.005 * (1 - np.cos((reading["frame_id"] - 1) * np.pi / 30)), abs=2e-4)
+    assert reading.arrays["strain"][0] == pytest.approx(
+        0.005 * (1 - np.cos((reading["frame_id"] - 1) * np.pi / 30)), abs=2e-4
+    )
 
 
 def test_an_armed_and_counted_recording_keeps_its_terms(rig, tmp_path):

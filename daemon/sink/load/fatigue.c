@@ -84,7 +84,7 @@ static void restore(gv_fatigue *fatigue, GBytes *state) {
     size_t size = 0;
     const uint8_t *bytes = state ? g_bytes_get_data(state, &size) : nullptr;
     size_t each = size == fatigue->count * sizeof(tally) ? sizeof(tally) : sizeof(counter);
-    for (size_t gauge = 0; size == fatigue->count * each && gauge < fatigue->count; gauge++)
+    for (size_t gauge = 0; bytes && size == fatigue->count * each && gauge < fatigue->count; gauge++)
         memcpy(&fatigue->tallies[gauge], bytes + gauge * each, each);
 }
 
