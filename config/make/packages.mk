@@ -2,7 +2,7 @@
 DEPS ?= 1
 need = $(if $(filter 1,$(DEPS)),config/scripts/install-packages $1,true)
 LIBRARIES := glib-2.0 gio-2.0 aravis-0.8 libzmq libcjson libsystemd libjpeg libtiff-4 libpng \
-    hdf5 libdeflate cairo
+    libexif hdf5 libdeflate cairo
 
 .PHONY: deps
 deps: ## install the packages that building, testing and linting need

@@ -1,6 +1,8 @@
 #include "base/image_file.h"
 
 #include "base/codec/codec.h"
+#include "base/orientation.h"
+#include "base/test_time.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -112,26 +114,44 @@ int gv_image_file_pages(const gv_image_file *file) {
     return (int)file->pages->len;
 }
 
-bool gv_image_file_read_page(const gv_image_file *file, int page, gv_image *image, GError **error) {
+static bool read_page(const gv_image_file *file, int page, bool header_only, gv_image *image,
+                      gv_image_facts *facts, GError **error) {
     *image = (gv_image){};
+    *facts = (gv_image_facts){.orientation = GV_UPRIGHT, .taken_ns = GV_UNTIMED};
     if (page < 0 || page >= gv_image_file_pages(file))
         return gv_fail(error, GV_ERROR_INVALID, "%s: there is no page %d", file->path, page + 1);
-    gv_codec_input input = {.page = g_array_index(file->pages, uint64_t, page)};
+    gv_codec_input input = {
+        .page = g_array_index(file->pages, uint64_t, page), .facts = facts, .header_only = header_only};
     if (!open_input(file->path, &input, error))
         return false;
     char buffer[1 << 16];
-    setvbuf(input.stream, buffer, _IOFBF, sizeof buffer);
+    setvbuf(input.stream, buffer, _IOFBF, header_only ? BUFSIZ : sizeof buffer);
     bool read = file->format->read(&input, image, error);
     fclose(input.stream);
-    if (read) {
+    if (read && !header_only)
         gv_codec_collapse_grey(image);
+    if (read && (header_only || gv_image_orient(image, facts->orientation, error)))
         return true;
-    }
     g_clear_pointer(&image->data, g_free);
     if (gv_image_file_pages(file) > 1)
         g_prefix_error(error, "page %d: ", page + 1);
     g_prefix_error(error, "%s: ", file->path);
     return false;
+}
+
+bool gv_image_file_read_page(const gv_image_file *file, int page, gv_image *image, GError **error) {
+    return read_page(file, page, false, image, &(gv_image_facts){}, error);
+}
+
+bool gv_image_file_describe(const gv_image_file *file, int page, gv_image_facts *facts, GError **error) {
+    gv_image blank;
+    if (!read_page(file, page, true, &blank, facts, error))
+        return false;
+    g_free(blank.data);
+    bool transposed = gv_orientation_transposes(facts->orientation);
+    facts->width = transposed ? blank.layout.height : blank.layout.width;
+    facts->height = transposed ? blank.layout.width : blank.layout.height;
+    return true;
 }
 
 bool gv_image_file_read(const char *path, int page, gv_image *image, GError **error) {

@@ -122,6 +122,8 @@ bool gv_bmp_read(const gv_codec_input *input, gv_image *image, GError **error) {
         (indexed && !read_palette(input, &header, &palette, error)) ||
         !seek(input, header.pixel_offset, error))
         return false;
+    if (input->header_only)
+        return true;
     bool complete = header.compression == COMPRESSION_RLE8 ? read_runs(input, &header, image, error)
                                                            : read_rows(input, &header, image, error);
     return complete && (layout->colour == GV_COLOUR_RGB || gv_codec_apply_palette(image, &palette, error));

@@ -3,13 +3,16 @@
 #pragma once
 
 #include "base/image_array.h"
+#include "base/image_file.h"
 #include "base/whole_file.h"
 
 /* An open file and the place of one page in it. */
 typedef struct {
     FILE *stream; /* at the file's start */
     size_t size;
-    uint64_t page; /* an entry of the format's index; 0 for a format without pages */
+    uint64_t page;         /* an entry of the format's index; 0 for a format without pages */
+    gv_image_facts *facts; /* a reader notes the orientation and the time, if the file has them */
+    bool header_only;      /* and may then stop once it has allocated the image */
 } gv_codec_input;
 
 typedef bool gv_codec_reader(const gv_codec_input *input, gv_image *image, GError **error);

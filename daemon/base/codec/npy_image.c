@@ -60,6 +60,8 @@ bool gv_npy_image_read(const gv_codec_input *input, gv_image *image, GError **er
         !gv_codec_allocate(image, layout->width, layout->height, layout->dtype, gv_layout_samples(layout),
                            error))
         return false;
+    if (input->header_only)
+        return true;
     if (images.header.fortran_order)
         return read_reordered(input, image, error);
     size_t bytes = gv_layout_bytes(layout);

@@ -1,5 +1,6 @@
 /* PNG through libpng, with no gamma correction: samples keep their values. */
 #include "base/codec/codec.h"
+#include "base/codec/exif.h"
 
 #include <png.h>
 #include <zlib.h>
@@ -16,10 +17,19 @@ static void read_bytes(png_structp png, png_bytep to, size_t bytes) {
         png_longjmp(png, 1);
 }
 
-static bool decode(png_structp png, png_infop info, gv_image *image, GError **error) {
+static void read_exif(png_structp png, png_infop info, gv_image_facts *facts) {
+    png_uint_32 size = 0;
+    png_bytep block = nullptr;
+    if (png_get_eXIf_1(png, info, &size, &block))
+        gv_exif_read(block, size, facts);
+}
+
+static bool decode(png_structp png, png_infop info, const gv_codec_input *input, gv_image *image,
+                   GError **error) {
     if (setjmp(png_jmpbuf(png)))
         return false;
     png_read_info(png, info);
+    read_exif(png, info, input->facts);
     png_set_expand(png);
     png_set_strip_alpha(png);
     png_set_swap(png);
@@ -29,6 +39,8 @@ static bool decode(png_structp png, png_infop info, gv_image *image, GError **er
                            png_get_bit_depth(png, info) == 16 ? GV_U16 : GV_U8, png_get_channels(png, info),
                            error))
         return false;
+    if (input->header_only)
+        return true;
     for (int pass = 0; pass < passes; pass++)
         for (int y = 0; y < image->layout.height; y++)
             png_read_row(png, gv_codec_row(image, y), nullptr);
@@ -40,7 +52,8 @@ bool gv_png_read(const gv_codec_input *input, gv_image *image, GError **error) {
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, fail, ignore_warning);
     png_infop info = png_create_info_struct(png);
     png_set_read_fn(png, (void *)input, read_bytes);
-    bool decoded = info ? decode(png, info, image, error) : gv_fail(error, GV_ERROR_MEMORY, "out of memory");
+    bool decoded =
+        info ? decode(png, info, input, image, error) : gv_fail(error, GV_ERROR_MEMORY, "out of memory");
     png_destroy_read_struct(&png, &info, nullptr);
     return decoded;
 }

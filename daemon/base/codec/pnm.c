@@ -54,6 +54,8 @@ bool gv_pnm_read(const gv_codec_input *input, gv_image *image, GError **error) {
     int samples = magic[1] == '3' || magic[1] == '6' ? 3 : 1;
     if (!gv_codec_allocate(image, width, height, maximum > UINT8_MAX ? GV_U16 : GV_U8, samples, error))
         return false;
+    if (input->header_only)
+        return true;
     if (maximum == 1023 || maximum == 4095 || maximum == 16383)
         image->layout.bits = (int)g_bit_storage(maximum);
     if (magic[1] < '5')

@@ -1,4 +1,5 @@
 /* TIFF through libtiff: strips or tiles, interleaved or planar, in any compression that the library has. */
+#include "base/codec/exif.h"
 #include "base/codec/tiff_file.h"
 
 #include <string.h>
@@ -178,9 +179,32 @@ static void invert(gv_image *image, unsigned bits) {
         bytes[i] ^= (uint8_t)(white >> 8 * (i & (element - 1)));
 }
 
+static const char *text_of(TIFF *tiff, uint32_t tag) {
+    const char *text = nullptr;
+    return TIFFGetField(tiff, tag, &text) ? text : nullptr;
+}
+
+/* It leaves the page for the EXIF directory, so no pixels can be read afterwards. */
+static void read_time(TIFF *tiff, gv_image_facts *facts) {
+    uint64_t exif = 0;
+    gv_exif_note_time(text_of(tiff, TIFFTAG_DATETIME), nullptr, nullptr, facts);
+    if (TIFFGetField(tiff, TIFFTAG_EXIFIFD, &exif) && TIFFReadEXIFDirectory(tiff, exif))
+        gv_exif_note_time(text_of(tiff, EXIFTAG_DATETIMEORIGINAL), text_of(tiff, EXIFTAG_SUBSECTIMEORIGINAL),
+                          text_of(tiff, EXIFTAG_OFFSETTIMEORIGINAL), facts);
+}
+
 static bool read_page(gv_tiff_file *file, gv_image *image, GError **error) {
     tiff_page page = describe_page(file->tiff);
-    if (!allocate(&page, image, error) || !read_samples(file, &page, image, error))
+    uint16_t orientation = 0;
+    TIFFGetField(file->tiff, TIFFTAG_ORIENTATION, &orientation);
+    gv_exif_note_orientation(orientation, file->input.facts);
+    if (!allocate(&page, image, error))
+        return false;
+    if (file->input.header_only) {
+        read_time(file->tiff, file->input.facts);
+        return true;
+    }
+    if (!read_samples(file, &page, image, error))
         return false;
     if (page.photometric == PHOTOMETRIC_PALETTE)
         return apply_palette(file, page.bits, image, error);
