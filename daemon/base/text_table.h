@@ -1,0 +1,40 @@
+/* A table of text, as capture programs, testing machines and spreadsheets write one: cells between tabs,
+ * semicolons, commas, bars or spaces, perhaps in quotes, under any title block. Which rows are headings and
+ * which are data is for the caller to say. Errors name the file and the line, and are GV_ERROR_INVALID.
+ * Any thread. */
+#pragma once
+
+#include "base/error.h"
+
+enum { GV_TEXT_TABLE_MAX_BYTES = 256 << 20 };
+
+typedef struct gv_text_table gv_text_table;
+
+gv_text_table *gv_text_table_read(const char *path, GError **error);
+void gv_text_table_free(gv_text_table *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_text_table, gv_text_table_free)
+
+/* Rows with nothing in them, and those that begin with `#` and have one cell, are left out. */
+int gv_text_table_rows(const gv_text_table *table);
+
+/* Up to the row's last cell that is not empty. */
+int gv_text_table_columns(const gv_text_table *table, int row);
+
+/* Valid UTF-8, without its quotes and outer spaces; "" where there is no such cell. */
+const char *gv_text_table_cell(const gv_text_table *table, int row, int column);
+
+/* Sets *error to the message, after the file and the row's line; a negative row has no line. Always false. */
+bool gv_text_table_fail(const gv_text_table *table, int row, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* Some cells of one column. */
+typedef struct {
+    const gv_text_table *table;
+    int column;
+    const int *rows;
+    size_t count;
+} gv_text_column;
+
+/* Reads numbers with a decimal point or comma, and perhaps with marks between the thousands. An empty cell
+ * is NaN. It refuses what is no number, and 1,234 where nothing in the table tells what the comma means. */
+bool gv_text_numbers(const gv_text_column *cells, double *numbers, GError **error);
