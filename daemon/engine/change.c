@@ -6,9 +6,9 @@
 #include <string.h>
 
 bool gv_shows_another_scene(const gv_settings *before, const gv_settings *after) {
-    static const char *const keys[] = {"source.type",       "source.path",      "source.camera",
-                                       "camera.region",     "camera.binning",   "simulator.seed",
-                                       "simulator.speckle", "simulator.dogbone"};
+    static const char *const keys[] = {"source.type",    "source.path",       "source.reference",
+                                       "source.camera",  "camera.region",     "camera.binning",
+                                       "simulator.seed", "simulator.speckle", "simulator.dogbone"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (gv_settings_differ(before, after, keys[i]))
             return true;

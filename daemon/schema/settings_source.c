@@ -37,6 +37,13 @@ static bool check_slice(const cJSON *value, GError **error) {
                    "expected A:B, two whole numbers with A below B, such as 100:200");
 }
 
+static bool check_times(const cJSON *value, GError **error) {
+    double seconds = cJSON_GetNumberValue(value);
+    return cJSON_IsString(value) || (seconds >= 1e-9 && seconds <= 1e8) ||
+           gv_fail(error, GV_ERROR_INVALID,
+                   "expected the path of a table, or the seconds between frames, from 1e-9 to 1e8");
+}
+
 static bool check_shift(const cJSON *value, GError **error) {
     double shift[2];
     return (gv_json_numbers(value, 2, shift) && MAX(fabs(shift[0]), fabs(shift[1])) <= GV_IMAGE_MAX_SIDE) ||
@@ -71,12 +78,21 @@ const gv_row gv_source_rows[] = {
     {"source.fps", GV_TYPE_NUMBER, OPTIONAL, .max = 1e6, .unit = "1/s",
      .help =
          "Frames a second. Unset, a camera keeps its own rate, and files and the simulator play at 20. For "
-         "those two, 0 means as fast as the pipeline goes, with none dropped."},
+         "those two, 0 means as fast as the pipeline goes, with none dropped. Above 0 it also gives "
+         "image files their times, if nothing else does."},
     {"source.autostart", GV_TYPE_BOOL, "true", .help = "Start capturing as soon as the daemon is up."},
     {"source.camera", GV_TYPE_STRING, "\"\"", REOPENS, .flags = GV_ROW_ANY, .check = check_camera_name,
      .help = "The camera's serial number, Aravis id or IP address. Empty takes the only camera there is."},
     {"source.path", GV_TYPE_STRING, "\"\"", REOPENS, .flags = GV_ROW_PATH,
      .help = "The folder, image file or recording to replay."},
+    {"source.reference", GV_TYPE_STRING, "\"\"", REOPENS,
+     .help =
+         "The name of the folder's reference image. Empty takes the one that is named as such, or else the "
+         "first."},
+    {"source.times", GV_TYPE_NUMBER, .initial = "null", REOPENS,
+     .flags = GV_ROW_ANY | GV_ROW_NULLABLE | GV_ROW_PATH, .check = check_times,
+     .help = "When the images were taken: the path of a table of their names and times, as capture programs "
+             "write it, or the seconds between frames. Unset, EXIF or `source.fps` is used."},
     {"source.loop", GV_TYPE_BOOL, "false", REOPENS, .help = "Start the files again after the last one."},
     {"source.frames", GV_TYPE_STRING, "\"\"", REOPENS, .check = check_slice,
      .help =
@@ -113,6 +129,9 @@ const gv_row gv_source_rows[] = {
              "through."},
     {"camera.swap_bytes", GV_TYPE_BOOL, "false", REOPENS,
      .help = "For a camera that sends 16-bit samples with the high byte first."},
+    {"camera.usb_sync", GV_TYPE_BOOL, "false", REOPENS,
+     .help = "Reads a USB camera one transfer at a time. That is slower, and only for a host on which queued "
+             "transfers misbehave."},
     {"camera.timeout", GV_TYPE_NUMBER, "3", REOPENS, .min = 0.1, .max = 86400, .unit = "s",
      .help = "A free-running camera that is this much overdue with a whole frame is reported and reopened."},
 

@@ -1,7 +1,10 @@
 /* The files source: images, folders and recordings as a sequence, with the layout of its first frame. */
+#include "base/orientation.h"
+#include "source/arrivals.h"
 #include "source/conform.h"
 #include "source/driver.h"
-#include "source/folder.h"
+#include "source/frame_times.h"
+#include "source/inputs.h"
 #include "source/playback.h"
 #include "source/playlist.h"
 #include "source/replay_settings.h"
@@ -9,14 +12,14 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
 
 typedef struct {
     gv_sequence sequence;
+    gv_inputs *inputs;
     gv_playlist *playlist;
-    gv_watch *watch;
-    bool has_mask;
-    struct stat mask;
+    gv_frame_times *times;
+    gv_watch *watch; /* these two are NULL unless watching */
+    gv_arrivals *arrivals;
     bool loop;
     int64_t count;   /* frames in one pass, unless watching */
     int64_t skipped; /* between the reference and the slice */
@@ -34,10 +37,36 @@ static int64_t frame_at(const file_sequence *self, int64_t index) {
 
 static gv_extent files_extent(gv_sequence *sequence) {
     file_sequence *self = (file_sequence *)sequence;
+    const char *trouble = self->watch ? gv_watch_trouble(self->watch) : nullptr;
     if (!self->has_layout)
-        return (gv_extent){.growing = true};
+        return (gv_extent){.growing = true, .trouble = trouble};
     int64_t frames = self->loop ? INT64_MAX : self->count;
-    return (gv_extent){self->watch ? gv_playlist_frames(self->playlist) : frames, self->watch, self->layout};
+    return (gv_extent){self->watch ? gv_playlist_frames(self->playlist) : frames, self->watch, self->layout,
+                       trouble};
+}
+
+/* A camera that points down may change its mind about which way is up. An image that would then not even have
+ * the reference's shape is turned as the reference was. */
+static bool turn_like_reference(const file_sequence *self, int64_t frame, gv_image *image, GError **error) {
+    gv_image_facts own, reference;
+    if (image->layout.width == self->layout.width || image->layout.width != self->layout.height ||
+        !gv_playlist_describe(self->playlist, frame, &own) ||
+        !gv_playlist_describe(self->playlist, 0, &reference))
+        return true;
+    return gv_image_orient(image, gv_orientation_inverse(own.orientation), error) &&
+           gv_image_orient(image, reference.orientation, error);
+}
+
+/* When images are played in a loop, each pass follows the last after their mean interval. */
+static int64_t time_at(const file_sequence *self, int64_t index, const gv_stamp *stamp) {
+    int64_t taken = gv_frame_time(self->times, frame_at(self, index), stamp->taken_ns);
+    if (!self->loop || index < self->count || stamp->replay || taken == GV_UNTIMED)
+        return taken;
+    int64_t passes = index / self->count, last = frame_at(self, self->count - 1);
+    double span = gv_seconds_between(gv_frame_time(self->times, 0, GV_UNTIMED),
+                                     gv_frame_time(self->times, last, GV_UNTIMED));
+    double later = 1e9 * span * (double)passes * (double)self->count / (double)(self->count - 1);
+    return fabs(later) < 1e18 ? taken + llround(later) : GV_UNTIMED;
 }
 
 static bool files_fill(gv_sequence *sequence, int64_t index, void *slot, gv_stamp *stamp, GError **error) {
@@ -46,10 +75,12 @@ static bool files_fill(gv_sequence *sequence, int64_t index, void *slot, gv_stam
     gv_image image = {self->layout, frame == 0 ? atomic_exchange(&self->first_pixels, nullptr) : nullptr};
     if (!image.data && !gv_playlist_read(self->playlist, frame, &image, stamp, error))
         return false;
-    bool filled = gv_image_conform(&image, &self->layout, slot, error);
+    bool filled = turn_like_reference(self, frame, &image, error) &&
+                  gv_image_conform(&image, &self->layout, slot, error);
     if (!filled)
         g_prefix_error(error, "%s: ", gv_playlist_path(self->playlist, frame));
     g_free(image.data);
+    stamp->taken_ns = time_at(self, index, stamp);
     return filled;
 }
 
@@ -66,7 +97,10 @@ static int64_t files_index_after(gv_sequence *sequence, const char *name) {
 static void files_free(gv_sequence *sequence) {
     file_sequence *self = (file_sequence *)sequence;
     gv_watch_free(self->watch);
+    gv_arrivals_free(self->arrivals);
+    gv_frame_times_free(self->times);
     gv_playlist_free(self->playlist);
+    gv_inputs_free(self->inputs);
     g_free(self->first_pixels);
     g_free(self);
 }
@@ -86,38 +120,14 @@ static bool learn_layout(file_sequence *self, int64_t frame, GError **error) {
     return true;
 }
 
-/* Labs keep the mask beside the images, where it must not be taken for one of them. */
-static bool is_mask(const file_sequence *self, const char *path) {
-    struct stat file;
-    return self->has_mask && stat(path, &file) == 0 && file.st_dev == self->mask.st_dev &&
-           file.st_ino == self->mask.st_ino;
-}
-
 static void add_watched(void *data, const char *path) {
     file_sequence *self = data;
-    if (is_mask(self, path))
+    if (gv_inputs_is_mask(self->inputs, path) || !gv_arrivals_admit(self->arrivals, path))
         return;
     int64_t frame = gv_playlist_frames(self->playlist);
     gv_playlist_add(self->playlist, path, nullptr);
     if (!self->has_layout)
         learn_layout(self, frame, nullptr);
-}
-
-static bool add_input(file_sequence *self, const char *input, const gv_source_params *params,
-                      GError **error) {
-    if (!g_file_test(input, G_FILE_TEST_IS_DIR)) {
-        gv_playlist_add(self->playlist, input, params);
-        return true;
-    }
-    g_autoptr(GPtrArray) paths = gv_folder_images(input, error);
-    if (!paths)
-        return false;
-    for (unsigned i = 0; i < paths->len; i++)
-        if (!is_mask(self, paths->pdata[i]))
-            gv_playlist_add(self->playlist, paths->pdata[i], nullptr);
-    return paths->len > 0 ||
-           gv_fail(error, GV_ERROR_IO, "%s: the folder holds no TIFF, PNG, BMP, JPEG, PGM or .npy image",
-                   input);
 }
 
 static bool choose_slice(file_sequence *self, const gv_files_params *params, GError **error) {
@@ -138,26 +148,35 @@ static bool choose_slice(file_sequence *self, const gv_files_params *params, GEr
     return true;
 }
 
+static bool watch_folder(file_sequence *self, const gv_settings *settings, GError **error) {
+    const gv_inputs *inputs = self->inputs;
+    self->times =
+        gv_frame_times_new_growing(settings, self->playlist, inputs->folder, inputs->reference_place);
+    self->arrivals = gv_arrivals_new(inputs->listed, inputs->paths);
+    self->watch = gv_watch_new(inputs->folder, inputs->listed, inputs->paths, add_watched, self, error);
+    return self->watch != nullptr;
+}
+
 static bool open_inputs(file_sequence *self, const gv_source_params *all, GError **error) {
     const gv_files_params *params = &all->files;
-    if (!params->inputs && !(params->path && params->path[0]))
-        return gv_fail(error, GV_ERROR_INVALID, "source.path: name the folder, image or recording to replay");
-    const char *only[] = {params->path, nullptr};
-    const char *const *inputs = params->inputs ? params->inputs : only;
-    if (params->watch) {
-        if (params->loop || params->last)
-            return gv_fail(error, GV_ERROR_INVALID,
-                           "source.watch: it cannot go with source.loop or source.frames");
-        self->watch = gv_watch_new(inputs[0], add_watched, self, error);
-        return self->watch != nullptr;
-    }
-    for (; *inputs; inputs++)
-        if (!add_input(self, *inputs, all, error))
-            return false;
+    if (params->watch && (params->loop || params->last))
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "source.watch: it cannot go with source.loop or source.frames");
+    const gv_inputs *inputs = self->inputs = gv_inputs_find(all, error);
+    if (!inputs)
+        return false;
+    if (params->watch)
+        return watch_folder(self, all->settings, error);
+    for (guint i = 0; i < inputs->paths->len; i++)
+        gv_playlist_add(self->playlist, inputs->paths->pdata[i], all);
     self->loop = params->loop;
     self->sequence.lossless = gv_playlist_lossless(self->playlist);
     /* Another image must never stand in for an unreadable reference. */
-    return choose_slice(self, params, error) && learn_layout(self, 0, error);
+    if (!choose_slice(self, params, error) || !learn_layout(self, 0, error))
+        return false;
+    self->times =
+        gv_frame_times_new(all->settings, self->playlist, inputs->folder, inputs->reference_place, error);
+    return self->times != nullptr;
 }
 
 gv_source *gv_files_open(const gv_source_params *params, GError **error) {
@@ -169,7 +188,6 @@ gv_source *gv_files_open(const gv_source_params *params, GError **error) {
                                    .index_after = files_index_after,
                                    .free = files_free};
     self->playlist = gv_playlist_new();
-    self->has_mask = stat(gv_settings_string(params->settings, "correlation.mask"), &self->mask) == 0;
     if (!open_inputs(self, params, error)) {
         files_free(&self->sequence);
         return nullptr;

@@ -55,6 +55,7 @@ gv_source_params gv_source_params_from_settings(gv_settings *settings, const cha
         .fps = gv_settings_number(settings, "source.fps"),
         .simulator = simulator_params(settings),
         .files = {.path = gv_settings_string(settings, "source.path"),
+                  .reference = gv_settings_string(settings, "source.reference"),
                   .loop = gv_settings_bool(settings, "source.loop"),
                   .watch = gv_settings_bool(settings, "source.watch")},
         .camera = camera_params(settings),
@@ -68,8 +69,10 @@ gv_source_params gv_source_params_from_settings(gv_settings *settings, const cha
     if (inputs) {
         params.type = GV_SOURCE_FILES;
         params.fps = 0;
-        params.files =
-            (gv_files_params){.inputs = inputs, .first = params.files.first, .last = params.files.last};
+        params.files = (gv_files_params){.inputs = inputs,
+                                         .reference = params.files.reference,
+                                         .first = params.files.first,
+                                         .last = params.files.last};
     }
     return params;
 }

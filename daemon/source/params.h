@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     const char *const *inputs; /* images, folders and recordings, ending in NULL; or NULL for `path` */
     const char *path;
+    const char *reference; /* the name of the image that comes first, or empty */
     bool loop;
     bool watch;          /* wait for new images in the one folder given */
     int64_t first, last; /* with last > 0: deliver the reference (frame 0), then only frames first..last-1 */

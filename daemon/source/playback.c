@@ -176,7 +176,9 @@ static void refresh_extent(playback *self) {
     gv_source_info info = gv_source_info_of(&extent->layout, lossless, open_ended ? -1 : extent->frames);
     if (extent->frames > 0)
         gv_source_announce(&self->source, &info);
-    gv_source_await(&self->source, extent->frames > 0 ? nullptr : "the watched folder holds no image yet");
+    gv_source_await(&self->source, extent->frames > 0 || extent->trouble
+                                       ? extent->trouble
+                                       : "the watched folder holds no image yet");
 }
 
 static void finish_seek(playback *self) {

@@ -13,6 +13,7 @@ typedef struct {
     int64_t frames; /* INT64_MAX if endless; 0 until the layout is known */
     bool growing;   /* more may follow */
     gv_image_layout layout;
+    const char *trouble; /* NULL, or why it cannot grow at present */
 } gv_extent;
 
 /* Every function may be called from several threads at once. */

@@ -1,6 +1,7 @@
 #include "source/playlist.h"
 
 #include "source/folder.h"
+#include "source/image_names.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -86,11 +87,7 @@ static bool claim_stem(gv_playlist *playlist, const entry *file) {
 }
 
 static char *stem_of(const char *path) {
-    g_autofree char *name = g_path_get_basename(path);
-    char *ending = strrchr(name, '.');
-    if (ending && ending != name)
-        *ending = '\0';
-    char *stem = g_utf8_make_valid(name, -1);
+    char *stem = gv_stem_of(path);
     if (strlen(stem) > MAX_STEM_BYTES)
         *g_utf8_find_prev_char(stem, stem + MAX_STEM_BYTES + 1) = '\0';
     return stem;
@@ -157,17 +154,41 @@ bool gv_playlist_read(gv_playlist *playlist, int64_t frame, gv_image *image, gv_
     const entry *file = entry_of(playlist, frame);
     if (file->stack)
         return file->stack->read(file->stack, frame - file->first, image, stamp, error);
-    return gv_fail(error, GV_ERROR_IO, "%s", file->error->message);
+    g_propagate_error(error, g_error_copy(file->error));
+    return false;
 }
 
 const char *gv_playlist_path(gv_playlist *playlist, int64_t frame) {
     return entry_of(playlist, frame)->path;
 }
 
+bool gv_playlist_describe(gv_playlist *playlist, int64_t frame, gv_image_facts *facts) {
+    const entry *file = entry_of(playlist, frame);
+    return file->stack && file->stack->describe &&
+           file->stack->describe(file->stack, frame - file->first, facts);
+}
+
+static int64_t number_in(const entry *file, int64_t page) {
+    return file->stack && file->stack->number ? file->stack->number(file->stack, page) : page;
+}
+
+int64_t gv_playlist_number(gv_playlist *playlist, int64_t frame) {
+    const entry *file = entry_of(playlist, frame);
+    int64_t number = number_in(file, frame - file->first);
+    return number < 0 ? number : file->first + number;
+}
+
+char *gv_playlist_plain_name(gv_playlist *playlist, int64_t frame) {
+    const entry *file = entry_of(playlist, frame);
+    char name[GV_SOURCE_NAME_MAX];
+    gv_playlist_name(playlist, frame, name);
+    return file->count == 1 ? gv_stem_of(file->path) : g_strdup(name);
+}
+
 void gv_playlist_name(gv_playlist *playlist, int64_t frame, char name[GV_SOURCE_NAME_MAX]) {
     const entry *file = entry_of(playlist, frame);
     int64_t page = frame - file->first;
-    int64_t number = file->stack && file->stack->number ? file->stack->number(file->stack, page) : page;
+    int64_t number = number_in(file, page);
     if (file->count == 1)
         g_strlcpy(name, file->stem, GV_SOURCE_NAME_MAX);
     else

@@ -21,6 +21,16 @@ bool gv_playlist_lossless(gv_playlist *playlist);
 /* The caller frees image->data with g_free. */
 bool gv_playlist_read(gv_playlist *playlist, int64_t frame, gv_image *image, gv_stamp *stamp, GError **error);
 
+/* False unless the frame is an image whose header can be read. */
+bool gv_playlist_describe(gv_playlist *playlist, int64_t frame, gv_image_facts *facts);
+
+/* Its place among the frames of the inputs, which a recording's slice does not change. Negative for a
+ * recording's reference that is none of its frames. */
+int64_t gv_playlist_number(gv_playlist *playlist, int64_t frame);
+
+/* A new string of the name by which another program would list it, even if another frame has that too. */
+char *gv_playlist_plain_name(gv_playlist *playlist, int64_t frame);
+
 /* The frame that follows the one of this name or, if there is none, the last whose name comes before it. */
 int64_t gv_playlist_after(gv_playlist *playlist, const char *name);
 

@@ -13,6 +13,10 @@ static bool read_page(gv_stack *stack, int64_t index, gv_image *image, gv_stamp 
     return gv_image_file_read_page(((image_stack *)stack)->file, (int)index, image, error);
 }
 
+static bool describe_page(gv_stack *stack, int64_t index, gv_image_facts *facts) {
+    return gv_image_file_describe(((image_stack *)stack)->file, (int)index, facts, nullptr);
+}
+
 static void free_pages(gv_stack *stack) {
     gv_image_file_free(((image_stack *)stack)->file);
     g_free(stack);
@@ -30,6 +34,10 @@ gv_stack *gv_stack_open(const char *path, const gv_source_params *params, GError
     if (!file)
         return nullptr;
     image_stack *pages = g_new(image_stack, 1);
-    *pages = (image_stack){{.count = gv_image_file_pages(file), .read = read_page, .free = free_pages}, file};
+    *pages = (image_stack){{.count = gv_image_file_pages(file),
+                            .read = read_page,
+                            .free = free_pages,
+                            .describe = describe_page},
+                           file};
     return &pages->stack;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/image.h"
+#include "base/image_file.h"
 #include "source/params.h"
 #include "source/replay_hint.h"
 
@@ -26,6 +26,9 @@ struct gv_stack {
     /* The caller frees image->data with g_free. Called from several threads at once. */
     bool (*read)(gv_stack *stack, int64_t index, gv_image *image, gv_stamp *stamp, GError **error);
     void (*free)(gv_stack *stack);
+
+    /* False if it cannot be read. NULL for a kind of file that has no such facts. */
+    bool (*describe)(gv_stack *stack, int64_t index, gv_image_facts *facts);
 
     /* The number in a frame's name, if not its index: negative for a reference that has none. May be NULL. */
     int64_t (*number)(const gv_stack *stack, int64_t index);

@@ -127,7 +127,7 @@ def test_a_slice_is_measured_against_the_first_reference(ramp, tmp_path):
         points = read_table(tmp_path / "slice" / f"ramp_00000{row}.csv")
         np.testing.assert_allclose(points["u_px"], table(ramp, "field")["u"][row].ravel(), atol=0.003)
     beyond = analyze([ramp], tmp_path / "beyond", {}, "--frames", "8:20")
-    assert (beyond.returncode, "0:8" in beyond.stderr) == (1, True)
+    assert (beyond.returncode, "0:8" in beyond.stderr) == (2, True)
 
 
 def test_files_that_cannot_be_replayed_are_named(start_recorder, tmp_path):
