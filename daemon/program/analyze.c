@@ -1,6 +1,7 @@
 /* `gpuvisiond analyze`: the engine over files, with tables for sinks. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "program/output.h"
 #include "program/program.h"
 #include "sink/export/export.h"
 #include "sink/tables.h"
@@ -12,7 +13,7 @@
 enum { TICK_NS = 100000000, BAR_WIDTH = 30, MOST_DECODERS = 12 };
 
 static const char summary[] = "Correlates images, folders of images or a recording. The first image is the "
-                              "reference, and each later one\n"
+                              "reference, unless one is named as that,\nand each other one "
                               "gives DIR/<its name>.csv.";
 
 typedef struct {
@@ -26,6 +27,32 @@ static void clear_choices(choices *chosen) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(choices, clear_choices)
 
+/* --frames holds against a configuration, which has every setting if it was saved; and against all but a
+ * --set of the reference's policy. */
+static gv_settings *gather_settings(const gv_arguments *arguments, const choices *chosen, const cJSON *under,
+                                    GError **error) {
+    g_autofree char *slice = g_strconcat("source.frames=", chosen->frames, nullptr);
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    if (chosen->frames)
+        g_strv_builder_add(all, "correlation.reference=first");
+    if (arguments->assignments)
+        g_strv_builder_addv(all, (const char **)arguments->assignments);
+    if (chosen->frames)
+        g_strv_builder_add(all, slice);
+    g_auto(GStrv) assignments = g_strv_builder_end(all);
+    return gv_arguments_settings(&(gv_arguments){.config = arguments->config, .assignments = assignments},
+                                 under, error);
+}
+
+/* The pipeline that the user's own would replace. */
+static void add_gauges_stage(cJSON *under) {
+    cJSON *stages = cJSON_GetObjectItemCaseSensitive(under, "pipeline");
+    for (const cJSON *stage = stages->child; stage; stage = stage->next)
+        if (g_strcmp0(stage->valuestring, "gauges") == 0)
+            return;
+    cJSON_AddItemToArray(stages, cJSON_CreateString("gauges"));
+}
+
 static gv_settings *read_settings(const gv_arguments *arguments, const choices *chosen, GError **error) {
     const char *first = arguments->operands[0];
     bool recorded = gv_recording_named(first);
@@ -35,13 +62,11 @@ static gv_settings *read_settings(const gv_arguments *arguments, const choices *
         return nullptr;
     /* Images are decoded ahead, each into a slot of its own. */
     cJSON_AddNumberToObject(under, "memory.buffers", MIN(g_get_num_processors(), MOST_DECODERS) + 2);
-    if (chosen->frames) {
-        g_autofree char *assignment = g_strconcat("source.frames=", chosen->frames, nullptr);
-        if (!gv_settings_parse_assignment(under, assignment, error) ||
-            !gv_settings_parse_assignment(under, "correlation.reference=first", error))
-            return nullptr;
-    }
-    return gv_arguments_settings(arguments, under, error);
+    g_autoptr(gv_settings) settings = gather_settings(arguments, chosen, under, error);
+    if (!settings || !gv_settings_json(settings, "gauges")->child)
+        return g_steal_pointer(&settings);
+    add_gauges_stage(under);
+    return gather_settings(arguments, chosen, under, error);
 }
 
 static void show_progress(gv_engine *engine, int64_t began) {
@@ -82,13 +107,15 @@ static int run(gv_engine *engine, const char *out) {
     if (gv_json_number(status, "field.solved", 0) > 0)
         gv_log(gv_json_number(status, "field.ok", 0) > 0 ? LOG_INFO : LOG_WARNING, "done",
                "the last field has %.0f of %.0f points measured", gv_json_number(status, "field.ok", 0),
-               gv_json_number(status, "field.measurable", 0));
+               gv_json_number(status, "field.points", 0));
+    if (gv_json_string(status, "field.advice", nullptr))
+        gv_log(LOG_WARNING, "done", "%s", gv_json_string(status, "field.advice", ""));
     if (lost > 0)
         gv_log(LOG_ERR, "done", "%.0f of the images could not be analysed", lost);
     return finished && !fault && lost == 0 && !gv_json_at(status, "message") ? GV_EXIT_DONE : GV_EXIT_FAILED;
 }
 
-static bool check_work(void *, const gv_outline *outline, const gv_image *, const gv_frame_info *,
+static bool check_work(void *data, const gv_outline *outline, const gv_image *, const gv_frame_info *,
                        GError **error) {
     if (outline->frames >= 0 && outline->frames < 2)
         return gv_fail(error, GV_ERROR_INVALID,
@@ -100,22 +127,28 @@ static bool check_work(void *, const gv_outline *outline, const gv_image *, cons
     if (!outline->gauges && gv_settings_json(outline->settings, "gauges")->child)
         gv_log(LOG_WARNING, "settings",
                "gauges are listed, but will not be measured unless pipeline lists gauges");
-    return true;
+    gv_output_plan *plan = data;
+    plan->fields = outline->field;
+    plan->readings = outline->gauges || gv_settings_json(outline->settings, "load.channels")->child;
+    plan->matches = gv_settings_choices(outline->settings, "pipeline") & GV_STAGE_MATCH;
+    return !outline->field || gv_pictures_check(outline->settings, outline->field, error);
 }
 
 static void halt(void *engine, const char *reason) {
     gv_engine_halt(engine, reason);
 }
 
-static bool begin(gv_engine *engine, const gv_settings *settings, const choices *chosen, GError **error) {
+static bool begin(gv_engine *engine, const gv_settings *settings, char *const *inputs, const choices *chosen,
+                  GError **error) {
+    gv_output_plan plan = {.folder = chosen->out, .inputs = inputs, .settings = settings};
     if (gv_export_wants_csv(settings)) {
         gv_sink tables = gv_tables_new(chosen->out);
         gv_tables_on_failure(tables, halt, engine);
         gv_engine_add_sink(engine, tables.ops, tables.self);
     }
     return gv_lab_attach(engine, chosen->out, error) && gv_engine_open(engine, error) &&
-           gv_engine_while_paused(engine, check_work, nullptr, error) &&
-           gv_output_prepare(chosen->out, chosen->force, error) && gv_engine_start(engine, 0, error);
+           gv_engine_while_paused(engine, check_work, &plan, error) && gv_output_prepare(&plan, error) &&
+           gv_engine_start(engine, 0, error);
 }
 
 static int analyze(const gv_arguments *arguments, const choices *chosen, gv_backend_maker *make_backend,
@@ -127,7 +160,8 @@ static int analyze(const gv_arguments *arguments, const choices *chosen, gv_back
     if (!backend)
         return GV_EXIT_FAILED;
     gv_engine *engine = gv_engine_new(backend, settings, (const char *const *)arguments->operands);
-    int status = begin(engine, settings, chosen, error) ? run(engine, chosen->out) : GV_EXIT_FAILED;
+    int status = begin(engine, settings, arguments->operands, chosen, error) ? run(engine, chosen->out)
+                                                                             : GV_EXIT_FAILED;
     gv_engine_free(engine);
     gv_backend_free(backend);
     return status;

@@ -1,8 +1,10 @@
 /* `gpuvisiond export`: a recording's stored results in other formats, with no new analysis. */
 #include "sink/export/export.h"
 #include "base/log.h"
+#include "program/output.h"
 #include "program/stored.h"
 #include "sink/export/player.h"
+#include "sink/export/results.h"
 #include "sink/load/scale.h"
 #include "sink/tables.h"
 
@@ -15,7 +17,15 @@ static void free_sink(void *data) {
     sink->ops->free(sink->self);
 }
 
-static bool export(const gv_stored *stored, const char *out, bool force, GError **error) {
+static bool check_quantity(const gv_stored *stored, GError **error) {
+    gv_field field;
+    return !gv_recording_table(stored->recording, GV_TABLE_FIELD) ||
+           (gv_results_field(stored->recording, -1, &field, error) &&
+            gv_pictures_check(stored->settings, &field, error));
+}
+
+static bool export(const gv_stored *stored, char *const *inputs, const char *out, bool force,
+                   GError **error) {
     const gv_recording *recording = stored->recording;
     int64_t fields = gv_recording_rows(recording, GV_TABLE_FIELD);
     int64_t readings =
@@ -23,7 +33,9 @@ static bool export(const gv_stored *stored, const char *out, bool force, GError 
     if (fields + readings == 0)
         return gv_fail(error, GV_ERROR_UNAVAILABLE,
                        "%s holds no results; `gpuvisiond analyze` makes them from its frames", stored->stem);
-    if (!gv_output_check(out, force, error) || !gv_output_prepare(out, force, error))
+    gv_output_plan plan = {out, inputs, stored->settings, .fields = fields > 0, .readings = readings > 0};
+    if (!gv_output_check(out, force, error) || !check_quantity(stored, error) ||
+        !gv_output_prepare(&plan, error))
         return false;
     g_autoptr(GArray) sinks = gv_export_sinks(stored->settings, out);
     g_array_set_clear_func(sinks, free_sink);
@@ -62,6 +74,7 @@ int gv_export_main(int argc, char **argv, gv_backend_maker *) {
         return gv_program_fail(error);
     }
     g_autofree char *assignment = formats ? g_strconcat("export.formats=", formats, nullptr) : nullptr;
-    bool ok = gv_stored_open(&stored, &arguments, assignment, &error) && export(&stored, out, force, &error);
+    bool ok = gv_stored_open(&stored, &arguments, assignment, &error) &&
+              export(&stored, arguments.operands, out, force, &error);
     return ok ? GV_EXIT_DONE : gv_program_fail(error);
 }

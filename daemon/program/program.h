@@ -32,13 +32,6 @@ gv_settings *gv_arguments_settings(const gv_arguments *arguments, const cJSON *u
 /* Reports the error and returns its exit status: 2 for wrong usage or settings, else 1. */
 int gv_program_fail(const GError *error);
 
-/* Refuses a folder that holds an earlier run, unless `force`. */
-bool gv_output_check(const char *folder, bool force, GError **error);
-
-/* Makes the folder, and with `force` removes an earlier run's files. Call it once the run is known to work.
- */
-bool gv_output_prepare(const char *folder, bool force, GError **error);
-
 /* Before any thread starts: makes SIGINT, SIGTERM and SIGHUP wait for gv_program_next_signal, which gives 0
  * if none comes in time. */
 void gv_program_hold_signals(void);

@@ -3,15 +3,11 @@
 #include "base/array_values.h"
 #include "base/whole_file.h"
 #include "sink/columns.h"
+#include "sink/export/output_files.h"
 #include "sink/scribes.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
-
-#define NOTES_NAME "analysis.json"
-#define TRANSFORMS_NAME "transforms.csv"
-#define TRANSFORMS_HEADER "seq,a11,a12,shift_x_px,a21,a22,shift_y_px"
 
 typedef struct {
     char *folder;
@@ -70,30 +66,33 @@ static bool print_notes(FILE *stream, const void *notes, GError **) {
 }
 
 static bool write_notes(tables *self) {
-    g_autofree char *path = g_build_filename(self->folder, NOTES_NAME, nullptr);
-    bool due = self->notes_due;
+    if (!self->notes_due)
+        return true;
     self->notes_due = false;
-    return !due || gv_file_replace(path, print_notes, self->notes, &self->error);
+    g_autofree char *path = gv_output_claim(self->folder, GV_OUTPUT_NOTES, nullptr, &self->error);
+    return path && gv_file_replace(path, print_notes, self->notes, &self->error);
 }
 
-static bool write_sheet(tables *self, gv_sheet *sheet, const char *subfolder, const gv_frame_info *frame) {
+static bool write_sheet(tables *self, gv_sheet *sheet, gv_output_kind kind, const gv_frame_info *frame) {
     if (!sheet)
         return true;
-    g_autofree char *folder = g_build_filename(self->folder, subfolder, nullptr);
-    g_autofree char *path = *frame->name ? g_strdup_printf("%s/%s.csv", folder, frame->name)
-                                         : g_strdup_printf("%s/frame_%06" PRId64 ".csv", folder, frame->seq);
-    if (*subfolder)
-        g_mkdir_with_parents(folder, 0777);
-    return gv_scribes_write(self->scribes, sheet, path, &self->error);
+    g_autofree char *stem =
+        *frame->name ? g_strdup(frame->name) : g_strdup_printf("frame_%06" PRId64, frame->seq);
+    g_autofree char *path = gv_output_claim(self->folder, kind, stem, &self->error);
+    if (!path)
+        gv_sheet_free(sheet);
+    return path && gv_scribes_write(self->scribes, sheet, path, &self->error);
 }
 
 static bool write_transform(tables *self, const gv_message *message) {
     if (!self->transforms) {
-        g_autofree char *path = g_build_filename(self->folder, TRANSFORMS_NAME, nullptr);
+        g_autofree char *path = gv_output_claim(self->folder, GV_OUTPUT_TRANSFORMS, nullptr, &self->error);
+        if (!path)
+            return false;
         self->transforms = fopen(path, "wxe");
         if (!self->transforms)
             return gv_file_fail(path, &self->error);
-        (void)fputs(TRANSFORMS_HEADER "\n", self->transforms);
+        (void)fputs(GV_TRANSFORMS_HEADER "\n", self->transforms);
     }
     const gv_array *transform = gv_array_list_find(message->arrays, "transform");
     (void)fprintf(self->transforms, "%" PRId64, message->frame->seq);
@@ -117,10 +116,10 @@ static bool write_message(tables *self, const gv_message *message) {
     if (!self->scribes || !write_notes(self))
         return false;
     if (message->topic == GV_TOPIC_MATCHES)
-        return write_sheet(self, gv_columns_of_matches(message), "matches", message->frame) &&
+        return write_sheet(self, gv_columns_of_matches(message), GV_OUTPUT_MATCHES, message->frame) &&
                write_transform(self, message);
-    return write_sheet(self, gv_columns_of_points(message), "", message->frame) &&
-           write_sheet(self, gv_columns_of_sectors(message), "sectors", message->frame);
+    return write_sheet(self, gv_columns_of_points(message), GV_OUTPUT_POINTS, message->frame) &&
+           write_sheet(self, gv_columns_of_sectors(message), GV_OUTPUT_SECTORS, message->frame);
 }
 
 static void take(void *data, const gv_message *message) {
@@ -139,7 +138,7 @@ static bool flush(void *data, GError **error) {
     if (self->scribes)
         gv_scribes_finish(self->scribes, self->error ? nullptr : &self->error);
     if (!self->error && self->transforms && (fflush(self->transforms) != 0 || ferror(self->transforms)))
-        gv_file_fail(TRANSFORMS_NAME, &self->error);
+        gv_file_fail("transforms.csv", &self->error);
     if (!self->error && write_notes(self))
         return true;
     g_propagate_error(error, g_error_copy(self->error));
@@ -173,53 +172,4 @@ void gv_tables_on_failure(gv_sink sink, void (*call)(void *data, const char *mes
     tables *self = sink.self;
     self->on_failure = call;
     self->failure_data = data;
-}
-
-static bool begins_with(const char *path, const char *header) {
-    char start[64];
-    FILE *stream = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : nullptr;
-    if (!stream)
-        return false;
-    bool same = fread(start, strlen(header), 1, stream) == 1 && memcmp(start, header, strlen(header)) == 0;
-    (void)fclose(stream);
-    return same;
-}
-
-static GPtrArray *find_earlier_run(const char *folder) {
-    static const struct {
-        const char *subfolder, *ending, *header;
-    } kinds[] = {
-        {"", ".csv", GV_POINTS_HEADER},
-        {"sectors", ".csv", GV_SECTORS_HEADER},
-        {"matches", ".csv", GV_MATCHES_HEADER},
-        {"", TRANSFORMS_NAME, TRANSFORMS_HEADER},
-    };
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        g_autofree char *place = g_build_filename(folder, kinds[i].subfolder, nullptr);
-        g_autoptr(GDir) listing = g_dir_open(place, 0, nullptr);
-        for (const char *name = listing ? g_dir_read_name(listing) : nullptr; name;
-             name = g_dir_read_name(listing)) {
-            g_autofree char *path = g_build_filename(place, name, nullptr);
-            if (g_str_has_suffix(name, kinds[i].ending) && begins_with(path, kinds[i].header))
-                g_ptr_array_add(paths, g_steal_pointer(&path));
-        }
-    }
-    g_autofree char *notes = g_build_filename(folder, NOTES_NAME, nullptr);
-    if (access(notes, F_OK) == 0)
-        g_ptr_array_add(paths, g_steal_pointer(&notes));
-    return paths;
-}
-
-bool gv_tables_exist(const char *folder) {
-    g_autoptr(GPtrArray) paths = find_earlier_run(folder);
-    return paths->len > 0;
-}
-
-bool gv_tables_remove(const char *folder, GError **error) {
-    g_autoptr(GPtrArray) paths = find_earlier_run(folder);
-    for (unsigned i = 0; i < paths->len; i++)
-        if (unlink(paths->pdata[i]) != 0)
-            return gv_file_fail(paths->pdata[i], error);
-    return true;
 }

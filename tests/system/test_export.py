@@ -36,7 +36,9 @@ def stack(tmp_path):
 
 @pytest.fixture
 def recording(start_recorder, stack):
-    return record(start_recorder({"source.type": "files", "source.path": stack}), "pull", 4)
+    return record(
+        start_recorder({"source.type": "files", "source.path": stack, "source.times": 0.5}), "pull", 4
+    )
 
 
 def test_csv_and_hdf5_are_the_same_from_a_run_and_from_its_recording(stack, recording, tmp_path):
@@ -70,8 +72,7 @@ def test_vtk_reads_the_series_and_failed_points_keep_their_place(recording, tmp_
         ".//DataSet"
     )
     field = table(recording, "field")
-    seconds = (field["time_ns"][1:] - field["time_ns"][1]) / 1e9
-    np.testing.assert_allclose([float(step.get("timestep")) for step in steps], seconds, atol=1e-5)
+    assert [float(step.get("timestep")) for step in steps] == [0.5, 1, 1.5]
     reader = readers.vtkXMLStructuredGridReader()
     reader.SetFileName(str(tmp_path / "out" / steps[-1].get("file")))
     reader.Update()

@@ -11,7 +11,7 @@ constexpr int64_t CLOSE_WITHIN_NS = 3600000000000;
 static const char SOURCE_TYPE[] = "export";
 
 typedef struct {
-    char *path;
+    char *folder, *path;
     gv_outline outline;          /* holds until the next change */
     gv_session *_Atomic session; /* made at the first frame, so that a run that cannot start leaves no file */
     GError *failure;
@@ -34,7 +34,9 @@ static void configure_session(archive *self, gv_session *session) {
 
 static void begin(archive *self) {
     static const gv_record_options options = {.every = 1, .buffer_bytes = BUFFER_BYTES, .exported = true};
-    gv_session *session = gv_session_new(self->path, &options, nullptr, nullptr, &self->failure);
+    self->path = gv_output_claim(self->folder, GV_OUTPUT_ARCHIVE, nullptr, &self->failure);
+    gv_session *session =
+        self->path ? gv_session_new(self->path, &options, nullptr, nullptr, &self->failure) : nullptr;
     if (session)
         configure_session(self, session);
     self->session = session;
@@ -80,6 +82,7 @@ static void free_archive(void *data) {
     gv_session_free(self->session);
     g_clear_error(&self->failure);
     g_free(self->path);
+    g_free(self->folder);
     g_free(self);
 }
 
@@ -92,7 +95,7 @@ static const gv_sink_ops ops = {.name = "archive",
 
 gv_sink gv_archive_new(const char *folder) {
     archive *self = g_new0(archive, 1);
-    self->path = g_build_filename(folder, GV_ARCHIVE_NAME, nullptr);
+    self->folder = g_strdup(folder);
     return (gv_sink){&ops, self};
 }
 

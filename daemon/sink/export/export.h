@@ -3,16 +3,11 @@
 #pragma once
 
 #include "engine/sink.h"
+#include "sink/export/output_files.h"
 #include "store/format.h"
-
-#define GV_ARCHIVE_NAME "results.h5"
 
 /* A new array of gv_sink, whose sinks the caller frees. The folder must exist. */
 GArray *gv_export_sinks(const gv_settings *settings, const char *folder);
-
-/* Whether the folder holds files that these sinks write, and their removal. */
-bool gv_exports_exist(const char *folder);
-bool gv_exports_remove(const char *folder, GError **error);
 
 /* Whether export.formats asks for CSV tables. */
 bool gv_export_wants_csv(const gv_settings *settings);
@@ -22,15 +17,14 @@ gv_sink gv_archive_new(const char *folder);  /* results.h5, in the format of a r
 gv_sink gv_paraview_new(const char *folder); /* fields.pvd and vtk/NAME.vts */
 gv_sink gv_pictures_new(const char *folder); /* overlays/NAME.png */
 
+/* Refuses an export.quantity that pictures of such a field could not show. */
+bool gv_pictures_check(const gv_settings *settings, const gv_field *field, GError **error);
+
 /* Whether the file is an archive, and not a recording that has its name. */
 bool gv_archive_is(const char *path);
 
 /* Gives an archive a gap of the recording that it is exported from. Other sinks ignore it. */
 void gv_archive_inherit_gap(gv_sink sink, const gv_gap *gap);
-
-/* The path of a file in a subfolder, which it makes. */
-char *gv_export_path(const char *folder, const char *subfolder, const char *stem, const char *ending,
-                     GError **error);
 
 /* Whether a frame's field is exported: the reference's own is not. */
 static inline bool gv_export_takes_field(const gv_message *message) {

@@ -3,18 +3,18 @@
 
 #include "base/array_values.h"
 #include "base/whole_file.h"
+#include "sink/export/stopwatch.h"
 #include "sink/load/scale.h"
 
 #include <math.h>
-#include <stdatomic.h>
 
 enum { HIDDEN_POINT = 2 }; /* vtkDataSetAttributes::HIDDENPOINT */
 
 typedef struct {
     char *folder;
     double mm_per_px;
-    atomic_bool timed; /* the frames come from a recording, so their times mean something */
-    int64_t first_time_ns;
+    gv_stopwatch stopwatch;
+    bool timed; /* the first field has a time; else frames are counted */
     double last_step;
     GString *entries;
     GError *failure;
@@ -106,14 +106,15 @@ static bool write_frame(const paraview *self, const gv_message *message, GError 
             gv_array_list_add(&content.data, *array);
     gv_array_list_add(&content.data, (gv_array){"vtkGhostType", "", GV_U8, 2, {rows, columns}, ghosts});
     gv_array_list_add(&content.data, (gv_array){"Points", "", GV_F32, 3, {rows, columns, 3}, positions});
-    g_autofree char *path = gv_export_path(self->folder, "vtk", message->frame->name, ".vts", error);
+    g_autofree char *path = gv_output_claim(self->folder, GV_OUTPUT_GRID, message->frame->name, error);
     return path && gv_file_replace(path, write_grid, &content, error);
 }
 
 static void list_frame(paraview *self, const gv_frame_info *frame) {
-    if (!self->first_time_ns)
-        self->first_time_ns = frame->time_ns;
-    double step = self->timed ? (double)(frame->time_ns - self->first_time_ns) * 1e-9 : (double)frame->seq;
+    double seconds = gv_stopwatch_read(&self->stopwatch, frame);
+    if (self->entries->len == 0)
+        self->timed = !isnan(seconds);
+    double step = self->timed ? seconds : (double)frame->seq;
     /* ParaView would merge frames of one time, and reorder those of a clock that was set back. */
     self->last_step = self->entries->len == 0 || step > self->last_step ? step : self->last_step + 1e-6;
     char time[G_ASCII_DTOSTR_BUF_SIZE];
@@ -130,7 +131,7 @@ static bool wants(void *, gv_topic topic, const gv_frame_info *) {
 static void take(void *data, const gv_message *message) {
     paraview *self = data;
     if (message->topic == GV_TOPIC_REFERENCE)
-        self->timed = message->frame->replay != nullptr;
+        gv_stopwatch_reference(&self->stopwatch, message->frame);
     else if (gv_export_takes_field(message) && !self->failure && write_frame(self, message, &self->failure))
         list_frame(self, message->frame);
 }
@@ -150,9 +151,10 @@ static bool write_collection(FILE *file, const void *subject, GError **) {
 
 static bool flush(void *data, GError **error) {
     paraview *self = data;
-    g_autofree char *path = g_build_filename(self->folder, "fields.pvd", nullptr);
-    return gv_export_check(self->failure, error) &&
-           (self->entries->len == 0 || gv_file_replace(path, write_collection, self, error));
+    if (self->failure || self->entries->len == 0)
+        return gv_export_check(self->failure, error);
+    g_autofree char *path = gv_output_claim(self->folder, GV_OUTPUT_COLLECTION, nullptr, error);
+    return path && gv_file_replace(path, write_collection, self, error);
 }
 
 static void free_paraview(void *data) {

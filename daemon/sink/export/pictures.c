@@ -2,10 +2,12 @@
 #include "sink/export/export.h"
 
 #include "base/whole_file.h"
+#include "schema/lab.h"
 #include "sink/export/overlay.h"
 #include "sink/load/scale.h"
 #include "source/replay_hint.h"
 
+#include <libdeflate.h>
 #include <math.h>
 #include <pthread.h>
 
@@ -57,8 +59,9 @@ static gv_backdrop *claim(pictures *self, int64_t seq) {
     return own;
 }
 
-static const gv_array *choose_array(const pictures *self, const gv_array_list *arrays, GError **error) {
-    const char *name = gv_settings_string(self->settings, "export.quantity");
+static const gv_array *choose_array(const gv_settings *settings, const gv_array_list *arrays,
+                                    GError **error) {
+    const char *name = gv_settings_string(settings, "export.quantity");
     if (!*name)
         name = gv_array_list_find(arrays, "exx") ? "exx" : "u";
     const char *known[GV_ARRAY_LIST_MAX + 1] = {};
@@ -71,8 +74,28 @@ static const gv_array *choose_array(const pictures *self, const gv_array_list *a
     return nullptr;
 }
 
-static bool write_bytes(FILE *file, const void *subject, GError **) {
-    fwrite(g_bytes_get_data((GBytes *)subject, nullptr), 1, g_bytes_get_size((GBytes *)subject), file);
+bool gv_pictures_check(const gv_settings *settings, const gv_field *field, GError **error) {
+    const char *name = gv_settings_string(settings, "export.quantity");
+    /* The arrays in millimetres are added later. */
+    return !(gv_settings_choices(settings, "export.formats") & GV_EXPORT_PNG) || !*name ||
+           (g_str_has_suffix(name, "_mm") && !isnan(gv_scale_of(settings))) ||
+           choose_array(settings, &field->points, error);
+}
+
+/* Our mark follows the header, as a chunk of its own. */
+static bool write_marked(FILE *file, const void *subject, GError **) {
+    enum { HEADER_BYTES = 33, TYPE_BYTES = 4 };
+    static const char chunk[] = "tEXt" GV_PICTURE_MARK;
+    size_t size = 0;
+    const uint8_t *png = g_bytes_get_data((GBytes *)subject, &size);
+    uint32_t length = GUINT32_TO_BE(sizeof chunk - 1 - TYPE_BYTES);
+    uint32_t sum = libdeflate_crc32(0, chunk, sizeof chunk - 1);
+    sum = GUINT32_TO_BE(sum);
+    fwrite(png, 1, HEADER_BYTES, file);
+    fwrite(&length, sizeof length, 1, file);
+    fwrite(chunk, 1, sizeof chunk - 1, file);
+    fwrite(&sum, sizeof sum, 1, file);
+    fwrite(png + HEADER_BYTES, 1, size - HEADER_BYTES, file);
     return true;
 }
 
@@ -84,7 +107,7 @@ static bool draw(const pictures *self, const gv_message *message, const gv_backd
                           .grid = &message->field->grid,
                           .u = gv_array_list_find(message->arrays, "u"),
                           .v = gv_array_list_find(message->arrays, "v"),
-                          .values = choose_array(self, message->arrays, error),
+                          .values = choose_array(self->settings, message->arrays, error),
                           .low = range[0],
                           .high = range[1],
                           .mm_per_px = gv_scale_of(self->settings),
@@ -95,8 +118,8 @@ static bool draw(const pictures *self, const gv_message *message, const gv_backd
         return gv_fail(error, GV_ERROR_IO, "there is no image to draw %s on", message->frame->name);
     g_autoptr(GBytes) png = gv_overlay_draw(&overlay, error);
     g_autofree char *path =
-        png ? gv_export_path(self->folder, "overlays", message->frame->name, ".png", error) : nullptr;
-    return path && gv_file_replace(path, write_bytes, png, error);
+        png ? gv_output_claim(self->folder, GV_OUTPUT_PICTURE, message->frame->name, error) : nullptr;
+    return path && gv_file_replace(path, write_marked, png, error);
 }
 
 static bool wants(void *data, gv_topic topic, const gv_frame_info *frame) {

@@ -19,6 +19,7 @@ cJSON *gv_results_settings(const gv_recording *recording, const char *path, cJSO
         last ? gv_replay_settings_at(recording, path, row, first, error) : nullptr;
     if (!settings)
         return nullptr;
+    cJSON_AddBoolToObject(*first, "has_images", gv_recording_rows(recording, GV_TABLE_FRAMES) > 0);
     cJSON *patch = cJSON_CreateObject();
     for (const gv_row *const *each = gv_settings_rows(); *each; each++) {
         const char *key = (*each)->key;
@@ -38,10 +39,12 @@ bool gv_results_check_settings(const gv_settings *settings, const cJSON *recorde
         /* The test's own configuration names the mask by its original file. */
         if (!may_come_late(key) && !cJSON_Compare(value, now, true) &&
             !cJSON_Compare(gv_json_at(gv_json_at(first, "settings"), key), now, true))
-            return gv_fail(error, GV_ERROR_INVALID,
-                           "%s: the stored results were made with another value; `gpuvisiond analyze` makes "
-                           "new ones",
-                           key);
+            return gv_fail(
+                error, GV_ERROR_INVALID, "%s: the stored results were made with another value%s", key,
+                cJSON_IsTrue(gv_json_at(first, "has_images"))
+                    ? "; `gpuvisiond analyze` makes new ones from this recording"
+                    : ", and this file holds no images to make new ones from; give the original images, "
+                      "or a recording that has its frames, to `gpuvisiond analyze`");
     }
     return true;
 }

@@ -6,7 +6,7 @@
 
 /* A new patch of the settings that the results were made with. The scale, the cross-section and the notes for
  * the report are the last that were set, since they are often measured late. `first` gets the first row of
- * the settings table. */
+ * the settings table, with `has_images` added. */
 cJSON *gv_results_settings(const gv_recording *recording, const char *path, cJSON **first, GError **error);
 
 /* Refuses settings that only a new analysis could honour. */

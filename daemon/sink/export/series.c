@@ -4,6 +4,7 @@
 #include "base/array_values.h"
 #include "base/whole_file.h"
 #include "schema/lab.h"
+#include "sink/export/stopwatch.h"
 #include "source/replay_hint.h"
 
 #include <math.h>
@@ -17,7 +18,8 @@ typedef struct {
     FILE *file;
     GError *failure;
     GString *row; /* waits for its channels; empty if there is none */
-    int64_t row_seq, first_time_ns;
+    int64_t row_seq;
+    gv_stopwatch stopwatch;
 } series;
 
 /* A spreadsheet would run a cell that begins like a formula. */
@@ -64,14 +66,13 @@ static void append_gauges(const series *self, const gv_array_list *arrays, bool 
 }
 
 static bool open_table(series *self, const gv_message *first) {
-    self->path = gv_export_path(self->folder, "series", "time_series", ".csv", &self->failure);
+    self->path = gv_output_claim(self->folder, GV_OUTPUT_SERIES, nullptr, &self->failure);
     if (!self->path)
         return false;
     self->file = fopen(self->path, "we");
     if (!self->file)
         return gv_file_fail(self->path, &self->failure);
-    self->first_time_ns = first->frame->time_ns;
-    g_autoptr(GString) headings = g_string_new("frame,seq,time_s,time_ns");
+    g_autoptr(GString) headings = g_string_new(GV_SERIES_HEADER);
     append_gauges(self, first->arrays, true, headings);
     for (const cJSON *name = self->channels->child, *unit = self->units->child; name;
          name = name->next, unit = unit->next)
@@ -102,7 +103,7 @@ static void begin_row(series *self, const gv_message *message) {
     self->row_seq = frame->seq;
     append_text(self->row, frame->name);
     g_string_append_printf(self->row, ",%" G_GINT64_FORMAT, frame->replay ? frame->replay->seq : frame->seq);
-    append_number(self->row, "%.9f", (double)(frame->time_ns - self->first_time_ns) * 1e-9);
+    append_number(self->row, "%.9f", gv_stopwatch_read(&self->stopwatch, frame));
     g_string_append_printf(self->row, ",%" G_GINT64_FORMAT, frame->time_ns);
     append_gauges(self, message->arrays, false, self->row);
 }
@@ -118,13 +119,16 @@ static void add_message(series *self, const gv_message *message) {
 }
 
 static bool wants(void *, gv_topic topic, const gv_frame_info *) {
-    return topic == GV_TOPIC_GAUGES || topic == GV_TOPIC_CHANNELS;
+    return topic == GV_TOPIC_GAUGES || topic == GV_TOPIC_CHANNELS || topic == GV_TOPIC_REFERENCE;
 }
 
 static void take(void *data, const gv_message *message) {
     series *self = data;
     pthread_mutex_lock(&self->lock);
-    add_message(self, message);
+    if (message->topic == GV_TOPIC_REFERENCE)
+        gv_stopwatch_reference(&self->stopwatch, message->frame);
+    else
+        add_message(self, message);
     pthread_mutex_unlock(&self->lock);
 }
 

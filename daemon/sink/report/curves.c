@@ -38,51 +38,72 @@ static bool read_values(gv_table_reader *table, int64_t row, const char *column,
     return true;
 }
 
-static bool read_rows(gv_curves *curves, const gv_recording *recording, gv_table_reader *lead,
-                      const gv_bank *bank, GError **error) {
-    gv_table_reader *channels = gv_recording_table(recording, GV_TABLE_CHANNELS);
-    int64_t first_ns = 0;
-    for (size_t row = 0; row < curves->rows; row++) {
-        gv_row_key key;
-        int64_t channel_row = -1;
-        double strain[GV_MAX_GAUGES], values[GV_MAX_CHANNELS];
-        if (!gv_table_key(lead, (int64_t)row, &key, error) ||
-            !gv_table_find(channels, key, &channel_row, error) ||
-            !read_values(lead, (int64_t)row, "strain", curves->gauges, row, strain, error) ||
-            !read_values(channels, channel_row, "values", curves->channels, row, values, error))
-            return false;
-        first_ns = row == 0 ? key.time_ns : first_ns;
-        curves->time_s[row] = ((double)key.time_ns - (double)first_ns) * 1e-9;
-        curves->stress[row] = (float)gv_bank_stress(bank, values);
-    }
+typedef struct {
+    const gv_timing *timing;
+    const gv_dimensions *dimensions;
+    gv_table_id lead;
+    gv_bank *bank;
+    const gv_settings *settings; /* the bank's */
+} reading;
+
+/* Stress is by the cross-section that was in force for the row. */
+static bool follow_dimensions(reading *from, int64_t generation, GError **error) {
+    gv_settings *settings = gv_dimensions_at(from->dimensions, generation);
+    if (settings == from->settings)
+        return true;
+    if (!gv_bank_check(settings, error))
+        return false;
+    from->bank = gv_bank_new(settings, from->bank);
+    from->settings = settings;
     return true;
 }
 
-gv_curves *gv_curves_read(const gv_recording *recording, gv_settings *settings, GError **error) {
+static bool read_row(gv_curves *curves, reading *from, size_t row, GError **error) {
+    gv_table_reader *lead = gv_recording_table(from->timing->recording, from->lead);
+    gv_table_reader *channels = gv_recording_table(from->timing->recording, GV_TABLE_CHANNELS);
+    gv_row_key key;
+    int64_t channel_row = -1, generation = 0;
+    double strain[GV_MAX_GAUGES], values[GV_MAX_CHANNELS];
+    if (!gv_table_key(lead, (int64_t)row, &key, error) ||
+        !gv_table_integer(lead, (int64_t)row, "generation", &generation, error) ||
+        !follow_dimensions(from, generation, error) || !gv_table_find(channels, key, &channel_row, error) ||
+        !read_values(lead, (int64_t)row, "strain", curves->gauges, row, strain, error) ||
+        !read_values(channels, channel_row, "values", curves->channels, row, values, error) ||
+        !gv_timing_seconds(from->timing, from->lead, (int64_t)row, &curves->time[row], error))
+        return false;
+    /* Each run counts from 0, so a later one goes on from the last. */
+    if (!gv_timing_known(from->timing))
+        curves->time[row] = row > 0 ? fmax((double)key.seq, curves->time[row - 1] + 1) : (double)key.seq;
+    curves->stress[row] = (float)gv_bank_stress(from->bank, values);
+    return true;
+}
+
+gv_curves *gv_curves_read(const gv_timing *timing, const gv_settings *settings,
+                          const gv_dimensions *dimensions, GError **error) {
     if (!gv_bank_check(settings, error))
         return nullptr;
-    gv_table_reader *gauges = gv_recording_table(recording, GV_TABLE_GAUGES);
-    gv_table_reader *lead = gauges ? gauges : gv_recording_table(recording, GV_TABLE_CHANNELS);
+    bool has_gauges = gv_recording_table(timing->recording, GV_TABLE_GAUGES);
+    reading from = {timing, dimensions, .lead = has_gauges ? GV_TABLE_GAUGES : GV_TABLE_CHANNELS};
     g_autoptr(gv_curves) curves = g_new0(gv_curves, 1);
-    curves->rows = gv_table_rows(lead);
-    curves->time_s = g_try_new(double, curves->rows + 1);
+    curves->rows = gv_recording_rows(timing->recording, from.lead);
+    curves->time = g_try_new(double, curves->rows + 1);
     curves->stress = g_try_new(float, curves->rows + 1);
-    bool fits = curves->time_s && curves->stress;
+    bool fits = curves->time && curves->stress;
     curves->gauges =
-        name_curves(gauges ? gv_settings_json(settings, "gauges") : nullptr, curves->rows, &fits);
+        name_curves(has_gauges ? gv_settings_json(settings, "gauges") : nullptr, curves->rows, &fits);
     curves->channels = name_curves(gv_settings_json(settings, "load.channels"), curves->rows, &fits);
-    gv_bank *bank = gv_bank_new(settings, nullptr);
     bool ok =
-        fits ? read_rows(curves, recording, lead, bank, error)
-             : gv_fail(error, GV_ERROR_MEMORY, "no memory for the recording's %zu readings", curves->rows);
-    gv_bank_free(bank);
+        fits || gv_fail(error, GV_ERROR_MEMORY, "no memory for the recording's %zu readings", curves->rows);
+    for (size_t row = 0; ok && row < curves->rows; row++)
+        ok = read_row(curves, &from, row, error);
+    g_clear_pointer(&from.bank, gv_bank_free);
     return ok ? g_steal_pointer(&curves) : nullptr;
 }
 
 void gv_curves_free(gv_curves *curves) {
     g_array_unref(curves->gauges);
     g_array_unref(curves->channels);
-    g_free(curves->time_s);
+    g_free(curves->time);
     g_free(curves->stress);
     g_free(curves);
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "schema/lab.h"
-#include "store/recording.h"
+#include "sink/load/dimensions.h"
+#include "sink/report/timing.h"
 
 typedef struct {
     char *name, *unit;
@@ -11,12 +12,13 @@ typedef struct {
 
 typedef struct {
     size_t rows;
-    double *time_s;            /* since the first row */
+    double *time;              /* seconds since the reference; for frames without times, their numbers */
     GArray *gauges, *channels; /* of gv_curve: strain, and values */
     float *stress;             /* MPa */
 } gv_curves;
 
-gv_curves *gv_curves_read(const gv_recording *recording, gv_settings *settings, GError **error);
+gv_curves *gv_curves_read(const gv_timing *timing, const gv_settings *settings,
+                          const gv_dimensions *dimensions, GError **error);
 void gv_curves_free(gv_curves *curves);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_curves, gv_curves_free)
 

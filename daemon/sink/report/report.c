@@ -36,16 +36,34 @@ static void write_head(GString *page, const gv_report *report, const char *title
             title);
     g_string_append_printf(page, "<style>%s</style></head><body>\n", STYLE);
     const char *specimen = gv_settings_string(report->settings, "report.specimen");
-    g_autoptr(GDateTime) began = g_date_time_new_from_unix_utc(report->first_ns / 1000000000);
-    g_autofree char *date = began && report->clock ? g_date_time_format(began, "%F %T UTC") : nullptr;
-    gv_html(page,
-            "<h1>%s</h1>\n<p class=\"sub\">%s%s%s; %" G_GINT64_FORMAT " frames in %.4g s, %" G_GINT64_FORMAT
-            " missing. Two-dimensional digital image correlation.</p>\n",
-            title, specimen, *specimen ? "; " : "", date ? date : "undated", gv_table_rows(report->clock),
-            (double)(report->last_ns - report->first_ns) * 1e-9, gv_report_missing_frames(report));
+    const gv_timing *timing = &report->timing;
+    g_autoptr(GDateTime) began = g_date_time_new_from_unix_utc(timing->began_ns / 1000000000);
+    g_autofree char *date = began && timing->frames > 0
+                                ? g_date_time_format(began, timing->live ? "%F %T UTC" : "analysed %F %T UTC")
+                                : nullptr;
+    gv_html(page, "<h1>%s</h1>\n<p class=\"sub\">%s%s%s; %" G_GINT64_FORMAT " frames", title, specimen,
+            *specimen ? "; " : "", date ? date : "undated", timing->frames);
+    if (!isnan(timing->duration_s))
+        gv_html(page, timing->duration_s < 1e3 ? " in %.4g s" : " in %.0f s", timing->duration_s);
+    gv_html(page, ", %s%" G_GINT64_FORMAT " missing. Two-dimensional digital image correlation.</p>\n",
+            gv_report_missing_estimated(report) ? "about " : "", gv_report_missing_frames(report));
+}
+
+static void warn(GString *page, const char *text) {
+    if (text)
+        gv_html(page, "<p class=\"warning\">%s</p>\n", text);
+}
+
+static bool write_warnings(GString *page, const gv_report *report, GError **) {
     if (strcmp(gv_json_string(report->document, "settings.source.type", ""), "simulator") == 0 &&
         strcmp(gv_json_string(report->document, "source.type", ""), "export") != 0)
-        g_string_append(page, "<p class=\"warning\">The images were simulated: this is no real test.</p>\n");
+        warn(page, "The images were simulated: this is no real test.");
+    warn(page, gv_recording_caveats(report->recording));
+    for (guint i = 0; i < report->events->len; i++)
+        if (strcmp(gv_json_string(report->events->pdata[i], "type", ""), "resume") == 0)
+            warn(page, gv_json_string(report->events->pdata[i], "message", nullptr));
+    warn(page, gv_dimensions_warning(report->document));
+    return true;
 }
 
 static bool write_limits(GString *page, const gv_report *report, GError **) {
@@ -80,27 +98,28 @@ static GPtrArray *read_events(const gv_recording *recording, GError **error) {
     return g_steal_pointer(&events);
 }
 
-static bool find_clock(gv_report *report, GError **error) {
-    for (int table = GV_TABLE_FRAMES; table <= GV_TABLE_CHANNELS; table++)
-        if (gv_recording_rows(report->recording, table) > gv_table_rows(report->clock))
-            report->clock = gv_recording_table(report->recording, table);
-    return !report->clock || (gv_table_integer(report->clock, 0, "time_ns", &report->first_ns, error) &&
-                              gv_table_integer(report->clock, gv_table_rows(report->clock) - 1, "time_ns",
-                                               &report->last_ns, error));
-}
-
 char *gv_report_page(const gv_recording *recording, const char *title, gv_settings *settings,
                      const cJSON *document, GError **error) {
-    static gv_report_section *const sections[] = {gv_report_load,  gv_report_gauges,   gv_report_fields,
-                                                  gv_report_noise, gv_report_hardware, gv_report_analysis,
-                                                  write_limits,    gv_report_gaps,     gv_report_events};
-    g_autoptr(gv_curves) curves = gv_curves_read(recording, settings, error);
+    static gv_report_section *const sections[] = {
+        write_warnings,     gv_report_load,     gv_report_gauges, gv_report_fields, gv_report_noise,
+        gv_report_hardware, gv_report_analysis, write_limits,     gv_report_gaps,   gv_report_events};
+    gv_timing timing;
+    g_autoptr(gv_dimensions) dimensions = gv_dimensions_new(settings, document);
+    g_autoptr(gv_curves) curves = gv_timing_read(&timing, recording, error)
+                                      ? gv_curves_read(&timing, settings, dimensions, error)
+                                      : nullptr;
     g_autoptr(GPtrArray) events = curves ? read_events(recording, error) : nullptr;
     g_autoptr(GArray) gaps = events ? gv_recording_gaps(recording, error) : nullptr;
-    gv_report report = {
-        recording, settings, document, curves, events, gaps, .mm_per_px = gv_scale_of(settings)};
-    if (!gaps || !gv_recording_layout(recording, GV_TABLE_REFERENCE, &report.layout, error) ||
-        !find_clock(&report, error))
+    gv_report report = {recording,
+                        settings,
+                        document,
+                        curves,
+                        events,
+                        gaps,
+                        .mm_per_px = gv_scale_of(settings),
+                        .dimensions = dimensions,
+                        .timing = timing};
+    if (!gaps || !gv_recording_layout(recording, GV_TABLE_REFERENCE, &report.layout, error))
         return nullptr;
     for (guint i = 0; i < events->len; i++)
         if (cJSON_IsObject(gv_json_at(events->pdata[i], "check")))

@@ -2,6 +2,7 @@
 #include "sink/report/sections.h"
 
 #include "base/array_values.h"
+#include "sink/load/cycle_totals.h"
 #include "sink/report/chart.h"
 #include "sink/report/elastic.h"
 
@@ -87,8 +88,11 @@ static void explain_fit(GString *page, const gv_report *report, const gv_elastic
     gv_html(
         page,
         "<p class=\"note\">Least squares over %d readings of the gauge “%s” in the first loading, from %.4g "
-        "to %.4g MPa, on a cross-section of %g mm². They scatter by %.2g microstrain about the line. ",
+        "to %.4g MPa, on a cross-section of %g mm²%s. They scatter by %.2g microstrain about the line. ",
         fit->points, axial->name, fit->low, fit->high, gv_settings_number(report->settings, "specimen.area"),
+        gv_dimensions_at(report->dimensions, 0) != gv_dimensions_at(report->dimensions, INT64_MAX)
+            ? " at the end"
+            : "",
         1e6 * fit->scatter);
     if (transverse)
         gv_html(page, "Poisson's ratio is from the gauge “%s”.</p>\n", transverse->name);
@@ -137,7 +141,20 @@ bool gv_report_load(GString *page, const gv_report *report, GError **error) {
     return true;
 }
 
-static void write_gauge_row(GString *page, const gv_report *report, int index, const gv_array *cycles) {
+static const char *time_label(const gv_report *report) {
+    return gv_timing_known(&report->timing) ? "Time (s)" : "Frame";
+}
+
+static void write_cycles(GString *page, const gv_cycle_total *cycles) {
+    gv_html(page, "<td>%s%" G_GINT64_FORMAT, cycles->has_gap ? "at least " : "", cycles->recorded);
+    if (cycles->has_gap)
+        g_string_append(page, " (the readings have a gap)");
+    if (cycles->last != cycles->recorded)
+        gv_html(page, "; %" G_GINT64_FORMAT " since the last reference", cycles->last);
+    g_string_append(page, "</td>");
+}
+
+static void write_gauge_row(GString *page, const gv_report *report, int index, const gv_cycle_total *cycles) {
     const gv_curve *gauge = gv_curve_at(report->curves->gauges, index);
     size_t rows = report->curves->rows;
     gv_array_summary strain = gv_array_summarise(&(gv_array){.dtype = GV_F32, 1, {rows}, gauge->values});
@@ -147,28 +164,27 @@ static void write_gauge_row(GString *page, const gv_report *report, int index, c
     gv_html(page, "<tr><td>%s</td><td>%.1f px", gauge->name, length);
     if (!isnan(report->mm_per_px))
         gv_html(page, ", %.4g mm", length * report->mm_per_px);
-    gv_html(page, "</td><td>%.4f</td><td>%.4f</td><td>%.0f</td><td>%zu</td></tr>\n", 100 * strain.min,
-            100 * strain.max, (size_t)index < gv_array_elements(cycles) ? gv_array_value(cycles, index) : NAN,
-            rows - strain.count);
+    gv_html(page, "</td><td>%.4f</td><td>%.4f</td>", 100 * strain.min, 100 * strain.max);
+    write_cycles(page, cycles);
+    gv_html(page, "<td>%zu</td></tr>\n", rows - strain.count);
 }
 
 static bool write_gauges(GString *page, const gv_report *report, GError **error) {
     const gv_curves *curves = report->curves;
-    gv_array cycles;
-    if (!gv_table_cell(gv_recording_table(report->recording, GV_TABLE_GAUGES), (int64_t)curves->rows - 1,
-                       "cycles", &cycles, error))
-        return false;
     int count = (int)curves->gauges->len;
+    g_autofree gv_cycle_total *cycles = g_new0(gv_cycle_total, count);
+    if (!gv_cycle_totals_read(report->recording, count, cycles, error))
+        return false;
     g_autofree gv_chart_line *lines = g_new(gv_chart_line, count);
     for (int i = 0; i < count; i++)
-        lines[i] = (gv_chart_line){gv_curve_at(curves->gauges, i)->name, curves->rows, curves->time_s,
+        lines[i] = (gv_chart_line){gv_curve_at(curves->gauges, i)->name, curves->rows, curves->time,
                                    .y = gv_curve_at(curves->gauges, i)->values};
-    gv_chart_draw(page, &(gv_chart){"Time (s)", "Engineering strain (%)", 1, 100, lines, count});
+    gv_chart_draw(page, &(gv_chart){time_label(report), "Engineering strain (%)", 1, 100, lines, count});
     g_string_append(page,
                     "<table><tr><th>Gauge</th><th>Length</th><th>Least strain (%)</th><th>Greatest strain "
                     "(%)</th><th>Cycles</th><th>Frames lost</th></tr>\n");
     for (int i = 0; i < count; i++)
-        write_gauge_row(page, report, i, &cycles);
+        write_gauge_row(page, report, i, &cycles[i]);
     g_string_append(page, "</table>\n");
     return true;
 }
@@ -184,12 +200,12 @@ bool gv_report_gauges(GString *page, const gv_report *report, GError **error) {
         const gv_curve *channel = gv_curve_at(curves->channels, i);
         g_autofree char *label =
             g_strdup_printf(*channel->unit ? "%s (%s)" : "%s%s", channel->name, channel->unit);
-        gv_chart_line line = {channel->name, curves->rows, curves->time_s, .y = channel->values};
+        gv_chart_line line = {channel->name, curves->rows, curves->time, .y = channel->values};
         if (isnan(furthest(channel->values, curves->rows)))
             gv_html(page, "<p class=\"warning\">The channel “%s” has no value at any frame.</p>\n",
                     channel->name);
         else
-            gv_chart_draw(page, &(gv_chart){"Time (s)", label, 1, 1, &line, 1});
+            gv_chart_draw(page, &(gv_chart){time_label(report), label, 1, 1, &line, 1});
     }
     return true;
 }

@@ -5,6 +5,7 @@
 #include "compute/noise_floor.h"
 #include "sink/export/overlay.h"
 #include "sink/export/results.h"
+#include "sink/load/scale.h"
 
 #include <math.h>
 
@@ -95,14 +96,24 @@ static bool write_pictures(GString *page, const gv_report *report, int64_t row, 
     static const char *const quantities[] = {"exx", "eyy", "u", "v"};
     gv_field field;
     gv_row_key key;
-    gv_overlay overlay = {.grid = &field.grid, .low = NAN, .high = NAN, .mm_per_px = report->mm_per_px};
+    gv_overlay overlay = {.grid = &field.grid, .low = NAN, .high = NAN};
+    int64_t generation = 0;
+    double seconds = NAN;
+    g_autofree char *name = nullptr;
     if (!gv_results_field(report->recording, row, &field, error) ||
         !gv_table_key(table_of(report, GV_TABLE_FIELD), row, &key, error) ||
+        !gv_table_integer(table_of(report, GV_TABLE_FIELD), row, "generation", &generation, error) ||
+        !gv_timing_seconds(&report->timing, GV_TABLE_FIELD, row, &seconds, error) ||
+        !gv_recording_name(report->recording, key, &name, error) ||
         !read_backdrop(report, key, &overlay, error))
         return false;
-    g_autofree char *caption = g_strdup_printf("frame %" G_GINT64_FORMAT ", %.4g s", key.seq,
-                                               (double)(key.time_ns - report->first_ns) * 1e-9);
-    overlay.caption = caption;
+    g_autoptr(GString) caption = g_string_new(name);
+    if (!name)
+        g_string_printf(caption, "frame %" G_GINT64_FORMAT, key.seq);
+    if (!isnan(seconds))
+        g_string_append_printf(caption, ", %.*g s", fabs(seconds) < 1e3 ? 4 : 7, seconds);
+    overlay.caption = caption->str;
+    overlay.mm_per_px = gv_scale_of(gv_dimensions_at(report->dimensions, generation));
     overlay.u = gv_array_list_find(&field.points, "u");
     overlay.v = gv_array_list_find(&field.points, "v");
     gv_html(page, "<p>%s, on the %s image:</p>\n<div class=\"%s\">", moment,

@@ -6,7 +6,33 @@
 enum { LONG_LIST = 20 };
 
 static double seconds_in(const gv_report *report, double time_ns) {
-    return (time_ns - (double)report->first_ns) * 1e-9;
+    return gv_timing_event_seconds(&report->timing, time_ns);
+}
+
+static void write_headings(GString *page, const gv_report *report, const char *others) {
+    g_string_append_printf(page, "<tr><th>%s (s)</th>%s</tr>\n",
+                           report->timing.live || report->timing.frames == 0 ? "Time" : "Into the analysis",
+                           others);
+}
+
+bool gv_report_missing_estimated(const gv_report *report) {
+    bool estimated = false;
+    for (guint i = 0; i < report->gaps->len; i++)
+        estimated |= g_array_index(report->gaps, gv_gap, i).cause == GV_GAP_RESTART;
+    return estimated;
+}
+
+static void write_gap(GString *page, const gv_report *report, const gv_gap *gap) {
+    bool restart = gap->cause == GV_GAP_RESTART;
+    gv_html(page, "<tr><td>%.3f</td><td>%" G_GINT64_FORMAT "</td><td>",
+            seconds_in(report, (double)gap->first.time_ns), gap->first.run);
+    if (!restart)
+        gv_html(page, "%" G_GINT64_FORMAT, gap->first.seq);
+    if (gap->last_seq != gap->first.seq)
+        gv_html(page, " to %" G_GINT64_FORMAT, gap->last_seq);
+    gv_html(page, "</td><td>%s%" G_GINT64_FORMAT "</td><td>%s</td><td>%s</td></tr>\n",
+            restart ? "about " : "", gap->count, gv_gap_stream_name(gap->stream),
+            gv_gap_cause_name(gap->cause));
 }
 
 int64_t gv_report_missing_frames(const gv_report *report) {
@@ -31,22 +57,14 @@ bool gv_report_gaps(GString *page, const gv_report *report, GError **) {
             " readings of the gauges and %" G_GINT64_FORMAT " fields. ",
             gv_recording_rows(recording, GV_TABLE_FRAMES), gv_recording_rows(recording, GV_TABLE_GAUGES),
             gv_recording_rows(recording, GV_TABLE_FIELD));
-    gv_html(page, "Frames dropped or lost: <b id=\"missing\">%" G_GINT64_FORMAT "</b>.</p>\n",
-            gv_report_missing_frames(report));
+    gv_html(page, "Frames dropped or lost: %s<b id=\"missing\">%" G_GINT64_FORMAT "</b>.</p>\n",
+            gv_report_missing_estimated(report) ? "about " : "", gv_report_missing_frames(report));
     if (report->gaps->len == 0)
         return true;
     open_list(page, report->gaps->len, "Gaps");
-    g_string_append(page, "<tr><th>Time (s)</th><th>Run</th><th>Frames</th><th>Count</th><th>Missing</th>"
-                          "<th>Cause</th></tr>\n");
-    for (guint i = 0; i < report->gaps->len; i++) {
-        const gv_gap *gap = &g_array_index(report->gaps, gv_gap, i);
-        gv_html(page, "<tr><td>%.3f</td><td>%" G_GINT64_FORMAT "</td><td>%" G_GINT64_FORMAT,
-                seconds_in(report, (double)gap->first.time_ns), gap->first.run, gap->first.seq);
-        if (gap->last_seq != gap->first.seq)
-            gv_html(page, " to %" G_GINT64_FORMAT, gap->last_seq);
-        gv_html(page, "</td><td>%" G_GINT64_FORMAT "</td><td>%s</td><td>%s</td></tr>\n", gap->count,
-                gv_gap_stream_name(gap->stream), gv_gap_cause_name(gap->cause));
-    }
+    write_headings(page, report, "<th>Run</th><th>Frames</th><th>Count</th><th>Missing</th><th>Cause</th>");
+    for (guint i = 0; i < report->gaps->len; i++)
+        write_gap(page, report, &g_array_index(report->gaps, gv_gap, i));
     g_string_append(page, "</table></details>\n");
     return true;
 }
@@ -68,7 +86,7 @@ static bool write_changes(GString *page, const gv_report *report, GError **error
     if (gv_table_rows(table) < 2)
         return true;
     open_list(page, gv_table_rows(table) - 1, "Changes of settings");
-    g_string_append(page, "<tr><th>Time (s)</th><th>Setting</th><th>From</th><th>To</th></tr>\n");
+    write_headings(page, report, "<th>Setting</th><th>From</th><th>To</th>");
     for (int64_t row = 1; row < gv_table_rows(table); row++) {
         int64_t time_ns = 0;
         g_autoptr(cJSON) before = gv_table_json(table, row - 1, error);
@@ -86,7 +104,7 @@ bool gv_report_events(GString *page, const gv_report *report, GError **error) {
     if (!write_changes(page, report, error))
         return false;
     open_list(page, report->events->len, "Events");
-    g_string_append(page, "<tr><th>Time (s)</th><th>Event</th></tr>\n");
+    write_headings(page, report, "<th>Event</th>");
     for (guint i = 0; i < report->events->len; i++) {
         const cJSON *event = report->events->pdata[i];
         bool routine = strcmp(gv_json_string(event, "level", ""), "info") == 0;

@@ -38,16 +38,55 @@ static void scale_rows(GString *page, const gv_report *report) {
 }
 
 static void rate_row(GString *page, const gv_report *report) {
-    int64_t intervals = gv_table_rows(report->clock) - 1;
-    if (intervals > 0 && report->last_ns > report->first_ns)
-        gv_html_row(page, "Image acquisition rate", "%.4g Hz on average",
-                    1e9 * (double)intervals / (double)(report->last_ns - report->first_ns));
-    double exposure = gv_json_number(report->document, "settings.camera.exposure_us", 0);
-    if (exposure > 0)
-        gv_html_row(page, "Exposure", "%g µs", exposure);
+    if (!isnan(report->timing.rate_hz))
+        gv_html_row(page, "Image acquisition rate", "%.4g Hz on average", report->timing.rate_hz);
+    else if (!gv_timing_known(&report->timing) && report->timing.frames > 0)
+        gv_html_given_row(page, "Image acquisition rate", "", "source.times, when the images are analysed");
 }
 
-bool gv_report_hardware(GString *page, const gv_report *report, GError **) {
+static bool exposure_changed(const gv_report *report, double first, bool *changed, GError **error) {
+    for (guint i = 0; i < report->events->len; i++)
+        if (strcmp(gv_json_string(report->events->pdata[i], "type", ""), "camera_feature") == 0)
+            *changed |= gv_json_number(report->events->pdata[i], "exposure_us", first) != first;
+    double asked = gv_json_number(report->document, "settings.camera.exposure_us", 0);
+    for (int64_t row = 0; row < gv_recording_rows(report->recording, GV_TABLE_SETTINGS); row++) {
+        g_autoptr(cJSON) later = gv_recording_settings(report->recording, row, error);
+        if (!later)
+            return false;
+        if (gv_json_number(later, "generation", 0) > gv_json_number(report->document, "generation", 0))
+            *changed |= gv_json_number(later, "settings.camera.exposure_us", 0) != asked ||
+                        gv_json_number(later, "source.exposure_us", first) != first;
+    }
+    return true;
+}
+
+static bool is_automatic(const gv_report *report, const char *feature) {
+    const cJSON *name = nullptr;
+    cJSON_ArrayForEach(name, gv_json_at(report->document, "source.automatic")) {
+        if (g_strcmp0(cJSON_GetStringValue(name), feature) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* As the camera reported them, which need not be as they were asked for. */
+static bool exposure_rows(GString *page, const gv_report *report, GError **error) {
+    double exposure = gv_json_number(report->document, "source.exposure_us", 0);
+    double gamma = gv_json_number(report->document, "source.gamma", 0);
+    bool changed = false, automatic = is_automatic(report, "ExposureAuto");
+    if (exposure > 0 && !exposure_changed(report, exposure, &changed, error))
+        return false;
+    if (exposure > 0)
+        gv_html_row(page, "Exposure", "%s%g µs%s%s", automatic ? "automatic, " : "", exposure,
+                    automatic || changed ? " at the start" : "", changed ? "; changed during the test" : "");
+    if (is_automatic(report, "GainAuto"))
+        gv_html_row(page, "Gain", "automatic");
+    if (gamma > 0)
+        gv_html_row(page, "Gamma", "%g", gamma);
+    return true;
+}
+
+bool gv_report_hardware(GString *page, const gv_report *report, GError **error) {
     const gv_image_layout *layout = &report->layout;
     double distance = gv_settings_number(report->settings, "report.distance");
     double speckle = report->check ? gv_json_number(report->check, "speckle_size_px", NAN) : NAN;
@@ -62,6 +101,8 @@ bool gv_report_hardware(GString *page, const gv_report *report, GError **) {
     gv_html_row(page, "Stereo angle", "none: one camera");
     gv_html_given_row(page, "Stand-off distance", stand_off, "report.distance");
     rate_row(page, report);
+    if (!exposure_rows(page, report, error))
+        return false;
     gv_html_given_row(page, "Patterning technique", setting(report, "report.pattern"), "report.pattern");
     if (isnan(speckle))
         gv_html_given_row(page, "Pattern feature size", "", "gvctl check measures it");

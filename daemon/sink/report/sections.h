@@ -13,9 +13,9 @@ typedef struct {
     const GArray *gaps;
     const cJSON *check; /* the last check's result, or NULL */
     gv_image_layout layout;
-    double mm_per_px;       /* NaN without a scale */
-    gv_table_reader *clock; /* the table with the most rows, one a frame; or NULL */
-    int64_t first_ns, last_ns;
+    double mm_per_px; /* the last; NaN without a scale */
+    const gv_dimensions *dimensions;
+    gv_timing timing;
 } gv_report;
 
 typedef bool gv_report_section(GString *page, const gv_report *report, GError **error);
@@ -25,6 +25,9 @@ gv_report_section gv_report_load, gv_report_gauges, gv_report_fields, gv_report_
 
 /* Frames that were dropped or lost. */
 int64_t gv_report_missing_frames(const gv_report *report);
+
+/* Whether that count is an estimate, as for the time in which the daemon was down. */
+bool gv_report_missing_estimated(const gv_report *report);
 
 /* Of the virtual strain gauge, in pixels. */
 int gv_report_gauge_size(const gv_report *report);
