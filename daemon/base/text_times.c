@@ -49,6 +49,15 @@ double gv_heading_seconds(const char *heading) {
     return NAN;
 }
 
+/* A spreadsheet's dates are days since 1900, which as seconds would be frames in quick succession. */
+static bool may_be_days(const double *numbers, size_t count) {
+    const double earliest = 40000, latest = 55000, longest_step = 0.05;
+    bool close = false;
+    for (size_t i = 1; i < count; i++)
+        close |= fabs(numbers[i] - numbers[i - 1]) < longest_step;
+    return close && numbers[0] > earliest && numbers[0] < latest;
+}
+
 /* A count since 1970 shows its unit by its size. Any other number that large counts a camera's ticks. */
 static bool guess_unit(const gv_text_column *cells, const double *numbers, double *unit, GError **error) {
     const double earliest = 1e9, latest = 2.5e9, longest_test = 1e8;
@@ -56,6 +65,10 @@ static bool guess_unit(const gv_text_column *cells, const double *numbers, doubl
     while (first + 1 < cells->count && isnan(numbers[first]))
         first++;
     *unit = 1;
+    if (may_be_days(numbers + first, cells->count - first))
+        return gv_text_table_fail(
+            cells->table, cells->rows[first], error,
+            "%.10g may be seconds or a spreadsheet's date; add [s] or [d] to its heading", numbers[first]);
     if (!(fabs(numbers[first]) > longest_test))
         return true;
     for (int thousands = 0; thousands <= 3; thousands++) {

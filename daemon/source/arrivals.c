@@ -30,7 +30,7 @@ gv_arrivals *gv_arrivals_new(const GPtrArray *present, const GPtrArray *frames) 
     g_autoptr(GPtrArray) all = gv_stems_of(present);
     g_autoptr(GPtrArray) stems = gv_stems_of(frames);
     for (guint i = 0; i < stems->len && !arrivals->aids_are_frames; i++)
-        arrivals->aids_are_frames = gv_stem_role(stems->pdata[i]) == GV_ROLE_AID;
+        arrivals->aids_are_frames = gv_stem_is_aid(stems->pdata[i]);
     if (stems->len > 0)
         find_camera(arrivals, all, stems->pdata[0], &(gv_cameras){});
     return arrivals;
@@ -57,7 +57,7 @@ static void note(gv_arrivals *arrivals, const char *stem) {
 
 bool gv_arrivals_admit(gv_arrivals *arrivals, const char *path) {
     g_autofree char *stem = gv_stem_of(path);
-    if (gv_stem_role(stem) == GV_ROLE_AID && !arrivals->aids_are_frames) {
+    if (gv_stem_is_aid(stem) && !arrivals->aids_are_frames) {
         gv_log(LOG_WARNING, "folder", "passed over %s: " GV_AID_REASON, path);
         return false;
     }

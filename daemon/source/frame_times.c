@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/sync.h"
+#include "source/image_names.h"
 #include "source/time_table.h"
 
 #include <string.h>
@@ -86,6 +87,10 @@ static bool use_table(gv_frame_times *times, GError **error) {
 static const char *exif_fault(const gv_frame_times *times, int64_t frame, int64_t taken) {
     if (taken == GV_UNTIMED)
         return "has none";
+    /* One that is named apart may be a copy of the first frame. */
+    if (frame == 1 &&
+        !gv_same_series(gv_playlist_path(times->playlist, 0), gv_playlist_path(times->playlist, 1)))
+        return nullptr;
     if (frame > 0 && taken == known_at(times, frame - 1))
         return "has the same as the image before it";
     return frame > 1 && taken < known_at(times, frame - 1) ? "has an earlier one than the image before it"

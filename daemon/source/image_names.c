@@ -33,10 +33,19 @@ char *gv_stem_pattern(const char *stem) {
     return pattern;
 }
 
+bool gv_same_series(const char *path, const char *other) {
+    g_autofree char *stem = gv_stem_of(path), *other_stem = gv_stem_of(other);
+    g_autofree char *pattern = gv_stem_pattern(stem), *other_pattern = gv_stem_pattern(other_stem);
+    return g_str_equal(pattern, other_pattern);
+}
+
+bool gv_stem_is_aid(const char *stem) {
+    g_auto(GStrv) words = gv_words_of(stem);
+    return gv_words_have(words, "roi aoi mask maske masque cal calib calibration plot overlay");
+}
+
 gv_image_role gv_stem_role(const char *stem) {
     g_auto(GStrv) words = gv_words_of(stem);
-    if (gv_words_have(words, "roi aoi mask maske masque cal calib calibration plot overlay"))
-        return GV_ROLE_AID;
     if (gv_words_have(words, "ref reference referenz référence referencia refimg refimage imgref undeformed"))
         return GV_ROLE_REFERENCE;
     return gv_words_have(words, "before initial original unloaded start") ? GV_ROLE_START : GV_ROLE_FRAME;

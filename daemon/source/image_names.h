@@ -14,12 +14,16 @@ typedef enum {
     GV_ROLE_FRAME,
     GV_ROLE_REFERENCE, /* x_ref, undeformed */
     GV_ROLE_START,     /* before, initial: the reference, unless a series says otherwise */
-    GV_ROLE_AID,       /* roi, mask, cal, plot */
 } gv_image_role;
 
+gv_image_role gv_stem_role(const char *stem);
+
+/* Whether it has a word such as roi, mask, cal or plot. */
+bool gv_stem_is_aid(const char *stem);
 #define GV_AID_REASON "named as a mask, a plot or a calibration, not as a frame"
 
-gv_image_role gv_stem_role(const char *stem);
+/* Whether the two files' stems differ in their numbers alone. */
+bool gv_same_series(const char *path, const char *other);
 
 /* The ways in which a name tells its camera: cam0, left, or _0 at its end. */
 typedef enum { GV_LABEL_WORD, GV_LABEL_ENDING, GV_LABEL_KINDS } gv_label_kind;

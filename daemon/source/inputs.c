@@ -49,12 +49,6 @@ static bool add_folder(search *self, const char *folder, GError **error) {
                    folder);
 }
 
-static bool same_series(const char *path, const char *other) {
-    g_autofree char *stem = gv_stem_of(path), *other_stem = gv_stem_of(other);
-    g_autofree char *pattern = gv_stem_pattern(stem), *other_pattern = gv_stem_pattern(other_stem);
-    return g_str_equal(pattern, other_pattern);
-}
-
 static void add_file(search *self, const char *path) {
     if (gv_recording_named(path)) {
         /* A recording has its own reference, and any of its parts stands for them all. */
@@ -65,7 +59,7 @@ static void add_file(search *self, const char *path) {
     }
     bool is_reference = *self->reference && gv_lineup_names(self->reference, path);
     if (is_reference && self->singles->len > 0 &&
-        same_series(path, self->singles->pdata[self->singles->len - 1]))
+        gv_same_series(path, self->singles->pdata[self->singles->len - 1]))
         self->inputs->reference_place = (int)self->inputs->paths->len;
     g_ptr_array_insert(self->singles, is_reference ? 0 : -1, (void *)path);
     add_path(self, path, is_reference);

@@ -12,6 +12,7 @@
 typedef struct {
     char *path, *name, *stem, *pattern;
     gv_image_role role;
+    bool is_aid;
     gv_image_facts facts; /* of width 0 if the file cannot be read, which is reported in its turn */
     int kin;              /* the images that have its pattern, itself included */
     bool unwanted;
@@ -34,6 +35,7 @@ static image *image_new(const char *path) {
     *self =
         (image){.path = g_strdup(path), .name = g_filename_display_basename(path), .stem = gv_stem_of(path)};
     self->pattern = gv_stem_pattern(self->stem);
+    self->is_aid = gv_stem_is_aid(self->stem);
     self->role = gv_stem_role(self->stem);
     gv_image_file *file = gv_image_file_open(path, nullptr);
     if (!file || !gv_image_file_describe(file, 0, &self->facts, nullptr))
@@ -124,14 +126,15 @@ static bool find_named_reference(survey *self, const char *text, GError **error)
 
 /* Unless the frames themselves have such a word in their names. */
 static void pass_over_aids(survey *self) {
+    bool has_series = main_series(self);
     guint others = 0;
     EACH_IMAGE(self) {
-        others += each->role != GV_ROLE_AID;
+        others += !each->is_aid;
     }
     EACH_IMAGE(self) {
         bool like_reference = self->reference && strcmp(each->pattern, self->reference->pattern) == 0;
-        bool lone = each->kin == 1 && (others > 0 || !strchr(each->pattern, '#'));
-        each->unwanted = each->role == GV_ROLE_AID && !like_reference && (others >= 2 || lone);
+        bool lone = each->kin == 1 && (others > 0 || (!has_series && !strchr(each->pattern, '#')));
+        each->unwanted = each->is_aid && !like_reference && (others >= 2 || lone);
     }
     pass_over_unwanted(self, GV_AID_REASON);
 }
@@ -313,6 +316,17 @@ static void warn_of_strangers(const survey *self) {
                self->folder, turned->name, self->reference->name);
 }
 
+/* Two images show no zigzag, and may as well be two moments. */
+static void warn_of_lone_pair(const survey *self) {
+    if (self->images->len != 2)
+        return;
+    g_autofree char *both = g_strconcat(image_at(self, 0)->stem, "/", image_at(self, 1)->stem, nullptr);
+    if (g_regex_match_simple("^(.*0\\d{3})_0/\\1_1$|^(.*)left(.*)/\\2right\\3$", both, G_REGEX_CASELESS, 0))
+        gv_log(LOG_WARNING, "folder",
+               "%s: %s and %s are named like two cameras' views, but are analysed as two moments",
+               self->folder, image_at(self, 0)->name, image_at(self, 1)->name);
+}
+
 static bool arrange(survey *self, gv_lineup *lineup, GError **error) {
     if (*lineup->reference && !find_named_reference(self, lineup->reference, error))
         return false;
@@ -328,6 +342,7 @@ static bool arrange(survey *self, gv_lineup *lineup, GError **error) {
     if (chooses && !self->reference && !take_first_as_reference(self, error))
         return false;
     warn_of_strangers(self);
+    warn_of_lone_pair(self);
     return true;
 }
 
@@ -356,13 +371,12 @@ void gv_lineup_review(const GPtrArray *paths) {
     for (guint i = 1; i < stems->len && !doubt; i++) {
         stem = stems->pdata[i];
         gv_image_role role = gv_stem_role(stem);
-        g_autofree char *pattern = gv_stem_pattern(stem);
-        g_autofree char *before = gv_stem_pattern(stems->pdata[i - 1]);
         if (role == GV_ROLE_REFERENCE && gv_stem_role(stems->pdata[0]) != role)
             doubt = "is named as the reference, but is not the first";
-        else if (role == GV_ROLE_AID && gv_stem_role(stems->pdata[0]) != role)
+        else if (gv_stem_is_aid(stem) && !gv_stem_is_aid(stems->pdata[0]))
             doubt = "is named as no frame";
-        else if (i > 1 && strcmp(pattern, before) == 0 && strcmp(stems->pdata[i - 1], stem) < 0 &&
+        else if (i > 1 && gv_same_series(paths->pdata[i - 1], paths->pdata[i]) &&
+                 strcmp(stems->pdata[i - 1], stem) < 0 &&
                  gv_natural_compare(paths->pdata[i - 1], paths->pdata[i]) > 0)
             doubt = "follows a higher number";
     }

@@ -34,6 +34,7 @@ ORDERS = [
     ["before.png", "after.png"],
     ["shot.png", "shot (2).png", "shot (3).png"],
     ["roi_0.png", "roi_1.png", "roi_2.png"],
+    ["plot7_ref.png", "plot7_1.png", "plot7_2.png"],
     ["ref_steel_0.png", "ref_steel_1.png"],
     ["cycle1_0.png", "cycle1_1.png", "cycle1_2.png", "cycle2_0.png", "cycle2_1.png", "cycle2_2.png"],
     ["s_0000_0.png", "s_0001_0.png", "s_0002_0.png"],
@@ -82,12 +83,18 @@ DOUBTS = [
 
 
 @pytest.mark.sanitize
-@pytest.mark.parametrize(("names", "cause", "reference", "order"), DOUBTS, ids=[each[0][0] for each in DOUBTS])
+@pytest.mark.parametrize(
+    ("names", "cause", "reference", "order"), DOUBTS, ids=[each[0][0] for each in DOUBTS]
+)
 def test_a_doubt_is_refused_and_naming_the_reference_settles_it(tmp_path, names, cause, reference, order):
     folder = save_photos(tmp_path / "in", names)
     message = refusal_of([folder], tmp_path / "out")
     assert cause in message and "source.reference" in message
     assert frames_of(folder, {"source.reference": reference})[0] == [stems(names)[place] for place in order]
+
+
+def test_a_lone_stereo_pair_is_pointed_out(tmp_path):
+    assert "two cameras" in frames_of(save_photos(tmp_path / "in", ["p_0000_0.png", "p_0000_1.png"]))[1]
 
 
 def test_two_series_of_different_sizes_are_a_doubt(tmp_path):
@@ -124,7 +131,9 @@ def tagged(orientation):
 @pytest.mark.parametrize("ending", ["jpg", "tif", "png"])
 def test_every_orientation_is_shown_as_a_viewer_shows_it(start_daemon, tmp_path, ending):
     pixels = np.random.default_rng(1).integers(0, 256, (70, 130, 3), np.uint8)
-    stored = Image.fromarray({"jpg": pixels[..., 0], "tif": pixels[..., 0].astype(np.uint16) * 200, "png": pixels}[ending])
+    stored = Image.fromarray(
+        {"jpg": pixels[..., 0], "tif": pixels[..., 0].astype(np.uint16) * 200, "png": pixels}[ending]
+    )
     stored.save(tmp_path / f"plain.{ending}")
     plain = np.asarray(Image.open(tmp_path / f"plain.{ending}"))
     upright = [plain, plain[:, ::-1], plain[::-1, ::-1], plain[::-1]]
@@ -164,7 +173,9 @@ def test_frames_holds_against_a_saved_configuration(tmp_path):
     frames_of(folder)
     saved = json.loads((tmp_path / "out" / "analysis.json").read_text())["settings"]
     (tmp_path / "saved.json").write_text(json.dumps(saved))
-    series, _ = run_on([folder], tmp_path / "slice", {}, "--config", tmp_path / "saved.json", "--frames", "2:3")
+    series, _ = run_on(
+        [folder], tmp_path / "slice", {}, "--config", tmp_path / "saved.json", "--frames", "2:3"
+    )
     assert series["frame"].tolist() == ["s_0", "s_2"]
     used = json.loads((tmp_path / "slice" / "analysis.json").read_text())["settings"]
     assert used["correlation"]["reference"] == "first" != saved["correlation"]["reference"]

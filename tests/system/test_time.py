@@ -54,7 +54,10 @@ def test_times_and_names_reach_every_output_and_survive_exports(folder, tmp_path
     page = page_of(results)
     assert "0.4 Hz" in page and "3 frames in 5 s" in page and "against Time (s)" in page
     for out in (tmp_path / "once", tmp_path / "twice"):
-        assert run_program("gpuvisiond", "export", results, "--out", out, "--format=csv,hdf5,vtk").returncode == 0
+        assert (
+            run_program("gpuvisiond", "export", results, "--out", out, "--format=csv,hdf5,vtk").returncode
+            == 0
+        )
         assert series_in(out)[["frame", "time_s"]].tolist() == [("img_0", 0), ("img_1", 2.5), ("img_2", 5)]
         assert sorted(path.name for path in out.glob("*.csv")) == ["img_1.csv", "img_2.csv"]
         assert steps_in(out) == [2.5, 5]
@@ -83,6 +86,11 @@ def test_exif_has_fractions_and_zones(tmp_path, ending):
     exif = [taken_at(f"2026:03:29 {time}", *rest) for time, *rest in stamps]
     folder = save_photos(tmp_path / "in", [f"a{n}.{ending}" for n in range(3)], exif)
     assert times_of(folder) == [0, 0.5, 1.75]
+
+
+def test_a_reference_may_be_a_copy_of_the_first_photo(tmp_path):
+    exif = [taken_at(f"2026:01:01 12:00:{second}") for second in (10, 10, 40)]
+    assert times_of(save_photos(tmp_path / "in", ["ref.jpg", "a0.jpg", "a1.jpg"], exif)) == [0, 0, 30]
 
 
 def test_the_pages_of_a_tiff_have_their_own_times(tmp_path):
@@ -138,6 +146,7 @@ BAD_TABLES = {
     "file,time\nimg_0.png,0\nimg_1.png,5\nimg_2.png,2\n": "img_2 was taken before img_1",
     "file,time\nimg_0.png,81234567890\nimg_1.png,81234567891\nimg_2.png,81234567892\n": "has no unit",
     "img_0.png,1/2/26 1:00:00\nimg_1.png,2/2/26 1:00:00\nimg_2.png,3/2/26 1:00:00\n": "day and the month",
+    "file,time\nimg_0.png,46033.5\nimg_1.png,46033.5001\nimg_2.png,46033.6\n": "a spreadsheet's date",
     'file,time\n"img_0.png,0\n': "line 2: a quote",
     "file,time\n".encode("utf-16"): "UTF-16",
     "": "no time for the image img_0",
@@ -163,8 +172,12 @@ def test_the_lists_of_real_capture_programs(shared_data, tmp_path, name, delimit
     assert times_of(folder, {"source.times": str(path)}) == pytest.approx(expected, abs=1e-8)
 
 
-@pytest.mark.parametrize(("settings", "expected"), [({}, [np.nan] * 5), ({"source.times": 7}, [0, 7, 14, 21, 28])])
-def test_a_recording_of_files_has_their_time_and_its_replay_too(start_recorder, folder, tmp_path, settings, expected):
+@pytest.mark.parametrize(
+    ("settings", "expected"), [({}, [np.nan] * 5), ({"source.times": 7}, [0, 7, 14, 21, 28])]
+)
+def test_a_recording_of_files_has_their_time_and_its_replay_too(
+    start_recorder, folder, tmp_path, settings, expected
+):
     files = {"source.type": "files", "source.path": str(folder), "source.loop": True, "gauges": [GAUGE]}
     path = record(start_recorder({**files, **settings}), "looped", 5)
     assert run_program("gpuvisiond", "export", path, "--out", tmp_path / "stored").returncode == 0
@@ -177,6 +190,9 @@ def test_a_recording_counts_from_a_reference_that_was_taken_before_it(start_reco
     gauges = daemon.subscribe("gauges")
     run_frames(daemon, 1)
     reference_ns = int(gauges.receive()["time_ns"])
-    assert run_program("gpuvisiond", "export", record(daemon, "late", 2), "--out", tmp_path / "out").returncode == 0
+    assert (
+        run_program("gpuvisiond", "export", record(daemon, "late", 2), "--out", tmp_path / "out").returncode
+        == 0
+    )
     series = series_in(tmp_path / "out")
     assert series["time_s"] == pytest.approx((series["time_ns"] - reference_ns) / 1e9, abs=1e-9)
