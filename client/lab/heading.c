@@ -40,8 +40,8 @@ static const unit units[] = {
     {"µm", "[uµμ]m", false},
     {"in", "(?i)in|inch(es)?", false},
     {"%", "%", false},
-    {"°C", "(°|º|deg ?)?C", false},
-    {"°F", "(°|º|deg ?)F", false},
+    {"°C", "(°|º|o|deg ?)?C", false},
+    {"°F", "(°|º|o|deg ?)F", false},
     {"K", "K", false},
 };
 
@@ -58,8 +58,9 @@ static const unit *find_unit(const char *text) {
 static void gather_units(const char *pattern, const char *text, GPtrArray *found) {
     g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, nullptr);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *plain = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKC);
     g_autoptr(GMatchInfo) match = nullptr;
-    for (g_regex_match(regex, valid, 0, &match); g_match_info_matches(match); g_match_info_next(match, nullptr)) {
+    for (g_regex_match(regex, plain, 0, &match); g_match_info_matches(match); g_match_info_next(match, nullptr)) {
         g_autofree char *word = g_match_info_fetch(match, 1);
         const unit *known = find_unit(word);
         if (known)
@@ -75,7 +76,7 @@ static const unit *unit_of_column(const char *field) {
     gather_units(BRACKETED, field, found);
     gather_units("(?:^|[ _,:=])([^ _,:=]+)$", field, found);
     gather_units("[/.-] ?([^/.-]+)$", field, found);
-    gather_units("[a-z](kN|N)$", field, found);
+    gather_units("[a-z]{2}(kN|N)$", field, found);
     return found->len > 0 ? found->pdata[0] : nullptr;
 }
 
@@ -101,7 +102,7 @@ static bool check_column_units(const gv_sample_format *format, char **fields, GE
 static bool check_loose_units(const gv_sample_format *format, const char *line, GError **error) {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     gather_units(BRACKETED, line, found);
-    gather_units("(?i)(?:\\bunits?|\\bin|\\bforce|\\bload|\\bs|^)[\\s\"_/:=,;]+(?=([a-zµ]+)(?:$|[\\s\",;.]))", line, found);
+    gather_units("(?i)(?:\\bunits?|\\bin|\\bforce|\\bload|\\bs|^)[\\s\"_/:=,;]+(?=([a-zμ]+)(?:$|[\\s\",;.]))", line, found);
     int force = -1;
     for (guint channel = 0; channel < format->names->len; channel++) {
         const unit *declared = find_unit(format->units->pdata[channel]);

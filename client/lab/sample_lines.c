@@ -104,7 +104,10 @@ bool gv_sample_line_parse(gv_sample_format *format, const char *line, cJSON **sa
     g_auto(GStrv) fields = split(strchr(text, '\t') ? text : g_strstrip(text));
     /* An instrument that is set up afresh repeats its heading, perhaps with another unit. */
     bool heading = is_heading(fields);
-    if ((comment || heading || g_ascii_isalpha(*first)) && !gv_heading_check(format, text, fields, error))
+    /* A stray letter or two among the readings is noise on the line. */
+    bool stray = format->started && !format->in_heading && strlen(text) <= 2;
+    format->in_heading = heading && !stray;
+    if ((comment || heading || g_ascii_isalpha(*first)) && !stray && !gv_heading_check(format, text, fields, error))
         return false;
     if (comment || (heading && !format->started))
         return true;

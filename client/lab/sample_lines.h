@@ -8,6 +8,7 @@ typedef struct {
     const GPtrArray *units; /* of their channels; "" for none */
     bool timed;             /* a column of times comes first */
     bool started;           /* a line of numbers has been read, so no more headings can come */
+    bool in_heading;        /* the last line was of words */
     int last_decimals;      /* of every line's last number, or -1 if they differ */
     double last_value;
 } gv_sample_format;

@@ -46,6 +46,7 @@ def test_a_heading_with_another_unit_is_refused(idle):
         "force (N)",
         '"Load [N]"',
         "F/N",
+        "force\uff08N\uff09",
         "force_N",
         "ForceN",
         "Load in newtons",
@@ -68,6 +69,12 @@ def test_a_heading_that_agrees_or_says_nothing_is_passed_over(idle):
     for heading in ("Force (KN)", "force (filtered)", "# 500 N load cell", "Specimen no. A, run in air", "# rig V"):
         done = idle.gvctl("channel", "force:kN", input=f"{heading}\n1.5\n")
         assert (done.returncode, done.stderr) == (0, ""), heading
+
+
+def test_neither_nan_nor_a_stray_letter_is_taken_for_a_unit(idle):
+    done = idle.gvctl("channel", "force:kN", input="NaN\n1\nNaN\nN\n2\n")
+    assert done.returncode == 1 and "line 4" in done.stderr
+    assert channel(idle)["value"] == 2
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ static void follow_automatic_controls(gv_camera *camera) {
 }
 
 static bool ring_is_ready(const gv_camera *camera) {
-    return camera->lent && gv_source_ring_fits(&camera->source);
+    return camera->lent && !camera->changes_await && gv_source_ring_fits(&camera->source);
 }
 
 bool gv_camera_follow_ring(gv_camera *camera, GError **error) {
@@ -110,6 +110,23 @@ static void note_control_lost(ArvDevice *, void *data) {
     pthread_mutex_unlock(&camera->source.lock);
 }
 
+static bool apply_changes(gv_camera *camera, GError **error) {
+    pthread_mutex_lock(&camera->source.lock);
+    g_autoptr(cJSON) changes = cJSON_Duplicate(camera->changes, true);
+    camera->changes_await = false;
+    pthread_mutex_unlock(&camera->source.lock);
+    return gv_camera_apply_features(camera->device, changes, error) && gv_camera_refresh(camera, error);
+}
+
+static bool apply_adopted_changes(gv_camera *camera, GError **error) {
+    pthread_mutex_lock(&camera->source.lock);
+    bool await = camera->changes_await;
+    pthread_mutex_unlock(&camera->source.lock);
+    if (await)
+        gv_acquisition_end(camera);
+    return !await || apply_changes(camera, error);
+}
+
 static bool connect_device(gv_camera *camera, GError **error) {
     char *found = nullptr;
     camera->device = gv_cameras_open(camera->name, &found, error);
@@ -121,8 +138,7 @@ static bool connect_device(gv_camera *camera, GError **error) {
     g_signal_connect(arv_camera_get_device(camera->device), "control-lost", G_CALLBACK(note_control_lost),
                      camera);
     if (!gv_packets_fit(camera->device, camera->packet_limit, error) || !gv_camera_configure(camera->device, &camera->params, error) ||
-        !gv_camera_apply_features(camera->device, camera->changes, error) ||
-        !gv_camera_refresh(camera, error))
+        !apply_changes(camera, error))
         return false;
 
     pthread_mutex_lock(&camera->source.lock);
@@ -187,7 +203,7 @@ static int64_t tend(gv_camera *camera) {
     }
     g_autoptr(GError) error = nullptr;
     pthread_mutex_lock(&camera->device_lock);
-    bool well = (camera->device || connect_device(camera, &error)) && check_alive(camera, &error) &&
+    bool well = (camera->device || connect_device(camera, &error)) && check_alive(camera, &error) && apply_adopted_changes(camera, &error) &&
                 gv_camera_follow_ring(camera, &error);
     if (well)
         follow_automatic_controls(camera);
@@ -199,7 +215,7 @@ static int64_t tend(gv_camera *camera) {
 
 static bool needs_tending(const gv_camera *camera) {
     bool in_step = camera->stream ? camera->receiving && ring_is_ready(camera) : !ring_is_ready(camera);
-    return camera->quit || (camera->connected && (camera->control_lost || camera->remeasure || !in_step));
+    return camera->quit || (camera->connected && (camera->control_lost || camera->remeasure || camera->changes_await || !in_step));
 }
 
 static void *keep_camera(void *data) {

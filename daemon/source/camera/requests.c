@@ -1,5 +1,6 @@
 #include "source/camera/requests.h"
 
+#include "base/sync.h"
 #include "source/camera/discovery.h"
 #include "source/camera/features.h"
 #include "source/camera/pixel_format.h"
@@ -75,6 +76,7 @@ bool gv_camera_vet(gv_camera *camera, const gv_source_params *params, GError **e
 
 /* An earlier value is forgotten, unless a selector has changed what the name refers to since. */
 static void remember(gv_camera *camera, const char *name, const cJSON *value) {
+    GV_LOCKED(&camera->source.lock);
     cJSON *superseded = nullptr;
     cJSON *change = nullptr;
     cJSON_ArrayForEach(change, camera->changes) {
@@ -92,6 +94,25 @@ static void remember(gv_camera *camera, const char *name, const cJSON *value) {
     cJSON_AddStringToObject(change, "name", name);
     cJSON_AddItemToObject(change, "value", cJSON_Duplicate(value, true));
     cJSON_AddItemToArray(camera->changes, change);
+}
+
+cJSON *gv_camera_changes(gv_source *source) {
+    if (!source || source->type != GV_SOURCE_CAMERA)
+        return nullptr;
+    const gv_camera *camera = (gv_camera *)source;
+    GV_LOCKED(&source->lock);
+    return camera->changes->child ? cJSON_Duplicate(camera->changes, true) : nullptr;
+}
+
+void gv_camera_adopt_changes(gv_source *source, const cJSON *changes) {
+    if (!source || source->type != GV_SOURCE_CAMERA || !cJSON_IsArray(changes))
+        return;
+    gv_camera *camera = (gv_camera *)source;
+    GV_LOCKED(&source->lock);
+    cJSON_Delete(camera->changes);
+    camera->changes = cJSON_Duplicate(changes, true);
+    camera->changes_await = true;
+    pthread_cond_broadcast(&camera->changed);
 }
 
 static bool has_moved_view(gv_camera *camera, const char *name, const cJSON *before) {

@@ -16,3 +16,11 @@ bool gv_camera_request(gv_source *source, const cJSON *request, cJSON *reply,
 
 /* Fires the software trigger. */
 bool gv_camera_trigger(gv_source *source, GError **error);
+
+/* These two never wait, and are harmless on a source that is no camera. */
+
+/* A new list of the {name, value} that requests have set, or NULL if there are none. */
+cJSON *gv_camera_changes(gv_source *source);
+
+/* Before the source is started: makes such a list count as set by requests, from the first frame on. */
+void gv_camera_adopt_changes(gv_source *source, const cJSON *changes);

@@ -18,7 +18,6 @@ typedef struct {
     pthread_mutex_t device_lock;
     char *name;
     ArvCamera *device; /* NULL while there is none */
-    cJSON *changes;    /* features that requests have set, for the camera's return */
     int packet_limit;  /* lowered once larger packets have failed to arrive */
     int64_t facts_at;  /* when those that change unasked were last read */
 
@@ -48,6 +47,8 @@ typedef struct {
     bool delivered;    /* or on any */
     uint64_t connections;
     cJSON *facts;
+    cJSON *changes;     /* features that requests have set, for the camera's return */
+    bool changes_await; /* they were adopted, and no frame may be taken before they are applied */
 } gv_camera;
 
 /* camera.c, with device_lock held. */
