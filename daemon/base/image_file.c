@@ -62,8 +62,10 @@ static const image_format *format_inside(const gv_codec_input *input) {
 static bool open_input(const char *path, gv_codec_input *input, GError **error) {
     /* Without O_NONBLOCK, a pipe with an image's name would hang the caller. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return gv_file_fail(path, error);
+    if (descriptor < 0) {
+        gv_file_fail(path, error);
+        return false;
+    }
     struct stat about;
     bool regular = fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode);
     input->stream = regular ? fdopen(descriptor, "rb") : nullptr;

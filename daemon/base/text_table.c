@@ -69,7 +69,9 @@ static void skip_spaces(scanner *scan) {
 /* Copies what lies between quotes to *to. False if the closing one is missing. */
 static bool take_quoted(scanner *scan, char **to) {
     for (scan->at++; *scan->at; *(*to)++ = *scan->at++) {
-        if (*scan->at == '"' && *++scan->at != '"')
+        bool quote = *scan->at == '"';
+        scan->at += quote;
+        if (quote && *scan->at != '"')
             return true;
         scan->line += *scan->at == '\n';
     }
@@ -120,7 +122,7 @@ static bool take_row(gv_text_table *table, scanner *scan, GError **error) {
     return true;
 }
 
-static bool read_text(gv_text_table *table, GError **error) {
+static bool check_file(const gv_text_table *table, GError **error) {
     struct stat about;
     if (stat(table->path, &about) != 0)
         return gv_text_table_fail(table, -1, error, "%s", g_strerror(errno));
@@ -129,22 +131,29 @@ static bool read_text(gv_text_table *table, GError **error) {
     if (about.st_size > GV_TEXT_TABLE_MAX_BYTES)
         return gv_fail(error, GV_ERROR_LIMIT, "%s: a table may have up to %d MiB", table->path,
                        GV_TEXT_TABLE_MAX_BYTES >> 20);
+    return true;
+}
+
+static char *read_text(const gv_text_table *table, GError **error) {
+    static const char byte_order_mark[] = "\uFEFF";
     g_autofree char *bytes = nullptr;
     gsize size = 0;
-    if (!g_file_get_contents(table->path, &bytes, &size, error))
-        return false;
-    if (strlen(bytes) < size)
-        return gv_text_table_fail(table, -1, error,
-                                  "this is a workbook, UTF-16 or no text at all; save it as CSV in UTF-8");
-    table->text = g_utf8_make_valid(bytes + (g_str_has_prefix(bytes, "\uFEFF") ? strlen("\uFEFF") : 0), -1);
-    return true;
+    if (!check_file(table, error) || !g_file_get_contents(table->path, &bytes, &size, error))
+        return nullptr;
+    if (strlen(bytes) == size)
+        return g_utf8_make_valid(
+            bytes + (g_str_has_prefix(bytes, byte_order_mark) ? strlen(byte_order_mark) : 0), -1);
+    gv_text_table_fail(table, -1, error,
+                       "this is a workbook, UTF-16 or no text at all; save it as CSV in UTF-8");
+    return nullptr;
 }
 
 gv_text_table *gv_text_table_read(const char *path, GError **error) {
     g_autoptr(gv_text_table) table = g_new(gv_text_table, 1);
     *table = (gv_text_table){g_strdup(path), nullptr, g_ptr_array_new(),
                              g_array_new(false, false, sizeof(table_row))};
-    if (!read_text(table, error))
+    table->text = read_text(table, error);
+    if (!table->text)
         return nullptr;
     for (scanner scan = {table->text, 1, choose_separator(table->text)}; *scan.at;)
         if (!take_row(table, &scan, error))

@@ -1,4 +1,4 @@
-"""Folders of small images that are told apart by how far the pattern has moved, and what `analyze` makes of them."""
+"""Folders of small images, told apart by how far the pattern has moved, and `analyze` on them."""
 
 import functools
 

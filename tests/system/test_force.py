@@ -54,7 +54,9 @@ def test_an_export_beside_its_input_leaves_the_other_formats(out):
     assert done.returncode == 0, done.stderr
     after = contents(out)
     assert after.keys() == before.keys()
-    assert all(after[name] == before[name] for name in before if name.endswith((".h5", ".png", ".vts", ".pvd")))
+    assert all(
+        after[name] == before[name] for name in before if name.endswith((".h5", ".png", ".vts", ".pvd"))
+    )
 
 
 @pytest.mark.parametrize(
@@ -80,7 +82,15 @@ def test_pictures_that_are_being_analysed_are_not_replaced(out):
 
 
 @pytest.mark.parametrize(
-    "name", ["analysis.json", "series/time_series.csv", "fields.pvd", "results.h5", "vtk/s_1.vts", "overlays/s_1.png"]
+    "name",
+    [
+        "analysis.json",
+        "series/time_series.csv",
+        "fields.pvd",
+        "results.h5",
+        "vtk/s_1.vts",
+        "overlays/s_1.png",
+    ],
 )
 def test_a_users_file_with_one_of_our_names_is_never_replaced(folder, tmp_path, name):
     path = tmp_path / "out" / name

@@ -47,7 +47,9 @@ def test_stress_is_by_the_cross_section_of_its_time(rig, tmp_path):  # noqa: F81
     def pull():
         rig.daemon.ask("samples", samples=[{"time_ns": str(time.time_ns()), "values": {"force": 100}}])
 
-    rig.daemon.set({"load": {"channels": [{"name": "force", "unit": "N"}], "max_gap": 60}, "specimen.area": 2})
+    rig.daemon.set(
+        {"load": {"channels": [{"name": "force", "unit": "N"}], "max_gap": 60}, "specimen.area": 2}
+    )
     channels = rig.daemon.subscribe("channels")
     rig.daemon.ask("record", name="area")
     for area in (2, 10):

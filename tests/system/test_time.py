@@ -114,8 +114,8 @@ TABLES = {
     "C:\\a b\\IMG_2.TIF;1.207,0;3\r\n;;\r\n",
     "two cameras": "Count,Filename_0_1,Filename_0_0,Time_0_1,Time_0_0\n0,cal_1.tif,cal_0.tif,1,1\n"
     "0,x.tif,img_0.tif,5,7\n1,y.tif,img_1.tif,15,8.5\n2,z.tif,img_2.tif,25,1207\n",
-    "title and units": "Creep test, 3 May\n\nImage\tExposure time\tTime\n\tms\tms\nimg_0\t9\t0\nimg_1\t9\t1500\n"
-    "img_2\t9\t1200000",
+    "title and units": "Creep test, 3 May\n\nImage\tExposure time\tTime\n\tms\tms\n"
+    "img_0\t9\t0\nimg_1\t9\t1500\nimg_2\t9\t1200000",
     "spaces": "# a note\nname   t_min\nimg_2.png  20\nimg_0.png  0\nimg_1.png  0.025\n",
     "quoted": 'Time,Name\n"7.00","a, b/img_0.png"\n"8.50","img_1.png"\n"1,207.00","img_2.png"\n',
     "midnight": "file,time\nimg_0.png,23:50:00\nimg_1.png,23:50:01.5\nimg_2.png,00:10:00\n",
@@ -123,7 +123,8 @@ TABLES = {
     "img_2.png,2026-02-01T01:10:00+01:00\n",
     "american": "file,Date,Time\nimg_0.png,1/31/2026,11:50:00 PM\nimg_1.png,1/31/2026,11:50:01.5 PM\n"
     "img_2.png,2/1/2026,12:10:00 AM\n",
-    "since 1970": "file,timestamp\nimg_0.png,1767225600100\nimg_1.png,1767225601600\nimg_2.png,1767226800100\n",
+    "since 1970": "file,timestamp\nimg_0.png,1767225600100\nimg_1.png,1767225601600\n"
+    "img_2.png,1767226800100\n",
     "latin-1": "Bild;Prüfzeit [µs]\nimg_0.png;0\nimg_1.png;1500000\nimg_2.png;1200000000\n".encode("latin-1"),
 }
 

@@ -82,7 +82,9 @@ def test_a_second_camera_is_left_out(start_daemon, tmp_path):
 def test_times_follow_a_list_that_grows(start_daemon, tmp_path):
     folder = fill(tmp_path / "in", {})
     listing = folder / "list.csv"
-    daemon, frames = watch(start_daemon, folder, {"source.times": str(listing), "record.directory": str(tmp_path)})
+    daemon, frames = watch(
+        start_daemon, folder, {"source.times": str(listing), "record.directory": str(tmp_path)}
+    )
     daemon.ask("record", name="watched")
     text = "File;Time\n"
     for number in range(3):

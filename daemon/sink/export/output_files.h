@@ -29,6 +29,6 @@ char *gv_output_claim(const char *folder, gv_output_kind kind, const char *stem,
 /* Whether the folder holds any file with our mark. */
 bool gv_outputs_exist(const char *folder);
 
-/* Removes an earlier run's files of these kinds, a bit for each. It first refuses if one of them is among the
- * inputs, a list that ends with NULL, or if someone else's file has a fixed name that is needed. */
-bool gv_outputs_clear(const char *folder, unsigned kinds, char *const *inputs, GError **error);
+/* Removes an earlier run's files of the wanted kinds, a bit for each. It first refuses if one of them is
+ * among the inputs, a list that ends with NULL, or if someone else's file has a fixed name that is needed. */
+bool gv_outputs_clear(const char *folder, unsigned wanted, char *const *inputs, GError **error);
