@@ -5,6 +5,7 @@
 #include "sink/preview.h"
 #include "sink/publish.h"
 #include "sink/record/recorder.h"
+#include "source/camera/requests.h"
 
 #include <math.h>
 
@@ -73,6 +74,16 @@ static void announce(gv_engine *engine, const gv_saved *saved) {
                     now.reference ? "; the test was resumed against the same reference" : "");
 }
 
+/* An edit of the source's settings ends them, as a change does. */
+static void restore_camera_features(gv_engine *engine, const gv_saved *saved, const gv_settings *settings) {
+    if (!saved->camera || !saved->checkpoint.settings ||
+        (gv_settings_cost(saved->checkpoint.settings, settings) & GV_REBUILDS_SOURCE))
+        return;
+    gv_source *source = gv_engine_borrow_source(engine);
+    gv_camera_adopt_changes(source, saved->camera);
+    gv_engine_return_source(engine, source);
+}
+
 static bool should_run(const gv_saved *saved, const gv_settings *configured) {
     g_autoptr(cJSON) named = gv_settings_named(configured);
     const cJSON *now = cJSON_GetObjectItemCaseSensitive(named, "source.autostart");
@@ -89,6 +100,7 @@ static bool resume(gv_test *test, const gv_test_order *order, gv_saved *saved, G
     gv_progress from = saved->tidings.progress;
     if (saved->checkpoint.settings && gv_shows_another_scene(saved->checkpoint.settings, settings))
         from.position = 0;
+    restore_camera_features(test->engine, saved, settings);
     carry_recording_on(test->engine, saved);
     announce(test->engine, saved);
     return gv_engine_carry_on(test->engine, &from, should_run(saved, order->configured), error);

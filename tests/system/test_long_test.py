@@ -200,3 +200,15 @@ def test_another_delay_holds_over_more_samples_than_fit_in_memory(rig, start_dae
     daemon.ask("start", count=14)
     forces = [channels.receive().arrays["values"][0] for _ in range(12)]
     assert forces == pytest.approx([5, 15, 25, 35, 45, 55] * 2, abs=1e-3)
+
+
+def test_the_report_counts_the_cycles_of_every_reference(rig, tmp_path):
+    rig.ask("record", name="cycles")
+    rig.show(0, *CYCLE, *CYCLE)
+    rig.ask("reference")
+    rig.show(0, *CYCLE, *[None] * 12, *CYCLE)
+    path = rig.ask("record", stop=True)["record"]["path"]
+    assert run_program("gpuvisiond", "report", path, "--out", tmp_path / "cycles.html").returncode == 0
+    page = (tmp_path / "cycles.html").read_text()
+    assert "at least 4" in page
+    assert "2 since the last reference" in page

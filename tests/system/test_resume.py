@@ -7,7 +7,7 @@ import signal
 import numpy as np
 import pytest
 from harness import analyze, read_table, run_program, wait_for
-from recordings import GAUGES, MEASURING, documents, stretched, table
+from recordings import GAUGES, MEASURING, documents, stretched, table, wait_written
 
 SCALE = {"scale.from": [0, 0], "scale.to": [100, 0], "scale.distance": 25}
 CYCLE = (0.005, 0.01, 0.005, 0)
@@ -337,3 +337,27 @@ def test_a_first_part_that_holds_nothing_still_names_the_test(rig, tmp_path):
     rig.daemon.ask("record", stop=True)
     series, _ = export(tmp_path / "out", tmp_path / "brief.h5")
     assert series["axial_strain"] == pytest.approx(0.01, abs=1e-4)
+
+
+def test_a_camera_rig_comes_back_from_a_power_cut(camera, start_camera_daemon, tmp_path):
+    camera.power_on()
+    settings = {"record.directory": str(tmp_path)}
+    daemon = start_camera_daemon(settings)
+    daemon.wait_state("running")
+    daemon.ask("camera", action="set", name="ExposureTime", value=1234)
+    reference = daemon.subscribe("field").receive()["reference"]
+    daemon.ask("record", name="rig")
+    wait_written(daemon, 2)
+    daemon.kill()
+    camera.power_off()
+    daemon = start_camera_daemon(settings, after=daemon)
+    fields = daemon.subscribe("field")
+    camera.power_on()
+    field = fields.receive()
+    assert (field["reference"], field.get("is_reference")) == (reference, None)
+    assert field["points_ok"] > 0
+    assert daemon.ask("camera", action="get", name="ExposureTime")["feature"]["value"] == 1234
+    wait_written(daemon, 2)
+    daemon.ask("record", stop=True)
+    first, second = (table(tmp_path / name, "reference")["data"] for name in ("rig.h5", "rig.part2.h5"))
+    np.testing.assert_array_equal(second, first)

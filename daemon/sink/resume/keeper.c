@@ -5,6 +5,7 @@
 #include "base/sync.h"
 #include "sink/record/recorder.h"
 #include "sink/resume/teller.h"
+#include "source/camera/requests.h"
 
 #include <string.h>
 
@@ -79,6 +80,9 @@ static void add_status(void *self, cJSON *status) {
 static gv_saved gather(gv_keeper *keeper) {
     gv_saved now = {.checkpoint = gv_engine_checkpoint(keeper->engine),
                     .recording = gv_recorder_memo(keeper->recorder)};
+    gv_source *source = gv_engine_borrow_source(keeper->engine);
+    now.camera = gv_camera_changes(source);
+    gv_engine_return_source(keeper->engine, source);
     now.tidings = gv_teller_tidings(keeper->teller);
     GV_LOCKED(&keeper->lock);
     now.named = cJSON_Duplicate(keeper->named, true);
@@ -100,7 +104,8 @@ static bool same_test(const gv_saved *a, const gv_saved *b) {
            x->mask == y->mask && x->learning.tares == y->learning.tares &&
            g_strcmp0(x->no_zero, y->no_zero) == 0 && x->reference_wanted == y->reference_wanted &&
            x->running == y->running && same_recording(a->recording, b->recording) &&
-           cJSON_Compare(a->named, b->named, true);
+           cJSON_Compare(a->named, b->named, true) &&
+           (a->camera == b->camera || cJSON_Compare(a->camera, b->camera, true));
 }
 
 static bool same_states(const gv_learning *a, const gv_learning *b) {

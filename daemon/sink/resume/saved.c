@@ -15,6 +15,7 @@ void gv_saved_clear(gv_saved *saved) {
     g_bytes_unref(saved->tidings.cycles);
     cJSON_Delete(saved->named);
     cJSON_Delete(saved->recording);
+    cJSON_Delete(saved->camera);
     *saved = (gv_saved){};
 }
 
@@ -156,6 +157,8 @@ static cJSON *describe(const gv_saved *saved) {
         cJSON_AddItemToObject(json, "reference", describe_reference(checkpoint->reference->object));
     if (mask)
         cJSON_AddItemToObject(json, "mask", describe_layout(&mask->layout));
+    if (saved->camera)
+        cJSON_AddItemToObject(json, "camera", cJSON_Duplicate(saved->camera, true));
     if (saved->recording)
         cJSON_AddItemToObject(json, "recording", cJSON_Duplicate(saved->recording, true));
     return json;
@@ -265,6 +268,7 @@ static bool read_all(const gv_shelf *shelf, gv_saved *saved, GError **error) {
     saved->tidings = read_tidings(integer_at(note, "number") > integer_at(listed, "number") ? note : listed);
     saved->named = cJSON_Duplicate(gv_json_at(manifest, "named"), true);
     saved->recording = cJSON_Duplicate(gv_json_at(manifest, "recording"), true);
+    saved->camera = cJSON_Duplicate(gv_json_at(manifest, "camera"), true);
     checkpoint->generation = integer_at(manifest, "generation");
     checkpoint->origin_ns = integer_at(manifest, "origin_ns");
     checkpoint->running = cJSON_IsTrue(gv_json_at(manifest, "running"));

@@ -19,6 +19,7 @@ typedef struct {
     gv_tidings tidings;
     cJSON *named;     /* the settings that the configuration file and the command line gave */
     cJSON *recording; /* the recorder's memo, or NULL */
+    cJSON *camera;    /* the features that requests have set, or NULL */
 } gv_saved;
 
 void gv_saved_clear(gv_saved *saved);
