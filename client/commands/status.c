@@ -118,10 +118,12 @@ static void print_channels(const cJSON *load) {
         else
             gv_print_row("channel", "%s has no samples yet", name);
         if (gv_json_number(channel, "bunched", 0) > 0)
-            gv_print_row("  LOST", "%.0f samples that came in blocks, with no time", gv_json_number(channel, "bunched", 0));
+            gv_print_row("  LOST", "%.0f samples that came in blocks, with no time",
+                         gv_json_number(channel, "bunched", 0));
     }
     if (gv_json_number(load, "refused", 0) > 0)
-        gv_print_row("  refused", "%.0f messages of samples; the log says why", gv_json_number(load, "refused", 0));
+        gv_print_row("  refused", "%.0f messages of samples; the log says why",
+                     gv_json_number(load, "refused", 0));
 }
 
 static void print_memory(const cJSON *memory) {
@@ -146,7 +148,8 @@ static void show_status(const cJSON *status) {
     gv_print_row("results", "%s%s", gv_json_string(status, "publish.endpoint", "?"), sealed);
     gv_print_row("gauges", "%s%s", gv_json_string(status, "publish.gauges_endpoint", "?"), sealed);
     if (gv_json_number(status, "publish.refused", 0) > 0)
-        gv_print_row("  refused", "%.0f connections past the limit of %.0f", gv_json_number(status, "publish.refused", 0),
+        gv_print_row("  refused", "%.0f connections past the limit of %.0f",
+                     gv_json_number(status, "publish.refused", 0),
                      gv_json_number(status, "publish.limit", NAN));
 }
 

@@ -9,7 +9,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 1 << 16, LONGEST_LINE = 4096, LARGEST_REQUEST = 4096, MOST_COMPLAINTS = 10, LULL_MS = 20 };
+enum {
+    READ_BYTES = 1 << 16,
+    LONGEST_LINE = 4096,
+    LARGEST_REQUEST = 4096,
+    MOST_COMPLAINTS = 10,
+    LULL_MS = 20
+};
 /* No instrument writes lines as fast as a file is read. */
 enum { FILE_LINES = 20, FILE_LINES_A_SECOND = 20000 };
 constexpr int64_t SECOND = 1000000000;
@@ -194,7 +200,8 @@ static bool take_last_line(feeder *self, GError **error) {
         return send_lines(self, error);
     }
     self->refused++;
-    (void)fprintf(stderr, "gvctl: line %" G_GINT64_FORMAT ": it has no line end, so it may have been cut short\n",
+    (void)fprintf(stderr,
+                  "gvctl: line %" G_GINT64_FORMAT ": it has no line end, so it may have been cut short\n",
                   self->lines + 1);
     return true;
 }
@@ -207,7 +214,8 @@ static bool sum_up(feeder *self, GError **error) {
     if (!timed && self->sent > FILE_LINES && (double)self->sent > FILE_LINES_A_SECOND * seconds)
         self->bunched = self->sent;
     if (self->bunched > self->sent / 4)
-        return gv_fail(error, GV_ERROR_IO, "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " lines came in blocks, " BLOCK_ADVICE,
+        return gv_fail(error, GV_ERROR_IO,
+                       "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " lines came in blocks, " BLOCK_ADVICE,
                        MIN(self->bunched, self->sent), self->sent);
     if (self->refused > 0)
         return gv_fail(error, GV_ERROR_IO,
@@ -237,7 +245,10 @@ static bool run_channel(const gv_invocation *call, GError **error) {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) unread = g_string_new(nullptr);
     g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func(g_free);
-    feeder self = {.call = call, .daemon = call->daemon, .format = {.names = names, .units = units, .timed = timed}, .unread = unread};
+    feeder self = {.call = call,
+                   .daemon = call->daemon,
+                   .format = {.names = names, .units = units, .timed = timed},
+                   .unread = unread};
     if (!declare_all(call, names, units, error) || !feed(&self, error))
         return false;
     if (call->json)
@@ -261,7 +272,8 @@ const gv_subcommand gv_channel_subcommands[] = {
      .details =
          "Reads lines with a number for each named channel, separated by spaces, commas, semicolons or tabs. "
          "Without --time a line has the time of its arrival, so the program that writes it must not buffer "
-         "its output: lines that come in blocks give no values. Nor does a clock that is off, or a heading with another unit. Channels that the daemon lacks are added to load.channels.",
+         "its output: lines that come in blocks give no values. Nor does a clock that is off, or a heading "
+         "with another unit. Channels that the daemon lacks are added to load.channels.",
      .options = options,
      .run = run_channel},
     {0}};

@@ -60,7 +60,8 @@ static void gather_units(const char *pattern, const char *text, GPtrArray *found
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_autofree char *plain = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKC);
     g_autoptr(GMatchInfo) match = nullptr;
-    for (g_regex_match(regex, plain, 0, &match); g_match_info_matches(match); g_match_info_next(match, nullptr)) {
+    for (g_regex_match(regex, plain, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, nullptr)) {
         g_autofree char *word = g_match_info_fetch(match, 1);
         const unit *known = find_unit(word);
         if (known)
@@ -82,9 +83,10 @@ static const unit *unit_of_column(const char *field) {
 
 static bool fail_for_unit(const gv_sample_format *format, guint channel, const unit *stated, GError **error) {
     const char *name = format->names->pdata[channel];
-    return gv_fail(error, GV_ERROR_INVALID,
-                   "the heading gives %s in %s, but its channel is in %s; if the heading is right, name it as %s:%s",
-                   name, stated->name, (const char *)format->units->pdata[channel], name, stated->name);
+    return gv_fail(
+        error, GV_ERROR_INVALID,
+        "the heading gives %s in %s, but its channel is in %s; if the heading is right, name it as %s:%s",
+        name, stated->name, (const char *)format->units->pdata[channel], name, stated->name);
 }
 
 static bool check_column_units(const gv_sample_format *format, char **fields, GError **error) {
@@ -97,12 +99,13 @@ static bool check_column_units(const gv_sample_format *format, char **fields, GE
     return true;
 }
 
-/* A line that does not follow the columns, such as "Unit: N", can only be held against all the forces at once.
- * A quantity, as in "50 kN load cell", says nothing of the readings. */
+/* A line that does not follow the columns, such as "Unit: N", can only be held against all the forces at
+ * once. A quantity, as in "50 kN load cell", says nothing of the readings. */
 static bool check_loose_units(const gv_sample_format *format, const char *line, GError **error) {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     gather_units(BRACKETED, line, found);
-    gather_units("(?i)(?:\\bunits?|\\bin|\\bforce|\\bload|\\bs|^)[\\s\"_/:=,;]+(?=([a-zμ]+)(?:$|[\\s\",;.]))", line, found);
+    gather_units("(?i)(?:\\bunits?|\\bin|\\bforce|\\bload|\\bs|^)[\\s\"_/:=,;]+(?=([a-zμ]+)(?:$|[\\s\",;.]))",
+                 line, found);
     int force = -1;
     for (guint channel = 0; channel < format->names->len; channel++) {
         const unit *declared = find_unit(format->units->pdata[channel]);

@@ -27,7 +27,7 @@ static bool read_number(const char *field, double *value) {
 
 static bool is_heading(char **fields) {
     for (char **field = fields; *field; field++)
-        if (**field && strchr("0123456789+-.", **field))
+        if (**field && strchr("0123456789+-.", **field) && strcmp(*field, "-") != 0)
             return false;
     return true;
 }
@@ -87,7 +87,8 @@ static int decimals(const char *number) {
 
 static void note_ending(gv_sample_format *format, const char *line) {
     const char *number = last_number(line);
-    format->last_decimals = !format->started || format->last_decimals == decimals(number) ? decimals(number) : -1;
+    format->last_decimals =
+        !format->started || format->last_decimals == decimals(number) ? decimals(number) : -1;
     format->last_value = g_ascii_strtod(number, nullptr);
 }
 
@@ -107,13 +108,16 @@ bool gv_sample_line_parse(gv_sample_format *format, const char *line, cJSON **sa
     /* A stray letter or two among the readings is noise on the line. */
     bool stray = format->started && !format->in_heading && strlen(text) <= 2;
     format->in_heading = heading && !stray;
-    if ((comment || heading || g_ascii_isalpha(*first)) && !stray && !gv_heading_check(format, text, fields, error))
+    if ((comment || heading || g_ascii_isalpha(*first)) && !stray &&
+        !gv_heading_check(format, text, fields, error))
         return false;
     if (comment || (heading && !format->started))
         return true;
     *sample = read_sample(format, fields, error);
-    if (*sample)
+    if (*sample) {
         note_ending(format, text);
+        format->in_heading = false;
+    }
     format->started |= *sample != nullptr;
     return *sample != nullptr;
 }
@@ -126,6 +130,7 @@ bool gv_sample_line_is_whole(const gv_sample_format *format, const char *line) {
         return true;
     double value = g_ascii_strtod(number, nullptr);
     return format->started && decimals(number) == format->last_decimals &&
-           (format->last_decimals > 0 || fabs(value - format->last_value) + 9 <= fabs(10 * value - format->last_value) ||
+           (format->last_decimals > 0 ||
+            fabs(value - format->last_value) + 9 <= fabs(10 * value - format->last_value) ||
             value == format->last_value);
 }

@@ -12,7 +12,7 @@ constexpr int64_t RECENT_NS = 60000000000;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     bool begun;
-    int64_t origin; /* level time less the time since boot */
+    int64_t origin;        /* level time less the time since boot */
     int64_t level, system; /* at the last look */
     int64_t shift, earlier_shift;
     int64_t step_after, step_before; /* level times between which the last step fell */

@@ -1,7 +1,7 @@
 /* The time of day, which an administrator or a time server may step at any moment.
  *
- * *Level time* counts nanoseconds since 1970 too, but takes no step after the process first read it. A clock's
- * *shift* is its reading less the level time. Any thread. */
+ * *Level time* counts nanoseconds since 1970 too, but takes no step after the process first read it. A
+ * clock's *shift* is its reading less the level time. Any thread. */
 #pragma once
 
 #include <stdint.h>

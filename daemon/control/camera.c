@@ -18,8 +18,8 @@ static void announce_feature(const gv_call *call, gv_source *source) {
     cJSON_AddStringToObject(details, "feature", name);
     if (gv_json_at(facts, "exposure_us"))
         cJSON_AddNumberToObject(details, "exposure_us", gv_json_number(facts, "exposure_us", 0));
-    gv_engine_event(call->engine, GV_EVENT_INFO, "camera_feature", details, "the camera's %s was set to %s", name,
-                    value);
+    gv_engine_event(call->engine, GV_EVENT_INFO, "camera_feature", details, "the camera's %s was set to %s",
+                    name, value);
 }
 
 static bool handle_camera(gv_call *call, GError **error) {

@@ -31,10 +31,16 @@ static const choice formats[] = {
 };
 
 const GDebugKey gv_fake_habits[] = {
-    {"freerun", GV_HABIT_FREERUN}, {"jumbo", GV_HABIT_JUMBO}, {"test-packet", GV_HABIT_TEST_PACKET},
-    {"rate-limits", GV_HABIT_RATE_LIMITS}, {"exposure-limits", GV_HABIT_EXPOSURE_LIMITS},
-    {"fixed-selector", GV_HABIT_FIXED_SELECTOR}, {"raw-gain", GV_HABIT_RAW_GAIN}, {"hex-serial", GV_HABIT_HEX_SERIAL},
-    {"automatic", GV_HABIT_AUTOMATIC}, {"stepped-exposure", GV_HABIT_STEPPED_EXPOSURE},
+    {"freerun", GV_HABIT_FREERUN},
+    {"jumbo", GV_HABIT_JUMBO},
+    {"test-packet", GV_HABIT_TEST_PACKET},
+    {"rate-limits", GV_HABIT_RATE_LIMITS},
+    {"exposure-limits", GV_HABIT_EXPOSURE_LIMITS},
+    {"fixed-selector", GV_HABIT_FIXED_SELECTOR},
+    {"raw-gain", GV_HABIT_RAW_GAIN},
+    {"hex-serial", GV_HABIT_HEX_SERIAL},
+    {"automatic", GV_HABIT_AUTOMATIC},
+    {"stepped-exposure", GV_HABIT_STEPPED_EXPOSURE},
 };
 
 unsigned gv_fake_format_code(const char *name) {
@@ -121,23 +127,27 @@ static void add_acquisition(description *xml) {
                                      {xml->habits & GV_HABIT_FREERUN ? "Freerun" : nullptr, GV_FAKE_FREERUN},
                                      {0}});
     if (xml->habits & GV_HABIT_FREERUN)
-        add_enumeration(xml, "TriggerSelector", GV_FAKE_TRIGGER_SELECTOR, (const choice[]){{"FrameStart", 0}, {0}});
+        add_enumeration(xml, "TriggerSelector", GV_FAKE_TRIGGER_SELECTOR,
+                        (const choice[]){{"FrameStart", 0}, {0}});
     else if (xml->habits & GV_HABIT_FIXED_SELECTOR)
         add_node(xml, "Enumeration", "TriggerSelector",
-                 "<ImposedAccessMode>RO</ImposedAccessMode><EnumEntry Name='FrameStart'><Value>0</Value></EnumEntry>"
+                 "<ImposedAccessMode>RO</ImposedAccessMode><EnumEntry "
+                 "Name='FrameStart'><Value>0</Value></EnumEntry>"
                  "<pValue>Zero</pValue>");
     if (xml->habits & GV_HABIT_TEST_PACKET)
-        add_node(xml, "Command", "GevSCPSFireTestPacket", "<pValue>Zero</pValue><CommandValue>1</CommandValue>");
+        add_node(xml, "Command", "GevSCPSFireTestPacket",
+                 "<pValue>Zero</pValue><CommandValue>1</CommandValue>");
     g_string_append(xml->nodes, "<IntSwissKnife Name='Zero'><Formula>0</Formula></IntSwissKnife>");
 }
 
 static void add_timing(description *xml) {
     g_autofree char *exposure = g_strdup_printf(
-        "<Description>How long the shutter is open.</Description><pValue>Exposure</pValue><Min>10</Min>%s<Unit>us</Unit>",
+        "<Description>How long the shutter is "
+        "open.</Description><pValue>Exposure</pValue><Min>10</Min>%s<Unit>us</Unit>",
         xml->habits & GV_HABIT_RATE_LIMITS ? "<pMax>PeriodRegister</pMax>" : "<Max>1000000</Max>");
-    g_autofree char *rate =
-        g_strdup_printf("<pValue>Rate</pValue><Min>0.1</Min>%s",
-                        xml->habits & GV_HABIT_EXPOSURE_LIMITS ? "<pMax>FastestRate</pMax>" : "<Max>10000</Max>");
+    g_autofree char *rate = g_strdup_printf(
+        "<pValue>Rate</pValue><Min>0.1</Min>%s",
+        xml->habits & GV_HABIT_EXPOSURE_LIMITS ? "<pMax>FastestRate</pMax>" : "<Max>10000</Max>");
     add_node(xml, "Float", "ExposureTime", exposure);
     add_node(xml, "Float", "AcquisitionFrameRate", rate);
     g_string_append_printf(

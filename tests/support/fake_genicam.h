@@ -19,7 +19,7 @@ enum {
     GV_FAKE_EXPOSURE_US = 0x402c,
     GV_FAKE_GAIN = 0x4030,
     GV_FAKE_TRIGGER_MODE = 0x4034,
-    GV_FAKE_TRIGGER_SOURCE = 0x4038, 
+    GV_FAKE_TRIGGER_SOURCE = 0x4038,
     GV_FAKE_TRIGGER = 0x403c,
     GV_FAKE_PADDING = 0x4040,
     GV_FAKE_CHUNKS = 0x4044,
@@ -36,15 +36,15 @@ enum { GV_FAKE_LINE, GV_FAKE_SOFTWARE, GV_FAKE_FREERUN };
 
 /* What real cameras do, and a tidy one would not. */
 typedef enum {
-    GV_HABIT_FREERUN = 1 << 0,        /* powers up with TriggerMode On and TriggerSource Freerun */
-    GV_HABIT_JUMBO = 1 << 1,          /* powers up with packets of 8,228 bytes */
-    GV_HABIT_TEST_PACKET = 1 << 2,    /* sends a test packet when asked */
-    GV_HABIT_RATE_LIMITS = 1 << 3,    /* the exposure can be no longer than the frame period */
-    GV_HABIT_EXPOSURE_LIMITS = 1 << 4, /* the frame period can be no shorter than the exposure */
-    GV_HABIT_FIXED_SELECTOR = 1 << 5, /* TriggerSelector is read-only */
-    GV_HABIT_RAW_GAIN = 1 << 6,       /* Gain and GainAuto are described but not implemented; GainRaw is */
-    GV_HABIT_HEX_SERIAL = 1 << 7,     /* announces its DeviceSerialNumber in hexadecimal */
-    GV_HABIT_AUTOMATIC = 1 << 8,      /* powers up with automatic exposure and gain, and a gamma of 0.8 */
+    GV_HABIT_FREERUN = 1 << 0,          /* powers up with TriggerMode On and TriggerSource Freerun */
+    GV_HABIT_JUMBO = 1 << 1,            /* powers up with packets of 8,228 bytes */
+    GV_HABIT_TEST_PACKET = 1 << 2,      /* sends a test packet when asked */
+    GV_HABIT_RATE_LIMITS = 1 << 3,      /* the exposure can be no longer than the frame period */
+    GV_HABIT_EXPOSURE_LIMITS = 1 << 4,  /* the frame period can be no shorter than the exposure */
+    GV_HABIT_FIXED_SELECTOR = 1 << 5,   /* TriggerSelector is read-only */
+    GV_HABIT_RAW_GAIN = 1 << 6,         /* Gain and GainAuto are described but not implemented; GainRaw is */
+    GV_HABIT_HEX_SERIAL = 1 << 7,       /* announces its DeviceSerialNumber in hexadecimal */
+    GV_HABIT_AUTOMATIC = 1 << 8,        /* powers up with automatic exposure and gain, and a gamma of 0.8 */
     GV_HABIT_STEPPED_EXPOSURE = 1 << 9, /* rounds the exposure down to whole lines of 30 us */
 } gv_fake_habit;
 

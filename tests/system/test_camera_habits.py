@@ -101,7 +101,9 @@ def test_check_names_what_the_camera_adjusts_by_itself(camera, start_camera_daem
     first = delivering(daemon)["exposure_us"]
     daemon.wait_status(lambda status: status["source"]["exposure_us"] > first)
     advice = daemon.ask("check")["check"]["advice"]
-    assert all(words in " ".join(advice) for words in ("Automatic exposure", "Automatic gain", "gamma of 0.8"))
+    assert all(
+        words in " ".join(advice) for words in ("Automatic exposure", "Automatic gain", "gamma of 0.8")
+    )
     features = [{"name": "GammaEnable", "value": False}]
     daemon.set({"camera.exposure_us": 1000, "camera.gain": 0, "camera.features": features})
     assert delivering(daemon)["exposure_us"] == 990

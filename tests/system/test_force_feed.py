@@ -66,7 +66,14 @@ def test_a_heading_with_another_unit_is_refused(idle):
 
 
 def test_a_heading_that_agrees_or_says_nothing_is_passed_over(idle):
-    for heading in ("Force (KN)", "force (filtered)", "# 500 N load cell", "Specimen no. A, run in air", "# rig V"):
+    for heading in (
+        "Force (KN)",
+        "force\n-",
+        "force (filtered)",
+        "# 500 N load cell",
+        "Specimen no. A, run in air",
+        "# rig V",
+    ):
         done = idle.gvctl("channel", "force:kN", input=f"{heading}\n1.5\n")
         assert (done.returncode, done.stderr) == (0, ""), heading
 
@@ -111,7 +118,9 @@ def test_gvctl_ends_at_a_clock_that_is_ahead(idle):
     assert channel(idle)["samples"] == 0
 
 
-@pytest.mark.parametrize(("offset", "declared"), [(3, {"delay": 3}), (-3, {"delay": -3}), (-1, {"latency": 1})])
+@pytest.mark.parametrize(
+    ("offset", "declared"), [(3, {"delay": 3}), (-3, {"delay": -3}), (-1, {"latency": 1})]
+)
 def test_an_offset_that_is_declared_is_taken(start_daemon, offset, declared):
     daemon = start_daemon({**LIVE, "load.channels": [{**FORCE, **declared}]})
     channels = daemon.subscribe("channels")

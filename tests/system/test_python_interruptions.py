@@ -137,7 +137,9 @@ def test_subscribers_find_a_rig_that_lost_power(start_daemon, tmp_path, keys, mo
 
         def follow(name, *command):
             output = stack.enter_context((tmp_path / name).open("w"))
-            process = subprocess.Popen([*desk.prefix, *command], stdout=output, cwd=ROOT / "client" / "python")
+            process = subprocess.Popen(
+                [*desk.prefix, *command], stdout=output, cwd=ROOT / "client" / "python"
+            )
             stack.enter_context(process)
             stack.callback(process.kill)
             return process

@@ -150,7 +150,9 @@ class Client(Closing):
 
         def locate(status: Reply) -> Outlet:
             publish = status["publish"]
-            return publish[f"{which}endpoint"], publish["server_key"] if publish[f"{which}encrypted"] else None
+            return publish[f"{which}endpoint"], publish["server_key"] if publish[
+                f"{which}encrypted"
+            ] else None
 
         def open_socket(outlet: Outlet) -> Socket:
             socket = self._connect(zmq.SUB, *outlet, DEEP_QUEUE if small else SHORT_QUEUE)
@@ -162,7 +164,9 @@ class Client(Closing):
         outlet = locate(status)
         socket = open_socket(outlet)
         remote = outlet[0].startswith("tcp://")
-        subscription = Subscription(socket, timeout, Lifeline(self._target, outlet, locate, open_socket) if remote else None)
+        subscription = Subscription(
+            socket, timeout, Lifeline(self._target, outlet, locate, open_socket) if remote else None
+        )
         expected = status["publish"]["subscriptions"] + len(distinct)
         self._wait_for(
             lambda now: now["publish"]["subscriptions"] >= expected, f"could not subscribe at {outlet[0]}"

@@ -57,7 +57,11 @@ class Recording(Closing):
                 if f"entry/{name}/seq" not in file:
                     continue
                 piece = Piece(file["entry"][name], runs=runs)
-            repeats = name == "reference" and pieces and _repeats_reference(Table(pieces), Table([Piece(piece.group)]))
+            repeats = (
+                name == "reference"
+                and pieces
+                and _repeats_reference(Table(pieces), Table([Piece(piece.group)]))
+            )
             pieces.append(piece._replace(first=1) if repeats else piece)
         return pieces
 

@@ -71,7 +71,11 @@ class Subscription(Closing, Iterator[Message]):
 
     def _take(self, timeout: float | None) -> list[zmq.Frame]:
         timeout = self._timeout if timeout is None else timeout
-        if not (self._wait(self._lifeline, timeout) if self._lifeline else self._socket.poll(milliseconds(timeout))):
+        if not (
+            self._wait(self._lifeline, timeout)
+            if self._lifeline
+            else self._socket.poll(milliseconds(timeout))
+        ):
             raise Timeout(f"no message came within {timeout:g} s")
         return self._socket.recv_multipart(copy=False)
 

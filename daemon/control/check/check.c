@@ -104,8 +104,7 @@ static bool assess_image(const bench *self, gv_findings *findings, GError **erro
     gv_white white = {shape->white, gv_json_number(findings->source, "white", NAN),
                       gv_noise_floor_was_still(&findings->noise) &&
                           gv_noise_floor_displacement(&findings->noise) > least_noise_px};
-    findings->speckle =
-        gv_speckle_assess(&luminance, white, gv_correlator_field(self->correlator->object));
+    findings->speckle = gv_speckle_assess(&luminance, white, gv_correlator_field(self->correlator->object));
     return true;
 }
 
@@ -117,8 +116,7 @@ cJSON *gv_check_setup(gv_engine *engine, int frames, GError **error) {
     g_autoptr(cJSON) facts = source ? gv_source_status(source) : nullptr;
     gv_engine_return_source(engine, source);
     gv_findings findings = {.frames = frames, .source = facts};
-    if (!measure_noise(&self, &findings, error) ||
-        !assess_image(&self, &findings, error))
+    if (!measure_noise(&self, &findings, error) || !assess_image(&self, &findings, error))
         return nullptr;
     cJSON *result = gv_verdict(&findings, self.settings), *details = cJSON_CreateObject();
     cJSON_AddItemToObject(details, "check", cJSON_Duplicate(result, true));

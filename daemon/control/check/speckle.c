@@ -64,7 +64,8 @@ static summit find_summit(const gv_array *luminance, const gv_field *field) {
  * towards the brightest unless something clips them, so a heap at the very top is the ceiling. */
 static double find_ceiling(const summit *top, gv_white white) {
     enum { LEAST_HEAP = 10, LEAST_CEILING = 127 };
-    bool heap = top->at_highest >= LEAST_HEAP && top->at_highest > 2 * top->at_next && top->highest >= LEAST_CEILING;
+    bool heap =
+        top->at_highest >= LEAST_HEAP && top->at_highest > 2 * top->at_next && top->highest >= LEAST_CEILING;
     bool all_bits = top->highest >= 0.98 * exp2(ceil(log2(top->highest + 1)));
     if (heap && (all_bits || white.noisy) && isfinite(white.format))
         return top->highest;

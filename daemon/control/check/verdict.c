@@ -52,17 +52,24 @@ static void advise_on_camera(cJSON *advice, const cJSON *source) {
     cJSON_ArrayForEach(feature, gv_json_at(source, "automatic")) {
         const char *name = feature->valuestring;
         if (g_str_equal(name, "ExposureAuto"))
-            advise(advice, "Automatic exposure (ExposureAuto) will change the brightness and the blur during the test: set camera.exposure_us.");
+            advise(advice, "Automatic exposure (ExposureAuto) will change the brightness and the blur during "
+                           "the test: set camera.exposure_us.");
         else if (g_str_equal(name, "GainAuto"))
-            advise(advice, "Automatic gain (GainAuto) will change the brightness and the noise during the test: set camera.gain.");
+            advise(advice, "Automatic gain (GainAuto) will change the brightness and the noise during the "
+                           "test: set camera.gain.");
         else
-            advise(advice, "%s will change the picture during the test: set it to Off in camera.features.", name);
+            advise(advice, "%s will change the picture during the test: set it to Off in camera.features.",
+                   name);
     }
     if (gv_json_at(source, "gamma"))
-        advise(advice, "The camera's gamma of %.2g bends the grey scale, which correlation takes to be linear: set Gamma to 1, or "
-               "turn it off, in camera.features.", gv_json_number(source, "gamma", 1));
+        advise(advice,
+               "The camera's gamma of %.2g bends the grey scale, which correlation takes to be linear: set "
+               "Gamma to 1, or "
+               "turn it off, in camera.features.",
+               gv_json_number(source, "gamma", 1));
     cJSON_ArrayForEach(feature, gv_json_at(source, "processing")) {
-        advise(advice, "%s makes the camera alter its pictures: set it to false in camera.features.", feature->valuestring);
+        advise(advice, "%s makes the camera alter its pictures: set it to false in camera.features.",
+               feature->valuestring);
     }
 }
 

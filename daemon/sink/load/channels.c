@@ -46,7 +46,7 @@ struct gv_channels {
     int64_t refused, next_refusal_event, next_block_event;
     int64_t frame_shift;  /* of the clock that the latest frame's time is on */
     int64_t system_shift; /* as last announced */
-    int64_t unmatched; /* frames that lack a value */
+    int64_t unmatched;    /* frames that lack a value */
 };
 
 static void add_arrays(size_t count, size_t gauges, const double *values, const double *stress,
@@ -99,7 +99,8 @@ static void release_oldest(gv_channels *channels) {
 static int64_t due_at(const gv_channels *channels, const waiting_frame *frame) {
     if (channels->hurry || channels->end - channels->first > MOST_WAITING / 2)
         return 0;
-    int64_t settled = gv_bank_settled_at(channels->bank, frame->level_ns) - gv_wall_level() + gv_clock_steady();
+    int64_t settled =
+        gv_bank_settled_at(channels->bank, frame->level_ns) - gv_wall_level() + gv_clock_steady();
     return gv_bank_reaches(channels->bank, frame->level_ns) ? settled : MAX(settled, frame->deadline);
 }
 

@@ -53,7 +53,8 @@ gv_placing gv_arrivals_place(gv_arrivals *arrivals, int64_t arrival, int64_t cou
     arrivals->last_arrival = arrival;
     int64_t earlier = arrivals->burst_size;
     if (arrival - arrivals->burst_at > (earlier > 1 ? TOLERANCE_NS : BURST_NS))
-        return (gv_placing){.first_time = arrival - (count - 1) * (silence / count), .interval = silence / count};
+        return (gv_placing){.first_time = arrival - (count - 1) * (silence / count),
+                            .interval = silence / count};
     arrivals->burst_size += count;
     if (arrivals->burst_size == 1 || (arrivals->first_burst && earlier == 0))
         return (gv_placing){.first_time = arrival};

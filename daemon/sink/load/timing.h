@@ -19,8 +19,8 @@ typedef struct {
     bool frames_stamped_here;      /* so that nothing can be later than its arrival */
 } gv_timed_message;
 
-/* How far the sender's clock is ahead, or if negative behind; 0 if the message may be taken. When it is not 0,
- * the samples from clock->first_time on were wrong too. */
+/* How far the sender's clock is ahead, or if negative behind; 0 if the message may be taken. When it is not
+ * 0, the samples from clock->first_time on were wrong too. */
 int64_t gv_sender_clock_judge(gv_sender_clock *clock, const gv_timed_message *message);
 
 /* The watch on samples that have only the time of their arrival. */

@@ -143,11 +143,13 @@ static ArvStream *create_stream(gv_camera *camera, GError **error) {
      * system grants too small a socket buffer. */
     if (arv_camera_is_gv_device(camera->device) && gv_acquisition_socket_buffer() >= ENOUGH_SOCKET_BUFFER)
         arv_camera_gv_set_stream_options(camera->device, ARV_GV_STREAM_OPTION_PACKET_SOCKET_DISABLED);
-    /* With one transfer at a time, the default before Aravis 0.8.28, the bus idles and fast cameras lose frames. */
+    /* With one transfer at a time, the default before Aravis 0.8.28, the bus idles and fast cameras lose
+     * frames. */
     if (arv_camera_is_uv_device(camera->device))
-        arv_camera_uv_set_usb_mode(camera->device, gv_settings_bool(camera->params.settings, "camera.usb_sync")
-                                                       ? ARV_UV_USB_MODE_SYNC
-                                                       : ARV_UV_USB_MODE_ASYNC);
+        arv_camera_uv_set_usb_mode(camera->device,
+                                   gv_settings_bool(camera->params.settings, "camera.usb_sync")
+                                       ? ARV_UV_USB_MODE_SYNC
+                                       : ARV_UV_USB_MODE_ASYNC);
     ArvStream *stream = arv_camera_create_stream(camera->device, nullptr, nullptr, error);
     if (!stream)
         return nullptr;

@@ -137,8 +137,8 @@ static bool connect_device(gv_camera *camera, GError **error) {
     camera->name = found;
     g_signal_connect(arv_camera_get_device(camera->device), "control-lost", G_CALLBACK(note_control_lost),
                      camera);
-    if (!gv_packets_fit(camera->device, camera->packet_limit, error) || !gv_camera_configure(camera->device, &camera->params, error) ||
-        !apply_changes(camera, error))
+    if (!gv_packets_fit(camera->device, camera->packet_limit, error) ||
+        !gv_camera_configure(camera->device, &camera->params, error) || !apply_changes(camera, error))
         return false;
 
     pthread_mutex_lock(&camera->source.lock);
@@ -171,7 +171,8 @@ static bool check_alive(gv_camera *camera, GError **error) {
     bool silent = now - camera->last_frame_at > camera->patience_ns;
     bool lost = camera->control_lost;
     bool damaged = camera->failures > 0;
-    /* The link's MTU says nothing of a switch on the way. A triggered camera shows it only by its damaged frames. */
+    /* The link's MTU says nothing of a switch on the way. A triggered camera shows it only by its damaged
+     * frames. */
     bool too_large = (silent || camera->failures >= FAILURES_TO_SUSPECT) && !camera->delivered &&
                      camera->params.camera.packet_size == 0 && camera->packet_limit > GV_PLAIN_PACKET_BYTES &&
                      gv_json_number(camera->facts, "packet_size", 0) > GV_PLAIN_PACKET_BYTES;
@@ -181,7 +182,8 @@ static bool check_alive(gv_camera *camera, GError **error) {
         return gv_fail(error, GV_ERROR_UNAVAILABLE, "the connection to the camera was lost");
     if (too_large) {
         camera->packet_limit = GV_PLAIN_PACKET_BYTES;
-        return gv_fail(error, GV_ERROR_UNAVAILABLE, "no whole frame arrives in jumbo packets; trying packets of %d bytes",
+        return gv_fail(error, GV_ERROR_UNAVAILABLE,
+                       "no whole frame arrives in jumbo packets; trying packets of %d bytes",
                        GV_PLAIN_PACKET_BYTES);
     }
     return !silent ||
@@ -203,8 +205,8 @@ static int64_t tend(gv_camera *camera) {
     }
     g_autoptr(GError) error = nullptr;
     pthread_mutex_lock(&camera->device_lock);
-    bool well = (camera->device || connect_device(camera, &error)) && check_alive(camera, &error) && apply_adopted_changes(camera, &error) &&
-                gv_camera_follow_ring(camera, &error);
+    bool well = (camera->device || connect_device(camera, &error)) && check_alive(camera, &error) &&
+                apply_adopted_changes(camera, &error) && gv_camera_follow_ring(camera, &error);
     if (well)
         follow_automatic_controls(camera);
     else
@@ -215,7 +217,8 @@ static int64_t tend(gv_camera *camera) {
 
 static bool needs_tending(const gv_camera *camera) {
     bool in_step = camera->stream ? camera->receiving && ring_is_ready(camera) : !ring_is_ready(camera);
-    return camera->quit || (camera->connected && (camera->control_lost || camera->remeasure || camera->changes_await || !in_step));
+    return camera->quit || (camera->connected &&
+                            (camera->control_lost || camera->remeasure || camera->changes_await || !in_step));
 }
 
 static void *keep_camera(void *data) {

@@ -73,7 +73,8 @@ static bool check_range(ArvCamera *camera, const char *name, double value, GErro
 
 static bool write_through_aravis(ArvCamera *camera, gv_control control, double value, GError **error) {
     GError *cause = nullptr;
-    (control == GV_CONTROL_RATE ? arv_camera_set_frame_rate : arv_camera_set_exposure_time)(camera, value, &cause);
+    (control == GV_CONTROL_RATE ? arv_camera_set_frame_rate : arv_camera_set_exposure_time)(camera, value,
+                                                                                            &cause);
     if (cause)
         g_propagate_error(error, cause);
     return !cause;
@@ -85,7 +86,8 @@ bool gv_control_set(ArvCamera *camera, gv_control control, double value, bool wr
     const char *name = name_of(camera, control);
     bool special = needs_aravis(camera, control);
     if (!name && !special)
-        return gv_fail(error, GV_ERROR_INVALID, "the camera has no %s that can be set", controls[control].what);
+        return gv_fail(error, GV_ERROR_INVALID, "the camera has no %s that can be set",
+                       controls[control].what);
     if (!special && !check_range(camera, name, value, error))
         return false;
     if (!write)

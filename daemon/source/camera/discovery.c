@@ -56,7 +56,8 @@ static bool any_is_named(const cJSON *cameras, const char *name) {
 
 static char *find_id(const char *name, GError **error) {
     g_autoptr(cJSON) cameras = gv_cameras_list();
-    bool (*answers_to)(const cJSON *, const char *) = any_is_named(cameras, name) ? is_named : is_named_in_other_base;
+    bool (*answers_to)(const cJSON *, const char *) =
+        any_is_named(cameras, name) ? is_named : is_named_in_other_base;
     g_autoptr(GString) present = g_string_new(nullptr);
     const char *id = nullptr;
     int matches = 0;

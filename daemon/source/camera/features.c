@@ -305,9 +305,9 @@ static const char *check_writable(ArvGcFeatureNode *node, GError **error) {
         return access;
     if (!strchr(access, 'W') || arv_gc_feature_node_is_locked(node, nullptr)) {
         gv_error_set(error, GV_ERROR_INVALID, "it is %s",
-                     !arv_gc_feature_node_is_implemented(node, nullptr) ? "not implemented in this camera" :
-                     strcmp(access, "RO") == 0 ? "read-only"
-                                               : "not available with the camera's other settings");
+                     !arv_gc_feature_node_is_implemented(node, nullptr) ? "not implemented in this camera"
+                     : strcmp(access, "RO") == 0 ? "read-only"
+                                                 : "not available with the camera's other settings");
     }
     return access;
 }
@@ -394,8 +394,9 @@ bool gv_feature_can_take(ArvCamera *camera, const char *name, const char *word) 
 static cJSON *present_value(ArvCamera *camera, const char *name) {
     ArvGcFeatureNode *node = node_named(camera, name);
     g_autoptr(GError) failure = nullptr;
-    g_autoptr(cJSON) value =
-        node && kind_of(node) != KIND_OTHER && access_of(node, nullptr)[0] == 'R' ? read_value(node, &failure) : nullptr;
+    g_autoptr(cJSON) value = node && kind_of(node) != KIND_OTHER && access_of(node, nullptr)[0] == 'R'
+                                 ? read_value(node, &failure)
+                                 : nullptr;
     return failure ? nullptr : g_steal_pointer(&value);
 }
 

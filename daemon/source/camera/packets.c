@@ -32,8 +32,8 @@ bool gv_packets_set(ArvCamera *camera, int size, bool write, GError **error) {
         return true;
     int mtu = link_mtu(camera);
     if (size > mtu)
-        return gv_fail(error, GV_ERROR_INVALID, "%d is above the MTU of the link to the camera, which is %d", size,
-                       mtu);
+        return gv_fail(error, GV_ERROR_INVALID, "%d is above the MTU of the link to the camera, which is %d",
+                       size, mtu);
     if (write)
         arv_camera_gv_set_packet_size_adjustment(camera, ARV_GV_PACKET_SIZE_ADJUSTMENT_NEVER);
     return !write || write_size(camera, size, error);

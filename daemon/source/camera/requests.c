@@ -54,7 +54,8 @@ static bool answers(gv_camera *camera) {
 static gv_source_params checkable(const gv_source_params *before, const gv_source_params *after) {
     gv_source_params params = *after;
     for (const gv_row *row = gv_source_rows; row->key; row++) {
-        if (!g_str_has_prefix(row->key, "camera.") || !gv_settings_differ(before->settings, after->settings, row->key))
+        if (!g_str_has_prefix(row->key, "camera.") ||
+            !gv_settings_differ(before->settings, after->settings, row->key))
             continue;
         params.fps = 0;
         if (!g_strv_contains(GV_CHOICES("camera.exposure_us", "camera.gain"), row->key))

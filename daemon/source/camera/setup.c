@@ -32,12 +32,14 @@ static bool set_mode(ArvCamera *camera, const gv_source_params *, bool write, GE
         return true;
     /* An owner that was killed has left the camera acquiring, with its geometry locked. */
     arv_camera_stop_acquisition(camera, nullptr);
-    return !gv_feature_can_take(camera, "AcquisitionMode", nullptr) || set_word(camera, "AcquisitionMode", "Continuous", true, error);
+    return !gv_feature_can_take(camera, "AcquisitionMode", nullptr) ||
+           set_word(camera, "AcquisitionMode", "Continuous", true, error);
 }
 
 static bool set_format(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
     const char *format = params->camera.pixel_format;
-    return !format[0] || gv_feature_reads(camera, "PixelFormat", format) || set_word(camera, "PixelFormat", format, write, error);
+    return !format[0] || gv_feature_reads(camera, "PixelFormat", format) ||
+           set_word(camera, "PixelFormat", format, write, error);
 }
 
 static bool set_binning(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
@@ -105,7 +107,8 @@ static bool set_trigger(ArvCamera *camera, const gv_source_params *params, bool 
 }
 
 static bool set_packets(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
-    return params->camera.packet_size == 0 || gv_packets_set(camera, params->camera.packet_size, write, error);
+    return params->camera.packet_size == 0 ||
+           gv_packets_set(camera, params->camera.packet_size, write, error);
 }
 
 static bool visit_features(ArvCamera *camera, const cJSON *features, bool write, GError **error) {
@@ -127,8 +130,8 @@ bool gv_camera_apply_features(ArvCamera *camera, const cJSON *features, GError *
 }
 
 static bool run_steps(ArvCamera *camera, const gv_source_params *params, bool write, GError **error) {
-    /* In some cameras the exposure limits the rate, and in others the rate limits the exposure. So the exposure
-     * is tried before the rate, and again after whatever may have made room for it. */
+    /* In some cameras the exposure limits the rate, and in others the rate limits the exposure. So the
+     * exposure is tried before the rate, and again after whatever may have made room for it. */
     static const struct {
         const char *setting;
         setup_step *run;
@@ -175,7 +178,8 @@ static bool read_integer(ArvCamera *camera, const char *feature, int64_t *value,
 }
 
 static size_t declared_padding(ArvCamera *camera, uint32_t format, int width) {
-    int64_t pitch = gv_feature_is_offered(camera, "LinePitch") ? arv_camera_get_integer(camera, "LinePitch", nullptr) : 0;
+    int64_t pitch =
+        gv_feature_is_offered(camera, "LinePitch") ? arv_camera_get_integer(camera, "LinePitch", nullptr) : 0;
     return (size_t)CLAMP(pitch - (int64_t)gv_pixel_format_row_bytes(format, width), 0, UINT16_MAX);
 }
 

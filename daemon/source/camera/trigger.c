@@ -59,7 +59,8 @@ bool gv_trigger_is_awaited(ArvCamera *camera) {
 }
 
 static bool choose_frame_trigger(ArvCamera *camera, GError **error) {
-    static const char *const preferred[] = {"FrameStart", "FrameBurstStart", "AcquisitionStart", "ExposureStart"};
+    static const char *const preferred[] = {"FrameStart", "FrameBurstStart", "AcquisitionStart",
+                                            "ExposureStart"};
     g_auto(GStrv) triggers = selectable(camera);
     for (size_t i = 0; i < G_N_ELEMENTS(preferred); i++)
         if (g_strv_contains((const char *const *)triggers, preferred[i]))
