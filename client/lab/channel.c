@@ -128,7 +128,7 @@ static bool send_batch(feeder *self, cJSON *batch, GError **error) {
             cJSON_AddItemToArray(samples, cJSON_DetachItemViaPointer(batch, batch->child));
         g_autoptr(GError) refusal = nullptr;
         g_autoptr(cJSON) reply = gv_connection_ask(self->daemon, request, &refusal);
-        bool clock_off = g_error_matches(refusal, GV_ERROR, GV_ERROR_STATE);
+        bool clock_off = refusal && g_error_matches(refusal, GV_ERROR, GV_ERROR_STATE);
         if (clock_off && self->last_read - self->first_read < START_NS)
             return gv_fail(error, GV_ERROR_INVALID, "%s", refusal->message);
         /* A daemon that came back between two lines may have forgotten the channels. */

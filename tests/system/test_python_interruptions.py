@@ -1,4 +1,4 @@
-"""The Python package after a crash or a power cut: files that are cut, damaged or several, and subscribers."""
+"""The Python package after a crash or a power cut: cut, damaged and joined files, and subscribers."""
 
 import contextlib
 import shutil
@@ -10,10 +10,11 @@ import h5py
 import numpy as np
 import pytest
 from harness import BUILD, DEADLINE, ROOT, wait_for
-from recordings import run_frames
+from recordings import DETECTOR, run_frames, table, wait_written
 from test_network import DESK, RIG, Host, guarded, keys  # noqa: F401
 
 FRAMES = 12
+DAEMON_DOWN = 3
 
 # Prints a line for each file: "whole" if all that it holds is what the first file holds, or else the error.
 READER = """
@@ -104,6 +105,24 @@ def test_the_parts_of_a_test_are_read_as_one(unclosed):
     shutil.move(unclosed.with_name("long.h5"), unclosed.with_name("elsewhere.h5"))
     with pytest.warns(gpuvision.GapWarning, match="part 1"):
         assert len(gpuvision.open_recording(unclosed.with_name("long.part2.h5")).frames) == FRAMES
+
+
+def test_a_test_that_outlived_its_daemon_is_one_recording(start_recorder, tmp_path):
+    settings = {"source.autostart": True, "source.fps": 50}
+    first = start_recorder(settings)
+    first.ask("record", name="long")
+    first.wait_status(lambda status: status["record"]["written"] > 60)
+    first.process.kill()
+    first.process.wait()
+    second = start_recorder({**settings, "control.endpoint": first.control})
+    wait_written(second, 5)
+    assert "was resumed after a gap of" in second.gvctl("status").stdout
+    paths = [tmp_path / "long.h5", second.ask("record", stop=True)["record"]["path"]]
+    with gpuvision.open_recording(paths[0]) as test:
+        assert np.array_equal(test.frames, np.concatenate([table(path, DETECTOR)["data"] for path in paths]))
+        keys = list(zip(test.gauges["run"], test.gauges["seq"], strict=True))
+        assert keys == sorted(set(keys)) and test.table("reference").rows == 1
+        assert DAEMON_DOWN in test.gaps["cause"][:] and "resume" in [event["type"] for event in test.events]
 
 
 FOLLOWER = """

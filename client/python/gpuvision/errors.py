@@ -22,4 +22,4 @@ class Damaged(Error, OSError):
 
 
 class GapWarning(UserWarning):
-    """A subscription passed over frames, which `Message.missed` counts; or a recording lacks one of its files."""
+    """A subscription passed over frames (see `Message.missed`), or a recording lacks one of its files."""

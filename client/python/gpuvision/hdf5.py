@@ -85,7 +85,7 @@ def tables_in(group: Any) -> Iterator[Any]:
 
 
 def check_length(file: Any) -> None:
-    """A file that its writer has not closed states no length, and HDF5 reads what lies past its end as zeros."""
+    """A file that was never closed states no length, and HDF5 reads what lies past its end as zeros."""
     if not file.swmr_mode:
         return
     end = 0.0

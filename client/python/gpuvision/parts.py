@@ -1,4 +1,4 @@
-"""Finds the files of one test. A daemon that is restarted goes on in NAME.part2.h5, NAME.part3.h5 and so on."""
+"""Finds the files of one test. A restarted daemon goes on in NAME.part2.h5, NAME.part3.h5 and so on."""
 
 import re
 import warnings

@@ -117,6 +117,6 @@ class Recording(Closing):
 
 
 def open_recording(path: str | Path) -> Recording:
-    """Opens a finished, growing or interrupted recording, with the files in which it went on after a restart."""
+    """Opens a finished, growing or interrupted recording, with the parts that restarts added to it."""
     first, *later = open_parts(Path(path).expanduser())
     return Recording(first, later)

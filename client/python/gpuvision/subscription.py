@@ -92,7 +92,7 @@ class Subscription(Closing, Iterator[Message]):
         return True
 
     def _poll(self, seconds: float) -> bool:
-        """Of a doubted socket and its successor, the first to bring a message is kept, so that none is lost."""
+        """Of a doubted socket and its successor, the first to bring a message is kept, so none is lost."""
         if not self._successor:
             return bool(self._socket.poll(milliseconds(seconds)))
         ready = zmq.select([self._socket, self._successor], [], [], max(seconds, 0))[0]

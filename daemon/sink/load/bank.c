@@ -75,7 +75,7 @@ gv_bank *gv_bank_new(gv_settings *settings, gv_bank *previous) {
         channel *next = &bank->channels[bank->count++];
         const char *name = gv_json_string(item, "name", ""), *unit = gv_json_string(item, "unit", "");
         int old = find(previous, name);
-        if (old >= 0 && strcmp(previous->channels[old].unit, unit) == 0) {
+        if (previous && old >= 0 && strcmp(previous->channels[old].unit, unit) == 0) {
             *next = previous->channels[old];
             previous->channels[old].history = nullptr;
         } else {

@@ -30,7 +30,7 @@ static void queue_drops(gv_camera *camera, uint64_t count, gv_drop_cause cause) 
     if (count == 0)
         return;
     /* Drops between two frames are merged by cause, which bounds the queue. */
-    for (unsigned i = events->len; i-- > 0 && g_array_index(events, gv_capture, i).dropped;) {
+    for (int i = (int)events->len - 1; i >= 0 && g_array_index(events, gv_capture, i).dropped; i--) {
         if (g_array_index(events, gv_capture, i).cause == cause) {
             g_array_index(events, gv_capture, i).dropped += count;
             return;
