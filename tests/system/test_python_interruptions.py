@@ -87,6 +87,28 @@ def test_an_unclosed_file_with_damaged_metadata_is_refused_at_once(unclosed):
     assert outcomes[:2] == ["Damaged"] * 2 and outcomes[2] in ("Damaged", "Error")
 
 
+@pytest.mark.parametrize("compress", [False, True])
+def test_a_growing_file_is_not_taken_for_a_cut_one(start_recorder, tmp_path, compress):
+    daemon = start_recorder({"source.fps": 200, "record.compress": compress})
+    daemon.ask("record", name="live")
+    run_frames(daemon, 1)
+
+    def holds_the_reference():
+        with gpuvision.open_recording(tmp_path / "live.h5") as recording:
+            return len(recording.frames) == recording.field.rows == 1
+
+    wait_for(holds_the_reference)
+    daemon.ask("start")
+    with gpuvision.open_recording(tmp_path / "live.h5") as held:
+
+        def has_grown():
+            with gpuvision.open_recording(tmp_path / "live.h5") as again:
+                assert again.frames[-1].any() and held.field["time_ns"][-1] > 0
+                return len(again.frames) > 400
+
+        wait_for(has_grown)
+
+
 def test_the_parts_of_a_test_are_read_as_one(unclosed):
     with gpuvision.open_recording(unclosed) as single:
         frames, runs, events = single.frames[:], single.field["run"][:], single.events
@@ -118,8 +140,9 @@ def test_a_test_that_outlived_its_daemon_is_one_recording(start_recorder, tmp_pa
     wait_written(second, 5)
     assert "was resumed after a gap of" in second.gvctl("status").stdout
     paths = [tmp_path / "long.h5", second.ask("record", stop=True)["record"]["path"]]
+    frames = np.concatenate([table(path, DETECTOR)["data"] for path in paths])
     with gpuvision.open_recording(paths[0]) as test:
-        assert np.array_equal(test.frames, np.concatenate([table(path, DETECTOR)["data"] for path in paths]))
+        assert np.array_equal(test.frames, frames)
         keys = list(zip(test.gauges["run"], test.gauges["seq"], strict=True))
         assert keys == sorted(set(keys)) and test.table("reference").rows == 1
         assert DAEMON_DOWN in test.gaps["cause"][:] and "resume" in [event["type"] for event in test.events]
