@@ -22,6 +22,7 @@ typedef struct {
 static void read_settings(gv_plan *plan, const gv_settings *settings) {
     plan->on_failure = (gv_failure_policy)gv_settings_choice(settings, "correlation.on_failure");
     plan->keep_colour = gv_settings_choice(settings, "correlation.colour") == 1;
+    plan->incremental = gv_settings_choice(settings, "correlation.reference") == GV_REFERENCE_PREVIOUS;
     plan->max_wait_ns = (int64_t)(gv_settings_number(settings, "memory.max_wait") * 1e9);
 }
 
@@ -215,8 +216,8 @@ gv_plan *gv_plan_new(gv_backend *backend, const char *const *inputs, const gv_pl
     read_settings(plan, order->settings);
     building job = {.plan = plan, .old = old ? old : &none, .settings = order->settings};
     job.cost = cost_of_change(job.old->outline.settings, order->settings);
-    plan->outline.generation =
-        job.old->outline.generation + (!order->describe || order->settings != job.old->outline.settings);
+    plan->outline.generation = order->generations_before + job.old->outline.generation +
+                               (!order->describe || order->settings != job.old->outline.settings);
     if (!build_source(&job, inputs, order->describe, error) || !build_mask(&job, order, error) ||
         !build_ring(&job, error) || (plan->outline.layout && !build_stages(&job, error)))
         return nullptr;

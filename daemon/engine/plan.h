@@ -42,6 +42,7 @@ typedef struct {
     gv_source_type source_type;
     gv_failure_policy on_failure;
     bool keep_colour;
+    bool incremental; /* every frame becomes the working reference, though none says so */
     int64_t max_wait_ns;
 } gv_plan;
 
@@ -51,7 +52,8 @@ typedef struct {
     gv_settings *settings;
     bool describe; /* ask the source for its layout again; only for whoever drives the source */
     gv_mask_choice mask_choice;
-    gv_part *mask; /* for GV_MASK_GIVEN */
+    gv_part *mask;              /* for GV_MASK_GIVEN */
+    int64_t generations_before; /* for the first plan: those of an earlier process */
 } gv_plan_order;
 
 /* `old` is NULL for the first plan. It may be in use meanwhile. */

@@ -28,6 +28,7 @@ typedef struct {
     double interval_ns; /* 0 if unpaced */
     gv_extent extent;
     int64_t position; /* the next frame to hand out or report as dropped */
+    char *after;      /* unless NULL, `position` is still to be found: it follows the frame of this name */
 
     /* From start to stop. */
     bool running;
@@ -68,12 +69,15 @@ static void skip_finished_jobs(playback *self) {
 }
 
 static void plan_jobs(playback *self) {
+    if (self->after)
+        return;
     for (; self->free_slots > 0 && self->planned < self->extent.frames; self->planned++) {
         int64_t content = self->sequence->period ? self->planned % self->sequence->period : -1;
         int slot = take_slot(self, content);
         bool held = content >= 0 && self->slots[slot].content == content;
         self->slots[slot].content = content;
-        *job_at(self, self->queued++) = (fill_job){.slot = slot, .index = self->planned, .done = held};
+        *job_at(self, self->queued++) =
+            (fill_job){.slot = slot, .index = self->planned, .done = held, .stamp.taken_ns = GV_UNTIMED};
         pthread_cond_signal(held ? &self->source.pending : &self->work);
     }
     skip_finished_jobs(self);
@@ -172,7 +176,17 @@ static void refresh_extent(playback *self) {
     gv_source_info info = gv_source_info_of(&extent->layout, lossless, open_ended ? -1 : extent->frames);
     if (extent->frames > 0)
         gv_source_announce(&self->source, &info);
-    gv_source_await(&self->source, extent->frames > 0 ? nullptr : "the watched folder holds no image yet");
+    gv_source_await(&self->source, extent->frames > 0 || extent->trouble
+                                       ? extent->trouble
+                                       : "the watched folder holds no image yet");
+}
+
+static void finish_seek(playback *self) {
+    int64_t index = self->after ? self->sequence->index_after(self->sequence, self->after) : -1;
+    if (index < 0)
+        return;
+    self->position = self->planned = self->first_index = index;
+    g_clear_pointer(&self->after, g_free);
 }
 
 static gv_source_event hand_out(playback *self, int64_t now, gv_capture *capture, GError **error) {
@@ -196,6 +210,9 @@ static gv_source_event hand_out(playback *self, int64_t now, gv_capture *capture
         .time_ns = job.stamp.time_ns ? job.stamp.time_ns : gv_clock_wall() - (now - arrival),
         .arrival_ns = arrival,
         .camera_ns = job.stamp.camera_ns,
+        .position = job.index + 1,
+        .from_file = self->source.type == GV_SOURCE_FILES,
+        .taken_ns = job.stamp.taken_ns,
         .replay = job.stamp.replay,
     };
     self->sequence->label(self->sequence, job.index, capture);
@@ -207,6 +224,7 @@ static gv_source_event playback_poll(gv_source *source, gv_capture *capture, int
     playback *self = (playback *)source;
     if (self->extent.growing) {
         refresh_extent(self);
+        finish_seek(self);
         *again_at = gv_clock_steady() + growth_poll_ns;
     }
     if (!self->running)
@@ -238,6 +256,13 @@ static void playback_rewind(gv_source *source) {
         self->position = 0;
 }
 
+static void playback_seek(gv_source *source, int64_t position, const char *after) {
+    playback *self = (playback *)source;
+    self->position = CLAMP(position, 0, self->extent.frames);
+    g_free(self->after);
+    self->after = self->extent.growing ? g_strdup(after) : nullptr;
+}
+
 static void playback_status(gv_source *source, cJSON *status) {
     playback *self = (playback *)source;
     cJSON_AddNumberToObject(status, "position", (double)self->position);
@@ -248,6 +273,7 @@ static void playback_status(gv_source *source, cJSON *status) {
 static void playback_free(gv_source *source) {
     playback *self = (playback *)source;
     self->sequence->free(self->sequence);
+    g_free(self->after);
     pthread_cond_destroy(&self->work);
 }
 
@@ -258,6 +284,7 @@ gv_source *gv_playback_new(gv_sequence *sequence, gv_source_type type, double fp
                                       .poll = playback_poll,
                                       .release = playback_release,
                                       .rewind = playback_rewind,
+                                      .seek = playback_seek,
                                       .status = playback_status};
     const double longest_interval_ns = 1e15;
     playback *self = gv_source_alloc(sizeof *self, &ops, type);

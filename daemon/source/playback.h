@@ -13,6 +13,7 @@ typedef struct {
     int64_t frames; /* INT64_MAX if endless; 0 until the layout is known */
     bool growing;   /* more may follow */
     gv_image_layout layout;
+    const char *trouble; /* NULL, or why it cannot grow at present */
 } gv_extent;
 
 /* Every function may be called from several threads at once. */
@@ -24,6 +25,8 @@ struct gv_sequence {
     gv_extent (*extent)(gv_sequence *sequence);
     bool (*fill)(gv_sequence *sequence, int64_t index, void *slot, gv_stamp *stamp, GError **error);
     void (*label)(gv_sequence *sequence, int64_t index, gv_capture *capture); /* the name or the truth */
+    /* Of a growing sequence: the index of the frame that follows this name, or -1 if it cannot tell yet. */
+    int64_t (*index_after)(gv_sequence *sequence, const char *name);
     void (*free)(gv_sequence *sequence);
 };
 

@@ -117,6 +117,8 @@ static void update_figures(gv_scribe *scribe, int64_t now) {
 
 static bool commit(gv_scribe *scribe, bool with_gaps, GError **error) {
     int64_t now = gv_clock_steady();
+    if (!gv_disk_check(scribe->job.disk, error))
+        return false;
     if (scribe->full_since && gv_disk_room(scribe->job.disk) > 2 * scribe->room + (1 << 20))
         scribe->full_since = 0;
     if (with_gaps && (!scribe->full_since || now >= scribe->gaps_due)) {
@@ -150,8 +152,11 @@ static orders read_orders(gv_scribe *scribe) {
 static bool advance(gv_scribe *scribe, const orders *now, GError **error) {
     gv_spool *spool = scribe->job.spool;
     gv_spool_item *item = gv_spool_peek(spool);
-    bool expired = item && (gv_row_key_compare(item->to.moment, now->start) < 0 ||
-                            (now->hold && gv_spool_used(spool) > scribe->job.hold_limit));
+    /* The first frame's force lies between samples, of which one came before it. */
+    bool timeless = item && item->to.table == GV_TABLE_SAMPLES && !scribe->job.hold;
+    bool expired = item && !timeless &&
+                   (gv_row_key_compare(item->to.moment, now->start) < 0 ||
+                    (now->hold && gv_spool_used(spool) > scribe->job.hold_limit));
     if (!item || (now->hold && !expired && !is_context(item->to.table))) {
         gv_spool_doze(spool);
         return true;
@@ -215,6 +220,8 @@ static void announce_end(gv_scribe *scribe, const GError *failure) {
 
 static void close_file(gv_scribe *scribe, GError *failure) {
     int64_t count = scribe->writer ? frames_written(scribe) : 0, durable = gv_disk_durable(scribe->job.disk);
+    if (!gv_disk_check(scribe->job.disk, nullptr))
+        durable = 0;
     if (scribe->writer)
         gv_recording_writer_close(scribe->writer, failure ? nullptr : &failure);
     gv_disk_close(scribe->job.disk, failure ? nullptr : &failure);

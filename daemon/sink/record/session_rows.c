@@ -50,16 +50,28 @@ static void mark_reached(gv_session *session, const gv_row_address *row) {
     pthread_mutex_unlock(&session->lock);
 }
 
+static void note_restart(gv_intake *intake, const gv_record_options *options, gv_row_key next) {
+    double frames = options->interval_ns > 0 ? ((double)next.time_ns - (double)options->interrupted_ns) /
+                                                   (double)options->interval_ns
+                                             : 0;
+    gv_losses_add_restart(gv_intake_losses(intake), (gv_row_key){next.run, next.seq, options->interrupted_ns},
+                          llround(CLAMP(frames - 1, 0, 1e15)));
+}
+
 static void take_frame(gv_session *session, const gv_message *message) {
     gv_timeline *timeline = &session->timeline;
     bool keep = false;
     pthread_mutex_lock(&session->lock);
+    bool follows_restart =
+        timeline->seen == 0 && timeline->options.interrupted_ns && timeline->phase == GV_PHASE_RECORDING;
     gv_row_key key = gv_timeline_key(timeline, message->frame);
     int64_t dropped = gv_timeline_frame(timeline, key, &keep);
     ticket pass = issue(session, GV_TABLE_FRAMES, key, key);
     pass.to.previous_seq = key.seq - dropped - timeline->options.every;
     session->running = true;
     pthread_mutex_unlock(&session->lock);
+    if (pass.intake && follows_restart)
+        note_restart(pass.intake, &timeline->options, key);
     if (pass.intake && dropped > 0)
         gv_losses_add_dropped(gv_intake_losses(pass.intake),
                               (gv_row_key){key.run, key.seq - dropped, key.time_ns}, dropped);
@@ -155,6 +167,8 @@ static void take_event(gv_session *session, const gv_message *message) {
     const char *type = gv_json_string(message->json, "type", "");
     gv_timeline *timeline = &session->timeline;
     pthread_mutex_lock(&session->lock);
+    if (gv_fatigue_is_interruption(message->json))
+        timeline->states[GV_LANE_GAUGES].stale = true;
     if (strcmp(type, "tare") == 0) {
         gv_timeline_states_stale(timeline);
         session->trigger = (gv_trigger){};
@@ -172,7 +186,22 @@ static void take_event(gv_session *session, const gv_message *message) {
     gv_session_note_event(session, text, session->engine ? gv_clock_wall() : message->frame->time_ns);
 }
 
+/* An export has no images, so it keeps their names: each with the first message that tells of its frame. */
+static void take_name(gv_session *session, const gv_frame_info *frame) {
+    ticket pass = issue_for_frame(session, GV_TABLE_NAMES, frame);
+    pthread_mutex_lock(&session->lock);
+    gv_row_key *named = &session->timeline.reached[GV_TABLE_NAMES];
+    bool is_new = gv_row_key_compare(pass.to.key, *named) > 0;
+    if (is_new)
+        *named = pass.to.key;
+    pthread_mutex_unlock(&session->lock);
+    if (is_new && pass.intake)
+        gv_intake_bytes(pass.intake, &pass.to, frame->name, strlen(frame->name), pass.wait);
+}
+
 void gv_session_take(gv_session *session, const gv_message *message) {
+    if (session->timeline.options.exported && message->topic != GV_TOPIC_EVENT && *message->frame->name)
+        take_name(session, message->frame);
     switch (message->topic) {
     case GV_TOPIC_RAW:
         take_frame(session, message);

@@ -21,10 +21,12 @@ static void add_stamp(gv_array_list *columns) {
     add_column(columns, (gv_array){.name = "frame_id", .dtype = GV_I64});
     add_column(columns, (gv_array){.name = "camera_time_ns", .unit = "ns", .dtype = GV_I64});
     add_column(columns, (gv_array){.name = "generation", .dtype = GV_I64});
+    add_column(columns, (gv_array){.name = "taken_ns", .unit = "ns", .dtype = GV_I64});
 }
 
 void gv_shape_pack_stamp(const gv_frame_info *frame, uint8_t *to) {
-    int64_t stamp[GV_STAMP_COLUMNS] = {(int64_t)frame->frame_id, frame->camera_ns, frame->generation};
+    int64_t stamp[GV_STAMP_COLUMNS] = {(int64_t)frame->frame_id, frame->camera_ns, frame->generation,
+                                       frame->taken_ns};
     memcpy(to, stamp, sizeof stamp);
 }
 
@@ -83,6 +85,7 @@ static void shape_channels(gv_recording_shape *shape, const gv_outline *outline)
 gv_recording_shape *gv_shape_of(const gv_outline *outline, const gv_record_options *options) {
     gv_recording_shape *shape = g_new0(gv_recording_shape, 1);
     const gv_image_layout *layout = outline->layout;
+    shape->lineage = options->lineage;
     if (layout) {
         if (options->frames)
             cJSON_AddNumberToObject(shape_images(shape, GV_TABLE_FRAMES, layout), "every", options->every);

@@ -1,5 +1,6 @@
 #include "source/camera/requests.h"
 
+#include "base/sync.h"
 #include "source/camera/discovery.h"
 #include "source/camera/features.h"
 #include "source/camera/pixel_format.h"
@@ -52,10 +53,14 @@ static bool answers(gv_camera *camera) {
  * ahead only while the rest stays. */
 static gv_source_params checkable(const gv_source_params *before, const gv_source_params *after) {
     gv_source_params params = *after;
-    for (const gv_row *row = gv_source_rows; row->key; row++)
-        if (g_str_has_prefix(row->key, "camera.") &&
-            gv_settings_differ(before->settings, after->settings, row->key))
-            params.fps = 0;
+    for (const gv_row *row = gv_source_rows; row->key; row++) {
+        if (!g_str_has_prefix(row->key, "camera.") ||
+            !gv_settings_differ(before->settings, after->settings, row->key))
+            continue;
+        params.fps = 0;
+        if (!g_strv_contains(GV_CHOICES("camera.exposure_us", "camera.gain"), row->key))
+            params.camera.exposure_us = 0;
+    }
     if (before->fps != after->fps)
         params.camera.exposure_us = 0;
     return params;
@@ -72,6 +77,7 @@ bool gv_camera_vet(gv_camera *camera, const gv_source_params *params, GError **e
 
 /* An earlier value is forgotten, unless a selector has changed what the name refers to since. */
 static void remember(gv_camera *camera, const char *name, const cJSON *value) {
+    GV_LOCKED(&camera->source.lock);
     cJSON *superseded = nullptr;
     cJSON *change = nullptr;
     cJSON_ArrayForEach(change, camera->changes) {
@@ -89,6 +95,25 @@ static void remember(gv_camera *camera, const char *name, const cJSON *value) {
     cJSON_AddStringToObject(change, "name", name);
     cJSON_AddItemToObject(change, "value", cJSON_Duplicate(value, true));
     cJSON_AddItemToArray(camera->changes, change);
+}
+
+cJSON *gv_camera_changes(gv_source *source) {
+    if (!source || source->type != GV_SOURCE_CAMERA)
+        return nullptr;
+    const gv_camera *camera = (gv_camera *)source;
+    GV_LOCKED(&source->lock);
+    return camera->changes->child ? cJSON_Duplicate(camera->changes, true) : nullptr;
+}
+
+void gv_camera_adopt_changes(gv_source *source, const cJSON *changes) {
+    if (!source || source->type != GV_SOURCE_CAMERA || !cJSON_IsArray(changes))
+        return;
+    gv_camera *camera = (gv_camera *)source;
+    GV_LOCKED(&source->lock);
+    cJSON_Delete(camera->changes);
+    camera->changes = cJSON_Duplicate(changes, true);
+    camera->changes_await = true;
+    pthread_cond_broadcast(&camera->changed);
 }
 
 static bool has_moved_view(gv_camera *camera, const char *name, const cJSON *before) {
