@@ -13,6 +13,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .SECONDARY:
 .PHONY: all test-programs clean help
 all: $(BUILD)/gpuvisiond $(BUILD)/gvctl ## build the daemon and gvctl
+	@$(if $(filter 1,$(NATIVE)),rm -f,touch) $(BUILD)/portable
 
 # Empty when the goals compile nothing. They then need no compiler, and leave the build folder as it is.
 COMPILES := $(filter-out clean help deps uninstall,$(or $(MAKECMDGOALS),all))
@@ -68,6 +69,8 @@ $(BUILD)/obj/client/view/assets.c.o: $(wildcard client/view/page/*)
 $(BUILD)/obj/client/view/assets.c.o: LAUNCHER :=
 $(BUILD)/obj/client/doctor/driver.c.o: $(call stamp,toolkit,$(TOOLKIT_FLAG))
 $(BUILD)/obj/client/doctor/driver.c.o: ALL_CPPFLAGS += $(TOOLKIT_FLAG)
+$(BUILD)/obj/daemon/cpu/cpu_backend.c.o: $(call stamp,isas,$(ISA_MACROS))
+$(BUILD)/obj/daemon/cpu/cpu_backend.c.o: ALL_CPPFLAGS += $(ISA_MACROS)
 ifeq ($(CUDA),1)
 $(BUILD)/obj/%.cu.o: %.cu $(call stamp,nvcc,$(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS) $(GENCODE))
 	$(call say,NVCC)$(LAUNCHER) $(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS) $(GENCODE) \

@@ -19,6 +19,7 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
 PYTEST_FOUND_NOTHING = 5
+NO_GPU = "no usable GPU"  # the one reason for which a test may skip in CI
 # Folders of C tests that a sanitizer leaves out: long numerical runs that add no new paths for it.
 NOT_SANITIZED = {"asan": {"accuracy"}, "tsan": {"accuracy"}}
 
@@ -134,8 +135,10 @@ def run_job(job, options):
         output = (scratch / "log").read_text(errors="replace")
         counts, skips = count_junit(scratch / "junit.xml") if job.is_python else count_tap(output)
         reports = [path.read_text(errors="replace") for path in scratch.glob("report.*")]
+    unexcused = sum(NO_GPU not in reason for reason in skips) if options.strict else 0
+    counts.update(failed=unexcused, skipped=-unexcused)
     reports = [report for report in reports if re.search("SUMMARY|runtime error", report)]
-    if reports or status not in ((0, PYTEST_FOUND_NOTHING) if job.is_python else (0,)):
+    if reports or not counts.total() or status not in ((0, PYTEST_FOUND_NOTHING) if job.is_python else (0,)):
         counts["failed"] = max(counts["failed"], 1)
     lines = [f"{'FAIL' if counts['failed'] else 'ok':5}{job.name} ({summary(counts)}; "]
     lines[0] += f"{time.monotonic() - started:.1f} s)"
@@ -153,6 +156,8 @@ def parse_options():
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count(), 6))
     parser.add_argument("--timeout", type=int, default=900, help="seconds for one file")
     parser.add_argument("--wrap", default="", help="a command to run the C tests under")
+    strict = "a test that skips for anything but a missing GPU fails (the default where CI is set)"
+    parser.add_argument("--strict", action="store_true", default=bool(os.environ.get("CI")), help=strict)
     return parser.parse_args()
 
 

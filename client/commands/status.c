@@ -79,8 +79,10 @@ static void print_progress(const cJSON *status) {
         double every = gv_json_number(status, "field.every", 1);
         g_autofree char *pace = every > 1 ? g_strdup_printf(", one frame in %.3g", every) : g_strdup("");
         gv_print_row("field", "%.0f of %.0f points measured; %.1f a second%s",
-                     gv_json_number(status, "field.ok", 0), gv_json_number(status, "field.measurable", 0),
+                     gv_json_number(status, "field.ok", 0), gv_json_number(status, "field.points", 0),
                      gv_json_number(status, "field.fps", 0), pace);
+        if (gv_json_at(status, "field.advice"))
+            gv_print_row("advice", "%s", gv_json_string(status, "field.advice", ""));
     }
     const char *label = "latency";
     const cJSON *lane;

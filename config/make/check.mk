@@ -29,7 +29,7 @@ CLANG_FORMAT ?= clang-format-22
 CLANG_TIDY ?= clang-tidy-22
 LINT_TOOLS := $(BUILD)/venv-lint
 TIDY_FLAGS = $(ALL_CPPFLAGS) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
-C_TIDY_FLAGS = $(TOOLKIT_FLAG) $(LANGUAGE_FLAGS) -Wno-psabi -Wno-unknown-pragmas -Wno-missing-field-initializers
+C_TIDY_FLAGS = $(TOOLKIT_FLAG) $(ISA_MACROS) $(LANGUAGE_FLAGS) -Wno-psabi -Wno-unknown-pragmas -Wno-missing-field-initializers
 SIMD_TIDY_FLAGS = $(C_TIDY_FLAGS) -DGV_ISA=$(lastword $(ISAS)) $(ISA_FLAGS_$(lastword $(ISAS)))
 CUDA_TIDY_FLAGS = -x cuda -std=c++20 --cuda-host-only --cuda-path=$(CUDA_ROOT) -nocudalib -w \
     -isystem $(CUDA_ROOT)/include/cccl -idirafter $(BUILD)/absent-headers -include config/clang-cuda.h

@@ -8,7 +8,7 @@ install_files = BUILD='$(BUILD)' DESTDIR='$1' PREFIX='$(call absolute,$2)' SYSCO
 
 .PHONY: run install uninstall deb
 run: ## measure a simulated specimen live, until Ctrl-C (ARGS="--set KEY=VALUE")
-	@$(MAKE) $(PARALLEL) all
+	@$(MAKE) $(PARALLEL) NATIVE=$(if $(wildcard $(BUILD)/portable),0,1) all
 	@config/scripts/run-demo $(BUILD) $(ARGS)
 
 install: all ## install under PREFIX (/usr/local) and DESTDIR

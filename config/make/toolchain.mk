@@ -32,6 +32,12 @@ TOOLKIT_FLAG = -DGV_CUDA_TOOLKIT=$(if $(CUDA_MAJOR),$(CUDA_MAJOR)000,0)
 
 # A *.simd.c file is compiled once for each instruction set.
 ISAS := generic $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
+# NATIVE=1 builds for this machine's processor and cards alone, in a third of the time.
+ifeq ($(NATIVE),1)
+PROCESSOR := $(shell $(CC) -march=native -dM -E -xc /dev/null | grep -oE '__(AVX512VL|AVX2)__')
+ISAS := $(if $(filter __AVX512VL__,$(PROCESSOR)),avx512,$(if $(PROCESSOR),avx2,generic))
+endif
+ISA_MACROS := $(ISAS:%=-DGV_HAS_%)
 ISA_FLAGS_avx2 := -march=x86-64-v3
 ISA_FLAGS_avx512 := -march=x86-64-v4
 # Instrumenting every forced copy of the solver's mathematics takes many minutes, so sanitizer builds force none.
@@ -40,7 +46,12 @@ SIMD_CFLAGS := $(if $(SANITIZE),-Dalways_inline=unused,-O3) -fno-stack-protector
 ifeq ($(CUDA),1)
 # Machine code for Turing, Ampere (which Ada runs too), Hopper and both Blackwells. The driver compiles the PTX for
 # any later card.
+ifeq ($(NATIVE),1)
+CUDA_ARCHS ?= $(or $(filter $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)), \
+    $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d . | sort -nu)),75)
+endif
 CUDA_ARCHS ?= 75 80 90 100 120
+CUDA_ARCHS := $(CUDA_ARCHS)
 # Making PTX takes as long as making machine code from it, so all cards share the oldest one's. Only the matrix
 # instructions of cuda/nearest have a form for Ampere and later.
 gencode = $(foreach code,$(1:%=sm_%) $(if $(filter $(lastword $(CUDA_ARCHS)),$1),compute_$(firstword $1)), \

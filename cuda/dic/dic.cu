@@ -74,5 +74,5 @@ template <> constexpr auto lanes<gv_track, gv_solve_plain_item> = solve_plain;
 #define ROBUST_KERNEL(name, arguments, grain) gv_cuda_##name,
 
 extern const gv_dic_kernels gv_cuda_dic_kernels = {
-    gv_cuda_prefilter,
-    GV_DIC_POINT_KERNELS(POINT_KERNEL) GV_DIC_TALLY_KERNELS(TALLY_KERNEL) GV_DIC_LANE_KERNELS(LANE_KERNEL) GV_DIC_ROBUST_KERNELS(ROBUST_KERNEL)};
+    gv_cuda_prefilter, GV_DIC_POINT_KERNELS(POINT_KERNEL) GV_DIC_TALLY_KERNELS(TALLY_KERNEL)
+                           GV_DIC_LANE_KERNELS(LANE_KERNEL) GV_DIC_ROBUST_KERNELS(ROBUST_KERNEL)};

@@ -9,6 +9,7 @@
 #ifdef __CUDACC__
 
 #define GV_INLINE static __host__ __device__ __forceinline__
+#define GV_SHARED [[maybe_unused]] static __host__ __device__ __noinline__
 #define GV_UNROLL _Pragma("unroll")
 #define GV_ROLLED _Pragma("unroll 1")
 typedef float gv_lane;
@@ -16,6 +17,8 @@ typedef float gv_lane;
 #else
 
 #define GV_INLINE static inline __attribute__((always_inline, unused))
+/* For what is too large to copy into every caller. */
+#define GV_SHARED [[maybe_unused, gnu::noinline, gnu::noclone]] static
 #define GV_UNROLL _Pragma("GCC unroll 32")
 #define GV_ROLLED _Pragma("GCC unroll 1")
 #if defined(__AVX512F__)

@@ -50,16 +50,11 @@ static const gv_backend_ops ops = {.queue_new = queue_new,
                                    .wait = wait_for,
                                    .close = close_backend};
 
-#ifdef __x86_64__
-static bool has_avx2(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-}
-
-static bool has_avx512(void) {
-    return has_avx2() && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-           __builtin_cpu_supports("avx512vl");
-}
-#endif
+#define HAS_AVX2                                                                                             \
+    (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
+#define HAS_AVX512                                                                                           \
+    (HAS_AVX2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&                 \
+     __builtin_cpu_supports("avx512vl"))
 
 gv_backend *gv_cpu_backend_new(int threads, GError **error) {
     const struct {
@@ -67,11 +62,15 @@ gv_backend *gv_cpu_backend_new(int threads, GError **error) {
         const gv_kernels *kernels;
         bool present;
     } widest_first[] = {
-#ifdef __x86_64__
-        {"avx512", &gv_cpu_kernels_avx512, has_avx512()},
-        {"avx2", &gv_cpu_kernels_avx2, has_avx2()},
+#ifdef GV_HAS_avx512
+        {"avx512", &gv_cpu_kernels_avx512, HAS_AVX512},
 #endif
+#ifdef GV_HAS_avx2
+        {"avx2", &gv_cpu_kernels_avx2, HAS_AVX2},
+#endif
+#ifdef GV_HAS_generic
         {"generic", &gv_cpu_kernels_generic, true}, /* SSE2 or NEON */
+#endif
     };
     const char *wanted = g_getenv("GPUVISION_ISA");
     for (size_t i = 0; i < G_N_ELEMENTS(widest_first); i++) {
@@ -88,6 +87,11 @@ gv_backend *gv_cpu_backend_new(int threads, GError **error) {
                    backend->workers, backend->workers == 1 ? "" : "s");
         return backend;
     }
-    gv_error_set(error, GV_ERROR_UNAVAILABLE, "GPUVISION_ISA: this processor has no \"%s\"", wanted);
+    if (wanted)
+        gv_error_set(error, GV_ERROR_UNAVAILABLE,
+                     "GPUVISION_ISA: this processor, or this build, has no \"%s\"", wanted);
+    else
+        gv_error_set(error, GV_ERROR_UNAVAILABLE,
+                     "this program was built for another processor; `make` builds it for all");
     return nullptr;
 }

@@ -120,6 +120,9 @@ static bool correlate(gv_engine *engine, const gv_plan *plan, const gv_job *job,
     GV_LOCKED(&engine->lock);
     engine->counters.solved++;
     engine->counters.withheld += !shown;
+    engine->counters.points = field->grid.columns * field->grid.rows +
+                              (field->sectors.count > 0 ? (int)field->sectors.items[0].shape[0] : 0);
+    engine->counters.advice = field->advice;
     engine->counters.ok = field->ok;
     engine->counters.measurable = field->measurable;
     return true;

@@ -20,7 +20,8 @@ enum { GV_DROP_LATE = GV_DROP_COUNT, GV_DROP_UNUSABLE, GV_DROP_FAILED, GV_DROP_C
 typedef struct {
     uint64_t acquired, processed, dropped[GV_DROP_CAUSES];
     uint64_t solved, skipped, withheld; /* fields: made, passed over to keep up, and held back as failed */
-    int ok, measurable;                 /* in the last field */
+    int ok, measurable, points;         /* in the last field */
+    const char *advice;
 } gv_counters;
 
 /* Lets a few events a second through. It belongs to one lane. */

@@ -70,6 +70,9 @@ static void add_counters(cJSON *status, const gv_counters *counters) {
     put_number(status, "field.solved", (double)counters->solved);
     put_number(status, "field.skipped", (double)counters->skipped);
     put_number(status, "field.withheld", (double)counters->withheld);
+    put_number(status, "field.points", counters->points);
+    if (counters->advice)
+        gv_json_put(status, "field.advice", cJSON_CreateString(counters->advice));
     put_number(status, "field.ok", counters->ok);
     put_number(status, "field.measurable", counters->measurable);
 }

@@ -23,6 +23,8 @@ static void append_values(GString *text, const cJSON *row) {
                                gv_json_number(row, "max", 0));
     if (gv_json_at(row, "unit"))
         g_string_append_printf(text, " (%s)", gv_json_string(row, "unit", ""));
+    if (gv_json_at(row, "auto"))
+        g_string_append(text, ", or `auto`");
 }
 
 static void append_row(GString *text, const cJSON *row, bool with_change) {

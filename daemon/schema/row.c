@@ -89,7 +89,8 @@ static bool check_type(const gv_row *row, const cJSON *value, GError **error) {
 }
 
 bool gv_row_check(const gv_row *row, const cJSON *value, GError **error) {
-    if ((cJSON_IsNull(value) && (row->flags & GV_ROW_NULLABLE)) || ((row->flags & GV_ROW_AUTO) && g_strcmp0(cJSON_GetStringValue(value), "auto") == 0))
+    if ((cJSON_IsNull(value) && (row->flags & GV_ROW_NULLABLE)) ||
+        ((row->flags & GV_ROW_AUTO) && g_strcmp0(cJSON_GetStringValue(value), "auto") == 0))
         return true;
     if (!(row->flags & GV_ROW_ANY) && !check_type(row, value, error))
         return false;

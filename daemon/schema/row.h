@@ -34,7 +34,7 @@ typedef enum {
     GV_ROW_PATH = 1 << 1,     /* a path that the daemon reads: `set` confines it to the configured folders */
     GV_ROW_REQUIRED = 1 << 2, /* of an argument */
     GV_ROW_ANY = 1 << 3,      /* of an argument: a value of any type passes */
-GV_ROW_AUTO = 1 << 4, /* of a number: "auto" is allowed too */
+    GV_ROW_AUTO = 1 << 4,     /* of a number: "auto" is allowed too */
 } gv_row_flag;
 
 /* A table of rows ends with one whose key is NULL. */

@@ -53,6 +53,9 @@ unsigned gv_settings_cost(const gv_settings *a, const gv_settings *b);
 /* Values live as long as the settings. A key that is not in the table is a programming error. */
 const cJSON *gv_settings_json(const gv_settings *settings, const char *key);
 bool gv_settings_bool(const gv_settings *settings, const char *key);
+/* correlation.subset, or the size that `auto` starts from. */
+int gv_settings_subset(const gv_settings *settings);
+
 int gv_settings_int(const gv_settings *settings, const char *key);            /* 0 for null */
 double gv_settings_number(const gv_settings *settings, const char *key);      /* NaN for null */
 const char *gv_settings_string(const gv_settings *settings, const char *key); /* "" for null */

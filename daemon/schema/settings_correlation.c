@@ -103,21 +103,32 @@ static bool check_gauges(const cJSON *list, GError **error) {
     return check_each(list, GV_MAX_GAUGES, check_gauge, error);
 }
 
+int gv_settings_subset(const gv_settings *settings) {
+    const cJSON *value = gv_settings_json(settings, "correlation.subset");
+    return cJSON_IsNumber(value) ? value->valueint : GV_USUAL_SUBSET;
+}
+
 const gv_row gv_correlation_rows[] = {
     {"correlation.subset", GV_TYPE_INT, "\"auto\"", .flags = GV_ROW_AUTO, .min = GV_MIN_SUBSET,
      .max = GV_MAX_SUBSET, .unit = "px", .cost = SOLVER, .check = check_odd,
-     .help = "The side of a subset; odd. Larger subsets are less noisy and resolve less detail. `auto` is 31, from which " "each subset grows to 127 where texture is weak, or shrinks to 15 in a neck."},
+     .help = "The side of a subset; odd. Larger subsets are less noisy and resolve less detail. `auto` is "
+             "31, from which "
+             "each subset grows to 127 where texture is weak, or shrinks to 15 in a neck."},
     {"correlation.step", GV_TYPE_INT, "10", .min = 1, .max = GV_IMAGE_MAX_SIDE, .unit = "px",
      .cost = GV_REBUILDS_FIELD, .help = "The spacing of the grid. Points lie at whole multiples of it."},
     {"correlation.model", GV_TYPE_CHOICE, "\"auto\"",
      .choices = GV_CHOICES("affine", "u", "translation", "rigid", "quadratic", "auto"), .cost = SOLVER,
-     .help = "How a subset may deform. `u` shifts along x only; `rigid` shifts and turns. `auto` is affine, and " "quadratic where the field curves; on a gauge's mark it fits only what the mark can fix."},
+     .help =
+         "How a subset may deform. `u` shifts along x only; `rigid` shifts and turns. `auto` is affine, and "
+         "quadratic where the field curves; on a gauge's mark it fits only what the mark can fix."},
     {"correlation.interpolation", GV_TYPE_CHOICE, "\"bspline3\"",
      .choices = GV_CHOICES("bspline3", "bspline5", "bicubic", "bilinear", "nearest"), .cost = SOLVER,
      .help = "How grey values between pixels are found."},
     {"correlation.smoothing", GV_TYPE_NUMBER, "\"auto\"", .flags = GV_ROW_AUTO, .max = 3, .unit = "px",
      .cost = SOLVER,
-     .help = "The sigma of a Gaussian applied to both images, which cuts bias; 0 turns it off. `auto` is 0.7, " "and up to 2 if the reference is noisy."},
+     .help =
+         "The sigma of a Gaussian applied to both images, which cuts bias; 0 turns it off. `auto` is 0.7, "
+         "and up to 2 if the reference is noisy."},
     {"correlation.max_iterations", GV_TYPE_INT, .initial_int = &solver.max_iterations, .min = 1, .max = 250,
      .cost = SOLVER, .help = "A point that needs more is `not_converged`."},
     {"correlation.tolerance", GV_TYPE_NUMBER, .initial_float = &solver.tolerance, .min = 1e-5, .max = 1,
@@ -170,8 +181,8 @@ const gv_row gv_correlation_rows[] = {
              "rows]}`, `{\"centre\": [x, y], \"radii\": [inner, outer], \"split\": [rings, wedges]}` or "
              "`{\"outline\": [[x, y], ...]}`."},
     {"correlation.outputs", GV_TYPE_CHOICES, "[]",
-     .choices = GV_CHOICES("warp", "rotation", "residual", "iterations", "pixels", "subset"), .cost = GV_REBUILDS_FIELD,
-     .help = "Further results for each point."},
+     .choices = GV_CHOICES("warp", "rotation", "residual", "iterations", "pixels", "subset"),
+     .cost = GV_REBUILDS_FIELD, .help = "Further results for each point."},
     {"strain.window", GV_TYPE_INT, "5", .min = 3, .max = GV_MAX_STRAIN_WINDOW, .unit = "points",
      .cost = GV_REBUILDS_FIELD, .check = check_odd,
      .help = "Points across the local fit that gives strain; odd."},

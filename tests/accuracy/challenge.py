@@ -73,9 +73,10 @@ def star(**settings):
     band = "[0,215,2000,71]"
     (table,) = analyze(images, correlation_subset=17, correlation_step=1, correlation_region=band, **settings)
     row = (table["y_px"] == 250) & np.isfinite(table["v_px"])
+    assert row.sum() > 0.95 * (table["y_px"] == 250).sum()
     period, v = 10 + 140 * table["x_px"][row] / 2000, table["v_px"][row]
     curve = np.polynomial.Polynomial.fit(period, v, 12)(period)
-    return period, v, curve, period[np.argmax(curve >= 0.45)]
+    return period, v, curve, period[curve >= 0.45].min(initial=np.inf)
 
 
 def against_dice():

@@ -35,7 +35,12 @@ def analyze_folder(folder, gauges=(), settings=(), field=True):
     """Gauges are pairs of ends, and are named g0, g1 and so on."""
     ends = [{"name": f"g{i}", "from": list(a), "to": list(b)} for i, (a, b) in enumerate(gauges)]
     stages = ["correlation", "strain"] * field + ["gauges"] * bool(ends)
-    settings = [f"backend={BACKEND}", f"gauges={json.dumps(ends)}", f"pipeline={json.dumps(stages)}", *settings]
+    settings = [
+        f"backend={BACKEND}",
+        f"gauges={json.dumps(ends)}",
+        f"pipeline={json.dumps(stages)}",
+        *settings,
+    ]
     with tempfile.TemporaryDirectory() as out:
         command = [PROGRAM, "analyze", folder, "--out", out, *(f"--set={setting}" for setting in settings)]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -88,9 +93,13 @@ def score_gauges(series, gauges, truth, frame):
     moved = ends + np.moveaxis(truth(frame, ends[..., 0], ends[..., 1]), 0, -1)
     before, after = (np.linalg.norm(places[:, 1] - places[:, 0], axis=1) for places in (ends, moved))
     length, claim = (
-        np.array([series[f"g{i}_{name}"][frame] for i in range(len(ends))]) for name in ("length_px", "uncertainty")
+        np.array([series[f"g{i}_{name}"][frame] for i in range(len(ends))])
+        for name in ("length_px", "uncertainty")
     )
-    return {"wrong_gauges": is_wrong(abs(length - after), claim * before).sum(), "gauges": np.isfinite(length).mean()}
+    return {
+        "wrong_gauges": is_wrong(abs(length - after), claim * before).sum(),
+        "gauges": np.isfinite(length).mean(),
+    }
 
 
 def gauges_on(truth):

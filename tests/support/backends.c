@@ -39,8 +39,20 @@ static void run_case(gconstpointer data) {
     gv_backend_free(backend);
 }
 
+static bool processor_runs(const char *variant) {
+#ifdef __x86_64__
+    if (g_str_equal(variant, "avx512"))
+        return __builtin_cpu_supports("x86-64-v4");
+    return !g_str_equal(variant, "avx2") || __builtin_cpu_supports("x86-64-v3");
+#else
+    return !g_str_has_prefix(variant, "avx");
+#endif
+}
+
 static void add_variants(const char *path, gv_test_backend_case run, const char *const *variants) {
     for (; *variants; variants++) {
+        if (!processor_runs(*variants))
+            continue;
         g_autofree char *name = g_strconcat(path, "/", *variants, nullptr);
         backend_case test = {*variants, run};
         g_test_add_data_func_full(name, g_memdup2(&test, sizeof test), run_case, g_free);

@@ -93,7 +93,8 @@ function tableEditor(columns) {
   };
 }
 
-const numberEditor = (row) => textEditor(row, parseNumber, String);
+const numberEditor = (row) =>
+  textEditor(row, (text) => (row.auto && text === "auto" ? text : parseNumber(text)), String);
 
 const EDITORS = {
   bool: boolEditor,

@@ -22,6 +22,7 @@ function banners({ status, problem }) {
     status.record?.state === "failed" && ["error", "The recording has failed.", status.record.error],
     status.record?.state === "recording" &&
       status.record.lost > 0 && ["error", "The recording has gaps.", "The disk is full or too slow."],
+    status.field?.advice && ["error", "Under half is measured.", status.field.advice],
     state.previewProblem && ["error", "No pictures arrive.", state.previewProblem],
     source === "simulator" && [
       "",
@@ -64,7 +65,7 @@ function showFigures() {
     .map((cause) => cause.join(": "))
     .join("\n");
   const field = status?.field;
-  setText($("points"), field?.measurable ? `${count(field.ok)} of ${count(field.measurable)}` : "–");
+  setText($("points"), field?.points ? `${count(field.ok)} of ${count(field.points)}` : "–");
   setText($("backend"), status ? `${status.backend}, ${status.device}` : "–");
 }
 

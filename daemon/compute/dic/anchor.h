@@ -15,7 +15,8 @@ GV_INLINE gv_point gv_patch_offset(const gv_patch *from, const gv_patch *to) {
 
 /* The warp to solve for against the working reference, given a total. `via` is the anchor to chain through.
  */
-GV_INLINE gv_warp gv_anchor_part(const gv_track *track, int index, int via, gv_warp total, int terms) {
+GV_SHARED gv_warp gv_anchor_part(const gv_track *track, int index, int via, gv_warp total) {
+    const int terms = track->terms;
     gv_warp base = gv_warp_load(track->bases, via, terms);
     gv_point offset = gv_patch_offset(&track->patches[index], &track->anchors[via].patch);
     if (track->description != GV_EULERIAN)
@@ -27,7 +28,8 @@ GV_INLINE gv_warp gv_anchor_part(const gv_track *track, int index, int via, gv_w
 }
 
 /* The inverse of gv_anchor_part. */
-GV_INLINE gv_warp gv_anchor_total(const gv_track *track, int index, int via, gv_warp part, int terms) {
+GV_SHARED gv_warp gv_anchor_total(const gv_track *track, int index, int via, gv_warp part) {
+    const int terms = track->terms;
     gv_warp base = gv_warp_load(track->bases, via, terms);
     gv_point offset = gv_patch_offset(&track->patches[index], &track->anchors[via].patch);
     gv_warp total = track->description == GV_EULERIAN
@@ -42,7 +44,7 @@ GV_INLINE int gv_anchor_via(const gv_track *track, int index, gv_warp total) {
     for (int hop = 0; hop < 2 && track->description == GV_EULERIAN && track->grid.columns > 0; hop++) {
         if (track->anchors[via].sigma < 0)
             return -1;
-        gv_warp part = gv_anchor_part(track, index, via, total, track->terms);
+        gv_warp part = gv_anchor_part(track, index, via, total);
         via = gv_grid_nearest(&track->grid, (float)track->patches[index].x + part.p[GV_U],
                               (float)track->patches[index].y + part.p[GV_V]);
         if (via < 0)
@@ -93,7 +95,8 @@ GV_INLINE void gv_anchor_item(const gv_track *track, int index) {
     gv_anchor anchor = {track->patches[index], -1};
     gv_warp base = gv_warp_load(track->warps, index, track->terms);
     bool placed = state->status == GV_STATUS_OK &&
-                  (track->description == GV_EULERIAN || gv_anchor_place(track, track->textures[index].half, &anchor.patch, &base));
+                  (track->description == GV_EULERIAN ||
+                   gv_anchor_place(track, track->textures[index].half, &anchor.patch, &base));
     if (placed)
         anchor.sigma = state->sigma;
     state->anchored = placed && (state->on_anchor || state->decay > 0.5F * state->decay_limit ||

@@ -1,5 +1,5 @@
-/* What a template's sums say of each patch: whether it has texture, whether it should grow, and within what limits
- * a match of it can be trusted. An item is a patch. */
+/* What a template's sums say of each patch: whether it has texture, whether it should grow, and within what
+ * limits a match of it can be trusted. An item is a patch. */
 #pragma once
 
 #include "compute/dic/grid.h"
@@ -8,12 +8,12 @@
 /* A match must stand this many standard deviations above what unrelated texture gives. Lower admits chance
  * matches; higher refuses worn coarse speckle. */
 constexpr float GV_SIGNIFICANCE = 6.0F;
-/* A subset grows until it holds this many speckles, and noise moves it by less than this many pixels. Asking more
- * costs detail, and time. */
+/* A subset grows until it holds this many speckles, and noise moves it by less than this many pixels. Asking
+ * more costs detail, and time. */
 constexpr float GV_ENOUGH_SPECKLES = 12.0F;
 constexpr float GV_WANTED_UNCERTAINTY = 0.03F;
-/* The variance of noise is taken as up to this many times what the finest detail shows, which is a rough figure.
- * Compression removes that detail, so up to this part of the brightness is always believed. */
+/* The variance of noise is taken as up to this many times what the finest detail shows, which is a rough
+ * figure. Compression removes that detail, so up to this part of the brightness is always believed. */
 constexpr float GV_RAW_NOISE_MARGIN = 1.7F;
 constexpr float GV_PLAUSIBLE_NOISE = 0.01F;
 /* How hard a line is held against sliding, over how hard its texture holds it across. */
@@ -47,7 +47,8 @@ GV_INLINE float gv_constants_spread(const gv_track *track, const float *constant
 /* Sets the limits of trust from the texture. */
 GV_INLINE void gv_constants_assess(const gv_track *track, float *constants, gv_gradients gradients,
                                    const gv_texture *texture) {
-    float energy = constants[GV_CONSTANT_ENERGY], samples = constants[GV_CONSTANT_PIXELS] * (float)track->channels;
+    float energy = constants[GV_CONSTANT_ENERGY],
+          samples = constants[GV_CONSTANT_PIXELS] * (float)track->channels;
     float spread = gv_constants_spread(track, constants, track->terms);
     if (texture->kind == GV_TEXTURE_LINE)
         gradients.weak = gradients.strong, spread *= 2;
@@ -62,11 +63,13 @@ GV_INLINE void gv_constants_assess(const gv_track *track, float *constants, gv_g
     float passed = 1 / (1 + 2 * gain->smoothing * gain->smoothing * frequency);
     constants[GV_CONSTANT_VARIANCE] = spread * passed * passed / gain->value;
     /* For a Gaussian spectrum, π / (2 × frequency) pixels err as one. */
-    constants[GV_CONSTANT_WORN_VARIANCE] = fmaxf(spread * (float)M_PI_2 / frequency, constants[GV_CONSTANT_VARIANCE]);
+    constants[GV_CONSTANT_WORN_VARIANCE] =
+        fmaxf(spread * (float)M_PI_2 / frequency, constants[GV_CONSTANT_VARIANCE]);
 
     float bearable_noise = gradients.weak / GV_BELIEVED_OVER_NOISE;
     constants[GV_CONSTANT_RESIDUAL_LIMIT] =
-        gradients.noise < bearable_noise ? INFINITY : 2 * gain->value * bearable_noise / (gain->gradient * samples);
+        gradients.noise < bearable_noise ? INFINITY
+                                         : 2 * gain->value * bearable_noise / (gain->gradient * samples);
 }
 
 /* The template's finest detail bounds the variance of its noise. */
@@ -76,12 +79,14 @@ GV_INLINE float gv_most_noise(const gv_track *track, const float *constants) {
 }
 
 /* It is looked for only where it could matter. */
-GV_INLINE float gv_noise_part(const gv_track *track, int index, const float *constants, const gv_gradients *gradients) {
+GV_INLINE float gv_noise_part(const gv_track *track, int index, const float *constants,
+                              const gv_gradients *gradients) {
     const float negligible = 1.0F / 64;
     gv_texture *texture = &track->textures[index];
     if (texture->noise_part == 0 && track->sizing && gradients->noise > negligible * gradients->weak) {
         float plausible = GV_PLAUSIBLE_NOISE * constants[gv_constant_channel(track->terms, 0)];
-        float noise = fmaxf(GV_RAW_NOISE_MARGIN * gv_raw_noise(track, &track->patches[index]), plausible * plausible);
+        float noise =
+            fmaxf(GV_RAW_NOISE_MARGIN * gv_raw_noise(track, &track->patches[index]), plausible * plausible);
         texture->noise_part = fminf(noise * track->noise.value / gv_most_noise(track, constants), 1);
     }
     return texture->noise_part > 0 ? texture->noise_part : 1;
@@ -96,7 +101,8 @@ GV_INLINE void gv_resize(const gv_track *track, int index, int half) {
     gv_patch *patch = &track->patches[index];
     gv_rectangle bounds = track->bounds;
     bounds.x -= patch->x, bounds.y -= patch->y;
-    patch->box = half == track->half_subset ? track->laid[index].box : gv_rectangle_meet(gv_square(half), bounds);
+    patch->box =
+        half == track->half_subset ? track->laid[index].box : gv_rectangle_meet(gv_square(half), bounds);
     track->textures[index].half = (uint8_t)half;
 }
 
@@ -107,7 +113,8 @@ GV_INLINE void gv_choose_size(const gv_track *track, int index, const float *con
     const gv_patch *patch = &track->patches[index];
     bool area = texture->kind == GV_TEXTURE_AREA, mark = gv_is_mark(texture->kind);
     bool textured = gradients->weak > GV_TEXTURED_OVER_NOISE * gradients->noise;
-    float offset = textured ? gv_texture_offset(hessian, gradients->across, gv_box_middle(&patch->box)) : INFINITY;
+    float offset =
+        textured ? gv_texture_offset(hessian, gradients->across, gv_box_middle(&patch->box)) : INFINITY;
     if (texture->fallback == texture->half) {
         texture->settled = true;
         return;
@@ -117,10 +124,12 @@ GV_INLINE void gv_choose_size(const gv_track *track, int index, const float *con
         texture->textured = energy > GV_TEXTURED_OVER_NOISE * gradients->noise;
         texture->crisp = energy > GV_CRISP_OVER_NOISE * gradients->likely_noise;
     }
-    /* Gradients that noise could explain give no reason to grow: they are either noise, or very fine speckle. */
-    bool enough = area && (!textured || (gradients->speckles >= GV_ENOUGH_SPECKLES && offset < GV_MOST_GROWN_OFFSET &&
-                                         2 * gv_likely_noise(track, index, constants) * constants[GV_CONSTANT_VARIANCE] <
-                                             GV_WANTED_UNCERTAINTY * GV_WANTED_UNCERTAINTY));
+    /* Gradients that noise could explain give no reason to grow: they are either noise, or very fine speckle.
+     */
+    bool enough = area && (!textured ||
+                           (gradients->speckles >= GV_ENOUGH_SPECKLES && offset < GV_MOST_GROWN_OFFSET &&
+                            2 * gv_likely_noise(track, index, constants) * constants[GV_CONSTANT_VARIANCE] <
+                                GV_WANTED_UNCERTAINTY * GV_WANTED_UNCERTAINTY));
     if (area || (mark && texture->fallback == 0))
         texture->fallback = texture->half;
     bool promising = !texture->hollow && (texture->half < GV_FARTHEST_LOOK || (!mark && textured));
@@ -158,8 +167,9 @@ GV_INLINE void gv_assess_item(const gv_track *track, int index) {
     gv_texture *texture = &track->textures[index];
     bool usable = energy > 1e-10F * constants[GV_CONSTANT_PIXELS] * (float)track->channels * mean * mean;
     if (!track->working)
-        texture->kind = usable ? gv_texture_kind_of(track, hessian, &track->patches[index], &gradients, texture)
-                               : GV_TEXTURE_NONE;
+        texture->kind = usable
+                            ? gv_texture_kind_of(track, hessian, &track->patches[index], &gradients, texture)
+                            : GV_TEXTURE_NONE;
     if (track->sizing && texture->half == track->half_subset) {
         texture->level = mean;
         texture->slopes = usable ? gradients.weak / constants[GV_CONSTANT_PIXELS] : 0;
@@ -172,7 +182,8 @@ GV_INLINE void gv_assess_item(const gv_track *track, int index) {
     else
         usable &= gradients.weak > GV_LEAST_ISOTROPY * gradients.strong;
     usable = usable && texture->kind != GV_TEXTURE_NONE &&
-             gv_model_inverse(gv_model_of(track, index), hessian, 0, constants + gv_constant_inverse(track->terms));
+             gv_model_inverse(gv_model_of(track, index), hessian, 0,
+                              constants + gv_constant_inverse(track->terms));
     if (usable)
         gv_constants_assess(track, constants, gradients, texture);
     else
@@ -197,8 +208,9 @@ GV_INLINE void gv_unsize_item(const gv_track *track, int index) {
 
 GV_INLINE unsigned gv_survey_item(const gv_track *track, int index) {
     const gv_texture *texture = &track->textures[index];
-    return (unsigned)!texture->settled << GV_SURVEY_UNSETTLED | (unsigned)texture->textured << GV_SURVEY_TEXTURED |
-           (unsigned)texture->crisp << GV_SURVEY_CRISP | (unsigned)(texture->rival > 0) << GV_SURVEY_PERIODIC;
+    return (unsigned)!texture->settled << GV_SURVEY_UNSETTLED |
+           (unsigned)texture->textured << GV_SURVEY_TEXTURED | (unsigned)texture->crisp << GV_SURVEY_CRISP |
+           (unsigned)(texture->rival > 0) << GV_SURVEY_PERIODIC;
 }
 
 GV_INLINE float gv_template_variance(const float *constants) {
@@ -206,8 +218,9 @@ GV_INLINE float gv_template_variance(const float *constants) {
                                              : 0;
 }
 
-/* Texture is the background's if it is faint beside other patches' and noise would explain it, or if it is fainter
- * by far and not crisp. Lower ratios lose faint speckle beside a bold grip; higher ones measure the sensor's pattern. */
+/* Texture is the background's if it is faint beside other patches' and noise would explain it, or if it is
+ * fainter by far and not crisp. Lower ratios lose faint speckle beside a bold grip; higher ones measure the
+ * sensor's pattern. */
 GV_INLINE void gv_sift_item(const gv_track *track, int index) {
     enum { WITNESSES = 256, FAINT_ONE_IN = 6, FAINTER_ONE_IN = 28 };
     size_t stride = gv_constant_count(track->terms, track->channels);
@@ -231,8 +244,9 @@ GV_INLINE void gv_share_rivals_item(const gv_track *track, int index) {
     float rival = track->rivals[gv_node_cell(track, index)];
     for (int k = 0; k < 4 && grid->columns > 0; k++) {
         int reach = track->node_side / 2;
-        int other = gv_grid_index(grid, gv_clamp(index % grid->columns + (k & 1 ? reach : -reach), 0, grid->columns - 1),
-                                  gv_clamp(index / grid->columns + (k & 2 ? reach : -reach), 0, grid->rows - 1));
+        int other = gv_grid_index(
+            grid, gv_clamp(index % grid->columns + (k & 1 ? reach : -reach), 0, grid->columns - 1),
+            gv_clamp(index / grid->columns + (k & 2 ? reach : -reach), 0, grid->rows - 1));
         rival = fmaxf(rival, track->rivals[gv_node_cell(track, other)]);
     }
     if (!track->states[index].usable)

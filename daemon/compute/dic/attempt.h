@@ -27,8 +27,8 @@ enum {
     GV_MOMENT_SQUARE,
     GV_MOMENT_ROUGH_PIXELS,
     GV_MOMENT_ROUGHNESS,
-    GV_MOMENT_PEAK, /* no sum, but the highest */
-    GV_MOMENT_SLOPES, /* [2 * term + axis] */
+    GV_MOMENT_PEAK,                                                  /* no sum, but the highest */
+    GV_MOMENT_SLOPES,                                                /* [2 * term + axis] */
     GV_MOMENT_VALUE_SLOPES = GV_MOMENT_SLOPES + GV_MAX_PARAMETERS,   /* likewise */
     GV_MOMENT_PRODUCTS = GV_MOMENT_VALUE_SLOPES + GV_MAX_PARAMETERS, /* [3 * monomial + axis + axis] */
     GV_MOMENT_COUNT = GV_MOMENT_PRODUCTS + 3 * 15,

@@ -21,7 +21,7 @@ GV_GROUP float gv_clipping_limit(const gv_track *track, const gv_attempt *attemp
     /* The target's white, as a value of the template. */
     float white = mean + gv_quotient(gain * track->white - attempt->level, attempt->contrast);
     float cut = white < track->white ? peak - white : peak > 0.99F * track->white ? white - track->white : 0;
-    
+
     if (!(cut > 0 && cut * cut > GV_CLIPPED_OVER_RESIDUAL * GV_CLIPPED_OVER_RESIDUAL * residual) ||
         attempt->status != GV_STATUS_OK || track->channels > 1)
         return 0;

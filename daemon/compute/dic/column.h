@@ -13,11 +13,12 @@ typedef struct {
     gv_point low, high; /* the view, relative to `target` */
     float pedestal;     /* near the target's level; taken off so that faint texture survives the sums */
     float contrast;
-    } gv_sampler;
+} gv_sampler;
 
 /* Which lanes' positions are in view. The others are moved to where they can be read. */
 GV_GROUP gv_ilane gv_sampler_sees(const gv_sampler *sampler, gv_lane *x, gv_lane *y) {
-    gv_ilane seen = (*x >= sampler->low.x) & (*x <= sampler->high.x) & (*y >= sampler->low.y) & (*y <= sampler->high.y);
+    gv_ilane seen =
+        (*x >= sampler->low.x) & (*x <= sampler->high.x) & (*y >= sampler->low.y) & (*y <= sampler->high.y);
     *x = gv_lane_select(seen, *x, gv_lane_all(sampler->low.x));
     *y = gv_lane_select(seen, *y, gv_lane_all(sampler->low.y));
     return seen;

@@ -13,8 +13,8 @@ enum {
     GV_CONSTANT_RESIDUAL_LIMIT, /* with more residual variance than this, the texture may be mere noise */
     GV_CONSTANT_FREQUENCY,      /* the square of the texture's spatial frequency, in its weaker direction */
     GV_CONSTANT_ROUGHNESS,      /* the energy of its finest detail, which bounds its noise */
-    GV_CONSTANT_PEAK, /* its highest value, if it has one channel and no tiles */
-    GV_CONSTANT_SLOPES, /* steepest-descent images times the template; then the inverse Hessian */
+    GV_CONSTANT_PEAK,           /* its highest value, if it has one channel and no tiles */
+    GV_CONSTANT_SLOPES,         /* steepest-descent images times the template; then the inverse Hessian */
 };
 
 enum { GV_MAX_PACKED = GV_MAX_PARAMETERS * (GV_MAX_PARAMETERS + 1) / 2 };
@@ -108,8 +108,8 @@ GV_INLINE gv_warp gv_packed_descent(const float *matrix, const gv_warp *vector, 
     return step;
 }
 
-/* Replaces `vector` by -matrix⁻¹ × vector, by Cholesky's method, and gives the mean of the inverse's first two
- * diagonal entries. False if the matrix, which is used up, is not safely positive definite. */
+/* Replaces `vector` by -matrix⁻¹ × vector, by Cholesky's method, and gives the mean of the inverse's first
+ * two diagonal entries. False if the matrix, which is used up, is not safely positive definite. */
 GV_INLINE bool gv_packed_solve(float *matrix, gv_warp *vector, float *spread, int terms) {
     float *x = vector->p, u[GV_MAX_PARAMETERS] = {1}, v[GV_MAX_PARAMETERS] = {0, 1};
     bool definite = true;

@@ -1,5 +1,6 @@
 #include "compute/dic/correlator.h"
 
+#include "compute/dic/advice.h"
 #include "compute/dic/outputs.h"
 #include "compute/dic/sectors.h"
 
@@ -23,7 +24,9 @@ static bool build(gv_correlator *correlator, gv_backend *backend, const gv_field
         return false;
     field->grid = set.grid;
     field->gauge_size =
-        params->strain ? (float)((params->strain_window - 1) * params->step + gv_usual_subset(&params->solver)) : 0;
+        params->strain
+            ? (float)((params->strain_window - 1) * params->step + gv_usual_subset(&params->solver))
+            : 0;
     gv_outputs_for_field(&series->trackers[0], params, &field->points);
     if (params->sector_group_count > 0) {
         correlator->sectors = gv_sectors_new(series, params, &specimen, &field->sectors, error);
@@ -73,6 +76,7 @@ bool gv_correlator_solve(gv_correlator *correlator, const gv_frame *frame, GErro
         field->measurable += series->trackers[i].tally[GV_TALLY_USABLE];
         field->ok += series->trackers[i].tally[GV_TALLY_OK];
     }
+    field->advice = gv_advice_for(&series->trackers[0]);
     field->reference_updated = gv_series_decayed(series);
     field->recovered = series->trackers[0].recovered;
     return true;

@@ -17,8 +17,8 @@ typedef struct {
 
 typedef struct {
     gv_grid grid;
-    /* Each [rows, columns]: u, v, zncc, status, uncertainty; with strain exx, eyy, exy, e1, e2; then any
-     * outputs on request. */
+    /* Each [rows, columns]: u, v, zncc, status, uncertainty; with strain exx, eyy, exy, e1, e2,
+     * strain_uncertainty; then any outputs on request. */
     gv_array_list points;
     /* Empty without sectors. Each [sectors, ...]: sector_u, sector_v, sector_zncc, sector_status,
      * sector_uncertainty, sector_rotation, sector_pixels, sector_warp [n, 12], sector_centre [n, 2, 2] and
@@ -26,6 +26,7 @@ typedef struct {
     gv_array_list sectors;
     int measurable;         /* points and sectors that are in the region and textured in the reference */
     int ok;                 /* those of them that were measured */
+    const char *advice;     /* static; NULL unless much of the textured image went unmeasured */
     float gauge_size;       /* of the virtual strain gauge, in pixels */
     bool reference_updated; /* this frame became the working reference; totals are unaffected */
     bool recovered;         /* the ordinary start failed for much of the field, and a search ran */

@@ -1,13 +1,13 @@
-/* Pixels that are stuck, as the reference shows them. They stay put while the specimen moves, and would hold a match
- * back, so every frame is filtered from a copy in which their neighbours stand in for them. An item is a run of
- * GV_DEFECT_RUN pixels of a row. */
+/* Pixels that are stuck, as the reference shows them. They stay put while the specimen moves, and would hold
+ * a match back, so every frame is filtered from a copy in which their neighbours stand in for them. An item
+ * is a run of GV_DEFECT_RUN pixels of a row. */
 #pragma once
 
 #include "compute/dic/kernels.h"
 #include "compute/pixels.h"
 
-/* A pixel is stuck if it lies beyond its neighbours by this many times their own range, and by this part of the
- * source's. Lower takes the finest speckles for defects. */
+/* A pixel is stuck if it lies beyond its neighbours by this many times their own range, and by this part of
+ * the source's. Lower takes the finest speckles for defects. */
 constexpr float GV_DEFECT_OVER_RANGE = 1.5F;
 constexpr float GV_LEAST_DEFECT = 1.0F / 16;
 
@@ -27,7 +27,8 @@ GV_INLINE gv_surroundings gv_surroundings_of(const gv_defect_args *args, int x, 
     for (int k = 0; k < 9; k++) {
         if (k == 4)
             continue;
-        float value = gv_pixel_load(gv_defect_row(args, y + k / 3 - 1), gv_mirror(x + k % 3 - 1, args->width), args->dtype);
+        float value = gv_pixel_load(gv_defect_row(args, y + k / 3 - 1), gv_mirror(x + k % 3 - 1, args->width),
+                                    args->dtype);
         around.low = fminf(around.low, fmaxf(lowest, value)), lowest = fminf(lowest, value);
         around.high = fmaxf(around.high, fminf(highest, value)), highest = fmaxf(highest, value);
         around.expected += (k % 2 ? 0.5F : -0.25F) * value;
@@ -48,7 +49,8 @@ GV_INLINE void gv_find_defects_item(const gv_defect_args *args, int item) {
             continue;
         gv_surroundings around = gv_surroundings_of(args, x, y);
         float beyond = fmaxf(value - around.high, around.low - value);
-        stuck |= (unsigned)(beyond > GV_DEFECT_OVER_RANGE * (around.high - around.low) + least) << (x - first);
+        stuck |= (unsigned)(beyond > GV_DEFECT_OVER_RANGE * (around.high - around.low) + least)
+                 << (x - first);
     }
     args->defects[item] = (uint8_t)stuck;
 }
@@ -67,6 +69,7 @@ GV_INLINE void gv_mend_defects_item(const gv_defect_args *args, int item) {
         if (!(stuck & 1))
             continue;
         gv_surroundings around = gv_surroundings_of(args, x, y);
-        gv_pixel_store(to, x, args->dtype, gv_pixel_round(fminf(fmaxf(around.expected, around.low), around.high), args->dtype));
+        gv_pixel_store(to, x, args->dtype,
+                       gv_pixel_round(fminf(fmaxf(around.expected, around.low), around.high), args->dtype));
     }
 }

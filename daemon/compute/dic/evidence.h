@@ -1,23 +1,23 @@
-/* Which pixels move with a fit, and where that ends: a map of the evidence, and the straight cut that best parts
- * the pixels for from those against. Needs the back end's lane operations. */
+/* Which pixels move with a fit, and where that ends: a map of the evidence, and the straight cut that best
+ * parts the pixels for from those against. Needs the back end's lane operations. */
 #pragma once
 
 #include "compute/dic/robust.h"
 
-/* A pixel's evidence is a credit less its squared residual over the scale. A flat pixel fits many motions, so it
- * earns little over the 1 that it is expected to spend; a steep one earns up to the sum of the two. More credit
- * moves cuts outwards, over small slips; less finds cuts in noise. */
+/* A pixel's evidence is a credit less its squared residual over the scale. A flat pixel fits many motions, so
+ * it earns little over the 1 that it is expected to spend; a steep one earns up to the sum of the two. More
+ * credit moves cuts outwards, over small slips; less finds cuts in noise. */
 constexpr float GV_FLAT_CREDIT = 1.3F;
 constexpr float GV_STEEP_CREDIT = 1.9F;
 /* The most that one pixel can spend, so that a speck does not outvote a region. */
 constexpr float GV_MOST_SPENT = 7.0F;
 /* A cut must shed this much contrary evidence: a dozen pixels that are plainly wrong. */
 constexpr float GV_LEAST_SHED = 40.0F;
-/* Evidence fades to nothing this many samples from the centre, so that a curved edge is cut where it passes the
- * centre. Shorter follows curves better, and places straight cracks worse. */
+/* Evidence fades to nothing this many samples from the centre, so that a curved edge is cut where it passes
+ * the centre. Shorter follows curves better, and places straight cracks worse. */
 constexpr float GV_EVIDENCE_REACH = 26.0F;
-/* The cells' shifts show motion once they explain more than noise would, by this many standard deviations. Lower
- * adapts clean subsets to noise; higher misses small slips. */
+/* The cells' shifts show motion once they explain more than noise would, by this many standard deviations.
+ * Lower adapts clean subsets to noise; higher misses small slips. */
 constexpr float GV_CELL_SIGNIFICANCE = 2.0F;
 
 enum { GV_MAP_SIDE = 32, GV_MAP_STRIPS = GV_MAP_SIDE / GV_LANES };
@@ -60,11 +60,13 @@ GV_GROUP void gv_cells_close(gv_cells *cells, gv_cell_totals *totals, int side) 
 }
 
 GV_GROUP gv_lane gv_evidence_columns_within(const gv_evidence *map, int strip) {
-    return gv_lane_min(gv_evidence_columns(map, strip), gv_lane_all((float)(map->box.x + map->box.width - 1)));
+    return gv_lane_min(gv_evidence_columns(map, strip),
+                       gv_lane_all((float)(map->box.x + map->box.width - 1)));
 }
 
 GV_GROUP void gv_evidence_add_row(const gv_problem *problem, const gv_fit *fit, const gv_fit_reader *reader,
-                                  gv_evidence *map, int strip, int row, gv_lane g, gv_cells *cells, gv_cell_totals *totals) {
+                                  gv_evidence *map, int strip, int row, gv_lane g, gv_cells *cells,
+                                  gv_cell_totals *totals) {
     const gv_sampler *sampler = &reader->sampler;
     gv_lane x = gv_evidence_columns_within(map, strip), zero = gv_lane_all(0);
     int y = map->box.y + row * map->stride;
@@ -76,7 +78,8 @@ GV_GROUP void gv_evidence_add_row(const gv_problem *problem, const gv_fit *fit, 
     gv_row_sample sample = gv_fit_read(
         reader, x, (float)y, held,
         map->stride == 1 ? gv_lane_load(sampler->values + first) : gv_lane_gather(sampler->values, at),
-        map->stride == 1 ? gv_lane_load(sampler->gradients + first) : gv_lane_gather(sampler->gradients, at), g);
+        map->stride == 1 ? gv_lane_load(sampler->gradients + first) : gv_lane_gather(sampler->gradients, at),
+        g);
     gv_lane r = sample.residual, steepness = sample.slope_square / (sample.slope_square + fit->slope_square);
     gv_lane evidence = GV_FLAT_CREDIT + GV_STEEP_CREDIT * steepness -
                        gv_lane_min(gv_quotient(1, fit->scale) * r * r, gv_lane_all(GV_MOST_SPENT));
@@ -89,9 +92,10 @@ GV_GROUP void gv_evidence_add_row(const gv_problem *problem, const gv_fit *fit, 
     totals->total += sample.weight * r * r;
 }
 
-/* Maps the evidence for a fit over a box. Returns the mean square, in px², of the motion that the fit misses: what
- * shifts of its cells would explain of the residual, beyond what they explain of any noise. */
-GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, gv_rectangle box, gv_evidence *map) {
+/* Maps the evidence for a fit over a box. Returns the mean square, in px², of the motion that the fit misses:
+ * what shifts of its cells would explain of the residual, beyond what they explain of any noise. */
+GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, gv_rectangle box,
+                                  gv_evidence *map) {
     int longest = gv_max(box.width, box.height);
     map->box = box;
     map->stride = gv_div_up(longest, GV_MAP_SIDE);
@@ -100,9 +104,10 @@ GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, 
     for (int strip = 0; strip < map->strips; strip++)
         for (int row = 0; row < map->height; row++)
             map->rows[strip][row] = gv_lane_all(0);
-    /* Large cells tell motion from noise better, but a fit that is curved, or has few of them, leaves its misfit within
-     * them. */
-    int side = fit->terms == GV_AFFINE_TERMS && !gv_cut_exists(&fit->cut) && longest > 22 * map->stride ? 8 : 4;
+    /* Large cells tell motion from noise better, but a fit that is curved, or has few of them, leaves its
+     * misfit within them. */
+    int side =
+        fit->terms == GV_AFFINE_TERMS && !gv_cut_exists(&fit->cut) && longest > 22 * map->stride ? 8 : 4;
     gv_cell_totals totals = {};
     for (int channel = 0; channel < problem->track->channels; channel++) {
         const gv_fit_reader reader = gv_fit_reader_of(problem, fit, channel);
@@ -116,7 +121,8 @@ GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, 
             gv_cells cells = {};
             for (int strip = 0; strip < map->strips; strip++) {
                 for (int row = top; row < gv_min(top + side, map->height); row++)
-                    gv_evidence_add_row(problem, fit, &reader, map, strip, row, target[strip][row], &cells, &totals);
+                    gv_evidence_add_row(problem, fit, &reader, map, strip, row, target[strip][row], &cells,
+                                        &totals);
                 if ((strip + 1) * GV_LANES % side == 0 || strip + 1 == map->strips)
                     gv_cells_close(&cells, &totals, side);
             }
@@ -130,7 +136,8 @@ GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, 
     float least = GV_CELL_SIGNIFICANCE * expected * gv_root(gv_quotient(2, freedoms));
     if (!(excess > least))
         return 0;
-    return gv_quotient(excess - gv_quotient(least * least, excess), 0.5F * (1 - by_chance) * gv_lane_sum(totals.slopes));
+    return gv_quotient(excess - gv_quotient(least * least, excess),
+                       0.5F * (1 - by_chance) * gv_lane_sum(totals.slopes));
 }
 
 /* The evidence that a cut leaves out, fading to nothing `reach` samples from a point. */
@@ -160,7 +167,8 @@ typedef struct {
 } gv_cut_search;
 
 /* Tries a cut, turned from a direction by the angle whose tangent is `turn`. */
-GV_GROUP void gv_cut_try(const gv_evidence *map, gv_cut_search *best, gv_cut from, float turn, float distance) {
+GV_GROUP void gv_cut_try(const gv_evidence *map, gv_cut_search *best, gv_cut from, float turn,
+                         float distance) {
     float scale = gv_quotient(1, gv_root(1 + turn * turn));
     gv_cut cut = {scale * (from.x - turn * from.y), scale * (from.y + turn * from.x), distance};
     gv_point centre = {0, 0};
@@ -189,7 +197,8 @@ GV_APART gv_cut gv_cut_find(const gv_evidence *map, gv_cut guess) {
     for (int round = 0; round < ROUNDS; round++, turn *= 0.5F, shift *= 0.5F) {
         for (int k = 0; k < 4; k++) {
             float sense = k % 2 ? -1.0F : 1.0F;
-            gv_cut_try(map, &best, best.cut, k < 2 ? sense * turn : 0, best.cut.distance + (k < 2 ? 0 : sense * shift));
+            gv_cut_try(map, &best, best.cut, k < 2 ? sense * turn : 0,
+                       best.cut.distance + (k < 2 ? 0 : sense * shift));
         }
     }
     const gv_cut none = {};
@@ -209,14 +218,15 @@ GV_GROUP unsigned gv_ring_gaps(const gv_evidence *map) {
     return gaps;
 }
 
-/* False if the ring has opposite gaps, which a crack or a strip of other material makes, and a spot does not. */
+/* False if the ring has opposite gaps, which a crack or a strip of other material makes, and a spot does not.
+ */
 GV_GROUP bool gv_ring_is_closed(const gv_evidence *map) {
     unsigned gaps = gv_ring_gaps(map);
     return (gaps & gaps >> 4) == 0;
 }
 
-/* Whether the material at the centre moves with the fit: its pixels say so, or a speck hides them and all around
- * it does. Beside a cut, the nearest pixels within it speak for the centre. */
+/* Whether the material at the centre moves with the fit: its pixels say so, or a speck hides them and all
+ * around it does. Beside a cut, the nearest pixels within it speak for the centre. */
 GV_GROUP bool gv_centre_belongs(const gv_evidence *map, const gv_cut *cut) {
     const float reach = 4.5F;
     float inwards = fmaxf(0.5F * reach - gv_quotient(cut->distance, (float)map->stride), 0);

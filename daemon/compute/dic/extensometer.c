@@ -9,9 +9,9 @@
 
 enum { WINDOW_SLACK = 12 }; /* pixels around an end's expected subset */
 
-/* Over a gauge's length, the noise in its ends' turn would swamp `sliding`. So a turn under this many standard
- * deviations is taken for none, and a larger one is shrunk by less and less. Lower lets noise through; higher
- * shows more of a slight turn as sliding. */
+/* Over a gauge's length, the noise in its ends' turn would swamp `sliding`. So a turn under this many
+ * standard deviations is taken for none, and a larger one is shrunk by less and less. Lower lets noise
+ * through; higher shows more of a slight turn as sliding. */
 constexpr double LEAST_TURN = 2.5;
 /* A line must cross the gauge at more than 30°, or the gauge's length would hang on where it is crossed. */
 constexpr double LEAST_CROSSING = 0.5;
@@ -59,7 +59,8 @@ static bool lay_ends(gv_patch_set *set, const gv_solver_params *solver, const gv
             return gv_fail(error, GV_ERROR_INVALID,
                            "gauges: the end [%g, %g] of \"%s\" is not inside the %d×%d frame", end.x, end.y,
                            gauge->name, shape->width, shape->height);
-        if (!gv_patch_set_add_subset(set, &specimen, (int)lroundf(end.x), (int)lroundf(end.y), gv_usual_subset(solver)))
+        if (!gv_patch_set_add_subset(set, &specimen, (int)lroundf(end.x), (int)lroundf(end.y),
+                                     gv_usual_subset(solver)))
             return gv_fail(
                 error, GV_ERROR_INVALID,
                 "gauges: the end [%g, %g] of \"%s\" is off the specimen, or has too little of it around",
@@ -196,8 +197,9 @@ static end_reading follow_end(gv_extensometer *meter, int gauge, int end) {
     const gv_texture *texture = &meter->textures[index];
     gauge_state *state = &meter->states[gauge];
     vector centre = CMPLX(tracker->patches[index].x, tracker->patches[index].y);
-    end_reading reading = {.before = gv_is_mark(texture->kind) ? centre + vector_of(texture->centre)
-                                                               : vector_of(end_of(&meter->gauges[gauge], end))};
+    end_reading reading = {.before = gv_is_mark(texture->kind)
+                                         ? centre + vector_of(texture->centre)
+                                         : vector_of(end_of(&meter->gauges[gauge], end))};
     gv_warp warp = gv_outputs_warp(tracker, index);
     gv_point at = point_of(reading.before - centre);
     reading.now = reading.before + CMPLX(gv_warp_at(&warp, 0, at.x, at.y, GV_QUADRATIC_TERMS),
@@ -210,8 +212,8 @@ static end_reading follow_end(gv_extensometer *meter, int gauge, int end) {
     if (texture->kind == GV_TEXTURE_LINE)
         reading.normal = vector_of(texture->normal);
     gv_point place = point_of(reading.now - reading.before + centre);
-    state->windows[end] =
-        next_window(&meter->series.scene, &warp, gv_max(side, 2 * texture->half + 1), place, state->places[end]);
+    state->windows[end] = next_window(&meter->series.scene, &warp, gv_max(side, 2 * texture->half + 1), place,
+                                      state->places[end]);
     state->places[end] = place;
     return reading;
 }

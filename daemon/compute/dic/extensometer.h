@@ -22,9 +22,9 @@ bool gv_extensometer_set_reference(gv_extensometer *extensometer, const gv_frame
 bool gv_extensometer_solve(gv_extensometer *extensometer, const gv_frame *frame, GError **error);
 
 /* Each [gauges]: strain, length, status, opening and sliding (the ends' relative motion along and across the
- * gauge, in pixels), uncertainty (of strain); and ends, [gauges, 2, 2]. A lost gauge is NaN throughout, and so is
- * the sliding of one between two dots, or with a line for an end.
- * Names and shapes hold from creation; values hold until the next solve. */
+ * gauge, in pixels), uncertainty (of strain); and ends, [gauges, 2, 2]. A lost gauge is NaN throughout, and
+ * so is the sliding of one between two dots, or with a line for an end. Names and shapes hold from creation;
+ * values hold until the next solve. */
 const gv_array_list *gv_extensometer_readings(const gv_extensometer *extensometer);
 
 /* Makes the last reading of one gauge, or of all with a negative index, its zero. Refused if one is lost. */

@@ -40,7 +40,8 @@ GV_GROUP bool gv_original_serves(gv_point_state *state, float zncc, float decay)
 
 /* Nothing under this ZNCC will serve. */
 GV_GROUP float gv_original_least_zncc(const gv_point_state *state, const float *constants) {
-    return 1 - fmaxf(GV_FRESH * state->decay_limit * (1 - constants[GV_CONSTANT_MIN_ZNCC]), GV_AS_GOOD * (1 - state->zncc));
+    return 1 - fmaxf(GV_FRESH * state->decay_limit * (1 - constants[GV_CONSTANT_MIN_ZNCC]),
+                     GV_AS_GOOD * (1 - state->zncc));
 }
 
 /* The target is allowed five times the template's noise. */
@@ -50,15 +51,18 @@ GV_GROUP float gv_most_uncertainty(const gv_track *track, float residual, const 
 
 /* Of the displacement. What one camera's noise in both images cannot explain is a change of the pattern,
  * which is as coarse as the speckle and so averages out less. */
-GV_GROUP float gv_match_variance(const gv_track *track, float contrast, float residual, const float *constants) {
+GV_GROUP float gv_match_variance(const gv_track *track, float contrast, float residual,
+                                 const float *constants) {
     float fading = gv_quotient(gv_sampling_gain(track->interpolation), contrast);
     float noise = fminf(residual, (1 + fading * fading) * gv_most_noise(track, constants));
     /* Noise in the template's gradients adds to the Hessian, and holds nothing. */
-    float idle = gv_quotient(noise * track->noise.gradient * constants[GV_CONSTANT_PIXELS] * (float)track->channels,
-                             (1 + fading * fading) * track->noise.value * constants[GV_CONSTANT_FREQUENCY] *
-                                 constants[GV_CONSTANT_ENERGY]);
+    float idle =
+        gv_quotient(noise * track->noise.gradient * constants[GV_CONSTANT_PIXELS] * (float)track->channels,
+                    (1 + fading * fading) * track->noise.value * constants[GV_CONSTANT_FREQUENCY] *
+                        constants[GV_CONSTANT_ENERGY]);
     float holding = 1 - fminf(idle, 1 / GV_BELIEVED_OVER_NOISE);
-    return gv_quotient(noise * constants[GV_CONSTANT_VARIANCE] + (residual - noise) * constants[GV_CONSTANT_WORN_VARIANCE],
+    return gv_quotient(noise * constants[GV_CONSTANT_VARIANCE] +
+                           (residual - noise) * constants[GV_CONSTANT_WORN_VARIANCE],
                        holding * holding);
 }
 
@@ -79,9 +83,10 @@ typedef struct {
     float pixels;
 } gv_precision;
 
-/* Gives the patch the attempt's result, unless it has a better one. True if that is a match. One lane calls it. */
-GV_GROUP bool gv_attempt_record(const gv_track *track, int index, const gv_attempt *attempt, gv_precision precision,
-                                const float *constants, int terms, bool plain) {
+/* Gives the patch the attempt's result, unless it has a better one. True if that is a match. One lane calls
+ * it. */
+GV_GROUP bool gv_attempt_record(const gv_track *track, int index, const gv_attempt *attempt,
+                                gv_precision precision, const float *constants, int terms, bool plain) {
     gv_point_state *state = &track->states[index];
     bool working = !plain && track->working, relayed = !plain && !working && state->relayed;
     float zncc = attempt->zncc > 1 ? 1 : attempt->zncc, area = gv_warp_area_ratio(&attempt->warp);
@@ -107,8 +112,7 @@ GV_GROUP bool gv_attempt_record(const gv_track *track, int index, const gv_attem
         return false;
     }
     float chained = working ? track->anchors[attempt->via].sigma : 0;
-    gv_warp total =
-        working ? gv_anchor_total(track, index, attempt->via, attempt->warp, terms) : attempt->warp;
+    gv_warp total = working ? gv_anchor_total(track, index, attempt->via, attempt->warp) : attempt->warp;
     gv_warp_store(track->warps, index, terms, total);
     state->zncc = zncc;
     /* Noise is new in every frame, but what wears a reference out tends to push the same way each time. */
@@ -125,7 +129,8 @@ GV_GROUP bool gv_attempt_record(const gv_track *track, int index, const gv_attem
     return true;
 }
 
-GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attempt *attempt, int terms, bool plain) {
+GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attempt *attempt, int terms,
+                                bool plain) {
     if (!gv_lane_leads())
         return;
     const float *constants = gv_constants_of(track, index, terms, plain);
@@ -134,7 +139,8 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
     gv_precision precision = {residual, gv_match_variance(track, ended.contrast, residual, constants),
                               constants[GV_CONSTANT_PIXELS]};
     if ((ended.status == GV_STATUS_OK || ended.status == GV_STATUS_NOT_CONVERGED) &&
-        !(gv_root(residual * constants[GV_CONSTANT_VARIANCE]) < gv_most_uncertainty(track, residual, constants)))
+        !(gv_root(residual * constants[GV_CONSTANT_VARIANCE]) <
+          gv_most_uncertainty(track, residual, constants)))
         ended.status = GV_STATUS_LOW_CORRELATION;
     gv_subset *subset = &track->subsets[index];
     subset->attempted = true;

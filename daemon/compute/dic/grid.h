@@ -55,8 +55,8 @@ GV_INLINE bool gv_grid_joined(const gv_track *track, int index, int dx, int dy) 
     return true;
 }
 
-/* Points between a point and the nearest that can bear it out: a third of a subset, since nearer ones share too
- * many pixels. */
+/* Points between a point and the nearest that can bear it out: a third of a subset, since nearer ones share
+ * too many pixels. */
 GV_INLINE int gv_witness_distance(const gv_track *track) {
     return gv_max((2 * track->half_subset + 1 + 3 * track->grid.step / 2) / (3 * track->grid.step), 1);
 }

@@ -1,4 +1,5 @@
-/* The items that kernels.h lists, but for the robust solver's. A back end includes its lane operations, then this. */
+/* The items that kernels.h lists, but for the robust solver's. A back end includes its lane operations, then
+ * this. */
 #pragma once
 
 #include "compute/dic/defects.h"

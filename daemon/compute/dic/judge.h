@@ -4,18 +4,18 @@
 #include "compute/dic/lens.h"
 #include "compute/dic/seed.h"
 
-/* Two points agree if the mean of their gradients carries one to the other within this many pixels, and more with
- * distance, with their uncertainty, and with this part of what their gradients differ by. Tighter refuses necks;
- * looser lets a patch of false matches stand. */
+/* Two points agree if the mean of their gradients carries one to the other within this many pixels, and more
+ * with distance, with their uncertainty, and with this part of what their gradients differ by. Tighter
+ * refuses necks; looser lets a patch of false matches stand. */
 constexpr float GV_AGREEMENT = 0.2F;
 constexpr float GV_AGREEMENT_IN_A_BEND = 0.3F;
-/* An uncut subset beside a cut one lies over the crack if its residual is this many times the other's. Lower loses
- * points around dust. */
+/* An uncut subset beside a cut one lies over the crack if its residual is this many times the other's. Lower
+ * loses points around dust. */
 constexpr float GV_STRADDLING_RESIDUAL = 1.6F;
 /* So does one whose cut neighbour has under this part of its strain. Higher refuses the narrowest necks. */
 constexpr float GV_NECK_SHOULDER = 0.12F;
-/* Marks look alike, so one that has jumped farther than this, in pixels, is believed only if the gauge's other end
- * jumped with it. Marks are seldom nearer to each other than twice this. */
+/* Marks look alike, so one that has jumped farther than this, in pixels, is believed only if the gauge's
+ * other end jumped with it. Marks are seldom nearer to each other than twice this. */
 constexpr float GV_MARK_REACH = 16.0F;
 
 /* How far the mean of two points' gradients is from carrying one to the other, which lies (x, y) away. */
@@ -25,7 +25,7 @@ GV_INLINE float gv_disagreement(const gv_warp *own, const gv_warp *other, float 
     for (int axis = 0; axis < 2; axis++) {
         const float *a = own->p + axis, *b = other->p + axis;
         float miss = b[GV_U] - a[GV_U] - 0.5F * ((a[GV_UX] + b[GV_UX]) * x + (a[GV_UY] + b[GV_UY]) * y);
-square += miss * miss;
+        square += miss * miss;
     }
     return sqrtf(square);
 }
@@ -75,16 +75,17 @@ GV_INLINE float gv_largest_strain(const gv_warp *warp) {
     return fmaxf(strain.major, -strain.minor);
 }
 
-/* Whether a subset lies over a crack that its neighbour has found and it has not. A neck differs from a crack in
- * that the material beside it is strained too. */
-GV_INLINE bool gv_straddles(const gv_track *track, int index, int other, float x, float y) {
+/* Whether a subset lies over a crack that its neighbour has found and it has not. A neck differs from a crack
+ * in that the material beside it is strained too. */
+GV_SHARED bool gv_straddles(const gv_track *track, int index, int other, float x, float y) {
     const gv_subset *subset = &track->subsets[index];
-    if (!subset->adapted || gv_is_cut(subset) || !gv_cut_parts(track, other, -x, -y))
+    if (gv_is_cut(subset) || !gv_cut_parts(track, other, -x, -y))
         return false;
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
     gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
     return gv_largest_strain(&theirs) < GV_NECK_SHOULDER * gv_largest_strain(&own) ||
-           (!subset->curved && track->states[index].residual > GV_STRADDLING_RESIDUAL * track->states[other].residual);
+           (!subset->curved &&
+            track->states[index].residual > GV_STRADDLING_RESIDUAL * track->states[other].residual);
 }
 
 /* A neighbour that disagrees is no witness if either of the two has found a crack or an edge. */
@@ -94,7 +95,6 @@ GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
     int column = index % grid->columns, row = index / grid->columns, able = 0, against = 0, agreeing = 0;
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
     bool blank = false; /* an island of texture in a blank is more likely a speck than the specimen */
-    GV_UNROLL
     for (int direction = 0; direction < GV_DIRECTIONS; direction++) {
         int dx = away * gv_direction_x(direction), dy = away * gv_direction_y(direction);
         int other = gv_grid_index(grid, column + dx, row + dy);
@@ -108,14 +108,14 @@ GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
             continue;
         gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
         float x = (float)(dx * grid->step), y = (float)(dy * grid->step), distance = sqrtf(x * x + y * y);
-        if (gv_straddles(track, index, other, x, y))
+        if (track->subsets[index].adapted && gv_straddles(track, index, other, x, y))
             return false;
-        float excess = gv_disagreement(&own, &theirs, x, y) - GV_AGREEMENT - distance * (0.01F + 2e-4F * distance);
-        if (excess < 0 ||
-            (gv_model_strains(track->model)
-                 ? excess < GV_AGREEMENT_IN_A_BEND * gv_gradient_gap(&own, &theirs, x, y) +
-                                2 * (track->states[index].sigma + track->states[other].sigma)
-                 : gv_moved_alike(track, index, other, x, y, distance)))
+        float excess =
+            gv_disagreement(&own, &theirs, x, y) - GV_AGREEMENT - distance * (0.01F + 2e-4F * distance);
+        if (excess < 0 || (gv_model_strains(track->model)
+                               ? excess < GV_AGREEMENT_IN_A_BEND * gv_gradient_gap(&own, &theirs, x, y) +
+                                              2 * (track->states[index].sigma + track->states[other].sigma)
+                               : gv_moved_alike(track, index, other, x, y, distance)))
             agreeing++;
         else
             against += !gv_is_cut(&track->subsets[index]) && !gv_is_cut(&track->subsets[other]);
@@ -168,7 +168,9 @@ GV_INLINE unsigned gv_judge_item(const gv_track *track, int index) {
     gv_point_state *state = &track->states[index];
     gv_sample sample = {0, 0, NAN, NAN};
     int status = state->fit;
-    if (status == GV_STATUS_OK && !(track->grid.columns > 0 ? gv_confirmed(track, index) : !gv_is_mark(track->textures[index].kind) || gv_mark_confirmed(track, index)))
+    if (status == GV_STATUS_OK && !(track->grid.columns > 0 ? gv_confirmed(track, index)
+                                                            : !gv_is_mark(track->textures[index].kind) ||
+                                                                  gv_mark_confirmed(track, index)))
         status = GV_STATUS_OUTLIER;
     if (status == GV_STATUS_OK) {
         sample = gv_sample_of(track, index);
@@ -183,5 +185,7 @@ GV_INLINE unsigned gv_judge_item(const gv_track *track, int index) {
            (unsigned)(was_ok && !ok) << GV_TALLY_LOST | (unsigned)(ok && !was_ok) << GV_TALLY_GAINED |
            (unsigned)missing << GV_TALLY_MISSING |
            (unsigned)(ok && state->decay > state->decay_limit) << GV_TALLY_DECAYED |
-           (unsigned)(ok ? state->on_anchor : state->anchored) << GV_TALLY_ANCHORED | (unsigned)(ok && (track->subsets[index].rescued || gv_followed_a_flake(track, index))) << GV_TALLY_PENDING;
+           (unsigned)(ok ? state->on_anchor : state->anchored) << GV_TALLY_ANCHORED |
+           (unsigned)(ok && (track->subsets[index].rescued || gv_followed_a_flake(track, index)))
+               << GV_TALLY_PENDING;
 }

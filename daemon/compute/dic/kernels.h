@@ -134,7 +134,7 @@ typedef struct {
     bool may_resize, may_curve; /* the subset, and the model, are `auto` */
     bool follows_marks;
 
-    gv_grid grid; /* no columns for scattered patches */
+    gv_grid grid;         /* no columns for scattered patches */
     const gv_patch *laid; /* at the usual size */
     gv_patch *patches;    /* at the size that the reference asks for */
     gv_rectangle bounds;  /* of the pixels that they may grow over */
@@ -158,7 +158,7 @@ typedef struct {
     float *partials;
     gv_attempt *attempts; /* between kernels: of tiled patches, and on a GPU of slow plain subsets */
 
-    bool sizing; /* the pass studies a new reference */
+    bool sizing;  /* the pass studies a new reference */
     bool working; /* the pass is over the working reference */
     gv_plane values, target;
     const float *gradients;
@@ -221,7 +221,8 @@ typedef struct {
     int strain_window;
     gv_strain_measure measure;
     float grey_level; /* of the source, in the planes' units */
-    float *u, *v, *zncc, *uncertainty, *exx, *eyy, *exy, *e1, *e2, *strain_uncertainty, *rotation, *residual, *cut;
+    float *u, *v, *zncc, *uncertainty, *exx, *eyy, *exy, *e1, *e2, *strain_uncertainty, *rotation, *residual,
+        *cut;
     float *warp[GV_MAX_PARAMETERS]; /* as derivatives */
     int32_t *pixels;
     uint8_t *status, *iterations, *subset, *order;
@@ -231,12 +232,12 @@ typedef struct {
 
 /* An item is one thread's work. */
 #define GV_DIC_POINT_KERNELS(X)                                                                              \
-    X(find_defects, gv_defect_args) \
-    X(mend_defects, gv_defect_args) \
+    X(find_defects, gv_defect_args)                                                                          \
+    X(mend_defects, gv_defect_args)                                                                          \
     X(reset, gv_track)                                                                                       \
-    X(unsize, gv_track) \
-    X(assess, gv_track) \
-    X(share_rivals, gv_track) \
+    X(unsize, gv_track)                                                                                      \
+    X(assess, gv_track)                                                                                      \
+    X(share_rivals, gv_track)                                                                                \
     X(screen, gv_track)                                                                                      \
     X(sift, gv_track)                                                                                        \
     X(predict, gv_track)                                                                                     \
@@ -248,7 +249,7 @@ typedef struct {
 
 /* The same, and the item returns flags that are counted into the track's tallies. */
 #define GV_DIC_TALLY_KERNELS(X)                                                                              \
-    X(survey, gv_track) \
+    X(survey, gv_track)                                                                                      \
     X(spread, gv_track)                                                                                      \
     X(judge, gv_track)                                                                                       \
     X(unfinished, gv_track)
@@ -257,11 +258,10 @@ typedef struct {
 #define GV_DIC_LANE_KERNELS(X)                                                                               \
     X(template_row, gv_template_args, 16)                                                                    \
     X(halve_row, gv_halve_args, 16)                                                                          \
-    X(search, gv_search_args, 8) \
+    X(search, gv_search_args, 8)                                                                             \
     X(prepare_affine, gv_track, 64)                                                                          \
-    X(prepare_quadratic, gv_track, 64)                                                                       \
+    X(prepare_any, gv_track, 16)                                                                             \
     X(prepare_tile, gv_track, 16)                                                                            \
-    X(prepare_tiled, gv_track, 16)                                                                           \
     X(solve_plain, gv_track, 64)                                                                             \
     X(solve_affine, gv_track, 64)                                                                            \
     X(solve_quadratic, gv_track, 64)                                                                         \

@@ -66,7 +66,8 @@ void gv_outputs_for_field(gv_tracker *tracker, const gv_field_params *params, gv
 
 void gv_outputs_for_scattered(gv_tracker *tracker) {
     add_basics(tracker, nullptr);
-    add_on_request(tracker, nullptr, GV_OUTPUT_WARP | GV_OUTPUT_ROTATION | GV_OUTPUT_PIXELS | GV_OUTPUT_SUBSET);
+    add_on_request(tracker, nullptr,
+                   GV_OUTPUT_WARP | GV_OUTPUT_ROTATION | GV_OUTPUT_PIXELS | GV_OUTPUT_SUBSET);
 }
 
 gv_warp gv_outputs_warp(const gv_tracker *tracker, int index) {

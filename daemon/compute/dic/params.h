@@ -91,7 +91,9 @@ typedef struct {
 } gv_solver_params;
 
 #define GV_SOLVER_DEFAULTS                                                                                   \
-    {.subset = GV_AUTO, .model = GV_MODEL_AUTO, .smoothing = GV_AUTO,                                                                                     \
+    {.subset = GV_AUTO,                                                                                      \
+     .model = GV_MODEL_AUTO,                                                                                 \
+     .smoothing = GV_AUTO,                                                                                   \
      .max_iterations = 30,                                                                                   \
      .tolerance = 0.001F,                                                                                    \
      .min_zncc = 0.8F,                                                                                       \

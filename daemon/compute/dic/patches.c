@@ -15,7 +15,7 @@ constexpr double most_cut_pixels = 4e9;
 gv_patch_set gv_patch_set_new(void) {
     return (gv_patch_set){.patches = g_array_new(FALSE, FALSE, sizeof(gv_patch)),
                           .textures = g_array_new(FALSE, TRUE, sizeof(gv_texture)),
-.masks = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
+                          .masks = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
                           .nodes = g_array_new(FALSE, FALSE, sizeof(int))};
 }
 
@@ -89,7 +89,8 @@ bool gv_patch_set_add_subset(gv_patch_set *set, const gv_bitmap *specimen, int x
     } else if (!is_cut(specimen, x, y, subset)) {
         add_box(set, x, y, box, -1);
         int clearance = specimen->bytes ? *gv_bitmap_at(specimen, x, y) - 1 : GV_MOST_GROWN;
-        g_array_index(set->textures, gv_texture, set->textures->len - 1).room = (uint8_t)gv_min(clearance, GV_MOST_GROWN / 2);
+        g_array_index(set->textures, gv_texture, set->textures->len - 1).room =
+            (uint8_t)gv_min(clearance, GV_MOST_GROWN / 2);
     } else {
         g_auto(gv_bitmap) seen = gv_bitmap_new(box);
         *gv_bitmap_at(&seen, x, y) = 1;
@@ -103,7 +104,8 @@ bool gv_patch_set_add_subset(gv_patch_set *set, const gv_bitmap *specimen, int x
 }
 
 void gv_patch_set_bound(gv_patch_set *set, const gv_bitmap *specimen, const gv_frame_shape *shape) {
-    gv_rectangle inner = {EDGE_MARGIN, EDGE_MARGIN, shape->width - 2 * EDGE_MARGIN, shape->height - 2 * EDGE_MARGIN};
+    gv_rectangle inner = {EDGE_MARGIN, EDGE_MARGIN, shape->width - 2 * EDGE_MARGIN,
+                          shape->height - 2 * EDGE_MARGIN};
     set->bounds = gv_rectangle_meet(inner, specimen->box);
 }
 

@@ -6,15 +6,15 @@
 
 typedef struct {
     GArray *patches;            /* gv_patch */
-    GArray *textures; /* gv_texture, with only `room` filled in */
+    GArray *textures;           /* gv_texture, with only `room` filled in */
     GArray *masks;              /* the words that they refer to */
     GArray *nodes;              /* int: the patches that a cold start tries */
     gv_grid grid;               /* no columns for scattered patches */
     gv_bitmap links, clearance; /* as in gv_track; no bytes where the region has no gaps */
-    gv_rectangle bounds; /* as in gv_track */
+    gv_rectangle bounds;        /* as in gv_track */
     int node_side;
     bool marks; /* they may be marks: a gauge's ends */
-    bool tiled;                 /* they may be too large for one group of lanes each */
+    bool tiled; /* they may be too large for one group of lanes each */
 } gv_patch_set;
 
 gv_patch_set gv_patch_set_new(void);

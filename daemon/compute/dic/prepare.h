@@ -77,15 +77,17 @@ GV_GROUP void gv_column_moments_add(gv_column_moments *column, gv_lane *moments,
         gv_moments_add(column->slopes[2 + axis], slope * f, row, degree);
         GV_UNROLL
         for (int other = axis; other < 2; other++)
-            gv_moments_add(column->products[axis + other], slope * gv_gradient_along(packed, other), row, 2 * degree);
+            gv_moments_add(column->products[axis + other], slope * gv_gradient_along(packed, other), row,
+                           2 * degree);
     }
 }
 
-GV_GROUP void gv_column_moments_fold(const gv_column_moments *column, gv_lane *moments, gv_lane x, int degree) {
+GV_GROUP void gv_column_moments_fold(const gv_column_moments *column, gv_lane *moments, gv_lane x,
+                                     int degree) {
     GV_UNROLL
     for (int k = 0; k < 4; k++)
-        gv_moments_fold(moments + (k < 2 ? GV_MOMENT_SLOPES : GV_MOMENT_VALUE_SLOPES) + k % 2, 2, column->slopes[k],
-                        x, degree);
+        gv_moments_fold(moments + (k < 2 ? GV_MOMENT_SLOPES : GV_MOMENT_VALUE_SLOPES) + k % 2, 2,
+                        column->slopes[k], x, degree);
     GV_UNROLL
     for (int k = 0; k < 3; k++)
         gv_moments_fold(moments + GV_MOMENT_PRODUCTS + k, 3, column->products[k], x, 2 * degree);
@@ -105,9 +107,10 @@ GV_GROUP void gv_moments_of_columns(const gv_track *track, const gv_shape *shape
         gv_lane one = gv_lane_select(held, gv_lane_all(1), zero);
         gv_lane f = gv_lane_select(held, gv_lane_load(at) - *centre, zero);
         moments[GV_MOMENT_PEAK] = gv_lane_max(moments[GV_MOMENT_PEAK], f);
-        gv_column_moments_add(&column, moments, one, f,
-                              gv_lane_select(held, gv_lane_load(track->gradients + (at - track->values.data)), zero),
-                              (float)row, degree);
+        gv_column_moments_add(
+            &column, moments, one, f,
+            gv_lane_select(held, gv_lane_load(track->gradients + (at - track->values.data)), zero),
+            (float)row, degree);
         if (row % GV_ROUGHNESS_ROW_STEP == 0) {
             gv_lane rough = gv_second_difference(at - pitch) + gv_second_difference(at + pitch) -
                             2.0F * gv_second_difference(at);
@@ -120,8 +123,9 @@ GV_GROUP void gv_moments_of_columns(const gv_track *track, const gv_shape *shape
 
 GV_GROUP bool gv_moment_in_use(int k, int degree) {
     return k < GV_MOMENT_SLOPES ||
-           (k < GV_MOMENT_PRODUCTS ? (k - GV_MOMENT_SLOPES) % GV_MAX_PARAMETERS < 2 * gv_monomial(degree + 1, 0)
-                                   : k - GV_MOMENT_PRODUCTS < 3 * gv_monomial(2 * degree + 1, 0));
+           (k < GV_MOMENT_PRODUCTS
+                ? (k - GV_MOMENT_SLOPES) % GV_MAX_PARAMETERS < 2 * gv_monomial(degree + 1, 0)
+                : k - GV_MOMENT_PRODUCTS < 3 * gv_monomial(2 * degree + 1, 0));
 }
 
 GV_GROUP void gv_moments_of(const gv_track *track, const gv_shape *shape, const gv_rectangle *part,
@@ -134,7 +138,9 @@ GV_GROUP void gv_moments_of(const gv_track *track, const gv_shape *shape, const 
         gv_moments_of_columns(track, shape, part, channel, left, lanes, degree);
     GV_UNROLL_ALL
     for (int k = 0; k < GV_MOMENT_COUNT; k++)
-        moments[k] = k == GV_MOMENT_PEAK ? gv_lane_highest(lanes[k]) : gv_moment_in_use(k, degree) ? gv_lane_sum(lanes[k]) : 0;
+        moments[k] = k == GV_MOMENT_PEAK           ? gv_lane_highest(lanes[k])
+                     : gv_moment_in_use(k, degree) ? gv_lane_sum(lanes[k])
+                                                   : 0;
 }
 
 /* An entry of the Hessian, with the steepest-descent images taken about their means. `share` is one over the
@@ -158,31 +164,48 @@ GV_GROUP void gv_constants_add(float *constants, const float *moments, float ped
     GV_GATHER(constants[GV_CONSTANT_ENERGY], moments[GV_MOMENT_SQUARE] - mean * moments[GV_MOMENT_VALUE]);
     GV_GATHER(constants[GV_CONSTANT_ROUGHNESS],
               moments[GV_MOMENT_ROUGHNESS] * pixels / fmaxf(moments[GV_MOMENT_ROUGH_PIXELS], 1));
-    
+
     constants[GV_CONSTANT_PEAK] = pedestal + moments[GV_MOMENT_PEAK];
     own[0] = pedestal + mean;
-    GV_UNROLL
     for (int i = 0; i < 2 * terms; i++) {
         own[1 + i] = slopes[i];
         GV_GATHER(constants[GV_CONSTANT_SLOPES + i], moments[GV_MOMENT_VALUE_SLOPES + i] - mean * slopes[i]);
+    }
+    GV_UNROLL
+    for (int i = 0; i < 2 * GV_AFFINE_TERMS; i++) {
         GV_UNROLL
+        for (int j = 0; j <= i; j++)
+            GV_GATHER(hessian[gv_packed(i, j)], gv_moments_hessian(moments, share, i, j));
+    }
+    GV_ROLLED
+    for (int i = 2 * GV_AFFINE_TERMS; i < 2 * terms; i++) {
+        GV_ROLLED
         for (int j = 0; j <= i; j++)
             GV_GATHER(hessian[gv_packed(i, j)], gv_moments_hessian(moments, share, i, j));
     }
 #undef GV_GATHER
 }
 
-GV_GROUP void gv_prepare_patch(const gv_track *track, int index, bool tiled, int terms) {
+GV_APART void gv_quadratic_moments_of(const gv_track *track, const gv_shape *shape, const gv_rectangle *part,
+                                      int channel, float *moments) {
+    gv_moments_of(track, shape, part, channel, moments, 2);
+}
+
+/* `usual` promises an affine patch without tiles, whose loops are unrolled. */
+GV_GROUP void gv_prepare_patch(const gv_track *track, int index, bool usual) {
     if (!gv_needs_constants(track, index))
         return;
+    int terms = usual ? GV_AFFINE_TERMS : track->terms;
     gv_shape shape = gv_shape_of(track, index);
     float *constants = track->constants + (size_t)index * gv_constant_count(terms, track->channels);
     for (int channel = 0; channel < track->channels; channel++) {
         float moments[GV_MOMENT_COUNT];
-        if (tiled)
+        if (usual)
+            gv_moments_of(track, &shape, &shape.box, channel, moments, 1);
+        else if (track->tiles > 0)
             gv_partials_total(track, index, channel, moments, GV_MOMENT_COUNT);
         else
-            gv_moments_of(track, &shape, &shape.box, channel, moments, terms / GV_AFFINE_TERMS);
+            gv_quadratic_moments_of(track, &shape, &shape.box, channel, moments);
         if (gv_lane_leads())
             gv_constants_add(constants, moments, *gv_plane_at(&track->values, channel, shape.x, shape.y),
                              channel, track->channels, terms);
@@ -190,18 +213,11 @@ GV_GROUP void gv_prepare_patch(const gv_track *track, int index, bool tiled, int
 }
 
 GV_GROUP void gv_prepare_affine_item(const gv_track *track, int index) {
-    gv_prepare_patch(track, index, false, GV_AFFINE_TERMS);
+    gv_prepare_patch(track, index, true);
 }
 
-GV_GROUP void gv_prepare_quadratic_item(const gv_track *track, int index) {
-    gv_prepare_patch(track, index, false, GV_QUADRATIC_TERMS);
-}
-
-GV_GROUP void gv_prepare_tiled_item(const gv_track *track, int index) {
-    if (track->terms == GV_AFFINE_TERMS)
-        gv_prepare_patch(track, index, true, GV_AFFINE_TERMS);
-    else
-        gv_prepare_patch(track, index, true, GV_QUADRATIC_TERMS);
+GV_GROUP void gv_prepare_any_item(const gv_track *track, int index) {
+    gv_prepare_patch(track, index, false);
 }
 
 GV_GROUP void gv_prepare_tile_item(const gv_track *track, int item) {
@@ -211,7 +227,7 @@ GV_GROUP void gv_prepare_tile_item(const gv_track *track, int item) {
     gv_rectangle part = gv_shape_tile(&shape, item % track->tiles, track->tiles);
     for (int channel = 0; channel < track->channels; channel++) {
         float moments[GV_MOMENT_COUNT];
-        gv_moments_of(track, &shape, &part, channel, moments, 2);
+        gv_quadratic_moments_of(track, &shape, &part, channel, moments);
         gv_partials_store(track, item, channel, moments, GV_MOMENT_COUNT);
     }
 }

@@ -3,17 +3,18 @@
 
 #include "compute/dic/judge.h"
 
-/* A neighbour that lies within this many pixels of where a point's own warp puts it is on its side of any crack
- * that matters to strain. The others get a closer look, which takes time. */
+/* A neighbour that lies within this many pixels of where a point's own warp puts it is on its side of any
+ * crack that matters to strain. The others get a closer look, which takes time. */
 constexpr float GV_PLAINLY_JOINED = 0.06F;
-/* Without a cut to show it, there is a crack between a point and a neighbour if their gradients miss by more than
- * this many pixels, plus four times the point's noise, and its strain over that distance. Lower leaves good points
- * out, and the strain is noisier. */
+/* Without a cut to show it, there is a crack between a point and a neighbour if their gradients miss by more
+ * than this many pixels, plus four times the point's noise, and its strain over that distance. Lower leaves
+ * good points out, and the strain is noisier. */
 constexpr float GV_LEAST_UNCUT_CRACK = 0.04F;
-/* A curved subset with more strain than this is in a neck, whose shoulders may be cut though the material is whole. */
+/* A curved subset with more strain than this is in a neck, whose shoulders may be cut though the material is
+ * whole. */
 constexpr float GV_LEAST_NECK = 0.008F;
 
-GV_INLINE bool gv_crack_between(const gv_track *track, int index, int other, float x, float y) {
+GV_SHARED bool gv_crack_between(const gv_track *track, int index, int other, float x, float y) {
     const gv_subset *subset = &track->subsets[index];
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
     float strain = gv_largest_strain(&own), distance = sqrtf(x * x + y * y);
@@ -24,8 +25,9 @@ GV_INLINE bool gv_crack_between(const gv_track *track, int index, int other, flo
     if (!gv_model_strains(track->model))
         return false;
     float noise = track->states[index].sigma * (1 + distance / (float)track->half_subset);
-    return gv_disagreement(&own, &theirs, x, y) > GV_LEAST_UNCUT_CRACK + 4 * noise + distance * fminf(strain, 0.25F) +
-                                                      (in_a_neck ? GV_AGREEMENT_IN_A_BEND * gv_gradient_gap(&own, &theirs, x, y) : 0);
+    return gv_disagreement(&own, &theirs, x, y) >
+           GV_LEAST_UNCUT_CRACK + 4 * noise + distance * fminf(strain, 0.25F) +
+               (in_a_neck ? GV_AGREEMENT_IN_A_BEND * gv_gradient_gap(&own, &theirs, x, y) : 0);
 }
 
 /* How many times the variance of a line's mean, or of its slope, exceeds that from independent points, when
@@ -34,14 +36,16 @@ GV_INLINE float gv_overlap_factor(int window, float side, bool slope) {
     float factor = 1, whole = (float)window;
     for (int lag = 1; lag < window && (float)lag < side; lag++) {
         float k = (float)lag, pairs = whole - k;
-        float likeness = slope ? pairs * (pairs * pairs - 1 - 3 * k * k) / (whole * (whole * whole - 1)) : pairs / whole;
+        float likeness =
+            slope ? pairs * (pairs * pairs - 1 - 3 * k * k) / (whole * (whole * whole - 1)) : pairs / whole;
         factor += 2 * (1 - k / side) * likeness;
     }
     return factor;
 }
 
-/* The motion about a point from a plane through the ok points of its window, without those across a masked gap or
- * a crack. Returns the variance of its gradients over that of a displacement; NaN if there is no plane. */
+/* The motion about a point from a plane through the ok points of its window, without those across a masked
+ * gap or a crack. Returns the variance of its gradients over that of a displacement; NaN if there is no
+ * plane. */
 GV_INLINE float gv_local_motion(const gv_track *track, int index, int window, gv_warp *motion) {
     const gv_grid *grid = &track->grid;
     const gv_sample centre = track->samples[index];
@@ -61,7 +65,8 @@ GV_INLINE float gv_local_motion(const gv_track *track, int index, int window, gv
             float u = other.u - centre.u - gv_warp_at(&own, 0, x, y, GV_AFFINE_TERMS);
             float v = other.v - centre.v - gv_warp_at(&own, 1, x, y, GV_AFFINE_TERMS);
             if ((fabsf(u) + fabsf(v) <= plainly ||
-                 (!isnan(u) && !gv_crack_between(track, index, at, (float)(dx * grid->step), (float)(dy * grid->step)))) &&
+                 (!isnan(u) &&
+                  !gv_crack_between(track, index, at, (float)(dx * grid->step), (float)(dy * grid->step)))) &&
                 gv_grid_joined(track, index, dx, dy))
                 gv_plane_fit_add(&fit, x, y, u, v);
         }
@@ -86,7 +91,8 @@ GV_INLINE void gv_report_strain(const gv_report_args *args, int index, bool ok) 
     if (!isnan(looseness)) {
         float side = (float)gv_side_used(track, index) / (float)track->grid.step;
         strain = gv_strain_of(&motion, args->measure);
-        looseness *= gv_overlap_factor(args->strain_window, side, true) * gv_overlap_factor(args->strain_window, side, false);
+        looseness *= gv_overlap_factor(args->strain_window, side, true) *
+                     gv_overlap_factor(args->strain_window, side, false);
     }
     args->exx[index] = strain.xx;
     args->eyy[index] = strain.yy;

@@ -1,6 +1,6 @@
-/* Nearly periodic patterns, on which a match one pitch off is almost as good as the right one. With the reference,
- * each node learns how good such a rival is; after a loss, it tries every pitch. Needs the back end's lane
- * operations. */
+/* Nearly periodic patterns, on which a match one pitch off is almost as good as the right one. With the
+ * reference, each node learns how good such a rival is; after a loss, it tries every pitch. Needs the back
+ * end's lane operations. */
 #pragma once
 
 #include "compute/dic/robust.h"
@@ -46,9 +46,9 @@ GV_GROUP bool gv_peaks_map(const gv_problem *problem, const gv_warp *warp, gv_pe
     for (int k = 0; k < COUNT; k++) {
         int column = k % GV_RIVAL_SAMPLES - MIDDLE, row = k / GV_RIVAL_SAMPLES - MIDDLE;
         float x = (float)(column * stride) + floorf(u) - u, y = (float)(row * stride) + floorf(v) - v;
-        window[k] = gv_plane_sample(&track->values,
-                                    (float)problem->shape.x + x + gv_warp_at(&back, 0, x, y, GV_AFFINE_TERMS),
-                                    (float)problem->shape.y + y + gv_warp_at(&back, 1, x, y, GV_AFFINE_TERMS));
+        window[k] = gv_plane_sample(
+            &track->values, (float)problem->shape.x + x + gv_warp_at(&back, 0, x, y, GV_AFFINE_TERMS),
+            (float)problem->shape.y + y + gv_warp_at(&back, 1, x, y, GV_AFFINE_TERMS));
         mean += window[k] / (float)COUNT;
     }
     for (int k = 0; k < COUNT; k++)
@@ -59,25 +59,30 @@ GV_GROUP bool gv_peaks_map(const gv_problem *problem, const gv_warp *warp, gv_pe
             gv_lane left = gv_peak_shifts(strip) + (floorf(u) - (float)reach), score = gv_lane_all(0);
             if (top >= 0 && top + 2 * reach < target->height)
                 score = gv_search_scores(
-                    window, gv_plane_at(target, 0, (int)u - reach + strip * GV_LANES - GV_RIVAL_SPAN / 2, top),
+                    window,
+                    gv_plane_at(target, 0, (int)u - reach + strip * GV_LANES - GV_RIVAL_SPAN / 2, top),
                     target->pitch, GV_RIVAL_SAMPLES, stride);
-            peaks->rows[row][strip] = gv_lane_select((left >= 0.0F) & (left < (float)(target->width - 2 * reach)),
-                                                     score * gv_quotient(1, energy), gv_lane_all(0));
+            peaks->rows[row][strip] =
+                gv_lane_select((left >= 0.0F) & (left < (float)(target->width - 2 * reach)),
+                               score * gv_quotient(1, energy), gv_lane_all(0));
         }
     }
     return true;
 }
 
-/* Clears the shifts within `radius` of `at`, then moves `at` to the highest that is left and returns its ZNCC. */
+/* Clears the shifts within `radius` of `at`, then moves `at` to the highest that is left and returns its
+ * ZNCC. */
 GV_GROUP float gv_peaks_next(gv_peaks *peaks, gv_point *at, float radius) {
     gv_lane best = gv_lane_all(0), place = best;
     for (int row = peaks->first_row; row < GV_RIVAL_SPAN; row++) {
         float y = (float)(row - GV_RIVAL_SPAN / 2) - at->y;
         for (int strip = 0; strip < GV_RIVAL_STRIPS; strip++) {
             gv_lane x = gv_peak_shifts(strip) - at->x;
-            gv_lane score = gv_lane_select(x * x + y * y > radius * radius, peaks->rows[row][strip], gv_lane_all(0));
+            gv_lane score =
+                gv_lane_select(x * x + y * y > radius * radius, peaks->rows[row][strip], gv_lane_all(0));
             peaks->rows[row][strip] = score;
-            place = gv_lane_select(score > best, gv_lane_ramp() + (float)(row * GV_RIVAL_SPAN + strip * GV_LANES), place);
+            place = gv_lane_select(score > best,
+                                   gv_lane_ramp() + (float)(row * GV_RIVAL_SPAN + strip * GV_LANES), place);
             best = gv_lane_max(score, best);
         }
     }
@@ -120,7 +125,8 @@ GV_APART void gv_best_peak(const gv_problem *problem, const gv_warp *about, bool
     best->zncc = periodic ? best->zncc : 0;
 }
 
-/* An item is a node. With the reference as the target it finds the node's rival; after a loss, it seeds the node. */
+/* An item is a node. With the reference as the target it finds the node's rival; after a loss, it seeds the
+ * node. */
 GV_GROUP void gv_peaks_item(const gv_search_args *args, int node) {
     const gv_track *track = &args->track;
     int index = args->nodes[node];
@@ -129,7 +135,8 @@ GV_GROUP void gv_peaks_item(const gv_search_args *args, int node) {
     if (rivals ? !state->usable || gv_is_mark(track->textures[index].kind)
                : !gv_wants_seed(track, index) || track->textures[index].rival == 0)
         return;
-    gv_problem problem = {track, index, gv_shape_of(track, index), gv_constants_of(track, index, track->terms, false), 0};
+    gv_problem problem = {track, index, gv_shape_of(track, index),
+                          gv_constants_of(track, index, track->terms, false), 0};
     gv_warp about = rivals        ? gv_warp_translation(0, 0)
                     : state->seen ? gv_warp_load(track->history, index, track->terms)
                                   : gv_given_warp(track);

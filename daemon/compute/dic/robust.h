@@ -1,19 +1,22 @@
-/* The robust solver: Gauss-Newton on any window of a patch, with Tukey's weights, so that pixels which do not move
- * with the material have no say. It builds its Hessian afresh on every pass. Needs the back end's lane operations. */
+/* The robust solver: Gauss-Newton on any window of a patch, with Tukey's weights, so that pixels which do not
+ * move with the material have no say. It builds its Hessian afresh on every pass. Needs the back end's lane
+ * operations. */
 #pragma once
 
 #include "compute/dic/prepare.h"
 #include "compute/dic/solve.h"
 
-/* A pixel has no weight once its squared residual is this many times the scale: 4.7 standard deviations, which
- * costs 5% of the precision on clean images. Lower costs more; higher lets the fringes of dust pull. */
+/* A pixel has no weight once its squared residual is this many times the scale: 4.7 standard deviations,
+ * which costs 5% of the precision on clean images. Lower costs more; higher lets the fringes of dust pull. */
 constexpr float GV_OUTLIER_SQUARE = 22.0F;
-/* The part of Gaussian noise's variance that those weights leave, and its variance over its geometric mean. */
+/* The part of Gaussian noise's variance that those weights leave, and its variance over its geometric mean.
+ */
 constexpr float GV_WEIGHTED_VARIANCE = 0.83F;
 constexpr float GV_VARIANCE_OVER_GEOMETRIC = 3.56F;
 /* What a misplacement of this many pixels would cause is never an outlier: interpolation errs by as much. */
 constexpr float GV_LEAST_MISPLACEMENT = 0.005F;
-/* A pixel is flat below this part of the mean square gradient. Lower leaves too few to tell the noise from. */
+/* A pixel is flat below this part of the mean square gradient. Lower leaves too few to tell the noise from.
+ */
 constexpr float GV_FLAT_PART = 0.3F;
 /* A fit ends when its step is under this part of its variance. Lower only takes more passes. */
 constexpr float GV_NEGLIGIBLE_STEP = 0.6F;
@@ -48,21 +51,21 @@ typedef struct {
     bool even; /* its misfit is alike all around */
     int status, passes;
     float zncc, residual; /* weighted; the latter is a variance */
-    float floor; /* the same where the template is flat, which no misplacement adds to */
+    float floor;          /* the same where the template is flat, which no misplacement adds to */
     float pixels, weight; /* in the window and in view; their weight in all */
     float speckles, spread, level;
-    float misfit; /* the mean square of the motion that its cells show it to miss */
+    float misfit;               /* the mean square of the motion that its cells show it to miss */
     float variance, unmodelled; /* of the displacement, and the part of that which the model's misfit makes */
-float doubt; /* the part of that again which only other forms have shown */
+    float doubt;                /* the part of that again which only other forms have shown */
 } gv_fit;
 
 /* A row of a window, under a vector of lanes. */
 typedef struct {
     gv_lane f, gradient, residual;
     gv_lane slope_square;
-    gv_lane weight;        /* 0 outside the window */
-    gv_ilane held, seen;   /* by the patch; in the target */
-    gv_ilane kept;         /* held, seen and not cut away */
+    gv_lane weight;      /* 0 outside the window */
+    gv_ilane held, seen; /* by the patch; in the target */
+    gv_ilane kept;       /* held, seen and not cut away */
 } gv_row_sample;
 
 enum { GV_SAMPLED_ROWS = 32 };
@@ -81,13 +84,13 @@ GV_GROUP void gv_sample_rows_by(const gv_sampler *sampler, gv_lane columns, int 
     }
 }
 
-/* The target under `count` rows of the columns; NaN where it is out of view. Sampling apart from summing leaves
- * each enough registers. */
+/* The target under `count` rows of the columns; NaN where it is out of view. Sampling apart from summing
+ * leaves each enough registers. */
 GV_APART void gv_sample_rows(const gv_sampler *shared, const gv_lane *columns, int top, int stride, int count,
                              gv_lane *samples, gv_interpolation kind) {
     const gv_sampler sampler = *shared;
-#define GV_SAMPLE_CASE_OF(name) \
-    if (kind == (name)) \
+#define GV_SAMPLE_CASE_OF(name)                                                                              \
+    if (kind == (name))                                                                                      \
         gv_sample_rows_by(&sampler, *columns, top, stride, count, samples, name);
     GV_INTERPOLATIONS(GV_SAMPLE_CASE_OF)
 #undef GV_SAMPLE_CASE_OF
@@ -109,7 +112,8 @@ GV_GROUP gv_fit_reader gv_fit_reader_of(const gv_problem *problem, const gv_fit 
     reader.cut = fit->cut;
     reader.gain = fit->gain;
     reader.centre = *reader.sampler.values;
-    reader.offset = fit->offsets[channel] + fit->gain * gv_interpolation_gain(reader.kind) * reader.sampler.pedestal;
+    reader.offset =
+        fit->offsets[channel] + fit->gain * gv_interpolation_gain(reader.kind) * reader.sampler.pedestal;
     reader.rejection = fit->unweighted ? 0 : gv_quotient(1, GV_OUTLIER_SQUARE * fit->scale);
     float brightest = problem->track->subsets[problem->index].brightest;
     reader.brightest = brightest > 0 ? brightest : INFINITY;
@@ -120,8 +124,8 @@ GV_GROUP gv_ilane gv_cut_keeps(const gv_cut *cut, gv_lane x, float y) {
     return cut->x * x <= cut->distance - cut->y * y;
 }
 
-GV_GROUP gv_row_sample gv_fit_read(const gv_fit_reader *reader, gv_lane columns, float row, gv_ilane held, gv_lane f,
-                                   gv_lane gradient, gv_lane g) {
+GV_GROUP gv_row_sample gv_fit_read(const gv_fit_reader *reader, gv_lane columns, float row, gv_ilane held,
+                                   gv_lane f, gv_lane gradient, gv_lane g) {
     gv_lane zero = gv_lane_all(0);
     gv_row_sample sample;
     sample.held = held &= f <= reader->brightest;
@@ -146,10 +150,10 @@ enum {
     GV_ROBUST_LOST, /* pixels of the usual subset that are out of view */
     GV_ROBUST_VOTES,
     GV_ROBUST_LOGARITHMS, /* of r², weighted by the votes */
-    GV_ROBUST_FLAT, /* pixels, weighted by how flat they are */
+    GV_ROBUST_FLAT,       /* pixels, weighted by how flat they are */
     GV_ROBUST_FLAT_LOGARITHMS,
     GV_ROBUST_SLOPES, /* [2 * term + axis] */
-    GV_ROBUST_COUNT = GV_ROBUST_SLOPES + GV_MAX_PARAMETERS,
+    GV_ROBUST_COUNT = GV_ROBUST_SLOPES + 2 * GV_QUADRATIC_TERMS,
 };
 
 /* The rows of a strip of the box that a cut leaves anything of. */
@@ -173,7 +177,8 @@ GV_GROUP void gv_fit_sum_block(const gv_problem *problem, const gv_fit *fit, con
     gv_sample_rows(&shared, &columns, box.y, 1, box.height, target, reader->kind);
     gv_column_moments own = {};
     float usual = (float)problem->track->half_subset, telling = gv_quotient(1, fit->slope_square);
-    float least = GV_LEAST_MISPLACEMENT * GV_LEAST_MISPLACEMENT * fit->slope_square / GV_VARIANCE_OVER_GEOMETRIC;
+    float least =
+        GV_LEAST_MISPLACEMENT * GV_LEAST_MISPLACEMENT * fit->slope_square / GV_VARIANCE_OVER_GEOMETRIC;
     for (int row = box.y; row < box.y + box.height; row++) {
         ptrdiff_t at = (ptrdiff_t)row * sampler->pitch + left;
         gv_ilane held = gv_shape_lanes_in_use(&box, left) & gv_cut_keeps(&reader->cut, x, (float)row);
@@ -185,20 +190,23 @@ GV_GROUP void gv_fit_sum_block(const gv_problem *problem, const gv_fit *fit, con
         gv_column_moments_add(&own, sums, sample.weight, sample.f, sample.gradient, (float)row, degree);
         GV_UNROLL
         for (int axis = 0; axis < 2; axis++)
-            gv_moments_add(slopes[axis], weighted * gv_gradient_along(sample.gradient, axis), (float)row, degree);
+            gv_moments_add(slopes[axis], weighted * gv_gradient_along(sample.gradient, axis), (float)row,
+                           degree);
         sums[GV_ROBUST_R] += weighted;
         sums[GV_ROBUST_RR] += weighted * r;
         sums[GV_ROBUST_RF] += weighted * sample.f;
         sums[GV_ROBUST_PIXELS] += gv_lane_select(sample.kept, one, zero);
         if (fabsf((float)row) <= usual)
-            sums[GV_ROBUST_LOST] += gv_lane_select(held & (sample.seen == 0) & (x * x <= usual * usual), one, zero);
-        /* The scale is that of the pixels that tell of motion: on sparse texture the flat ones would set it so low
-         * that every edge was an outlier. */
+            sums[GV_ROBUST_LOST] +=
+                gv_lane_select(held & (sample.seen == 0) & (x * x <= usual * usual), one, zero);
+        /* The scale is that of the pixels that tell of motion: on sparse texture the flat ones would set it
+         * so low that every edge was an outlier. */
         gv_lane vote = gv_lane_select(sample.kept, gv_lane_min(telling * sample.slope_square, one), zero) *
                        (0.25F + 0.75F * sample.weight);
         sums[GV_ROBUST_VOTES] += vote;
         gv_lane logarithm = gv_lane_log2(r * r + least);
-        gv_lane flat = sample.weight * gv_lane_max(1.0F - telling / GV_FLAT_PART * sample.slope_square, gv_lane_all(1e-3F));
+        gv_lane flat = sample.weight *
+                       gv_lane_max(1.0F - telling / GV_FLAT_PART * sample.slope_square, gv_lane_all(1e-3F));
         sums[GV_ROBUST_LOGARITHMS] += vote * logarithm;
         sums[GV_ROBUST_FLAT] += flat;
         sums[GV_ROBUST_FLAT_LOGARITHMS] += flat * logarithm;
@@ -231,9 +239,10 @@ GV_GROUP void gv_fit_sum_channel(const gv_problem *problem, const gv_fit *fit, i
     float sums[GV_ROBUST_COUNT];
     GV_UNROLL_ALL
     for (int k = 0; k < GV_ROBUST_COUNT; k++) {
-        bool used = k < GV_MOMENT_ROUGH_PIXELS || (k >= GV_MOMENT_SLOPES && k < GV_MOMENT_COUNT
-                                                       ? gv_moment_in_use(k, degree)
-                                                       : k >= GV_MOMENT_COUNT && k < GV_ROBUST_SLOPES + 2 * terms);
+        bool used =
+            k < GV_MOMENT_ROUGH_PIXELS || (k >= GV_MOMENT_SLOPES && k < GV_MOMENT_COUNT
+                                               ? gv_moment_in_use(k, degree)
+                                               : k >= GV_MOMENT_COUNT && k < GV_ROBUST_SLOPES + 2 * terms);
         sums[k] = used ? gv_lane_sum(lanes[k]) : 0;
     }
     float share = gv_quotient(1, sums[GV_MOMENT_PIXELS]);
@@ -259,7 +268,8 @@ GV_GROUP void gv_fit_sum_channel(const gv_problem *problem, const gv_fit *fit, i
     }
 }
 
-/* Takes what the sums say of the match and of the brightness into the fit. Returns the contrast's correction. */
+/* Takes what the sums say of the match and of the brightness into the fit. Returns the contrast's correction.
+ */
 GV_GROUP float gv_fit_measure(const gv_problem *problem, gv_fit *fit, const gv_normal_equations *normal) {
     const gv_track *track = problem->track;
     float energy = normal->energy, k = gv_root(gv_quotient(energy, energy + 2 * normal->rf + normal->rr));
@@ -267,14 +277,17 @@ GV_GROUP float gv_fit_measure(const gv_problem *problem, gv_fit *fit, const gv_n
     float xx = normal->hessian[0], xy = normal->hessian[1], yy = normal->hessian[2];
     bool weighted = fit->scale < INFINITY;
     fit->slope_square = gv_quotient(xx + yy, normal->weight);
-    fit->residual = gv_quotient(mismatch, normal->weight * (weighted && !fit->unweighted ? GV_WEIGHTED_VARIANCE : 1));
+    fit->residual =
+        gv_quotient(mismatch, normal->weight * (weighted && !fit->unweighted ? GV_WEIGHTED_VARIANCE : 1));
     fit->floor = GV_VARIANCE_OVER_GEOMETRIC * exp2f(gv_quotient(normal->flat_logarithms, normal->flat));
     fit->zncc = 1 - gv_quotient(0.5F * fit->residual * normal->weight, energy);
     fit->pixels = gv_quotient(normal->pixels, (float)track->channels);
     fit->weight = gv_quotient(normal->weight, (float)track->channels);
     fit->speckles = gv_quotient(fit->weight * gv_root(fmaxf(xx * yy - xy * xy, 0)), (float)M_PI * energy);
-    fit->scale = fit->strict ? fit->scale : weighted ? GV_VARIANCE_OVER_GEOMETRIC * exp2f(gv_quotient(normal->logarithms, normal->votes))
-                          : fit->residual + GV_LEAST_MISPLACEMENT * GV_LEAST_MISPLACEMENT * fit->slope_square;
+    fit->scale = fit->strict ? fit->scale
+                 : weighted
+                     ? GV_VARIANCE_OVER_GEOMETRIC * exp2f(gv_quotient(normal->logarithms, normal->votes))
+                     : fit->residual + GV_LEAST_MISPLACEMENT * GV_LEAST_MISPLACEMENT * fit->slope_square;
     for (int channel = 0; channel < track->channels; channel++) {
         float predicted = normal->mean_f[channel] + normal->mean_r[channel];
         fit->level = gv_quotient(predicted - fit->offsets[channel], fit->gain);
@@ -290,13 +303,14 @@ GV_GROUP float gv_noise_area(const gv_problem *problem) {
                        gv_constants_spread(problem->track, problem->constants, problem->track->terms));
 }
 
-/* One pass and its step. Returns how far that moves the window's edge: 0 if it is negligible, and NaN if the fit
- * has failed. */
+/* One pass and its step. Returns how far that moves the window's edge: 0 if it is negligible, and NaN if the
+ * fit has failed. */
 GV_GROUP float gv_fit_pass(const gv_problem *problem, gv_fit *fit, int terms) {
     gv_normal_equations normal = {};
     for (int channel = 0; channel < problem->track->channels; channel++)
         gv_fit_sum_channel(problem, fit, channel, &normal, terms);
-    float old_scale = fit->scale, k = gv_fit_measure(problem, fit, &normal), share = gv_quotient(1, normal.energy);
+    float old_scale = fit->scale, k = gv_fit_measure(problem, fit, &normal),
+          share = gv_quotient(1, normal.energy);
     fit->passes++;
     fit->status = normal.lost > 0 ? GV_STATUS_OUT_OF_VIEW : GV_STATUS_LOW_CORRELATION;
     gv_warp gradient = {};
@@ -308,7 +322,8 @@ GV_GROUP float gv_fit_pass(const gv_problem *problem, gv_fit *fit, int terms) {
             normal.hessian[gv_packed(i, j)] -= normal.by_template[i] * share * normal.by_template[j];
     }
     gv_warp step = gradient;
-    if (normal.lost > 0 || !(fit->weight > (float)GV_LEAST_ROBUST_PIXELS && fit->gain > 0 && fit->gain < INFINITY) ||
+    if (normal.lost > 0 ||
+        !(fit->weight > (float)GV_LEAST_ROBUST_PIXELS && fit->gain > 0 && fit->gain < INFINITY) ||
         !gv_packed_solve(normal.hessian, &step, &fit->spread, terms))
         return NAN;
     fit->status = GV_ATTEMPT_RUNNING;
@@ -367,7 +382,8 @@ GV_GROUP bool gv_fit_run(const gv_problem *problem, gv_fit *fit, int most_passes
             return false;
         float travel = fmaxf(fabsf(fit->warp.p[GV_U] - start.x), fabsf(fit->warp.p[GV_V] - start.y));
         /* ZNCC must have risen to 0.1 a pass. */
-        if (!(travel < (float)fit->half && fit->zncc > 0.1F * (float)gv_min(pass, 6) && (pass < 2 || fit->zncc > problem->give_up))) {
+        if (!(travel < (float)fit->half && fit->zncc > 0.1F * (float)gv_min(pass, 6) &&
+              (pass < 2 || fit->zncc > problem->give_up))) {
             fit->status = GV_STATUS_LOW_CORRELATION;
             return false;
         }

@@ -63,6 +63,40 @@ GV_GROUP void gv_row_piece(const float *row, const gv_lane_offsets *offsets, flo
     gv_piece(kind, taps, -pedestal, piece);
 }
 
+/* Where a run reads its next row of the target. */
+typedef struct {
+    const float *target;
+    int down;
+    const gv_lane_offsets *offsets; /* if lanes load apart */
+} gv_run;
+
+GV_GROUP void gv_sum_row(const gv_sampler *sampler, const gv_column_path *path, gv_strip *strip, gv_run *run,
+                         gv_lane (*window)[GV_MAX_TAPS], gv_lane *t, gv_lane *advance, gv_column_sums *sums,
+                         gv_interpolation kind, int terms) {
+    const int taps = gv_taps(kind);
+    gv_lane column[GV_MAX_TAPS];
+    GV_UNROLL
+    for (int j = 0; j < GV_MAX_TAPS; j++) {
+        GV_UNROLL
+        for (int power = 0; power < GV_MAX_TAPS; power++)
+            if (j < taps - 1 && power < taps)
+                window[j][power] = window[j + 1][power];
+        if (j == taps - 1)
+            gv_row_piece(run->target, run->offsets, sampler->pedestal, window[j], kind);
+        if (j < taps)
+            column[j] = gv_piece_at(kind, window[j], t[0]);
+    }
+    gv_column_add(sums, gv_interpolate(kind, column, -0.0F, t[1]), gv_lane_read(strip->values),
+                  gv_lane_read(strip->gradients), terms);
+    run->target += run->down, strip->values += strip->pitch, strip->gradients += strip->pitch;
+    GV_UNROLL
+    for (int axis = 0; axis < 2; axis++) {
+        t[axis] += advance[axis];
+        if (terms == GV_QUADRATIC_TERMS)
+            advance[axis] += 2 * path->bend[axis];
+    }
+}
+
 /* A run of rows over which each column stays in step with the target's pixels. Each row of the target is then
  * loaded, and turned into a polynomial, once for all the pixels that need it. Lanes load together, from
  * consecutive cells, or with a bearing, apart. */
@@ -93,29 +127,16 @@ GV_GROUP void gv_sum_run(const gv_sampler *sampler, const gv_column_path *path, 
             target += down;
         }
     }
-    GV_UNROLL_ROWS
-    for (int row = 0; row < rows; row++) {
-        gv_lane column[GV_MAX_TAPS];
-        GV_UNROLL
-        for (int j = 0; j < GV_MAX_TAPS; j++) {
-            GV_UNROLL
-            for (int power = 0; power < GV_MAX_TAPS; power++)
-                if (j < taps - 1 && power < taps)
-                    window[j][power] = window[j + 1][power];
-            if (j == taps - 1)
-                gv_row_piece(target, bearing ? &offsets : nullptr, sampler->pedestal, window[j], kind);
-            if (j < taps)
-                column[j] = gv_piece_at(kind, window[j], t[0]);
-        }
-        gv_column_add(sums, gv_interpolate(kind, column, -0.0F, t[1]), gv_lane_read(strip->values),
-                      gv_lane_read(strip->gradients), terms);
-        target += down, strip->values += strip->pitch, strip->gradients += strip->pitch;
-        GV_UNROLL
-        for (int axis = 0; axis < 2; axis++) {
-            t[axis] += advance[axis];
-            if (terms == GV_QUADRATIC_TERMS)
-                advance[axis] += 2 * path->bend[axis];
-        }
+    gv_run run = {target, down, bearing ? &offsets : nullptr};
+    /* Unrolling by the cubic's taps spares it moving its window; the quintic's would move all the same. */
+    if (kind == GV_BSPLINE3) {
+        GV_UNROLL_ROWS
+        for (int row = 0; row < rows; row++)
+            gv_sum_row(sampler, path, strip, &run, window, t, advance, sums, kind, terms);
+    } else {
+        GV_ROLLED
+        for (int row = 0; row < rows; row++)
+            gv_sum_row(sampler, path, strip, &run, window, t, advance, sums, kind, terms);
     }
 }
 
@@ -178,7 +199,7 @@ GV_GROUP void gv_sum_apart(const gv_sampler *sampler, const gv_bearing *bearing,
         gv_column_sums column = gv_column_empty();
         int top = part->y;
         /* With their length known, the shortest runs need no loop. */
-        for (; run == GV_SHORTEST_RUN && top + run <= end; top += run)
+        for (; kind == GV_BSPLINE3 && run == GV_SHORTEST_RUN && top + run <= end; top += run)
             gv_sum_run(sampler, &path, &strip, top, GV_SHORTEST_RUN, &column, bearing, kind, terms);
         for (; top < end; top += run)
             gv_sum_run(sampler, &path, &strip, top, gv_min(run, end - top), &column, bearing, kind, terms);

@@ -76,10 +76,13 @@ bool gv_scene_init(gv_scene *scene, gv_backend *backend, gv_purpose purpose, con
     scene->grey_level = isfinite(shape->white) ? ldexpf(1, 7 - ilogbf(shape->white)) : 1;
 
     size_t runs = (size_t)gv_div_up(shape->width, GV_DEFECT_RUN) * shape->height;
-    scene->defects = (gv_defect_args){.pitch = scene->reference->pitch, .width = shape->width, .height = shape->height,
+    scene->defects = (gv_defect_args){.pitch = scene->reference->pitch,
+                                      .width = shape->width,
+                                      .height = shape->height,
                                       .dtype = shape->dtype,
                                       .defects = gv_arena_alloc(scene->arena, GV_MEMORY_DEVICE, runs)};
-    scene->spare_frame = gv_arena_alloc(scene->arena, GV_MEMORY_DEVICE, scene->reference->pitch * shape->height);
+    scene->spare_frame =
+        gv_arena_alloc(scene->arena, GV_MEMORY_DEVICE, scene->reference->pitch * shape->height);
 
     bool eulerian = description == GV_EULERIAN;
     scene->present = view_new(scene, true, eulerian);
@@ -119,13 +122,15 @@ static void make_template(gv_scene *scene, const gv_view *view) {
 /* Of the pixels that filtering a window reads. */
 static void mend_defects(gv_scene *scene, gv_rectangle window) {
     int around = GV_MAX_FILTER_RADIUS;
-    gv_rectangle read = gv_rectangle_meet(
-        (gv_rectangle){window.x - around, window.y - around, window.width + 2 * around, window.height + 2 * around},
-        (gv_rectangle){0, 0, scene->shape.width, scene->shape.height});
+    gv_rectangle read =
+        gv_rectangle_meet((gv_rectangle){window.x - around, window.y - around, window.width + 2 * around,
+                                         window.height + 2 * around},
+                          (gv_rectangle){0, 0, scene->shape.width, scene->shape.height});
     gv_defect_args *args = &scene->defects;
     int first = read.x / GV_DEFECT_RUN;
     args->source = scene->frame->luminance;
-    args->window = (gv_rectangle){first, read.y, gv_div_up(read.x + read.width, GV_DEFECT_RUN) - first, read.height};
+    args->window =
+        (gv_rectangle){first, read.y, gv_div_up(read.x + read.width, GV_DEFECT_RUN) - first, read.height};
     scene->kernels->mend_defects(scene->queue, args, args->window.width * args->window.height);
 }
 
@@ -147,7 +152,9 @@ static void filter_windows(gv_scene *scene, const gv_rectangle *windows, int cou
     for (int i = 0; i < count && scene->defects.mended; i++)
         mend_defects(scene, args.windows[i]);
     for (int channel = 0; channel < scene->shape.channels; channel++) {
-        args.source = scene->defects.mended ? scene->defects.mended : scene->shape.channels == 1 ? frame->luminance : frame->colour[channel];
+        args.source = scene->defects.mended        ? scene->defects.mended
+                      : scene->shape.channels == 1 ? frame->luminance
+                                                   : frame->colour[channel];
         args.plane.data = gv_plane_at(&scene->present.coefficients, channel, 0, 0);
         scene->kernels->prefilter(scene->queue, &args);
     }
@@ -198,7 +205,8 @@ bool gv_scene_find_defects(gv_scene *scene, const gv_frame *frame, GError **erro
         return false;
     for (int run = 0; run < runs; run++)
         count += found[run] ? __builtin_popcount(found[run]) : 0;
-    args->mended = count > 0 && count < args->width * args->height / DEFECTS_ONE_IN ? scene->spare_frame : nullptr;
+    args->mended =
+        count > 0 && count < args->width * args->height / DEFECTS_ONE_IN ? scene->spare_frame : nullptr;
     return true;
 }
 
@@ -236,9 +244,9 @@ void gv_scene_keep_original(gv_scene *scene) {
     const gv_frame *frame = scene->frame;
     keep(scene, &scene->original);
     make_pyramid(scene, scene->original_pyramid);
-    gv_queue_copy_rows(scene->queue, scene->reference->luminance, scene->reference->pitch, scene->defects.mended ? scene->defects.mended : frame->luminance,
-                       frame->pitch, frame->shape.width * gv_dtype_size(frame->shape.dtype),
-                       frame->shape.height);
+    gv_queue_copy_rows(scene->queue, scene->reference->luminance, scene->reference->pitch,
+                       scene->defects.mended ? scene->defects.mended : frame->luminance, frame->pitch,
+                       frame->shape.width * gv_dtype_size(frame->shape.dtype), frame->shape.height);
     scene->matcher_has_reference = false;
 }
 

@@ -19,7 +19,7 @@ typedef struct {
     gv_solver_params params;
     gv_description description;
     gv_frame_shape shape;
-    gv_filter filter; /* of the smoothing in force */
+    gv_filter filter;   /* of the smoothing in force */
     float grey_level;   /* of the source, in the planes' units */
     size_t plane_bytes; /* of all channels, from gv_plane_start */
 

@@ -1,15 +1,17 @@
-/* Picks the subsets that the plain solver cannot be trusted with, for the adaptive one. An item is a patch. */
+/* Picks the subsets that the plain solver cannot be trusted with, for the adaptive one. An item is a patch.
+ */
 #pragma once
 
 #include "compute/dic/assess.h"
 #include "compute/dic/seed.h"
 
-/* A match is suspect if its warp misses a neighbour by this many standard deviations and this many pixels. The
- * error of an affine subset in a bend is a fifth of that miss. Lower sends clean subsets to the slow solver. */
+/* A match is suspect if its warp misses a neighbour by this many standard deviations and this many pixels.
+ * The error of an affine subset in a bend is a fifth of that miss. Lower sends clean subsets to the slow
+ * solver. */
 constexpr float GV_SUSPECT_DEVIATIONS = 4.0F;
 constexpr float GV_SUSPECT_MISS = 0.04F;
-/* Or if its residual variance is this many times a neighbour's, or than noise can be, and the excess is what a
- * misplacement of this many px² would give. Noise alone varies it by an eighth. */
+/* Or if its residual variance is this many times a neighbour's, or than noise can be, and the excess is what
+ * a misplacement of this many px² would give. Noise alone varies it by an eighth. */
 constexpr float GV_SUSPECT_OVER_NEIGHBOUR = 1.6F;
 constexpr float GV_SUSPECT_OVER_NOISE = 3.0F;
 constexpr float GV_SUSPECT_MISFIT = 2e-4F;
@@ -25,7 +27,8 @@ GV_INLINE bool gv_fits_worse(const gv_point_state *state, float residual) {
 GV_INLINE bool gv_neighbours_object(const gv_track *track, int index, bool *bent) {
     const gv_grid *grid = &track->grid;
     const gv_point_state *own = &track->states[index];
-    int half = track->textures[index].half, away = gv_max((4 * half + 2 + 3 * grid->step / 2) / (3 * grid->step), 1);
+    int half = track->textures[index].half,
+        away = gv_max((4 * half + 2 + 3 * grid->step / 2) / (3 * grid->step), 1);
     int column = index % grid->columns, row = index / grid->columns, witnesses = 0;
     gv_warp warp = gv_warp_load(track->warps, index, track->terms);
     /* The noise of the miss, over that of a displacement: both points' own, and that of one's gradients. */
@@ -47,8 +50,10 @@ GV_INLINE bool gv_neighbours_object(const gv_track *track, int index, bool *bent
             continue;
         }
         const float *at = track->warps + (size_t)other * 2 * track->terms;
-        float u = at[GV_U] - gv_warp_at(&warp, 0, (float)(dx * grid->step), (float)(dy * grid->step), track->terms);
-        float v = at[GV_V] - gv_warp_at(&warp, 1, (float)(dx * grid->step), (float)(dy * grid->step), track->terms);
+        float u =
+            at[GV_U] - gv_warp_at(&warp, 0, (float)(dx * grid->step), (float)(dy * grid->step), track->terms);
+        float v =
+            at[GV_V] - gv_warp_at(&warp, 1, (float)(dx * grid->step), (float)(dy * grid->step), track->terms);
         *bent |= fmaxf(u * u, v * v) > limit;
         objects |= gv_fits_worse(own, GV_SUSPECT_OVER_NEIGHBOUR * theirs->residual * theirs->residual);
         witnesses++;
@@ -63,13 +68,14 @@ GV_INLINE bool gv_match_is_suspect(const gv_track *track, int index, bool *bent)
         return true;
     if (subset->rest > 0 && state->residual < GV_CLEARED_UNTIL * subset->cleared)
         return false;
-    const float *constants = track->constants + (size_t)index * gv_constant_count(track->terms, track->channels);
+    const float *constants =
+        track->constants + (size_t)index * gv_constant_count(track->terms, track->channels);
     float noise = 2 * gv_likely_noise(track, index, constants);
     return gv_neighbours_object(track, index, bent) || gv_fits_worse(state, GV_SUSPECT_OVER_NOISE * noise);
 }
 
-/* A point that the plain solver lost is worth the cost only at the rim of what is measured, so that a black frame
- * or a background costs nothing. */
+/* A point that the plain solver lost is worth the cost only at the rim of what is measured, so that a black
+ * frame or a background costs nothing. */
 GV_INLINE bool gv_loss_is_suspect(const gv_track *track, int index) {
     const gv_grid *grid = &track->grid;
     const gv_point_state *state = &track->states[index];
@@ -85,7 +91,8 @@ GV_INLINE bool gv_loss_is_suspect(const gv_track *track, int index) {
         int away = gv_witness_distance(track);
         int other = gv_grid_index(grid, index % grid->columns + away * gv_direction_x(direction),
                                   index / grid->columns + away * gv_direction_y(direction));
-        if (other >= 0 && (track->states[other].fit == GV_STATUS_OK || (track->subsets[other].adapted && subset->tries == 0)))
+        if (other >= 0 && (track->states[other].fit == GV_STATUS_OK ||
+                           (track->subsets[other].adapted && subset->tries == 0)))
             return true;
     }
     return grid->columns == 0;

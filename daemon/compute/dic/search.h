@@ -52,8 +52,8 @@ GV_GROUP void gv_search_window(const gv_plane *plane, gv_point centre, const gv_
         window[k] -= mean;
 }
 
-/* The square of the ZNCC, times the window's energy, at `corner` and at the positions to its right; 0 where it is
- * negative. The window has `side` samples along each axis, `stride` pixels apart. */
+/* The square of the ZNCC, times the window's energy, at `corner` and at the positions to its right; 0 where
+ * it is negative. The window has `side` samples along each axis, `stride` pixels apart. */
 GV_GROUP gv_lane gv_search_scores(const float *window, const float *corner, int pitch, int side, int stride) {
     gv_lane sum = gv_lane_all(0), square = sum, product = sum, pedestal = gv_lane_load(corner);
     GV_ROLLED
@@ -84,7 +84,8 @@ GV_GROUP gv_warp gv_search_level(const gv_search_args *args, const gv_patch *pat
     int end = gv_min(left + reach, last_left + 1);
     for (int row = gv_max(top - reach, 0); row < gv_min(top + reach, last_top + 1); row++) {
         for (int column = gv_max(left - reach, 0); column < end; column += GV_LANES) {
-            gv_lane scores = gv_search_scores(window, gv_plane_at(target, 0, column, row), target->pitch, GV_SEARCH_WINDOW, 1);
+            gv_lane scores = gv_search_scores(window, gv_plane_at(target, 0, column, row), target->pitch,
+                                              GV_SEARCH_WINDOW, 1);
             scores = gv_lane_select(gv_lane_ramp() < (float)(end - column), scores, gv_lane_all(0));
             float highest = gv_lane_highest(scores);
             if (highest > best) {

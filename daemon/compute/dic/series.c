@@ -34,12 +34,14 @@ static bool choose_smoothing(gv_series *series, GError **error) {
 }
 
 bool gv_series_set_reference(gv_series *series, const gv_frame *frame, GError **error) {
-    if (!gv_scene_find_defects(&series->scene, frame, error) || !gv_scene_show(&series->scene, frame, nullptr, 0, error))
+    if (!gv_scene_find_defects(&series->scene, frame, error) ||
+        !gv_scene_show(&series->scene, frame, nullptr, 0, error))
         return false;
     series->begun = false;
     bool done = choose_smoothing(series, error);
     for (int i = 0; done && i < series->tracker_count; i++)
-        done = (i == 0 || gv_tracker_survey(&series->trackers[i], error)) && gv_tracker_settle(&series->trackers[i], error);
+        done = (i == 0 || gv_tracker_survey(&series->trackers[i], error)) &&
+               gv_tracker_settle(&series->trackers[i], error);
     series->has_reference = done;
     return done;
 }

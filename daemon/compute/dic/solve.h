@@ -30,7 +30,7 @@ GV_GROUP bool gv_attempt_begin(const gv_track *track, int index, gv_attempt *att
     if (attempt->via < 0)
         return false;
     if (working)
-        seed = gv_anchor_part(track, index, attempt->via, seed, terms);
+        seed = gv_anchor_part(track, index, attempt->via, seed);
     attempt->model = gv_model_of(track, index);
     attempt->best = attempt->best_gradient = attempt->warp = gv_warp_constrain(seed, attempt->model);
     attempt->start.x = attempt->warp.p[GV_U];
@@ -54,8 +54,8 @@ GV_GROUP gv_sampler gv_sampler_of(const gv_track *track, int index, const gv_sha
     if (track->windowed)
         view = track->windows[index];
     /* Keeping the origin in view makes it addressable whatever the warp is; the rest of the warp goes on. */
-    float u = floorf(fminf(fmaxf(warp->p[GV_U], (float)(view.x - shape->x)),
-                           (float)(view.x + view.width - 1 - shape->x)));
+    float u = floorf(
+        fminf(fmaxf(warp->p[GV_U], (float)(view.x - shape->x)), (float)(view.x + view.width - 1 - shape->x)));
     float v = floorf(fminf(fmaxf(warp->p[GV_V], (float)(view.y - shape->y)),
                            (float)(view.y + view.height - 1 - shape->y)));
     int x = shape->x + (int)u, y = shape->y + (int)v;
@@ -187,7 +187,8 @@ GV_GROUP void gv_attempt_pass(const gv_track *track, int index, const gv_shape *
     gv_match_sums match = {{{0}}, 0, 0, false};
     for (int channel = 0; channel < (plain ? 1 : track->channels); channel++) {
         float sums[GV_SUM_COUNT];
-        gv_sampler sampler = gv_sampler_of(track, index, shape, &attempt->warp, attempt->contrast, channel, kind);
+        gv_sampler sampler =
+            gv_sampler_of(track, index, shape, &attempt->warp, attempt->contrast, channel, kind);
         float pedestal = gv_interpolation_gain(kind) * sampler.pedestal;
         if (plain)
             gv_sum_part(&sampler, shape, &shape->box, sums, GV_BSPLINE3, terms);

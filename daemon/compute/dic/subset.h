@@ -1,4 +1,5 @@
-/* What each subset has made of the specimen: its size from the reference's texture, and its form from the motion. */
+/* What each subset has made of the specimen: its size from the reference's texture, and its form from the
+ * motion. */
 #pragma once
 
 #include "compute/dic/warp.h"
@@ -14,12 +15,13 @@ typedef enum : uint8_t {
 /* Settled with the reference. */
 typedef struct {
     gv_point centre, normal; /* of a mark: where it lies from the patch's centre, and a line's normal */
-    float rival;             /* the ZNCC of the reference with itself one pitch away; 0 unless it is periodic */
-    float noise_part; /* of the roughness that is likely to be noise, and not fine speckle; 0 until it is needed */
+    float rival;         /* the ZNCC of the reference with itself one pitch away; 0 unless it is periodic */
+    float noise_part;    /* of the roughness that is likely to be noise, and not fine speckle; 0 until it is
+                            needed */
     float level, slopes; /* at the usual size: its mean, and its gradient energy a pixel */
-    uint8_t half; /* half the subset's side */
-    uint8_t room;            /* the most that the region lets `half` grow to */
-    uint8_t fallback;        /* the `half` to go back to if growing does not help; 0 for none */
+    uint8_t half;        /* half the subset's side */
+    uint8_t room;        /* the most that the region lets `half` grow to */
+    uint8_t fallback;    /* the `half` to go back to if growing does not help; 0 for none */
     gv_texture_kind kind;
     bool settled, hollow;
     bool textured, crisp; /* at the usual size: its gradients are more than noise; and far more */
@@ -33,27 +35,27 @@ typedef struct {
 /* All zero is a plain subset. */
 typedef struct {
     gv_cut cut;
-    float bend[GV_MAX_PARAMETERS - GV_UXX]; /* the second-order terms of its last match */
+    float bend[2 * (GV_QUADRATIC_TERMS - GV_AFFINE_TERMS)]; /* the second-order terms of its last match */
     float variance, doubt; /* when the forms were last compared: the match's own, and what the others added */
-    float cleared;                          /* the residual at which it was found to need no form of its own */
+    float cleared;         /* the residual at which it was found to need no form of its own */
     float brightest; /* of the template's values that are believed, when the light has clipped it; else 0 */
-    float scale; /* of the residual, where it is `strict`: kept clear of an obstacle */
+    float scale;     /* of the residual, where it is `strict`: kept clear of an obstacle */
     uint8_t half;
     bool curved, strict;
-    bool even; /* its misfit was found alike all around: it is in the paint */
+    bool even;        /* its misfit was found alike all around: it is in the paint */
     bool adapted;     /* only the adaptive solver can match it */
     uint8_t rest;     /* frames until the last verdict is looked at again */
     uint8_t failures; /* frames in a row on which the adaptive solver failed */
 
     /* Within a frame. */
-    uint8_t tries; /* of the adaptive solver, that failed */
+    uint8_t tries;  /* of the adaptive solver, that failed */
     bool attempted; /* the plain solver has tried it since the adaptive one last did */
-    bool checked; /* the present match has been screened, or adapted */
-    bool suspect; /* it goes to the adaptive solver, */
+    bool checked;   /* the present match has been screened, or adapted */
+    bool suspect;   /* it goes to the adaptive solver, */
     bool amid_even; /* most of its neighbours' misfit is even */
-    bool bent;    /* and its neighbours show curvature */
-    bool seeded;  /* its seed, or its match unless it is a suspect, can start a neighbour */
-    bool rescued; /* the adaptive solver has just found it, and it was not ok on the last frame */
+    bool bent;      /* and its neighbours show curvature */
+    bool seeded;    /* its seed, or its match unless it is a suspect, can start a neighbour */
+    bool rescued;   /* the adaptive solver has just found it, and it was not ok on the last frame */
 } gv_subset;
 
 GV_INLINE bool gv_cut_exists(const gv_cut *cut) {

@@ -4,7 +4,7 @@
 
 #include "compute/dic/solve.h"
 
-GV_GROUP void gv_keep_attempt(const gv_track *track, int index, const gv_attempt *attempt) {
+GV_APART void gv_keep_attempt(const gv_track *track, int index, const gv_attempt *attempt) {
     if (attempt->status != GV_ATTEMPT_RUNNING)
         gv_attempt_finish(track, index, attempt, track->terms, false);
     if (gv_lane_leads())
@@ -25,8 +25,8 @@ GV_GROUP void gv_sum_tile_item(const gv_track *track, int item) {
     gv_rectangle part = gv_shape_tile(&shape, item % track->tiles, track->tiles);
     for (int channel = 0; channel < track->channels; channel++) {
         float sums[GV_SUM_COUNT];
-        gv_sampler sampler =
-            gv_sampler_of(track, index, &shape, &track->attempts[index].warp, track->attempts[index].contrast, channel, track->interpolation);
+        gv_sampler sampler = gv_sampler_of(track, index, &shape, &track->attempts[index].warp,
+                                           track->attempts[index].contrast, channel, track->interpolation);
         if (track->terms == GV_AFFINE_TERMS)
             gv_sum_part_by(&sampler, &shape, &part, sums, track->interpolation, GV_AFFINE_TERMS);
         else

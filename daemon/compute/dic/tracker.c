@@ -12,7 +12,7 @@ enum {
     TILE_MULTIPLE = 32, /* the widest vector of lanes */
     MOST_TILES = 1 << 17,
     STEPS_BETWEEN_CHECKS = 4, /* of tiled patches, on a GPU */
-    MOST_RESCUES = 4, /* rounds in a row that only the adaptive solver gains ground in */
+    MOST_RESCUES = 4,         /* rounds in a row that only the adaptive solver gains ground in */
     MOST_ROUNDS = 60000,      /* what a point's `round` can count */
 };
 
@@ -79,21 +79,21 @@ void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *s
         .terms = gv_model_terms(params->model),
         .channels = scene->shape.channels,
         .model = params->model == GV_MODEL_AUTO ? GV_MODEL_AFFINE : params->model,
-.may_resize = params->subset == GV_AUTO && !set->tiled,
-.may_curve = params->model == GV_MODEL_AUTO,
-.follows_marks = set->marks && params->model == GV_MODEL_AUTO,
-.bounds = set->bounds,
-.node_side = set->node_side,
+        .may_resize = params->subset == GV_AUTO && !set->tiled,
+        .may_curve = params->model == GV_MODEL_AUTO,
+        .follows_marks = set->marks && params->model == GV_MODEL_AUTO,
+        .bounds = set->bounds,
+        .node_side = set->node_side,
         .interpolation = params->interpolation,
         .description = scene->description,
         .policy = params->reference,
         .max_iterations = params->max_iterations,
         .half_subset = gv_usual_subset(params) / 2,
         .tolerance = fmaxf(params->tolerance, params->interpolation == GV_NEAREST ? nearest_tolerance : 0),
-        
+
         .min_zncc = params->min_zncc,
-.white = scene->shape.white * scene->grey_level,
-        
+        .white = scene->shape.white * scene->grey_level,
+
         .lens = params->lens,
         .grid = set->grid,
         .given = params->start == GV_START_GIVEN ? params->given : (gv_point){0, 0},
@@ -129,14 +129,12 @@ static void prepare(gv_tracker *tracker, bool working) {
     const gv_scene *scene = tracker->scene;
     const gv_track *track = aim(tracker, working);
     gv_range_push(scene->queue, "prepare reference");
-    if (track->tiles > 0) {
+    if (track->tiles > 0)
         scene->kernels->prepare_tile(scene->queue, track, track->count * track->tiles);
-        scene->kernels->prepare_tiled(scene->queue, track, track->count);
-    } else if (track->terms == GV_AFFINE_TERMS) {
+    if (track->tiles == 0 && track->terms == GV_AFFINE_TERMS)
         scene->kernels->prepare_affine(scene->queue, track, track->count);
-    } else {
-        scene->kernels->prepare_quadratic(scene->queue, track, track->count);
-    }
+    else
+        scene->kernels->prepare_any(scene->queue, track, track->count);
     scene->kernels->assess(scene->queue, track, track->count);
     if (!working && !track->sizing)
         scene->kernels->sift(scene->queue, track, track->count);
@@ -170,7 +168,8 @@ bool gv_tracker_survey(gv_tracker *tracker, GError **error) {
     gv_track *track = &tracker->track;
     tracker->memory = (gv_tracker_memory){};
     track->sizing = true;
-    track->raw = (gv_raw_image){scene->reference->luminance, scene->reference->pitch, scene->shape.dtype, scene->grey_level};
+    track->raw = (gv_raw_image){scene->reference->luminance, scene->reference->pitch, scene->shape.dtype,
+                                scene->grey_level};
     scene->kernels->reset(scene->queue, track, track->count);
     scene->kernels->unsize(scene->queue, track, track->count);
     prepare(tracker, false);
@@ -296,7 +295,8 @@ bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
         if (!spread(tracker, error))
             return false;
         /* With no seed to try, the adaptive solver's finds still wait for a judgement. */
-        if (tracker->track.round == round && tracker->tally[GV_TALLY_PENDING] > 0 && !judge_again(tracker, error))
+        if (tracker->track.round == round && tracker->tally[GV_TALLY_PENDING] > 0 &&
+            !judge_again(tracker, error))
             return false;
     } while (tracker->tally[GV_TALLY_PENDING] > 0 && ++rescues < MOST_RESCUES);
     return true;

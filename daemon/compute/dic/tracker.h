@@ -19,9 +19,9 @@ typedef struct gv_tracker {
     gv_report_args report;
     const struct gv_tracker *guide; /* NULL, or a grid that is solved first and can seed these patches */
     gv_tracker_memory memory;
-    int tally[GV_TALLY_FLAGS]; /* of the last judgement */
+    int tally[GV_TALLY_FLAGS];  /* of the last judgement */
     int survey[GV_TALLY_FLAGS]; /* of the reference */
-    bool recovered;            /* a search or features found patches on this frame */
+    bool recovered;             /* a search or features found patches on this frame */
 
     gv_patch *patches; /* the host's copy, for scattered patches */
     const int *nodes;
@@ -37,8 +37,9 @@ enum { GV_MOST_HINTS = GV_MAX_SECTORS };
 /* Leaves the check of the arena to the caller. */
 void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *set);
 
-/* The work that follows the scene's keeping an original reference: a survey of its texture at the usual size, which
- * may be repeated with another smoothing, and then the choice of each subset's size and the search for rivals. */
+/* The work that follows the scene's keeping an original reference: a survey of its texture at the usual size,
+ * which may be repeated with another smoothing, and then the choice of each subset's size and the search for
+ * rivals. */
 bool gv_tracker_survey(gv_tracker *tracker, GError **error);
 bool gv_tracker_settle(gv_tracker *tracker, GError **error);
 

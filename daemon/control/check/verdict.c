@@ -140,8 +140,7 @@ static void add_figures(cJSON *result, const gv_findings *findings, const gv_set
     add_figure(figures, "measured", findings->measured,
                "%.1f%% of the textured points; %.0f%% of the region has texture", 100 * findings->measured,
                100 * findings->textured);
-    add_figure(figures, "noise floor", noise, "%.4f px with subset %d", noise,
-               gv_settings_int(settings, "correlation.subset"));
+    add_figure(figures, "noise floor", noise, "%.4f px with subset %d", noise, gv_settings_subset(settings));
     add_figure(figures, "in real units", micrometres, "%.3g micrometres", micrometres);
     add_figure(figures, "strain noise", strain, "%.0f microstrain over a virtual gauge of %.0f px", strain,
                findings->gauge_size);
@@ -150,8 +149,7 @@ static void add_figures(cJSON *result, const gv_findings *findings, const gv_set
 
 cJSON *gv_verdict(const gv_findings *findings, const gv_settings *settings) {
     const gv_speckle *speckle = &findings->speckle;
-    int present = gv_settings_int(settings, "correlation.subset"),
-        subset = recommend_subset(findings, present);
+    int present = gv_settings_subset(settings), subset = recommend_subset(findings, present);
     const struct {
         const char *path;
         double value;

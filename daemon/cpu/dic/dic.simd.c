@@ -26,11 +26,12 @@ GV_DIC_LANE_KERNELS(LANE_KERNEL)
 
 void GV_ISA_NAME(gv_cpu_prefilter)(gv_queue *queue, const gv_prefilter_args *args);
 
-#define DECLARATION(name, arguments, grain) void GV_ISA_NAME(gv_cpu_##name)(gv_queue *, const arguments *, int);
+#define DECLARATION(name, arguments, grain)                                                                  \
+    void GV_ISA_NAME(gv_cpu_##name)(gv_queue *, const arguments *, int);
 GV_DIC_ROBUST_KERNELS(DECLARATION)
 
 #define ENTRY(name, ...) name,
 #define ROBUST_ENTRY(name, ...) GV_ISA_NAME(gv_cpu_##name),
 const gv_dic_kernels GV_ISA_NAME(gv_cpu_dic_kernels) = {
-    GV_ISA_NAME(gv_cpu_prefilter),
-    GV_DIC_POINT_KERNELS(ENTRY) GV_DIC_TALLY_KERNELS(ENTRY) GV_DIC_LANE_KERNELS(ENTRY) GV_DIC_ROBUST_KERNELS(ROBUST_ENTRY)};
+    GV_ISA_NAME(gv_cpu_prefilter), GV_DIC_POINT_KERNELS(ENTRY) GV_DIC_TALLY_KERNELS(ENTRY)
+                                       GV_DIC_LANE_KERNELS(ENTRY) GV_DIC_ROBUST_KERNELS(ROBUST_ENTRY)};

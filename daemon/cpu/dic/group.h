@@ -6,7 +6,7 @@
 #include "cpu/lanes.h"
 
 #define GV_GROUP GV_INLINE
-#define GV_APART static __attribute__((noinline, noclone, unused))
+#define GV_APART GV_SHARED
 #define GV_SELDOM static __attribute__((noinline, cold, unused))
 #define GV_UNROLL_ROWS _Pragma("GCC unroll 4")
 #define GV_UNROLL_ALL _Pragma("GCC unroll 128")

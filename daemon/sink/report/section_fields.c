@@ -191,7 +191,7 @@ static bool check_applies(const gv_report *report) {
     const cJSON *check = report->check;
     return check && cJSON_IsTrue(gv_json_at(check, "still")) &&
            cJSON_IsNumber(gv_json_at(check, "noise_px")) &&
-           gv_json_number(check, "subset", 0) == gv_settings_int(report->settings, "correlation.subset") &&
+           gv_json_number(check, "subset", 0) == gv_settings_subset(report->settings) &&
            gv_json_number(check, "gauge_size_px", 0) == gv_report_gauge_size(report);
 }
 

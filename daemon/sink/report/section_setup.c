@@ -115,7 +115,7 @@ bool gv_report_hardware(GString *page, const gv_report *report, GError **error) 
 int gv_report_gauge_size(const gv_report *report) {
     const gv_settings *settings = report->settings;
     return (gv_settings_int(settings, "strain.window") - 1) * gv_settings_int(settings, "correlation.step") +
-           gv_settings_int(settings, "correlation.subset");
+           gv_settings_subset(settings);
 }
 
 static void strain_rows(GString *page, const gv_report *report) {
@@ -147,13 +147,20 @@ bool gv_report_analysis(GString *page, const gv_report *report, GError **) {
     gv_html_row(page, "Software", "%s, %s back end (%s)", creator ? creator : "gpuvisiond",
                 gv_json_string(report->document, "backend", ""),
                 gv_json_string(report->document, "device", ""));
-    if (smoothing > 0)
+    if (isnan(smoothing))
+        gv_html_row(page, "Image filtering",
+                    "Gaussian, sigma 0.7 px, or up to 2 px if the reference is noisy");
+    else if (smoothing > 0)
         gv_html_row(page, "Image filtering", "Gaussian, sigma %g px", smoothing);
     else
         gv_html_row(page, "Image filtering", "none");
-    length_row(page, report, "Subset size", gv_settings_int(settings, "correlation.subset"));
+    length_row(page, report, "Subset size", gv_settings_subset(settings));
+    if (cJSON_IsString(gv_settings_json(settings, "correlation.subset")))
+        gv_html_row(page, "Subset adaptation", "from 15 px in a neck to 127 px on weak texture");
     length_row(page, report, "Step size", gv_settings_int(settings, "correlation.step"));
-    gv_html_row(page, "Subset shape function", "%s", setting(report, "correlation.model"));
+    const char *model = setting(report, "correlation.model");
+    gv_html_row(page, "Subset shape function", "%s",
+                g_str_equal(model, "auto") ? "affine; quadratic where the field curves" : model);
     gv_html_row(page, "Matching criterion", "zero-normalised sum of squared differences; ZNCC at least %g",
                 gv_settings_number(settings, "correlation.min_zncc"));
     gv_html_row(page, "Interpolant", "%s", setting(report, "correlation.interpolation"));
