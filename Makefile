@@ -57,8 +57,10 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.cu.o $(TEST_LIBRARIES)
 
 C_STAMP := $(call stamp,cc,$(CC) $(CC_MAJOR) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(SIMD_CFLAGS))
 COMPILE = $(call say,CC)$(LAUNCHER) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
-$(BUILD)/obj/%.c.o: %.c $(C_STAMP)
-	$(COMPILE)
+$(BUILD)/precompiled.h.gch: config/precompiled.h $(C_STAMP)
+	$(call say,CC)cp $< $(@D) && $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -x c-header -o $@ $(basename $@)
+$(BUILD)/obj/%.c.o: %.c $(BUILD)/precompiled.h.gch
+	$(COMPILE) -include $(BUILD)/precompiled.h
 define isa_rule
 $$(BUILD)/obj/%.c.$1.o: %.c $$(C_STAMP)
 	$$(COMPILE) $$(SIMD_CFLAGS) -DGV_ISA=$1 $$(ISA_FLAGS_$1)
@@ -68,9 +70,9 @@ $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
 $(BUILD)/obj/client/view/assets.c.o: $(wildcard client/view/page/*)
 $(BUILD)/obj/client/view/assets.c.o: LAUNCHER :=
 $(BUILD)/obj/client/doctor/driver.c.o: $(call stamp,toolkit,$(TOOLKIT_FLAG))
-$(BUILD)/obj/client/doctor/driver.c.o: ALL_CPPFLAGS += $(TOOLKIT_FLAG)
+$(BUILD)/obj/client/doctor/driver.c.o: private ALL_CPPFLAGS += $(TOOLKIT_FLAG)
 $(BUILD)/obj/daemon/cpu/cpu_backend.c.o: $(call stamp,isas,$(ISA_MACROS))
-$(BUILD)/obj/daemon/cpu/cpu_backend.c.o: ALL_CPPFLAGS += $(ISA_MACROS)
+$(BUILD)/obj/daemon/cpu/cpu_backend.c.o: private ALL_CPPFLAGS += $(ISA_MACROS)
 ifeq ($(CUDA),1)
 $(BUILD)/obj/%.cu.o: %.cu $(call stamp,nvcc,$(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS) $(GENCODE))
 	$(call say,NVCC)$(LAUNCHER) $(NVCC) $(ALL_CPPFLAGS) $(ALL_NVCCFLAGS) $(GENCODE) \

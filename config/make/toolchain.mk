@@ -23,7 +23,7 @@ HARDENING := $(FORTIFY) -fPIE -fstack-protector-strong -fstack-clash-protection 
 # GCC 16.2 turns `a < 0 ? min(1, c) : min(a, c)` into `min(max(a, 1), c)`, which is wrong at a = 0, wherever
 # inlining leaves that shape. This leaves out the pass that does it; tests/unit/test_compiler.c holds the case.
 WORKAROUNDS := $(if $(filter 16,$(CC_MAJOR)),-fno-ssa-phiopt)
-ALL_CFLAGS = $(LANGUAGE_FLAGS) $(HARDENING) $(WORKAROUNDS) $(CFLAGS)
+ALL_CFLAGS = -pipe $(LANGUAGE_FLAGS) $(HARDENING) $(WORKAROUNDS) $(CFLAGS)
 ALL_LDLIBS = -pie -static-libgcc -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack \
     $(LIBRARY_LDLIBS) $(CUDA_LDLIBS) -lm $(LDLIBS)
 

@@ -231,7 +231,7 @@ static void test_background_is_not_measurable(gv_backend *backend) {
     const gv_grid *grid = &trial.field->grid;
     for (int i = 0; i < grid->columns * grid->rows; i++) {
         int x = grid->x0 + i % grid->columns * grid->step;
-        if (x < MIDDLE || x >= MIDDLE + 10)
+        if (x != MIDDLE)
             g_assert_cmpint(status[i], ==, x < MIDDLE ? GV_STATUS_OK : GV_STATUS_NO_TEXTURE);
     }
 }
@@ -249,11 +249,12 @@ static void test_pattern_wears_out(gv_backend *backend) {
                                 .stretch = {0.004 * frame, 0.002 * frame},
                                 .degrees = 0.1 * frame};
             verdict = gv_trial_solve(&trial, motion, (gv_look){.noise = 1.5, .wear = frame * M_PI / 60});
+            gv_assert_honest(verdict);
             updates += trial.field->reference_updated;
         }
         g_assert_cmpint(updates, >=, 3);
         g_assert_cmpint(updates, <=, 12);
-        g_assert_cmpfloat(verdict.ok, >=, 0.85 * verdict.in_view);
+        g_assert_cmpfloat(verdict.ok, >=, 0.95 * verdict.in_view);
         g_assert_cmpfloat(verdict.rms, <, 0.3);
         gv_assert_calibrated(verdict);
     }
