@@ -19,6 +19,9 @@ constexpr float GV_STEEP_MISFIT_PART = 0.5F;
  * overstates the error on paint that has merely worn. */
 constexpr float GV_FOREIGN_PART = 0.15F;
 constexpr float GV_FOREIGN_OVER_NOISE = 3.0F;
+constexpr float GV_FOREIGN_PART_IF_EVEN = 0.3F; /* of what is above the flat pixels' residual */
+/* So many px² of either are put down to interpolation. */
+constexpr float GV_INTERPOLATION_MISFIT = 1e-4F;
 /* The plain solver's match stands unless its uncertainty would rise by this factor, and to this many pixels.
  */
 constexpr float GV_PLAIN_STANDS_WITHIN = 1.5F;
@@ -39,6 +42,10 @@ constexpr float GV_SURE_MARGIN = 2.5F;
 constexpr float GV_SIDE_MARGIN = 0.0F;
 constexpr float GV_BLURRED_MARGIN = 1.8F;
 constexpr float GV_SIDE_LEAD = 1.5F;
+/* A narrow lead also needs this much more evidence, within this many samples of the centre: about four pixels that
+ * follow the one side and not the other. */
+constexpr float GV_LEAST_FAVOUR = 20.0F;
+constexpr float GV_CENTRE_REACH = 3.5F;
 /* A fit stops this far short of where its pixels end. */
 constexpr float GV_CUT_INSET = 0.7F;
 /* Where sides end within this many samples of the centre and neither has it, it lies in a crack, unless they
@@ -80,8 +87,10 @@ constexpr float GV_CHECK_ABOVE = 0.015F;
 constexpr float GV_GROWTH_DOUBT = 0.3F;
 /* It stops if that raises its residual variance by more than this factor, as a neck or a crack does. */
 constexpr float GV_EVEN_RESIDUAL = 1.4F;
-/* A match less certain than this is not reported. */
-constexpr float GV_MOST_ADAPTED_UNCERTAINTY = 0.35F;
+/* A match less certain than this, in pixels, is not reported; or than the second, where the misfit is even and the
+ * errors are therefore scatter. Higher reports the flanks of glare; lower loses the deepest part of a neck. */
+constexpr float GV_MOST_ADAPTED_UNCERTAINTY = 0.2F;
+constexpr float GV_MOST_EVEN_UNCERTAINTY = 0.35F;
 /* A form that was chosen is kept while its variance has not risen by this factor, for at most so many frames.
  */
 constexpr float GV_KEPT_UNTIL = 1.6F;
@@ -128,9 +137,13 @@ GV_GROUP float gv_fit_leverage(const gv_problem *problem, const gv_fit *fit) {
 /* The motion, as a mean square, that may hide in a residual far above the camera's noise. */
 GV_GROUP float gv_fit_foreign_misfit(const gv_problem *problem, const gv_fit *fit) {
     float noise = 2 * gv_likely_noise(problem->track, problem->index, problem->constants);
-    float excess = fmaxf(fit->residual - noise, 0);
-    return GV_FOREIGN_PART * gv_quotient(excess, 0.5F * fit->slope_square) *
-           gv_quotient(excess, excess + GV_FOREIGN_OVER_NOISE * noise);
+    /* Wear that is even, and alike on flat and steep pixels, pushes no way in particular. */
+    float excess = fmaxf(fit->residual - fmaxf(noise, fit->even ? fit->floor : 0), 0);
+    float misfit = (fit->even ? GV_FOREIGN_PART_IF_EVEN : GV_FOREIGN_PART) * gv_quotient(excess, 0.5F * fit->slope_square) *
+                   gv_quotient(excess, excess + GV_FOREIGN_OVER_NOISE * noise);
+    /* A larger subset holds more such regions, each pushed its own way. */
+    float usual = (float)(2 * problem->track->half_subset + 1);
+    return fmaxf(misfit - GV_INTERPOLATION_MISFIT, 0) * fminf(gv_quotient(usual, gv_root(fit->pixels)), 1);
 }
 
 GV_GROUP void gv_fit_give_variance(const gv_problem *problem, gv_fit *fit, float misfit) {
@@ -138,8 +151,7 @@ GV_GROUP void gv_fit_give_variance(const gv_problem *problem, gv_fit *fit, float
     const float *constants = problem->constants;
     float spread = gv_quotient(fit->spread, gv_constants_spread(track, constants, track->terms));
     float noise = spread * fit->residual * constants[GV_CONSTANT_VARIANCE];
-    misfit = fmaxf(misfit, GV_STEEP_MISFIT_PART * gv_quotient(fit->residual - GV_STEEP_OVER_FLAT * fit->floor,
-                                                              0.5F * fit->slope_square));
+    misfit = fmaxf(misfit, GV_STEEP_MISFIT_PART * gv_quotient(fit->residual - GV_STEEP_OVER_FLAT * fit->floor, 0.5F * fit->slope_square) - GV_INTERPOLATION_MISFIT);
     /* A curved or one-sided fit passes more of the misfit on to the centre, as it does of noise. */
     fit->unmodelled = GV_ERROR_OVER_MISFIT * GV_ERROR_OVER_MISFIT * misfit * gv_fit_leverage(problem, fit);
     fit->variance =
@@ -161,9 +173,9 @@ GV_APART void gv_fit_appraise(const gv_problem *problem, gv_fit *fit, gv_evidenc
     if (!(fit->zncc >= least_zncc))
         return;
     fit->status = GV_STATUS_OUTLIER;
-    if ((cut || gv_fit_outliers(fit) > GV_MANY_OUTLIERS) && !gv_centre_belongs(map, &fit->cut))
+    if (!fit->even && (cut || gv_fit_outliers(fit) > GV_MANY_OUTLIERS) && !gv_centre_belongs(map, &fit->cut))
         return;
-    if (!cut && gv_fit_outliers(fit) > GV_MANY_OUTLIERS) {
+    if (!fit->even && !cut && gv_fit_outliers(fit) > GV_MANY_OUTLIERS) {
         gv_cut edge = gv_cut_find(map, fit->cut);
         if (gv_cut_exists(&edge) && edge.distance < GV_SURE_MARGIN * (float)map->stride)
             return;
@@ -272,6 +284,7 @@ typedef struct {
     float residual;
     gv_point sides[2];
     gv_fit *around;  /* becomes a clean quadrant's fit, if no other motion was found */
+    bool serves; /* the plain form leaves nothing to explain */
     bool clean_part; /* some quadrant fits as well as noise allows */
     bool even; /* the plain form fits no better all around: the misfit is in the paint, not in the motion */
 } gv_findings;
@@ -299,6 +312,12 @@ GV_GROUP void gv_fit_around_obstacle(const gv_problem *problem, gv_fit *fit, gv_
     if (gv_fit_leverage(problem, fit) < GV_SURROUNDING_LEVERAGE &&
         fit->zncc >= problem->constants[GV_CONSTANT_MIN_ZNCC] && gv_ring_is_closed(map))
         gv_fit_give_variance(problem, fit, misfit);
+}
+
+/* Whether a side has the centre, given by how far its pixels reach past the other side's, and by how much the
+ * centre's own pixels favour it. */
+GV_GROUP bool gv_side_leads(float lead, float favour) {
+    return lead > GV_SIDE_LEAD && favour > (lead > 2 * GV_SIDE_LEAD ? 0 : GV_LEAST_FAVOUR);
 }
 
 /* Looks for a crack or an edge. The fit is valid if it has found the centre's side. */
@@ -337,6 +356,7 @@ GV_APART void gv_fit_own_side(const gv_problem *problem, const gv_warp *seed, gv
     }
     float stride = (float)map->stride, own = gv_quotient(near.distance, stride);
     bool matched = fit->status == GV_STATUS_OK;
+    float favour = gv_evidence_near(map, 0, 0, GV_CENTRE_REACH);
     if (own >= GV_SURE_MARGIN) {
         if (matched)
             gv_fit_appraise(problem, fit, map, misfit);
@@ -350,14 +370,15 @@ GV_APART void gv_fit_own_side(const gv_problem *problem, const gv_warp *seed, gv
     bool faces = beyond.status == GV_STATUS_OK && beyond.zncc >= least_zncc &&
                  far.x * near.x + far.y * near.y < opposite;
     float theirs = gv_quotient(far.distance, stride);
+    favour -= faces ? gv_evidence_near(map, 0, 0, GV_CENTRE_REACH) : 0;
     /* Only at a true crack do both sides fit alike. In a neck, a side is no guide past its last pixel. */
     bool alike =
         fmaxf(fit->residual, beyond.residual) < GV_STEEP_OVER_FLAT * fminf(fit->residual, beyond.residual);
     float least = alike ? -GV_BLURRED_MARGIN : GV_SIDE_LEAD;
-    if (faces && theirs > least && theirs - own > GV_SIDE_LEAD) {
+    if (faces && theirs > least && gv_side_leads(theirs - own, -favour)) {
         *fit = beyond;
         gv_fit_appraise(problem, fit, map, misfit);
-    } else if (matched && (faces ? own > least && own - theirs > GV_SIDE_LEAD : own >= GV_SIDE_MARGIN)) {
+    } else if (matched && (faces ? own > least && gv_side_leads(own - theirs, favour) : own >= GV_SIDE_MARGIN)) {
         gv_fit_appraise(problem, fit, map, gv_evidence_gather(problem, fit, fit->box, map));
     }
     if (gv_fit_valid(fit) || fmaxf(own, faces ? theirs : own) < -GV_WIDEST_CRACK)
@@ -409,6 +430,8 @@ GV_APART void gv_fit_finer(const gv_problem *problem, gv_fit *best, const gv_fin
                            gv_evidence *map) {
     const gv_track *track = problem->track;
     int terms = track->may_curve ? GV_QUADRATIC_TERMS : track->terms;
+    /* Simple interpolations err enough to mislead a small subset. */
+    bool shrinks = track->may_resize && track->interpolation <= GV_BSPLINE5 && !findings->even && !findings->serves;
     gv_fit plain = *best, start = plain;
     best->variance = INFINITY;
     for (int half = plain.half; half >= GV_SMALLEST_HALF; half = (2 * half + 1) / 3) {
@@ -421,7 +444,7 @@ GV_APART void gv_fit_finer(const gv_problem *problem, gv_fit *best, const gv_fin
             gv_fit_compare(&plain, &finer, findings);
             gv_fit_keep_better(best, &finer);
         }
-        if (!track->may_resize || findings->even || gv_cut_exists(&plain.cut) ||
+        if (!shrinks || gv_cut_exists(&plain.cut) ||
             (gv_fit_adequate(&finer) && gv_fit_outliers(&finer) < GV_MANY_OUTLIERS))
             break;
     }
@@ -461,19 +484,19 @@ GV_APART bool gv_misfit_is_even(const gv_problem *problem, const gv_fit *plain, 
     return probes > 0 && probes >= tried - MOST_LOST;
 }
 
-GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, bool even, gv_evidence *map) {
+GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence *map) {
     const gv_texture *texture = &problem->track->textures[problem->index];
     int most = problem->shape.masked ? 0 : gv_min(texture->room, gv_next_half(gv_next_half(texture->half)));
     gv_fit fit = *best;
     while (gv_fit_valid(&fit) &&
-           fit.variance > (even && fit.half == texture->half ? GV_CHECK_ABOVE * GV_CHECK_ABOVE
+           fit.variance > (fit.even && fit.half == texture->half ? GV_CHECK_ABOVE * GV_CHECK_ABOVE
                                                              : GV_GROW_ABOVE * GV_GROW_ABOVE) &&
            fit.half < most && fit.half == best->half && fit.half >= texture->half &&
            !gv_cut_exists(&fit.cut)) {
         gv_fit_form(problem, &fit, gv_min(gv_next_half(fit.half), most), problem->track->terms, map);
         /* Only misfit that is alike everywhere averages out, and no faster than the pixels grow. */
         float gap = gv_fit_valid(&fit) ? gv_fit_gap(best, gv_fit_shift(&fit)) : 0;
-        if (even)
+        if (fit.even)
             gv_fit_add_doubt(best, fmaxf(GV_GROWTH_DOUBT * gap - best->variance, 0));
         if (gv_fit_mismatch(&fit) > GV_EVEN_RESIDUAL * gv_fit_mismatch(best))
             return;
@@ -492,6 +515,7 @@ GV_GROUP gv_fit gv_fit_as_before(const gv_problem *problem, gv_warp seed, gv_evi
     for (int k = GV_UXX; k < GV_MAX_PARAMETERS && problem->track->terms == GV_AFFINE_TERMS; k++)
         fit.warp.p[k] = subset->bend[k - GV_UXX];
     fit.cut = subset->cut;
+    fit.even = subset->even;
     if (subset->strict) {
         /* The first pass finds the brightness. */
         gv_fit_converge(problem, &fit, 1);
@@ -526,13 +550,18 @@ GV_APART void gv_fit_best(const gv_problem *problem, const gv_warp *seed, gv_fit
     if (best->status == GV_STATUS_OUT_OF_VIEW)
         return;
     gv_fit around = side;
-    gv_findings findings = {best->floor, 0, {}, &around, false, false};
+    gv_findings findings = {best->floor, 0, {}, &around, false, false, false};
     float unexplained = gv_fit_unexplained(best, &findings);
-    bool serves = gv_fit_adequate(best) && gv_fit_outliers(best) < GV_MANY_OUTLIERS;
+    bool serves = findings.serves = gv_fit_adequate(best) && gv_fit_outliers(best) < GV_MANY_OUTLIERS &&
+ GV_ERROR_OVER_MISFIT * gv_root(gv_fit_foreign_misfit(problem, best)) < GV_MOST_LOCAL_MISFIT;
     findings.even =
         (gv_fit_valid(best) || best->status == GV_STATUS_OUTLIER) &&
         (track->subsets[problem->index].amid_even || (!serves && gv_misfit_is_even(problem, best, map)));
-    if (!serves && !findings.even)
+    best->even = findings.even;
+    /* Paint that fits ill everywhere does so at the centre too. */
+    if (findings.even)
+        gv_fit_give_variance(problem, best, best->misfit);
+    else if (!serves)
         gv_fit_own_side(problem, seed, &side, &findings, map);
     if (gv_fit_valid(&side) && !gv_cut_exists(&side.cut)) {
         gv_fit_keep_better(best, &side);
@@ -563,13 +592,12 @@ GV_APART void gv_fit_best(const gv_problem *problem, const gv_warp *seed, gv_fit
         best->status = GV_STATUS_LOW_CORRELATION;
     }
     if (track->may_resize && (serves || findings.even))
-        gv_fit_larger(problem, best, findings.even, map);
-    best->even = findings.even;
+        gv_fit_larger(problem, best, map);
 }
 
 /* Hands the fit to the rules that every match must pass. True if the patch takes it. */
 GV_GROUP bool gv_fit_record(const gv_problem *problem, const gv_fit *fit, gv_attempt *attempt) {
-    bool certain = fit->variance < GV_MOST_ADAPTED_UNCERTAINTY * GV_MOST_ADAPTED_UNCERTAINTY;
+    bool certain = gv_root(fit->variance) < (fit->even ? GV_MOST_EVEN_UNCERTAINTY : GV_MOST_ADAPTED_UNCERTAINTY);
     attempt->status = certain                       ? GV_STATUS_OK
                       : fit->status == GV_STATUS_OK ? GV_STATUS_LOW_CORRELATION
                                                     : fit->status;
@@ -664,8 +692,9 @@ GV_GROUP void gv_adapt_item(const gv_track *track, int index) {
     state->pending = false;
     state->relayed &= track->policy != GV_REFERENCE_PREVIOUS;
     if (!taken) {
-        if (!track->working && !relayed)
-            subset->tries += fit.status == GV_STATUS_OUTLIER ? GV_MOST_TRIES : 1;
+        int tries = track->working || relayed ? 0 : fit.status == GV_STATUS_OUTLIER && matched ? GV_MOST_TRIES : 1;
+        subset->tries += tries;
+        subset->refusals += matched ? tries : 0;
         return;
     }
     gv_subset_take_form(subset, &fit);

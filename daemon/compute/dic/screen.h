@@ -104,7 +104,7 @@ GV_INLINE void gv_screen_item(const gv_track *track, int index) {
     bool matched = state->fit == GV_STATUS_OK, bent = false, suspect = false;
     if (state->usable && !subset->checked && !gv_is_mark(track->textures[index].kind))
         suspect = matched ? gv_match_is_suspect(track, index, &bent)
-                          : gv_may_try(track, index) && gv_loss_is_suspect(track, index);
+                          : (subset->tries < GV_MOST_TRIES || track->grid.columns == 0) && gv_loss_is_suspect(track, index);
     bool again = matched && subset->checked && gv_followed_a_flake(track, index);
     suspect |= again;
     /* One that is even itself looks around again in its turn, so that a crack is found when it comes. */

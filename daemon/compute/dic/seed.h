@@ -17,13 +17,9 @@ enum {
     GV_LONGEST_REST = 15,
 };
 
-GV_INLINE bool gv_may_try(const gv_track *track, int index) {
-    return track->subsets[index].tries < GV_MOST_TRIES || track->grid.columns == 0;
-}
-
 GV_INLINE bool gv_wants_seed(const gv_track *track, int index) {
     const gv_point_state *state = &track->states[index];
-    return state->usable && state->fit != GV_STATUS_OK && gv_may_try(track, index);
+    return state->usable && state->fit != GV_STATUS_OK && (track->subsets[index].refusals < GV_MOST_TRIES || track->grid.columns == 0);
 }
 
 GV_INLINE void gv_seed(const gv_track *track, int index, gv_warp warp) {
@@ -75,7 +71,7 @@ GV_INLINE bool gv_seed_from_last_frame(const gv_track *track, int index) {
 GV_INLINE void gv_predict_item(const gv_track *track, int index) {
     gv_point_state *state = &track->states[index];
     gv_subset *subset = &track->subsets[index];
-    state->iterations = subset->tries = 0;
+    state->iterations = subset->tries = subset->refusals = 0;
     subset->attempted = subset->checked = subset->amid_even = false;
     subset->adapted &= track->seeding == GV_SEED_PREDICTED;
     if (!state->usable) {

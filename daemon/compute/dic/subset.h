@@ -49,6 +49,7 @@ typedef struct {
 
     /* Within a frame. */
     uint8_t tries;  /* of the adaptive solver, that failed */
+    uint8_t refusals; /* those of them that overturned the plain solver's match */
     bool attempted; /* the plain solver has tried it since the adaptive one last did */
     bool checked;   /* the present match has been screened, or adapted */
     bool suspect;   /* it goes to the adaptive solver, */
