@@ -7,7 +7,9 @@
 #include "compute/dic/interpolate.h"
 
 /* Clipping matters once it cuts a speckle by this many times the residual. */
-constexpr float GV_CLIPPED_OVER_RESIDUAL = 8.0F;
+constexpr float GV_CLIPPED_OVER_RESIDUAL = 5.0F;
+/* Smoothing lowers a small clipped speckle to this part of white. Lower leaves sound pixels out. */
+constexpr float GV_SMOOTHED_WHITE = 0.9F;
 /* In standard deviations of the template: how far below white smoothing spreads the damage, and how far above
  * the mean the believed pixels must reach to be enough. */
 constexpr float GV_CLIPPING_MARGIN = 0.5F;
@@ -20,7 +22,9 @@ GV_GROUP float gv_clipping_limit(const gv_track *track, const gv_attempt *attemp
     float gain = gv_sampling_gain(track->interpolation);
     /* The target's white, as a value of the template. */
     float white = mean + gv_quotient(gain * track->white - attempt->level, attempt->contrast);
-    float cut = white < track->white ? peak - white : peak > 0.99F * track->white ? white - track->white : 0;
+    float cut = white < track->white                      ? peak - white
+                : peak > GV_SMOOTHED_WHITE * track->white ? white - track->white
+                                                          : 0;
 
     if (!(cut > 0 && cut * cut > GV_CLIPPED_OVER_RESIDUAL * GV_CLIPPED_OVER_RESIDUAL * residual) ||
         attempt->status != GV_STATUS_OK || track->channels > 1)

@@ -71,7 +71,7 @@ GV_GROUP void gv_evidence_add_row(const gv_problem *problem, const gv_fit *fit, 
     gv_lane x = gv_evidence_columns_within(map, strip), zero = gv_lane_all(0);
     int y = map->box.y + row * map->stride;
     gv_ilane held = x == gv_evidence_columns(map, strip);
-    if (problem->shape.masked)
+    if (problem->shape.masked && !fit->outgrown)
         held &= gv_shape_holds(&problem->shape, x, (float)y);
     gv_ilane at = gv_lane_to_int(x) + y * sampler->pitch;
     ptrdiff_t first = (ptrdiff_t)y * sampler->pitch + map->box.x + (ptrdiff_t)strip * GV_LANES;
@@ -177,14 +177,14 @@ GV_GROUP void gv_cut_try(const gv_evidence *map, gv_cut_search *best, gv_cut fro
         best->cut = cut, best->shed = shed;
 }
 
-/* The best cut near `guess`, or anywhere without one. None if no cut sheds enough. */
-GV_APART gv_cut gv_cut_find(const gv_evidence *map, gv_cut guess) {
+/* The best cut near `guess`, which may be none, or else `anywhere`. None if no cut sheds enough. */
+GV_APART gv_cut gv_cut_find(const gv_evidence *map, gv_cut guess, bool anywhere) {
     enum { DIRECTIONS = 8, DISTANCES = 4, ROUNDS = 4 };
     gv_cut_search best = {{}, -INFINITY};
     float stride = (float)map->stride, turn = 0.2F, shift = 2 * stride;
-    if (gv_cut_exists(&guess)) {
+    if (gv_cut_exists(&guess))
         gv_cut_try(map, &best, guess, 0, guess.distance);
-    } else {
+    if (anywhere) {
         gv_cut direction = {1, 0, 0};
         for (int k = 0; k < DIRECTIONS; k++) {
             for (int i = 0; i < DISTANCES; i++)

@@ -108,7 +108,8 @@ GV_INLINE bool gv_confirmed(const gv_track *track, int index) {
             continue;
         gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
         float x = (float)(dx * grid->step), y = (float)(dy * grid->step), distance = sqrtf(x * x + y * y);
-        if (track->subsets[index].adapted && gv_straddles(track, index, other, x, y))
+        if (track->subsets[index].adapted && !track->subsets[index].even &&
+            gv_straddles(track, index, other, x, y))
             return false;
         float excess =
             gv_disagreement(&own, &theirs, x, y) - GV_AGREEMENT - distance * (0.01F + 2e-4F * distance);

@@ -32,6 +32,7 @@ typedef struct {
     gv_shape shape;
     const float *constants;
     float give_up; /* a ZNCC below which a fit is of no use */
+    float chained; /* the uncertainty of the way to this reference */
 } gv_problem;
 
 typedef struct {
@@ -39,6 +40,7 @@ typedef struct {
     gv_rectangle box;
     gv_cut cut;
     int half, terms;
+    bool outgrown; /* it takes its whole box, not only the material that a carried patch began with */
     bool unweighted;
     bool strict; /* the scale is known, and does not rise to take in what does not fit */
 
@@ -182,7 +184,7 @@ GV_GROUP void gv_fit_sum_block(const gv_problem *problem, const gv_fit *fit, con
     for (int row = box.y; row < box.y + box.height; row++) {
         ptrdiff_t at = (ptrdiff_t)row * sampler->pitch + left;
         gv_ilane held = gv_shape_lanes_in_use(&box, left) & gv_cut_keeps(&reader->cut, x, (float)row);
-        if (problem->shape.masked)
+        if (problem->shape.masked && !fit->outgrown)
             held &= gv_shape_holds(&problem->shape, x, (float)row);
         gv_row_sample sample = gv_fit_read(reader, x, (float)row, held, gv_lane_load(sampler->values + at),
                                            gv_lane_load(sampler->gradients + at), target[row - box.y]);

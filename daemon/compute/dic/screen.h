@@ -15,8 +15,6 @@ constexpr float GV_SUSPECT_MISS = 0.04F;
 constexpr float GV_SUSPECT_OVER_NEIGHBOUR = 1.6F;
 constexpr float GV_SUSPECT_OVER_NOISE = 3.0F;
 constexpr float GV_SUSPECT_MISFIT = 2e-4F;
-/* One that was found clean rests until its residual has risen by this factor. */
-constexpr float GV_CLEARED_UNTIL = 1.12F;
 
 /* Whether its residual variance is plainly above this. */
 GV_INLINE bool gv_fits_worse(const gv_point_state *state, float residual) {
@@ -104,13 +102,14 @@ GV_INLINE void gv_screen_item(const gv_track *track, int index) {
     bool matched = state->fit == GV_STATUS_OK, bent = false, suspect = false;
     if (state->usable && !subset->checked && !gv_is_mark(track->textures[index].kind))
         suspect = matched ? gv_match_is_suspect(track, index, &bent)
-                          : (subset->tries < GV_MOST_TRIES || track->grid.columns == 0) && gv_loss_is_suspect(track, index);
+                          : (subset->tries < GV_MOST_TRIES || track->grid.columns == 0) &&
+                                gv_loss_is_suspect(track, index);
     bool again = matched && subset->checked && gv_followed_a_flake(track, index);
     suspect |= again;
     /* One that is even itself looks around again in its turn, so that a crack is found when it comes. */
     if (suspect)
         subset->amid_even = again || (!subset->even && gv_amid_even(track, index));
-    subset->suspect = suspect;
+    subset->suspect = suspect, subset->again = again;
     subset->bent = bent || subset->curved;
     subset->seeded = matched || (suspect && subset->adapted);
     subset->rescued = false;

@@ -9,6 +9,9 @@
 /* The part of the allowed mismatch at which a patch's reference counts as worn out. */
 constexpr float GV_FIRST_DECAY_LIMIT = 0.25F;
 
+/* A seed within this many pixels of an outlier's match would only lead to it again. */
+constexpr float GV_SAME_START = 1.0F;
+
 enum {
     GV_COASTING_FRAMES = 2, /* for which a lost patch is taken to keep its speed */
     GV_SPREAD_PIXELS = 48,  /* the farthest that a match is trusted to predict another */
@@ -19,7 +22,8 @@ enum {
 
 GV_INLINE bool gv_wants_seed(const gv_track *track, int index) {
     const gv_point_state *state = &track->states[index];
-    return state->usable && state->fit != GV_STATUS_OK && (track->subsets[index].refusals < GV_MOST_TRIES || track->grid.columns == 0);
+    return state->usable && state->fit != GV_STATUS_OK &&
+           (track->subsets[index].refusals < GV_MOST_TRIES || track->grid.columns == 0);
 }
 
 GV_INLINE void gv_seed(const gv_track *track, int index, gv_warp warp) {
@@ -112,15 +116,20 @@ GV_INLINE unsigned gv_spread_item(const gv_track *track, int index) {
                                       row + distance * gv_direction_y(direction));
             const gv_point_state *giver = &track->states[gv_max(other, 0)];
             if (other >= 0 &&
-                (first ? giver->status == GV_STATUS_OK && !(tried && giver->age == 0)
+                (first ? giver->status == GV_STATUS_OK &&
+                             !(tried && giver->age == 0 && !track->subsets[other].rescued)
                        : giver->fit == GV_STATUS_OK && giver->round == track->round - 1) &&
                 (best < 0 || giver->zncc > track->states[best].zncc))
                 best = other;
         }
         if (best >= 0) {
-            gv_seed(track, index,
-                    gv_borrowed_warp(track, gv_warp_load(track->warps, best, track->terms),
-                                     best % grid->columns - column, best / grid->columns - row));
+            gv_warp seed = gv_borrowed_warp(track, gv_warp_load(track->warps, best, track->terms),
+                                            best % grid->columns - column, best / grid->columns - row);
+            const float *own = track->warps + (size_t)index * 2 * track->terms;
+            if (state->fit == GV_STATUS_OK &&
+                fmaxf(fabsf(seed.p[GV_U] - own[GV_U]), fabsf(seed.p[GV_V] - own[GV_V])) < GV_SAME_START)
+                return 0;
+            gv_seed(track, index, seed);
             return 1U << GV_TALLY_PENDING;
         }
     }
@@ -170,8 +179,8 @@ GV_INLINE void gv_subset_commit(gv_subset *subset, bool ok) {
     } else if (subset->tries > 0) {
         subset->failures = (uint8_t)gv_min(subset->failures + 1, GV_LONGEST_REST);
         subset->rest = subset->failures > GV_EAGER_FAILURES ? subset->failures : 0;
-        subset->cleared = 0;
     }
+    subset->cleared = ok ? subset->cleared : 0;
 }
 
 /* Ends a frame. */

@@ -32,12 +32,16 @@ typedef struct {
     float x, y, distance;
 } gv_cut;
 
+/* A verdict on a subset's form is looked at again once its residual has risen by this factor. Noise alone
+ * varies it by 6%. */
+constexpr float GV_CLEARED_UNTIL = 1.12F;
+
 /* All zero is a plain subset. */
 typedef struct {
     gv_cut cut;
     float bend[2 * (GV_QUADRATIC_TERMS - GV_AFFINE_TERMS)]; /* the second-order terms of its last match */
     float variance, doubt; /* when the forms were last compared: the match's own, and what the others added */
-    float cleared;         /* the residual at which it was found to need no form of its own */
+    float cleared;         /* its residual then */
     float brightest; /* of the template's values that are believed, when the light has clipped it; else 0 */
     float scale;     /* of the residual, where it is `strict`: kept clear of an obstacle */
     uint8_t half;
@@ -48,15 +52,16 @@ typedef struct {
     uint8_t failures; /* frames in a row on which the adaptive solver failed */
 
     /* Within a frame. */
-    uint8_t tries;  /* of the adaptive solver, that failed */
+    uint8_t tries;    /* of the adaptive solver, that failed */
     uint8_t refusals; /* those of them that overturned the plain solver's match */
-    bool attempted; /* the plain solver has tried it since the adaptive one last did */
-    bool checked;   /* the present match has been screened, or adapted */
-    bool suspect;   /* it goes to the adaptive solver, */
-    bool amid_even; /* most of its neighbours' misfit is even */
-    bool bent;      /* and its neighbours show curvature */
-    bool seeded;    /* its seed, or its match unless it is a suspect, can start a neighbour */
-    bool rescued;   /* the adaptive solver has just found it, and it was not ok on the last frame */
+    bool attempted;   /* the plain solver has tried it since the adaptive one last did */
+    bool checked;     /* the present match has been screened, or adapted */
+    bool suspect;     /* it goes to the adaptive solver, */
+    bool again;       /* for the second time, having followed a flake; */
+    bool amid_even;   /* most of its neighbours' misfit is even */
+    bool bent;        /* and its neighbours show curvature */
+    bool seeded;      /* its seed, or its match unless it is a suspect, can start a neighbour */
+    bool rescued;     /* the adaptive solver has just found what the plain one had lost */
 } gv_subset;
 
 GV_INLINE bool gv_cut_exists(const gv_cut *cut) {
