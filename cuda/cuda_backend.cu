@@ -113,7 +113,7 @@ bool wait_for(gv_queue *base, GError **error) {
     return succeeded(failure, queue->failed_while, error);
 }
 
-const gv_backend_ops ops = {
+constexpr gv_backend_ops ops = {
     .allocate = allocate,
     .release = release,
     .card_memory = card_memory,

@@ -7,7 +7,7 @@
 namespace {
 
 constexpr int COLUMNS = 32, ROWS = 8, BLUR_TILE = 32, BLUR_RUN = BLUR_TILE / ROWS, DESCRIBE_WARPS = 4;
-const dim3 threads(COLUMNS, ROWS);
+constexpr dim3 threads(COLUMNS, ROWS);
 
 dim3 blocks_over(int width, int height) {
     return dim3(gv_div_up(width, COLUMNS), gv_div_up(height, ROWS));

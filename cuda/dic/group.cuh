@@ -22,7 +22,7 @@ GV_GROUP unsigned gv_lane_number() {
     return threadIdx.x % GV_LANES;
 }
 GV_GROUP unsigned gv_lane_members() {
-    return ~0U >> (32 - GV_LANES) << (threadIdx.x % 32 / GV_LANES * GV_LANES);
+    return unsigned((1ULL << GV_LANES) - 1) << (threadIdx.x % 32 - gv_lane_number());
 }
 
 /* The others have read whatever the leader is about to overwrite. */

@@ -18,7 +18,11 @@ typedef float gv_lane;
 
 #define GV_INLINE static inline __attribute__((always_inline, unused))
 /* For what is too large to copy into every caller. */
+#if __has_c_attribute(gnu::noclone)
 #define GV_SHARED [[maybe_unused, gnu::noinline, gnu::noclone]] static
+#else
+#define GV_SHARED [[maybe_unused, gnu::noinline]] static
+#endif
 #define GV_UNROLL _Pragma("GCC unroll 32")
 #define GV_ROLLED _Pragma("GCC unroll 1")
 #if defined(__AVX512F__)

@@ -8,7 +8,11 @@
  */
 constexpr float GV_PLAIN_STANDS_WITHIN = 1.5F;
 constexpr float GV_PLAIN_STANDS_UNDER = 0.02F;
-/* Or unless its residual is this many times the weighted one. Lower keeps more subsets on the slow solver. */
+/* It also stands if a form that is certain to this many pixels agrees with it to as many. Higher lets the
+ * start of a neck pass. */
+constexpr float GV_SAME_MATCH = 0.01F;
+/* A plain form does not clear it if its residual is this many times the weighted one. Lower keeps more
+ * subsets on the slow solver. */
 constexpr float GV_CLEARED_WITHIN = 1.25F;
 /* A match less certain than this, in pixels, is not reported; or than the second, where the misfit is even
  * and the errors are therefore scatter. Higher reports the flanks of glare; lower loses the deepest part of a
@@ -150,10 +154,15 @@ GV_GROUP void gv_adapt_item(const gv_track *track, int index) {
     subset->attempted = false;
     /* A few dropped pixels can have pulled the plain solver's match. */
     plain &= !matched || state->residual < GV_CLEARED_WITHIN * gv_root(fit.residual);
-    if (matched && plain && !subset->again && state->on_anchor == track->working) {
+    /* Whatever the form, it is not worth its cost if it finds the same. */
+    gv_point plain_shift = {seed.p[GV_U], seed.p[GV_V]};
+    bool same = !gv_cut_exists(&fit.cut) &&
+                fmaxf(fit.variance, gv_fit_gap(&fit, plain_shift)) < GV_SAME_MATCH * GV_SAME_MATCH &&
+                subset->brightest == 0;
+    if (matched && (plain || same) && !subset->again && state->on_anchor == track->working) {
         /* The plain solver's match stands, so that results do not jump between the two. */
         subset->checked = true, subset->adapted = subset->even = false;
-        subset->cleared = state->residual, subset->rest = GV_KEPT_FRAMES;
+        subset->cleared = fmaxf(subset->cleared, state->residual), subset->rest = GV_KEPT_FRAMES;
         return;
     }
     if (!relayed)

@@ -12,8 +12,12 @@ static const char *on_texture(const gv_tracker *tracker) {
 static const char *on_matching(const gv_tracker *tracker) {
     const int *survey = tracker->survey;
     if (2 * survey[GV_SURVEY_PERIODIC] > tracker->tally[GV_TALLY_USABLE])
-        return "The pattern repeats, so a match one pitch off is as good as the right one. Add some random "
-               "speckle to it.";
+        return tracker->track.may_resize ? "The pattern repeats, so a match one pitch off is as good as the "
+                                           "right one. Add some random "
+                                           "speckle to it."
+                                         : "Subsets of this size look like others nearby. Raise "
+                                           "correlation.subset, or set it to auto; "
+                                           "if the pattern repeats, add some random speckle to it.";
     if (2 * survey[GV_SURVEY_CRISP] < survey[GV_SURVEY_TEXTURED])
         return "Much of the pattern is lost in noise. Add light and lower the gain, or raise "
                "correlation.subset and "

@@ -101,6 +101,9 @@ GV_INLINE void gv_anchor_item(const gv_track *track, int index) {
         anchor.sigma = state->sigma;
     state->anchored = placed && (state->on_anchor || state->decay > 0.5F * state->decay_limit ||
                                  track->policy == GV_REFERENCE_PREVIOUS);
+    /* A residual that was found harmless says nothing of one against another reference. */
+    if (state->anchored && !track->subsets[index].adapted)
+        track->subsets[index].cleared = 0;
     track->anchors[index] = anchor;
     gv_warp_store(track->bases, index, track->terms, base);
 }

@@ -6,7 +6,9 @@
 #include "compute/dic/attempt.h"
 #include "compute/dic/interpolate.h"
 
-/* Clipping matters once it cuts a speckle by this many times the residual. */
+/* Clipping matters once it cuts a speckle by this part of white, and by this many times the residual. Lower
+ * sends clean subsets to the slow solver. */
+constexpr float GV_LEAST_CLIPPING = 1.0F / 255;
 constexpr float GV_CLIPPED_OVER_RESIDUAL = 5.0F;
 /* Smoothing lowers a small clipped speckle to this part of white. Lower leaves sound pixels out. */
 constexpr float GV_SMOOTHED_WHITE = 0.9F;
@@ -26,7 +28,8 @@ GV_GROUP float gv_clipping_limit(const gv_track *track, const gv_attempt *attemp
                 : peak > GV_SMOOTHED_WHITE * track->white ? white - track->white
                                                           : 0;
 
-    if (!(cut > 0 && cut * cut > GV_CLIPPED_OVER_RESIDUAL * GV_CLIPPED_OVER_RESIDUAL * residual) ||
+    if (!(cut > GV_LEAST_CLIPPING * track->white &&
+          cut * cut > GV_CLIPPED_OVER_RESIDUAL * GV_CLIPPED_OVER_RESIDUAL * residual) ||
         attempt->status != GV_STATUS_OK || track->channels > 1)
         return 0;
     float deviation = gv_root(gv_quotient(constants[GV_CONSTANT_ENERGY], constants[GV_CONSTANT_PIXELS]));

@@ -10,11 +10,15 @@
  * the source's. Lower takes the finest speckles for defects. */
 constexpr float GV_DEFECT_OVER_RANGE = 1.5F;
 constexpr float GV_LEAST_DEFECT = 1.0F / 16;
+/* A speck that came through the lens raises the four nearest pixels over the corners, by more than this part
+ * of its own height. Lower misses stuck pixels on the crest of a speckle. */
+constexpr float GV_MOST_SPILL = 0.1F;
 
 /* A pixel's neighbours, less the highest and the lowest, either of which may be stuck too. */
 typedef struct {
     float low, high;
     float expected; /* the pixel's value, were the image smooth */
+    float crest;    /* how far the four nearest lie above the corners */
 } gv_surroundings;
 
 GV_INLINE const void *gv_defect_row(const gv_defect_args *args, int y) {
@@ -22,7 +26,7 @@ GV_INLINE const void *gv_defect_row(const gv_defect_args *args, int y) {
 }
 
 GV_INLINE gv_surroundings gv_surroundings_of(const gv_defect_args *args, int x, int y) {
-    gv_surroundings around = {INFINITY, -INFINITY, 0};
+    gv_surroundings around = {INFINITY, -INFINITY, 0, 0};
     float lowest = INFINITY, highest = -INFINITY;
     for (int k = 0; k < 9; k++) {
         if (k == 4)
@@ -32,6 +36,7 @@ GV_INLINE gv_surroundings gv_surroundings_of(const gv_defect_args *args, int x, 
         around.low = fminf(around.low, fmaxf(lowest, value)), lowest = fminf(lowest, value);
         around.high = fmaxf(around.high, fminf(highest, value)), highest = fmaxf(highest, value);
         around.expected += (k % 2 ? 0.5F : -0.25F) * value;
+        around.crest += (k % 2 ? 0.25F : -0.25F) * value;
     }
     return around;
 }
@@ -49,7 +54,9 @@ GV_INLINE void gv_find_defects_item(const gv_defect_args *args, int item) {
             continue;
         gv_surroundings around = gv_surroundings_of(args, x, y);
         float beyond = fmaxf(value - around.high, around.low - value);
-        stuck |= (unsigned)(beyond > GV_DEFECT_OVER_RANGE * (around.high - around.low) + least)
+        float spill = value > around.high ? around.crest : -around.crest;
+        stuck |= (unsigned)(beyond > GV_DEFECT_OVER_RANGE * (around.high - around.low) + least &&
+                            spill < GV_MOST_SPILL * beyond)
                  << (x - first);
     }
     args->defects[item] = (uint8_t)stuck;

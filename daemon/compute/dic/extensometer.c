@@ -131,8 +131,12 @@ void gv_extensometer_free(gv_extensometer *meter) {
     g_free(meter);
 }
 
+static vector vector_at(double x, double y) {
+    return __builtin_complex(x, y);
+}
+
 static vector vector_of(gv_point point) {
-    return CMPLX(point.x, point.y);
+    return vector_at(point.x, point.y);
 }
 
 static gv_point point_of(vector place) {
@@ -146,7 +150,7 @@ static double dot(vector a, vector b) {
 static vector undistorted(const gv_extensometer *meter, vector place) {
     double x = creal(place), y = cimag(place);
     gv_lens_undistort(&meter->series.scene.params.lens, &x, &y);
-    return CMPLX(x, y);
+    return vector_at(x, y);
 }
 
 static vector span_between(const gv_extensometer *meter, vector from, vector to) {
@@ -196,14 +200,14 @@ static end_reading follow_end(gv_extensometer *meter, int gauge, int end) {
     int index = 2 * gauge + end;
     const gv_texture *texture = &meter->textures[index];
     gauge_state *state = &meter->states[gauge];
-    vector centre = CMPLX(tracker->patches[index].x, tracker->patches[index].y);
+    vector centre = vector_at(tracker->patches[index].x, tracker->patches[index].y);
     end_reading reading = {.before = gv_is_mark(texture->kind)
                                          ? centre + vector_of(texture->centre)
                                          : vector_of(end_of(&meter->gauges[gauge], end))};
     gv_warp warp = gv_outputs_warp(tracker, index);
     gv_point at = point_of(reading.before - centre);
-    reading.now = reading.before + CMPLX(gv_warp_at(&warp, 0, at.x, at.y, GV_QUADRATIC_TERMS),
-                                         gv_warp_at(&warp, 1, at.x, at.y, GV_QUADRATIC_TERMS));
+    reading.now = reading.before + vector_at(gv_warp_at(&warp, 0, at.x, at.y, GV_QUADRATIC_TERMS),
+                                             gv_warp_at(&warp, 1, at.x, at.y, GV_QUADRATIC_TERMS));
     int side = tracker->report.subset[index];
     if (texture->kind != GV_TEXTURE_DOT) {
         reading.heading = cexp(I * tracker->report.rotation[index]);
@@ -225,7 +229,7 @@ static vector span_ratio(const gv_extensometer *meter, const end_reading *ends) 
     for (int end = 0; end < 2; end++) {
         double crossing = dot(ends[end].normal, before) / cabs(before);
         if (ends[end].normal != 0 && fabs(crossing) < LEAST_CROSSING)
-            return CMPLX(NAN, NAN);
+            return vector_at(NAN, NAN);
         normal_before += copysign(1, crossing) * ends[end].normal;
         normal_now += copysign(1, crossing) * ends[end].normal * ends[end].heading;
     }

@@ -182,6 +182,10 @@ GV_GROUP void gv_fit_local_trouble(const gv_problem *problem, const gv_warp *see
         gv_fit_keep_better(best, &side);
         side.variance = INFINITY;
     }
+    /* A subset that may not curve would take any gentle bend for a crack. */
+    if (!problem->track->may_curve && gv_fit_valid(best) &&
+        gv_fit_gap(best, gv_fit_shift(&side)) < GV_LEAST_CRACK * GV_LEAST_CRACK)
+        side.variance = INFINITY;
     if (gv_fit_valid(&side))
         gv_fit_finer(problem, &side, findings, map);
     gv_fit_mind_crack(best, findings);

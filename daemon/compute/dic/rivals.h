@@ -13,6 +13,7 @@ constexpr float GV_LEAST_RIVAL = 0.85F;
 
 enum {
     GV_RIVAL_SPAN = 64, /* shifts along each axis, so pitches up to 31 px */
+    GV_RIVAL_REACH = GV_RIVAL_SPAN / 2,
     GV_RIVAL_STRIPS = GV_RIVAL_SPAN / GV_LANES,
     GV_RIVAL_SAMPLES = 11, /* along each axis of the subset */
     GV_MOST_RIVALS = 12,
@@ -27,7 +28,7 @@ typedef struct {
 } gv_peaks;
 
 GV_GROUP gv_lane gv_peak_shifts(int strip) {
-    return gv_lane_ramp() + (float)(strip * GV_LANES - GV_RIVAL_SPAN / 2);
+    return gv_lane_ramp() + (float)(strip * GV_LANES - GV_RIVAL_REACH);
 }
 
 /* False if the subset, as the warp leaves it, is not in view. */
@@ -54,13 +55,12 @@ GV_GROUP bool gv_peaks_map(const gv_problem *problem, const gv_warp *warp, gv_pe
     for (int k = 0; k < COUNT; k++)
         window[k] -= mean, energy += window[k] * window[k];
     for (int row = peaks->first_row; row < GV_RIVAL_SPAN; row++) {
-        int top = (int)v + row - GV_RIVAL_SPAN / 2 - reach;
+        int top = (int)v + row - GV_RIVAL_REACH - reach;
         for (int strip = 0; strip < GV_RIVAL_STRIPS; strip++) {
             gv_lane left = gv_peak_shifts(strip) + (floorf(u) - (float)reach), score = gv_lane_all(0);
             if (top >= 0 && top + 2 * reach < target->height)
                 score = gv_search_scores(
-                    window,
-                    gv_plane_at(target, 0, (int)u - reach + strip * GV_LANES - GV_RIVAL_SPAN / 2, top),
+                    window, gv_plane_at(target, 0, (int)u - reach + strip * GV_LANES - GV_RIVAL_REACH, top),
                     target->pitch, GV_RIVAL_SAMPLES, stride);
             peaks->rows[row][strip] =
                 gv_lane_select((left >= 0.0F) & (left < (float)(target->width - 2 * reach)),
@@ -75,7 +75,7 @@ GV_GROUP bool gv_peaks_map(const gv_problem *problem, const gv_warp *warp, gv_pe
 GV_GROUP float gv_peaks_next(gv_peaks *peaks, gv_point *at, float radius) {
     gv_lane best = gv_lane_all(0), place = best;
     for (int row = peaks->first_row; row < GV_RIVAL_SPAN; row++) {
-        float y = (float)(row - GV_RIVAL_SPAN / 2) - at->y;
+        float y = (float)(row - GV_RIVAL_REACH) - at->y;
         for (int strip = 0; strip < GV_RIVAL_STRIPS; strip++) {
             gv_lane x = gv_peak_shifts(strip) - at->x;
             gv_lane score =
@@ -88,7 +88,7 @@ GV_GROUP float gv_peaks_next(gv_peaks *peaks, gv_point *at, float radius) {
     }
     float highest = gv_lane_highest(best);
     int found = (int)gv_lane_highest(gv_lane_select(best == highest, place, gv_lane_all(0)));
-    int column = found % GV_RIVAL_SPAN - GV_RIVAL_SPAN / 2, row = found / GV_RIVAL_SPAN - GV_RIVAL_SPAN / 2;
+    int column = found % GV_RIVAL_SPAN - GV_RIVAL_REACH, row = found / GV_RIVAL_SPAN - GV_RIVAL_REACH;
     at->x = (float)column, at->y = (float)row;
     return gv_root(highest);
 }
@@ -98,7 +98,7 @@ GV_GROUP float gv_peaks_next(gv_peaks *peaks, gv_point *at, float radius) {
 GV_APART void gv_best_peak(const gv_problem *problem, const gv_warp *about, bool rivals, gv_fit *best) {
     gv_peaks peaks;
     /* A pattern's likeness to itself is the same in opposite directions. */
-    peaks.first_row = rivals ? GV_RIVAL_SPAN / 2 : 0;
+    peaks.first_row = rivals ? GV_RIVAL_REACH : 0;
     best->zncc = 0;
     if (!gv_peaks_map(problem, about, &peaks))
         return;

@@ -43,8 +43,12 @@ GV_INLINE bool gv_neighbours_object(const gv_track *track, int index, bool *bent
             continue;
         const gv_point_state *theirs = &track->states[other];
         if (theirs->fit != GV_STATUS_OK) {
-            objects |= theirs->fit != GV_STATUS_OUT_OF_VIEW && theirs->fit != GV_STATUS_MASKED;
-            *bent |= track->subsets[other].curved;
+            /* One that is adapted has no match yet. Unless it is cut or curved, its trouble is its own. */
+            const gv_subset *form = &track->subsets[other];
+            bool harmless = form->adapted && !gv_cut_exists(&form->cut) && !form->strict && !form->even;
+            objects |= theirs->fit != GV_STATUS_OUT_OF_VIEW && theirs->fit != GV_STATUS_MASKED && !harmless;
+            witnesses += harmless;
+            *bent |= form->curved;
             continue;
         }
         const float *at = track->warps + (size_t)other * 2 * track->terms;
@@ -62,14 +66,18 @@ GV_INLINE bool gv_neighbours_object(const gv_track *track, int index, bool *bent
 GV_INLINE bool gv_match_is_suspect(const gv_track *track, int index, bool *bent) {
     const gv_point_state *state = &track->states[index];
     const gv_subset *subset = &track->subsets[index];
-    if (subset->adapted || subset->brightest > 0 || track->grid.columns == 0)
+    if (subset->adapted || subset->brightest > 0)
         return true;
-    if (subset->rest > 0 && state->residual < GV_CLEARED_UNTIL * subset->cleared)
-        return false;
+    bool as_cleared = subset->cleared > 0 && (state->residual < GV_CLEARED_UNTIL * subset->cleared ||
+                                              !gv_fits_worse(state, subset->cleared * subset->cleared));
+    /* A gauge end has no neighbours to object, so any rise of its residual that could matter does. */
+    if (track->grid.columns == 0 || (as_cleared && subset->rest > 0))
+        return !as_cleared;
     const float *constants =
         track->constants + (size_t)index * gv_constant_count(track->terms, track->channels);
     float noise = 2 * gv_likely_noise(track, index, constants);
-    return gv_neighbours_object(track, index, bent) || gv_fits_worse(state, GV_SUSPECT_OVER_NOISE * noise);
+    bool objects = gv_neighbours_object(track, index, bent);
+    return as_cleared ? *bent : objects || gv_fits_worse(state, GV_SUSPECT_OVER_NOISE * noise);
 }
 
 /* A point that the plain solver lost is worth the cost only at the rim of what is measured, so that a black

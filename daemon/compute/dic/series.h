@@ -32,4 +32,4 @@ bool gv_series_decayed(const gv_series *series);
 /* The state since the reference, with `extra_bytes` of the caller's own. A restore that is refused changes
  * nothing. */
 GBytes *gv_series_save(gv_series *series, const void *extra, size_t extra_bytes, GError **error);
-bool gv_series_restore(gv_series *series, GBytes *state, void *extra, size_t extra_bytes, GError **error);
+bool gv_series_restore(gv_series *series, GBytes *saved, void *extra, size_t extra_bytes, GError **error);
