@@ -76,6 +76,8 @@ def star(**settings):
     assert row.sum() > 0.95 * (table["y_px"] == 250).sum()
     period, v = 10 + 140 * table["x_px"][row] / 2000, table["v_px"][row]
     curve = np.polynomial.Polynomial.fit(period, v, 12)(period)
+    # A gain or a bias would pass for resolution, and so would noise.
+    assert abs(curve[period > 120].mean() - 0.5) < 0.03 and (v - curve).std() < 0.05
     return period, v, curve, period[curve >= 0.45].min(initial=np.inf)
 
 

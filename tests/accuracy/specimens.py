@@ -1,5 +1,6 @@
 """Scores `gpuvisiond analyze`, with default settings, on rendered specimens whose motion is known exactly."""
 
+import functools
 import importlib.util
 import json
 import subprocess
@@ -13,9 +14,11 @@ from harness import BACKEND, DATA
 from PIL import Image
 
 CASES = DATA.parent / "cases"
+SEED = 7  # thresholds were chosen on others
 NEAR = 16  # pixels from a crack or an edge
 
 
+@functools.cache
 def renderer():
     """The module that renders the hard specimens."""
     spec = importlib.util.spec_from_file_location("hard_specimens", CASES / "hard_specimens.py")
@@ -57,12 +60,12 @@ def analyze_frames(frames, *arguments, **options):
 
 
 def is_wrong(error, claim):
-    """Reported, off by over 0.1 px, and off by over four times the claim (which a claim of NaN does not excuse)."""
+    """Reported, off by over 0.1 px, and off by over four times the claim (or the claim is NaN)."""
     return (error > 0.1) & ~(error <= 4 * claim)
 
 
 def near_a_break(truth, frame, x, y):
-    """Points of the specimen that have an edge, or a jump in a motion that is otherwise rigid, within NEAR."""
+    """Points of a rigid specimen that have an edge, or a jump in its motion, within NEAR."""
     own = np.array(truth(frame, x, y))
     near = np.zeros(x.shape, bool)
     for turn in np.exp(2j * np.pi * np.arange(32) / 32):
@@ -129,3 +132,30 @@ def window_strain(truth, frame, x, y, window=5, step=10):
     offsets = step * (np.arange(window) - window // 2)
     slope = sum(offset * truth(frame, x, y + offset)[1] for offset in offsets) / (offsets**2).sum()
     return slope + slope**2 / 2
+
+
+def band_strain():
+    """Between two pen dots, in each frame of a real video."""
+    with tempfile.TemporaryDirectory() as folder:
+        video = DATA / "after_test/video/band_crop.mp4"
+        subprocess.run(["ffmpeg", "-loglevel", "error", "-i", video, f"{folder}/f%04d.png"], check=True)
+        return analyze_folder(folder, [((77.4, 79.9), (93.4, 496.1))], field=False).series["g0_strain"]
+
+
+def real_neck():
+    """In the last frame: the part of the neck's points that are measured, and their highest eyy."""
+    last = analyze_folder(DATA / "necking_series").fields[-1]
+    neck = (last["x_px"] >= 80) & (last["x_px"] < 290) & (last["y_px"] >= 300) & (last["y_px"] < 420)
+    return np.isfinite(last["u_px"][neck]).mean(), np.nanmax(last["eyy"][neck])
+
+
+def real_crack_misses():
+    """How far the opening, by two points of the field and by a gauge, is from what OpenCV's ECC finds."""
+    ends = (145, 130), (145, 175)
+    run = analyze_folder(DATA / "crack_series", [ends], ["correlation.step=5"])
+    upper, lower = (
+        np.array([table["v_px"][(table["x_px"] == x) & (table["y_px"] == y)][0] for table in run.fields])
+        for x, y in ends
+    )
+    openings = np.array([abs(lower - upper), run.series["g0_length_px"][1:] - 45])
+    return openings - [1.87, 5.49, 7.24, 9.23, 11.34, 12.95]

@@ -10,9 +10,9 @@ pytestmark = pytest.mark.skipif(not challenge.DATA.is_dir(), reason="the public 
 @pytest.mark.parametrize(
     ("name", "interpolation", "bias", "scatter"),
     [
-        ("sample1_shift", "bspline3", 0.0005, 0.0011),
+        ("sample1_shift", "bspline3", 0.0004, 0.0011),
         ("sample1_shift", "bspline5", 0.0002, 0.0011),
-        ("sample3_shift", "bspline3", 0.0015, 0.0041),
+        ("sample3_shift", "bspline3", 0.0009, 0.0041),
     ],
 )
 def test_rigid_shifts(name, interpolation, bias, scatter):

@@ -52,6 +52,7 @@ def test_same_minimum(pair, interpolation, order, model, terms):
     before, after, paths = pair
     (table,) = challenge.analyze(
         paths,
+        correlation_subset=31,
         correlation_step=30,
         correlation_smoothing=0,
         correlation_interpolation=interpolation,

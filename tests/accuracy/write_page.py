@@ -6,13 +6,14 @@ import sys
 import challenge
 import matplotlib.pyplot as plt
 import numpy as np
+import specimens
 from harness import ROOT
 
 PAGE = """\
 # Measured accuracy
 
-`make accuracy` writes this page. It runs `gpuvisiond analyze` with default settings (31×31, affine, cubic
-B-spline) unless a row says otherwise. [method.md](method.md) explains the quantities.
+`make accuracy` writes this page. It runs `gpuvisiond analyze` with default settings
+unless a row says otherwise. [method.md](method.md) explains the quantities.
 
 The images are from the DIC Challenge of the Society for Experimental Mechanics and iDICs (Reu et al.,
 Exp. Mech. 58, 2018, and 62, 2022). They are not part of this project: `GPUVISION_DATA` names the folder that holds
@@ -59,6 +60,28 @@ Sample 14, amplitude 0.1 px. The mean of each column of points differs from the 
 Eleven frames of an open-hole tension test, subset 27, at the points of DICe's published solution; {dice_measured:.0%} of
 them are measured. The standard deviation of the difference is at most {dice_u:.4f} px in u and {dice_v:.4f} px in v on
 any frame.
+
+## Hard specimens
+
+Thirteen rendered sequences of 400×400 px with exact motion, on a seed that no threshold was chosen on: 1,369 points and up to 64
+gauges, with no mask. A result is *wrong* if it is `ok`, off by over 0.1 px, and off by over four times its `uncertainty`. Each
+figure is that of its worst frame. "Beside" is the share of points within 16 px of a crack or an edge that are within 0.05 px, and
+"false strain" the largest principal strain on material that has none.
+
+| Case | Wrong points; worst, px | Wrong gauges | Points measured | Gauges measured | Median claim / rms error | Beside | False strain |
+|---|---|---|---|---|---|---|---|
+{hard}
+
+The false strain beside a crack is that of slips of up to half a pixel, which noise can hide. On crazed paint the truth is the
+substrate's motion, and a subset that settles on one flake is wrong.
+
+## Real specimens
+
+| Images | Result |
+|---|---|
+| A tensile test to a neck (S. N. Olufsen, muDIC) | In the last frame {neck[0]:.1%} of the neck is measured, with a peak eyy of {neck[1]:.2f} |
+| A crack that grows from a notch (J. Yang, 2D_ALDIC) | Its opening, up to 13 px, is within {crack:.2f} px of what OpenCV's ECC finds, by the field and by a gauge |
+| A video of two pen dots on a band (Digital-Image-Correlation-Remastered) | Strains of {band[0]:.4f}, {band[1]:.4f} and {band[2]:.4f} where the dots' centroids give 0.048, 0.070 and 0.087; {band_lost} of 136 readings are lost |
 """
 
 SHIFTS = [
@@ -141,6 +164,37 @@ def dice(plot):
     return {"dice_measured": frames.measured.min(), "dice_u": frames.u.max(), "dice_v": frames.v.max()}
 
 
+def hard_specimens():
+    rows = []
+    for case in specimens.renderer().CASES:
+        name = case.__name__
+        figures, _ = specimens.score(*case(specimens.SEED))
+        broken = any(word in name for word in ("crack", "edge", "hole"))
+        strained = any(word in name for word in ("neck", "crazed"))
+        cells = [
+            f"`{name}`",
+            f"{figures['wrong']}; {figures['worst']:.2f}" if figures["wrong"] else "0",
+            f"{figures['wrong_gauges']}",
+            f"{figures['measured']:.0%}",
+            f"{figures['gauges']:.0%}",
+            f"{figures['overstated']:.1f}",
+            f"{figures['near']:.0%}" if broken else "",
+            "" if strained else f"{figures['strain']:.2%}",
+        ]
+        rows.append(f"| {' | '.join(cells)} |")
+    return {"hard": "\n".join(rows)}
+
+
+def real_specimens():
+    band = specimens.band_strain()
+    return {
+        "neck": specimens.real_neck(),
+        "crack": abs(specimens.real_crack_misses()).max(),
+        "band": band[[45, 90, 135]],
+        "band_lost": np.isnan(band).sum(),
+    }
+
+
 def main():
     if not challenge.DATA.is_dir():
         sys.exit(f"The public images are not in {challenge.DATA}; name their folder in GPUVISION_DATA.")
@@ -152,6 +206,8 @@ def main():
         | stars(plots["star"])
         | sines(plots["sine"])
         | dice(plots["dice"])
+        | hard_specimens()
+        | real_specimens()
     )
     for plot in plots.values():
         plot.legend(fontsize="small")

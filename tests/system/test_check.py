@@ -84,5 +84,5 @@ def test_sixteen_bits_that_are_not_clipped_pass(check):
 
 def test_more_noise_asks_for_a_larger_subset(check):
     result, daemon = check(still(noise=10))
-    assert result["recommended"]["subset"] > 31
+    assert result["recommended"]["subset"] > 31 and result["recommended"]["keep_auto"]
     assert daemon.status()["frames"]["acquired"] == 0

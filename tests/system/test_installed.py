@@ -8,14 +8,15 @@ import subprocess
 
 import fake_camera
 import machine as machines
+import numpy as np
 import pytest
-from harness import BUILD, ROOT, wait_for
+from harness import BUILD, DATA, ROOT, wait_for
 
 pytestmark = pytest.mark.skipif(not (ROOT / "Makefile").exists(), reason="packaging needs the source tree")
 
 SMALL = {"simulator": {"width": 192, "height": 160}, "backend": "cpu"}
 # Hold the programs as they are: these tests pack the build under test and never change it.
-FROZEN = [f"BUILD={os.path.relpath(BUILD, ROOT)}", "DEPS=0", "--assume-old=all"]
+FROZEN = [f"BUILD={os.path.relpath(BUILD, ROOT)}", "DEPS=0", "COMPILES=", "--assume-old=all"]
 
 
 def make(*arguments):
@@ -131,6 +132,17 @@ def test_service_measures_records_reloads_and_stops(installed):
     assert any(entry["_TRANSPORT"] == "journal" and "GPUVISION_EVENT" in entry for entry in entries)
     installed.must("systemctl stop gpuvisiond")
     assert unit_property(installed, "Result") == "success"
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="the public test images are absent")
+def test_the_installed_program_measures_real_images(installed):
+    for name, pattern in (("0", "*Reference*"), ("1", "*X0.50 Y0.50*")):
+        (image,) = (DATA / "sample3_shift").glob(pattern)
+        installed.receive(image, f"/tmp/{name}.tif")
+    installed.must("gpuvisiond analyze /tmp/0.tif /tmp/1.tif --out /tmp/tables")
+    table = np.genfromtxt(installed.must("cat /tmp/tables/1.csv").splitlines(), delimiter=",", names=True)
+    assert len(table) > 1000
+    assert abs(np.array([table["u_px"], table["v_px"]]) - 0.5).max() < 0.03
 
 
 def test_a_gige_camera_works_inside_the_sandbox(installed):
