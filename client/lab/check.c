@@ -23,9 +23,12 @@ static void show_check(const cJSON *reply) {
     cJSON_ArrayForEach(item, gv_json_at(reply, "check.figures")) {
         gv_print_row(gv_json_string(item, "label", ""), "%s", gv_json_string(item, "text", ""));
     }
-    gv_print_row("recommended", "gvctl set correlation.subset=%.0f correlation.step=%.0f",
-                 gv_json_number(reply, "check.recommended.subset", 0),
-                 gv_json_number(reply, "check.recommended.step", 0));
+    double step = gv_json_number(reply, "check.recommended.step", 0);
+    if (cJSON_IsTrue(gv_json_at(reply, "check.recommended.keep_auto")))
+        gv_print_row("recommended", "gvctl set correlation.step=%.0f", step);
+    else
+        gv_print_row("recommended", "gvctl set correlation.subset=%.0f correlation.step=%.0f",
+                     gv_json_number(reply, "check.recommended.subset", 0), step);
     puts(cJSON_IsTrue(gv_json_at(reply, "check.ready")) ? "\nNothing needs changing." : "\nTo change:");
     cJSON_ArrayForEach(item, gv_json_at(reply, "check.advice")) {
         g_autofree char *plain = gv_format_plain(cJSON_IsString(item) ? item->valuestring : "");

@@ -66,9 +66,8 @@ function addGauges(entry) {
 
 function addChannels(entry) {
   if (entry.run !== run || !entry.stress) return;
-  entry.gauges.forEach((name, i) =>
-    extend(curves, name, [inPercent(entry.strain[i]), entry.stress[0] ?? NaN]),
-  );
+  for (const [i, name] of entry.gauges.entries())
+    extend(curves, name, [inPercent(entry.strain[i]), entry.stress[0] ?? NaN]);
 }
 
 function addEvent({ type, level, message, time_ns }) {

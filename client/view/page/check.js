@@ -10,10 +10,11 @@ export async function showCheck() {
     ...(advice.length ? advice : ["Nothing needs changing."]).map((text) => element("li", {}, text)),
   );
   $("adopt").hidden = !recommended;
-  setText($("adopt"), `Use subset ${recommended?.subset} and step ${recommended?.step}`);
+  const subset = recommended?.keep_auto ? "auto" : recommended?.subset;
+  setText($("adopt"), `Use subset ${subset} and step ${recommended?.step}`);
   $("adopt").onclick = () => {
     $("findings").close();
-    attempt(() => change({ "correlation.subset": recommended.subset, "correlation.step": recommended.step }));
+    attempt(() => change({ "correlation.subset": subset, "correlation.step": recommended.step }));
   };
   $("findings").showModal();
 }

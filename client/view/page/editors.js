@@ -36,7 +36,9 @@ function choicesEditor(row) {
       ...boxes.map((box) => element("label", {}, box, box.value)),
     ),
     read: () => boxes.filter((box) => box.checked).map((box) => box.value),
-    write: (values) => boxes.forEach((box) => (box.checked = values.includes(box.value))),
+    write: (values) => {
+      for (const box of boxes) box.checked = values.includes(box.value);
+    },
   };
 }
 
@@ -69,7 +71,10 @@ function tableEditor(columns) {
       "div",
       {},
       ...cells,
-      removeButton("this entry", () => (line.remove(), changed())),
+      removeButton("this entry", () => {
+        line.remove();
+        changed();
+      }),
     );
     lines.append(line);
   };

@@ -14,7 +14,9 @@ export class Field {
     [this.rows, this.columns] = message.arrays[0].shape;
     this.measured = [];
     if (setting("correlation.description") !== "eulerian")
-      this.data.status.forEach((status, i) => status === OK && this.measured.push(i));
+      this.data.status.forEach((status, i) => {
+        if (status === OK) this.measured.push(i);
+      });
     this.motion = [this.data.u, this.data.v].map((values) => this.fitPlane(values));
     this.nearest = this.findNearest();
   }

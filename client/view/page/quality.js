@@ -35,4 +35,6 @@ function show() {
   $("saturated").className = known && saturated > TOO_SATURATED ? "bad" : "";
 }
 
-watch(["image", "status"], () => state.image && (timer ??= setTimeout(show, PERIOD_MS)));
+watch(["image", "status"], () => {
+  if (state.image) timer ??= setTimeout(show, PERIOD_MS);
+});

@@ -175,6 +175,10 @@ cJSON *gv_verdict(const gv_findings *findings, const gv_settings *settings) {
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         gv_json_put(result, numbers[i].path,
                     isfinite(numbers[i].value) ? cJSON_CreateNumber(numbers[i].value) : cJSON_CreateNull());
+    /* A size that is set stops subsets from fitting themselves, so clients offer it only to replace another.
+     */
+    gv_json_put(result, "recommended.keep_auto",
+                cJSON_CreateBool(!cJSON_IsNumber(gv_settings_json(settings, "correlation.subset"))));
     cJSON_AddBoolToObject(result, "still", gv_noise_floor_was_still(&findings->noise));
     add_figures(result, findings, settings);
     cJSON *advice = cJSON_AddArrayToObject(result, "advice");
