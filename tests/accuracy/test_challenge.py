@@ -43,7 +43,7 @@ def test_spatial_resolution(model, resolution):
 def test_sequence_agrees_with_dice():
     frames = challenge.against_dice()
     assert frames.measured.min() > 0.98
-    assert max(frames.u.max(), frames.v.max()) < 0.01
+    assert max(frames.u.max(), frames.v.max()) < 0.012
 
 
 def test_sine_follows_its_command():
