@@ -2,7 +2,7 @@
 #define GV_LANES 32
 #include "dic/group.cuh"
 
-#include "compute/dic/items.h"
+#include "compute/dic/kernel/items.h"
 
 void gv_cuda_prefilter(gv_queue *queue, const gv_prefilter_args *args);
 void gv_cuda_solve_briefly(gv_queue *queue, const gv_track *track, int count);

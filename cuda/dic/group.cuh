@@ -3,7 +3,7 @@
  * The includer defines GV_LANES, the size of a group. */
 #pragma once
 
-#include "compute/dic/interpolate.h"
+#include "compute/dic/kernel/interpolate.h"
 #include "launch.cuh"
 
 #define GV_GROUP static __device__ __forceinline__

@@ -1,6 +1,6 @@
 /* The separable prefilter. A thread filters a column down from registers; rows are then filtered across from
  * shared memory, so the frame is read and the plane written once. */
-#include "compute/dic/kernels.h"
+#include "compute/dic/kernel/kernels.h"
 #include "launch.cuh"
 
 namespace {

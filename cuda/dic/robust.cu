@@ -2,8 +2,8 @@
 #define GV_LANES 32
 #include "dic/group.cuh"
 
-#include "compute/dic/adapt.h"
-#include "compute/dic/rivals.h"
+#include "compute/dic/kernel/adapt.h"
+#include "compute/dic/kernel/rivals.h"
 
 #define KERNEL(name, arguments, grain)                                                                       \
     void gv_cuda_##name(gv_queue *queue, const arguments *args, int count) {                                 \

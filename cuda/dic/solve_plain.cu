@@ -3,7 +3,7 @@
 #define GV_LANES 8
 #include "dic/group.cuh"
 
-#include "compute/dic/solve.h"
+#include "compute/dic/kernel/solve.h"
 
 /* A narrow group takes four times as long over a step, and a launch lasts as long as its slowest subset. So
  * one that needs more steps than most is left pending, with its attempt saved for a whole warp to finish. */

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "compute/dic/kernels.h"
+#include "compute/dic/kernel/kernels.h"
 
 typedef struct {
     int radius;

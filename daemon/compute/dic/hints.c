@@ -1,6 +1,6 @@
 #include "compute/dic/hints.h"
 
-#include "compute/dic/grid.h"
+#include "compute/dic/kernel/grid.h"
 
 #include <complex.h>
 

@@ -1,7 +1,7 @@
 /* Turns feature matches into seeds. Host memory; any thread. */
 #pragma once
 
-#include "compute/dic/kernels.h"
+#include "compute/dic/kernel/kernels.h"
 #include "compute/match/matcher.h"
 
 /* A grid gets hints at the points nearest to matches; scattered `patches` each get one from the nearest

@@ -1,7 +1,7 @@
 /* A set of patches, laid out on the host for a tracker to copy. The creator owns it. Any thread. */
 #pragma once
 
-#include "compute/dic/kernels.h"
+#include "compute/dic/kernel/kernels.h"
 #include "compute/dic/region.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "compute/dic/region.h"
 
-#include "compute/dic/kernels.h"
+#include "compute/dic/kernel/kernels.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "compute/dic/tracker.h"
 
-#include "compute/dic/attempt.h"
-#include "compute/dic/constants.h"
+#include "compute/dic/kernel/attempt.h"
+#include "compute/dic/kernel/constants.h"
 #include "compute/dic/recovery.h"
 
 #include <libdeflate.h>

@@ -2,7 +2,7 @@
 #include "cpu/cpu.h"
 #include "cpu/dic/group.h"
 
-#include "compute/dic/items.h"
+#include "compute/dic/kernel/items.h"
 
 #define POINT_KERNEL(name, arguments) GV_CPU_FOR_EACH(name, arguments, gv_##name##_item, 1024)
 #define LANE_KERNEL(name, arguments, grain) GV_CPU_FOR_EACH(name, arguments, gv_##name##_item, grain)

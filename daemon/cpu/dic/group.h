@@ -2,7 +2,7 @@
  * has the same for the threads of a warp. */
 #pragma once
 
-#include "compute/dic/interpolate.h"
+#include "compute/dic/kernel/interpolate.h"
 #include "cpu/lanes.h"
 
 #define GV_GROUP GV_INLINE

@@ -1,5 +1,5 @@
 /* The separable prefilter, in tiles whose rows stay in the first-level cache. */
-#include "compute/dic/kernels.h"
+#include "compute/dic/kernel/kernels.h"
 #include "cpu/cpu.h"
 #include "cpu/lanes.h"
 

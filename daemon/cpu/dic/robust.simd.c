@@ -2,8 +2,8 @@
 #include "cpu/cpu.h"
 #include "cpu/dic/group.h"
 
-#include "compute/dic/adapt.h"
-#include "compute/dic/rivals.h"
+#include "compute/dic/kernel/adapt.h"
+#include "compute/dic/kernel/rivals.h"
 
 #define KERNEL(name, arguments, grain)                                                                       \
     GV_CPU_FOR_EACH(name, arguments, gv_##name##_item, grain)                                                \

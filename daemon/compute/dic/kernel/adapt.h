@@ -1,0 +1,195 @@
+/* Fits a suspect subset to the specimen, in the form that it had before or in a better one, and records the
+ * match. An item is a patch. Needs the back end's lane operations. */
+#pragma once
+
+#include "compute/dic/kernel/forms.h"
+
+/* The plain solver's match stands unless its uncertainty would rise by this factor, and to this many pixels.
+ */
+constexpr float GV_PLAIN_STANDS_WITHIN = 1.5F;
+constexpr float GV_PLAIN_STANDS_UNDER = 0.02F;
+/* It also stands if a form that is certain to this many pixels agrees with it to as many. Higher lets the
+ * start of a neck pass. */
+constexpr float GV_SAME_MATCH = 0.01F;
+/* A plain form does not clear it if its residual is this many times the weighted one. Lower keeps more
+ * subsets on the slow solver. */
+constexpr float GV_CLEARED_WITHIN = 1.25F;
+/* A match less certain than this, in pixels, is not reported; or than the second, where the misfit is even
+ * and the errors are therefore scatter. Higher reports the flanks of glare; lower loses the deepest part of a
+ * neck. */
+constexpr float GV_MOST_ADAPTED_UNCERTAINTY = 0.2F;
+constexpr float GV_MOST_EVEN_UNCERTAINTY = 0.35F;
+/* Even misfit that leaves this uncertainty has worn the reference out. Lower chains more links, each with its
+ * error. */
+constexpr float GV_WORN_UNCERTAINTY = 0.15F;
+
+/* The form that the subset took on the last frame. */
+GV_GROUP gv_fit gv_fit_as_before(const gv_problem *problem, gv_warp seed, gv_evidence *map) {
+    const gv_subset *subset = &problem->track->subsets[problem->index];
+    gv_fit fit = gv_fit_from(problem, seed, subset->curved ? GV_QUADRATIC_TERMS : problem->track->terms);
+    for (int k = GV_UXX; k < GV_MAX_PARAMETERS && problem->track->terms == GV_AFFINE_TERMS; k++)
+        fit.warp.p[k] = subset->bend[k - GV_UXX];
+    fit.cut = subset->cut;
+    fit.even = subset->even;
+    if (subset->strict) {
+        /* The first pass finds the brightness. */
+        gv_fit_converge(problem, &fit, 1);
+        fit.scale = subset->scale;
+        gv_fit_around_obstacle(problem, &fit, map);
+        return fit;
+    }
+    if (!gv_cut_exists(&fit.cut)) {
+        gv_fit_form(problem, &fit, subset->half, fit.terms, map);
+        return fit;
+    }
+    gv_fit_resize(problem, &fit, subset->half);
+    if (!gv_fit_converge(problem, &fit, GV_MOST_ROBUST_PASSES))
+        return fit;
+    /* The centre has been found on this side, and stays there unless the edge moves in on it. */
+    float misfit;
+    gv_cut edge = gv_fit_side(problem, &fit, map, &misfit);
+    float least = fminf(subset->cut.distance, GV_SURE_MARGIN * (float)map->stride);
+    if (fit.status == GV_STATUS_OK && gv_cut_exists(&edge) &&
+        edge.distance >= least - 0.5F * (float)map->stride &&
+        edge.distance > -GV_BLURRED_MARGIN * (float)map->stride)
+        gv_fit_appraise(problem, &fit, map, misfit);
+    return fit;
+}
+
+/* Hands the fit to the rules that every match must pass. True if the patch takes it. */
+GV_GROUP bool gv_fit_record(const gv_problem *problem, const gv_fit *fit, gv_attempt *attempt) {
+    attempt->warp = fit->warp;
+    attempt->zncc = fit->zncc;
+    attempt->contrast = gv_quotient(1, fit->gain);
+    attempt->level = fit->level;
+    attempt->iterations = fit->passes;
+    float most = fit->even ? GV_MOST_EVEN_UNCERTAINTY
+                 : gv_attempt_dazzled(problem->track, attempt, problem->constants, problem->track->terms)
+                     ? GV_MOST_UNEXPLAINED
+                     : GV_MOST_ADAPTED_UNCERTAINTY;
+    attempt->status = fit->variance < most * most   ? GV_STATUS_OK
+                      : fit->status == GV_STATUS_OK ? GV_STATUS_LOW_CORRELATION
+                                                    : fit->status;
+    gv_precision precision = {fit->residual, fit->variance, fit->weight / GV_CLEAN_WEIGHT};
+    precision.pixels = gv_fit_outliers(fit) < GV_FEW_OUTLIERS ? fit->pixels : precision.pixels;
+    return gv_attempt_record(problem->track, problem->index, attempt, precision, problem->constants,
+                             problem->track->terms, false);
+}
+
+GV_GROUP bool gv_fit_is_plain(const gv_problem *problem, const gv_fit *fit) {
+    return !fit->strict && !gv_cut_exists(&fit->cut) && fit->terms == problem->track->terms &&
+           fit->half == problem->track->textures[problem->index].half &&
+           gv_fit_outliers(fit) < GV_FEW_OUTLIERS;
+}
+
+GV_GROUP void gv_subset_take_form(gv_subset *subset, const gv_fit *fit) {
+    subset->cut = fit->cut;
+    subset->strict = fit->strict;
+    subset->scale = fit->scale / GV_ALIKE_RESIDUAL;
+    subset->half = (uint8_t)fit->half;
+    subset->curved = fit->terms == GV_QUADRATIC_TERMS;
+    for (int k = GV_UXX; k < GV_MAX_PARAMETERS; k++)
+        subset->bend[k - GV_UXX] = fit->warp.p[k];
+}
+
+/* Runs against the working reference, if there is one, and then against the original. */
+GV_GROUP void gv_adapt_item(const gv_track *track, int index) {
+    gv_subset *subset = &track->subsets[index];
+    gv_point_state *state = &track->states[index];
+    if (!subset->suspect)
+        return;
+    bool relayed = !track->working && state->relayed;      /* from the working reference */
+    bool matched = state->fit == GV_STATUS_OK && !relayed; /* by the plain solver */
+    if ((subset->checked && !relayed) ||
+        (track->working && (!state->anchored || (matched && !state->on_anchor))))
+        return;
+    gv_problem problem = {
+        track, index, gv_shape_of(track, index), gv_constants_of(track, index, track->terms, false), 0, 0};
+    gv_attempt attempt = {};
+    gv_warp seed = gv_warp_load(relayed ? track->warps : track->seeds, index, track->terms);
+    attempt.via = track->working ? gv_anchor_via(track, index, seed) : index;
+    if (attempt.via < 0 || problem.constants[GV_CONSTANT_ENERGY] == 0)
+        return;
+    if (track->working)
+        seed = gv_anchor_part(track, index, attempt.via, seed);
+
+    if (track->working)
+        problem.chained = track->anchors[attempt.via].sigma;
+    if (relayed)
+        problem.give_up = gv_original_least_zncc(state, problem.constants);
+    gv_evidence map;
+    gv_fit before = gv_fit_from(&problem, seed, track->terms);
+    if (subset->adapted || relayed)
+        before = gv_fit_as_before(&problem, seed, &map);
+    bool kept = relayed ||
+                (subset->rest > 0 &&
+                 ((subset->even && !subset->curved) ||
+                  (!subset->amid_even && (gv_cut_exists(&before.cut) ||
+                                          gv_root(before.residual) < GV_CLEARED_UNTIL * subset->cleared))) &&
+                 before.variance < GV_KEPT_UNTIL * subset->variance);
+
+    gv_fit_add_doubt(&before, subset->doubt);
+    gv_fit fit = before;
+    if (!kept)
+        gv_fit_best(&problem, &seed, &fit, &map);
+    /* Paint does not heal: a size that it has needed is kept, so that each new reference adds less error. */
+    if (subset->even && gv_fit_valid(&before) && before.half > fit.half && fit.terms == before.terms &&
+        !gv_cut_exists(&fit.cut) && gv_fit_mismatch(&before) < GV_EVEN_RESIDUAL * gv_fit_mismatch(&fit))
+        fit = before;
+    /* A side, or a neck, that was found is not in doubt for one frame on which the search misses it. */
+    if (!gv_fit_valid(&fit) && !subset->amid_even && gv_fit_valid(&before) &&
+        (gv_cut_exists(&before.cut)
+             ? gv_fit_adequate(&before)
+             : before.half < track->half_subset && fit.status == GV_STATUS_LOW_CORRELATION))
+        fit = before;
+
+    if (!gv_lane_leads())
+        return;
+    bool plain =
+        gv_fit_is_plain(&problem, &fit) && subset->brightest == 0 && gv_fit_adequate(&fit) &&
+        gv_root(fit.variance) <
+            fmaxf(GV_PLAIN_STANDS_UNDER,
+                  GV_PLAIN_STANDS_WITHIN * gv_root(gv_match_variance(track, gv_quotient(1, fit.gain),
+                                                                     fit.residual, problem.constants)));
+    subset->attempted = false;
+    /* A few dropped pixels can have pulled the plain solver's match. */
+    plain &= !matched || state->residual < GV_CLEARED_WITHIN * gv_root(fit.residual);
+    /* Whatever the form, it is not worth its cost if it finds the same. */
+    gv_point plain_shift = {seed.p[GV_U], seed.p[GV_V]};
+    bool same = !gv_cut_exists(&fit.cut) &&
+                fmaxf(fit.variance, gv_fit_gap(&fit, plain_shift)) < GV_SAME_MATCH * GV_SAME_MATCH &&
+                subset->brightest == 0;
+    if (matched && (plain || same) && !subset->again && state->on_anchor == track->working) {
+        /* The plain solver's match stands, so that results do not jump between the two. */
+        subset->checked = true, subset->adapted = subset->even = false;
+        subset->cleared = fmaxf(subset->cleared, state->residual), subset->rest = GV_KEPT_FRAMES;
+        return;
+    }
+    if (!relayed)
+        state->fit = GV_STATUS_LOW_CORRELATION;
+    bool taken = gv_fit_record(&problem, &fit, &attempt);
+    state->pending = false;
+    state->relayed &= track->policy != GV_REFERENCE_PREVIOUS;
+    if (!taken) {
+        int tries = track->working || relayed                    ? 0
+                    : fit.status == GV_STATUS_OUTLIER && matched ? GV_MOST_TRIES
+                                                                 : 1;
+        subset->tries += tries;
+        subset->refusals += matched ? tries : 0;
+        return;
+    }
+    gv_subset_take_form(subset, &fit);
+    /* The weights hide wear from the ZNCC. A newer reference is wanted well before the match is too
+     * uncertain. */
+    if (fit.even)
+        state->decay = fmaxf(state->decay,
+                             state->decay_limit * fit.variance / (GV_WORN_UNCERTAINTY * GV_WORN_UNCERTAINTY));
+    bool lost = !matched && !relayed && !subset->adapted;
+    subset->checked = true, subset->adapted = !plain;
+    subset->rescued |= lost;
+    if (!kept || plain)
+        subset->cleared = plain ? 0 : gv_root(fit.residual);
+    if (!kept)
+        subset->even = fit.even, subset->variance = fit.variance - fit.doubt, subset->doubt = fit.doubt,
+        subset->rest = GV_KEPT_FRAMES;
+}
