@@ -71,6 +71,7 @@ def environment_of(job, scratch):
         environment.update(
             GPUVISION_SANITIZER=job.sanitizer,
             ASAN_OPTIONS=common,
+            LSAN_OPTIONS=f"suppressions={ROOT}/tests/lsan.supp:print_suppressions=0",
             UBSAN_OPTIONS=f"{common}:print_stacktrace=1",
             TSAN_OPTIONS=f"{common}:suppressions={ROOT}/tests/tsan.supp",
             G_SLICE="always-malloc",

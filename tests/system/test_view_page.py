@@ -295,9 +295,10 @@ def test_a_test_is_run_charted_and_recorded(start_daemon, open_page, tmp_path):
 
     page.click("#check")
     wait_for(lambda: "speckle" in page.text("#findings[open]").lower())
-    subset = int(page.text("#adopt").split()[2])
+    _, _, subset, _, _, step = page.text("#adopt").split()
     page.click("#adopt")
-    wait_for(lambda: wait_setting(daemon, "correlation", "subset") == subset)
+    wait_for(lambda: wait_setting(daemon, "correlation", "step") == int(step))
+    assert subset == wait_setting(daemon, "correlation", "subset") == "auto"
     page.click("#stop")
     daemon.wait_state("stopped")
 
