@@ -14,7 +14,7 @@ test: ## run the tests, plain and under sanitizers (ONLY=word picks files, SANIT
 # nvcc gets GCC 13 as its host compiler too. One card is enough to show that the sources compile.
 OLDEST_TOOLS = $(abspath $(BUILD))/conda-gcc13/bin/$(shell uname -m)-conda-linux-gnu-
 oldest: $(BUILD)/conda-gcc13/ready ## build with GCC 13, as GPU hosts do, and run the kernel tests
-	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/gcc13 CC='$(OLDEST_TOOLS)gcc --sysroot=/' CUDA_ARCHS=90 \
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/gcc13 CC='$(OLDEST_TOOLS)gcc --sysroot=/ -B/usr/lib/$(shell uname -m)-linux-gnu' CUDA_ARCHS=90 \
 	    CUDA_HOST_CXX=$(OLDEST_TOOLS)g++ NVCCFLAGS='-Xcompiler --sysroot=/' CFLAGS='-O2 -Werror' all test-programs
 	@$(PYTHON) tests/run.py --build $(BUILD)/gcc13 --jobs $(JOBS) kernels/ unit/
 

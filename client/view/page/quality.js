@@ -36,5 +36,5 @@ function show() {
 }
 
 watch(["image", "status"], () => {
-  if (state.image) timer ??= setTimeout(show, PERIOD_MS);
+  if (state.image && timer === null) timer = setTimeout(show, PERIOD_MS);
 });
