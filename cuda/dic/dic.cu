@@ -55,7 +55,7 @@ __device__ __forceinline__ void finish_slow_subsets(const gv_track *track, int f
 
 /* Narrow groups waste less, but only a whole warp for each subset fills the GPU when there are few. */
 void solve_plain(gv_queue *queue, const gv_track *track, int count) {
-    if (track->waiting < 48 * gv_cuda_multiprocessors(gv_queue_backend(queue))) {
+    if (track->leading || track->waiting < 48 * gv_cuda_multiprocessors(gv_queue_backend(queue))) {
         gv_cuda_for_each_group<gv_track, gv_solve_plain_item, 4>(queue, track, count);
         return;
     }

@@ -122,6 +122,9 @@ GV_GROUP void gv_lane_store(float *first, float value) {
 GV_GROUP float gv_lane_gather(const float *base, int index) {
     return gv_lane_read(base + index);
 }
+GV_GROUP float gv_lane_pick(const float *vectors, int which) {
+    return vectors[which];
+}
 GV_GROUP const float *gv_lane_address_apart(const float *base, int offset, gv_lane_offsets *) {
     return base + offset;
 }

@@ -12,6 +12,8 @@ enum {
     TILE_MULTIPLE = 32, /* the widest vector of lanes */
     MOST_TILES = 1 << 17,
     STEPS_BETWEEN_CHECKS = 4, /* of tiled patches, on a GPU */
+    LEADERS_ATTEMPTS = 2,
+ LEAST_LEADER_SPACING = 2, /* points */
     MOST_RESCUES = 4,         /* rounds in a row that only the adaptive solver gains ground in */
     MOST_ROUNDS = 60000,      /* what a point's `round` can count */
 };
@@ -53,6 +55,7 @@ static void allocate(gv_tracker *tracker) {
     track->patches = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_patch, count);
     track->rivals = gv_arena_array(arena, GV_MEMORY_DEVICE, float, count);
     track->samples = gv_arena_array(arena, GV_MEMORY_DEVICE, gv_sample, count);
+    track->claims = gv_arena_array(arena, GV_MEMORY_DEVICE, float, count);
     track->seeds = gv_arena_array(arena, GV_MEMORY_DEVICE, float, warps);
     track->warps = gv_arena_array(arena, GV_MEMORY_DEVICE, float, warps);
     track->history = gv_arena_array(arena, GV_MEMORY_DEVICE, float, warps);
@@ -211,17 +214,22 @@ static bool solve_tiled(gv_tracker *tracker, const gv_track *track, GError **err
     return true;
 }
 
+static int items(const gv_track *track) {
+    return track->leading ? gv_div_up(track->grid.columns, track->node_side) * gv_div_up(track->grid.rows, track->node_side)
+                          : track->count;
+}
+
 static bool solve_pass(gv_tracker *tracker, bool working, GError **error) {
     const gv_scene *scene = tracker->scene;
     const gv_track *track = aim(tracker, working);
     if (track->tiles > 0)
         return solve_tiled(tracker, track, error);
     if (tracker->plain && tracker->memory.anchored == 0)
-        scene->kernels->solve_plain(scene->queue, track, track->count);
+        scene->kernels->solve_plain(scene->queue, track, items(track));
     else if (track->terms == GV_AFFINE_TERMS)
-        scene->kernels->solve_affine(scene->queue, track, track->count);
+        scene->kernels->solve_affine(scene->queue, track, items(track));
     else
-        scene->kernels->solve_quadratic(scene->queue, track, track->count);
+        scene->kernels->solve_quadratic(scene->queue, track, items(track));
     return true;
 }
 
@@ -266,7 +274,7 @@ bool gv_tracker_judge(gv_tracker *tracker, bool with_report, GError **error) {
     gv_range_pop(scene->queue);
     if (with_report)
         report(tracker);
-    tracker->track.judged = true;
+    tracker->track.judged = true, tracker->track.early = false;
     return count_flags(tracker, tracker->tally, error);
 }
 
@@ -279,8 +287,9 @@ static bool spread(gv_tracker *tracker, GError **error) {
         if (!count_flags(tracker, tally, error) ||
             (tally[GV_TALLY_PENDING] > 0 && !gv_tracker_attempt(tracker, tally[GV_TALLY_PENDING], error)))
             return false;
+        track->grown = !track->early;
     }
-    return track->judged || gv_tracker_judge(tracker, false, error);
+    return true;
 }
 
 static bool judge_again(gv_tracker *tracker, GError **error) {
@@ -292,8 +301,8 @@ bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
     int rescues = 0;
     do {
         int round = tracker->track.round;
-        if (!spread(tracker, error))
-            return false;
+        if (!spread(tracker, error) || (!tracker->track.judged && !gv_tracker_judge(tracker, false, error)))
+ return false;
         /* With no seed to try, the adaptive solver's finds still wait for a judgement. */
         if (tracker->track.round == round && tracker->tally[GV_TALLY_PENDING] > 0 &&
             !judge_again(tracker, error))
@@ -302,17 +311,33 @@ bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
     return true;
 }
 
+/* The leaders count as solved in the same round as the rest. */
+static void lead(gv_tracker *tracker) {
+    const gv_scene *scene = tracker->scene;
+    gv_track *track = &tracker->track;
+    for (int attempt = 0; attempt < LEADERS_ATTEMPTS; attempt++) {
+        track->leading = true;
+        gv_tracker_attempt(tracker, items(track), nullptr);
+        track->round--;
+        track->leading = attempt + 1 < LEADERS_ATTEMPTS;
+        scene->kernels->follow(scene->queue, track, items(track));
+    }
+}
+
 bool gv_tracker_start(gv_tracker *tracker, GError **error) {
     const gv_scene *scene = tracker->scene;
     gv_track *track = &tracker->track;
     if (scene->description == GV_EULERIAN)
         prepare(tracker, false);
     track->round = 1;
+    track->early = true, track->grown = false;
     track->cold = tracker->memory.best_ok == 0;
     track->seeding = scene->params.start != GV_START_PREDICTED ? GV_SEED_GIVEN
                      : track->cold                             ? GV_SEED_NONE
                                                                : GV_SEED_PREDICTED;
     scene->kernels->predict(scene->queue, track, track->count);
+    if (track->seeding == GV_SEED_PREDICTED && track->grid.columns > 0 && track->node_side >= LEAST_LEADER_SPACING)
+        lead(tracker);
     return track->seeding == GV_SEED_NONE || gv_tracker_attempt(tracker, track->count, error);
 }
 
@@ -320,7 +345,7 @@ bool gv_tracker_finish(gv_tracker *tracker, GError **error) {
     const int *tally = tracker->tally;
     /* A GPU reports at once, and again if more is found; that is cheaper than waiting for it twice. */
     bool early = on_gpu(tracker);
-    if (!gv_tracker_judge(tracker, early, error))
+    if ((tracker->track.seeding == GV_SEED_PREDICTED && !spread(tracker, error)) || !gv_tracker_judge(tracker, early, error))
         return false;
     if (tracker->scene->partial && tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE]) {
         gv_scene_complete(tracker->scene);

@@ -166,6 +166,11 @@ GV_GROUP const float *gv_lane_along(const float *base, gv_ilane starts, int coun
     return (const float *)room->of;
 }
 
+/* Each lane's own element of the vector that it chooses. */
+GV_GROUP gv_lane gv_lane_pick(const gv_lane *vectors, gv_ilane which) {
+    return gv_lane_gather((const float *)vectors, which * GV_LANES + gv_lane_to_int(gv_lane_ramp()));
+}
+
 /* Of positive values, to within 0.06, and true on average. */
 GV_GROUP gv_lane gv_lane_log2(gv_lane value) {
     return __builtin_convertvector((gv_ilane)value, gv_lane) * 0x1p-23F - 126.943F;

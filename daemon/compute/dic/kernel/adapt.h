@@ -19,6 +19,8 @@ constexpr float GV_CLEARED_WITHIN = 1.25F;
  * neck. */
 constexpr float GV_MOST_ADAPTED_UNCERTAINTY = 0.2F;
 constexpr float GV_MOST_EVEN_UNCERTAINTY = 0.35F;
+/* Paint that has been strained by this much counts as worn, whatever the subsets around show. */
+constexpr float GV_WEARING_STRAIN = 0.15F;
 /* Even misfit that leaves this uncertainty has worn the reference out. Lower chains more links, each with its
  * error. */
 constexpr float GV_WORN_UNCERTAINTY = 0.15F;
@@ -57,13 +59,13 @@ GV_GROUP gv_fit gv_fit_as_before(const gv_problem *problem, gv_warp seed, gv_evi
 }
 
 /* Hands the fit to the rules that every match must pass. True if the patch takes it. */
-GV_GROUP bool gv_fit_record(const gv_problem *problem, const gv_fit *fit, gv_attempt *attempt) {
+GV_GROUP bool gv_fit_record(const gv_problem *problem, const gv_fit *fit, bool worn, gv_attempt *attempt) {
     attempt->warp = fit->warp;
     attempt->zncc = fit->zncc;
     attempt->contrast = gv_quotient(1, fit->gain);
     attempt->level = fit->level;
     attempt->iterations = fit->passes;
-    float most = fit->even ? GV_MOST_EVEN_UNCERTAINTY
+    float most = worn ? GV_MOST_EVEN_UNCERTAINTY
                  : gv_attempt_dazzled(problem->track, attempt, problem->constants, problem->track->terms)
                      ? GV_MOST_UNEXPLAINED
                      : GV_MOST_ADAPTED_UNCERTAINTY;
@@ -123,12 +125,13 @@ GV_GROUP void gv_adapt_item(const gv_track *track, int index) {
         before = gv_fit_as_before(&problem, seed, &map);
     bool kept = relayed ||
                 (subset->rest > 0 &&
-                 ((subset->even && !subset->curved) ||
+                 ((subset->even && !subset->curved && !(subset->half == track->textures[index].half && gv_outgrown_by_neighbours(track, index, subset->half) && subset->verdicts == 0)) ||
                   (!subset->amid_even && (gv_cut_exists(&before.cut) ||
                                           gv_root(before.residual) < GV_CLEARED_UNTIL * subset->cleared))) &&
                  before.variance < GV_KEPT_UNTIL * subset->variance);
 
-    gv_fit_add_doubt(&before, subset->doubt);
+    /* What was in doubt grows with the misfit. */
+    gv_fit_add_doubt(&before, subset->doubt * (subset->cleared > 0 ? fmaxf(gv_quotient(before.residual, subset->cleared * subset->cleared), 1) : 1));
     gv_fit fit = before;
     if (!kept)
         gv_fit_best(&problem, &seed, &fit, &map);
@@ -167,29 +170,34 @@ GV_GROUP void gv_adapt_item(const gv_track *track, int index) {
     }
     if (!relayed)
         state->fit = GV_STATUS_LOW_CORRELATION;
-    bool taken = gv_fit_record(&problem, &fit, &attempt);
+    gv_warp last = gv_warp_load(track->history, index, track->terms);
+    bool worn = fit.even || (!gv_cut_exists(&fit.cut) && gv_largest_strain(&last) > GV_WEARING_STRAIN);
+    bool taken = gv_fit_record(&problem, &fit, worn, &attempt);
     state->pending = false;
     state->relayed &= track->policy != GV_REFERENCE_PREVIOUS;
     if (!taken) {
-        int tries = track->working || relayed                    ? 0
-                    : fit.status == GV_STATUS_OUTLIER && matched ? GV_MOST_TRIES
-                                                                 : 1;
+        int tries = track->working || relayed ? 0 : fit.status == GV_STATUS_OUTLIER ? GV_MOST_TRIES : 1;
         subset->tries += tries;
-        subset->refusals += matched ? tries : 0;
+        subset->refusals += matched || fit.status == GV_STATUS_OUTLIER ? gv_max(tries, track->working) : 0;
         return;
     }
+    bool same_form = subset->adapted && subset->half == fit.half && subset->even == fit.even &&
+                     subset->curved == (fit.terms == GV_QUADRATIC_TERMS) && gv_cut_exists(&subset->cut) == gv_cut_exists(&fit.cut);
+    subset->refusals += !kept;
     gv_subset_take_form(subset, &fit);
     /* The weights hide wear from the ZNCC. A newer reference is wanted well before the match is too
      * uncertain. */
-    if (fit.even)
-        state->decay = fmaxf(state->decay,
+    if (worn)
+ state->decay = fmaxf(state->decay,
                              state->decay_limit * fit.variance / (GV_WORN_UNCERTAINTY * GV_WORN_UNCERTAINTY));
     bool lost = !matched && !relayed && !subset->adapted;
     subset->checked = true, subset->adapted = !plain;
     subset->rescued |= lost;
     if (!kept || plain)
         subset->cleared = plain ? 0 : gv_root(fit.residual);
-    if (!kept)
-        subset->even = fit.even, subset->variance = fit.variance - fit.doubt, subset->doubt = fit.doubt,
-        subset->rest = GV_KEPT_FRAMES;
+    if (kept)
+        return;
+    subset->even = fit.even, subset->variance = fit.variance - fit.doubt, subset->doubt = fit.doubt;
+    subset->verdicts = (uint8_t)(same_form ? gv_min(subset->verdicts + 1, GV_MOST_VERDICTS) : 0);
+    subset->rest = (uint8_t)(GV_KEPT_FRAMES << subset->verdicts);
 }

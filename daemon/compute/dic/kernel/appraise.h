@@ -94,6 +94,13 @@ GV_GROUP float gv_fit_foreign_misfit(const gv_problem *problem, const gv_fit *fi
     return fmaxf(misfit - GV_INTERPOLATION_MISFIT, 0) * fminf(gv_quotient(usual, gv_root(fit->pixels)), 1);
 }
 
+/* Of the displacement, were the form right. */
+GV_GROUP float gv_fit_noise_variance(const gv_problem *problem, const gv_fit *fit) {
+    const gv_track *track = problem->track;
+    return gv_quotient(fit->spread, gv_constants_spread(track, problem->constants, track->terms)) *
+           gv_match_variance(track, gv_quotient(1, fit->gain), fit->residual, problem->constants);
+}
+
 GV_GROUP void gv_fit_give_variance(const gv_problem *problem, gv_fit *fit, float misfit) {
     const gv_track *track = problem->track;
     const float *constants = problem->constants;
@@ -105,7 +112,7 @@ GV_GROUP void gv_fit_give_variance(const gv_problem *problem, gv_fit *fit, float
     /* A curved or one-sided fit passes more of the misfit on to the centre, as it does of noise. */
     fit->unmodelled = GV_ERROR_OVER_MISFIT * GV_ERROR_OVER_MISFIT * misfit * gv_fit_leverage(problem, fit);
     fit->variance =
-        fmaxf(spread * gv_match_variance(track, gv_quotient(1, fit->gain), fit->residual, constants),
+        fmaxf(gv_fit_noise_variance(problem, fit),
               noise + fit->unmodelled +
                   GV_ERROR_OVER_MISFIT * GV_ERROR_OVER_MISFIT * gv_fit_foreign_misfit(problem, fit) *
                       gv_fit_leverage(problem, fit));

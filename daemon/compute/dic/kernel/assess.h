@@ -11,6 +11,7 @@ constexpr float GV_SIGNIFICANCE = 6.0F;
 /* A subset grows until it holds this many speckles, and noise moves it by less than this many pixels. Asking
  * more costs detail, and time. */
 constexpr float GV_ENOUGH_SPECKLES = 12.0F;
+constexpr float GV_ENOUGH_TO_ONE_SIDE = 18.0F; /* as at an edge, where growing would only blur */
 constexpr float GV_WANTED_UNCERTAINTY = 0.03F;
 /* The variance of noise is taken as up to this many times what the finest detail shows, which is a rough
  * figure. Compression removes that detail, so up to this part of the brightness is always believed. */
@@ -127,7 +128,7 @@ GV_INLINE void gv_choose_size(const gv_track *track, int index, const float *con
     /* Gradients that noise could explain give no reason to grow: they are either noise, or very fine speckle.
      */
     bool enough = area && (!textured ||
-                           (gradients->speckles >= GV_ENOUGH_SPECKLES && offset < GV_MOST_GROWN_OFFSET &&
+                           (gradients->speckles >= (offset < GV_MOST_GROWN_OFFSET ? GV_ENOUGH_SPECKLES : GV_ENOUGH_TO_ONE_SIDE) &&
                             2 * gv_likely_noise(track, index, constants) * constants[GV_CONSTANT_VARIANCE] <
                                 GV_WANTED_UNCERTAINTY * GV_WANTED_UNCERTAINTY));
     if (area || (mark && texture->fallback == 0))

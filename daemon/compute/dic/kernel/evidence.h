@@ -26,7 +26,7 @@ enum { GV_MAP_SIDE = 32, GV_MAP_STRIPS = GV_MAP_SIDE / GV_LANES };
 typedef struct {
     gv_lane rows[GV_MAP_STRIPS][GV_MAP_SIDE];
     gv_rectangle box;
-    int stride, strips, height;
+    int stride, strips, width, height;
 } gv_evidence;
 
 GV_GROUP gv_lane gv_evidence_columns(const gv_evidence *map, int strip) {
@@ -99,7 +99,8 @@ GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, 
     int longest = gv_max(box.width, box.height);
     map->box = box;
     map->stride = gv_div_up(longest, GV_MAP_SIDE);
-    map->strips = gv_div_up(gv_div_up(box.width, map->stride), GV_LANES);
+    map->width = gv_div_up(box.width, map->stride);
+    map->strips = gv_div_up(map->width, GV_LANES);
     map->height = gv_div_up(box.height, map->stride);
     for (int strip = 0; strip < map->strips; strip++)
         for (int row = 0; row < map->height; row++)
@@ -114,8 +115,9 @@ GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, 
         const gv_sampler shared = reader.sampler;
         gv_lane target[GV_MAP_STRIPS][GV_MAP_SIDE];
         for (int strip = 0; strip < map->strips; strip++) {
-            gv_lane columns = gv_evidence_columns_within(map, strip);
-            gv_sample_rows(&shared, &columns, box.y, map->stride, map->height, target[strip], reader.kind);
+            gv_rectangle block = {box.x + strip * GV_LANES * map->stride, box.y,
+                                  gv_min(GV_LANES, map->width - strip * GV_LANES), map->height};
+            gv_sample_rows(&shared, block, map->stride, map->stride, target[strip], reader.kind);
         }
         for (int top = 0; top < map->height; top += side) {
             gv_cells cells = {};
@@ -140,39 +142,52 @@ GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, 
                        0.5F * (1 - by_chance) * gv_lane_sum(totals.slopes));
 }
 
-/* The evidence that a cut leaves out, fading to nothing `reach` samples from a point. */
-GV_APART float gv_evidence_sum(const gv_evidence *map, gv_cut cut, gv_point about, float reach) {
-    gv_lane sum = gv_lane_all(0), zero = sum;
-    float stride = (float)map->stride, fading = gv_quotient(1, reach * stride * reach * stride);
-    for (int strip = 0; strip < map->strips; strip++) {
-        gv_lane x = gv_evidence_columns(map, strip), across = 1.0F - fading * (x - about.x) * (x - about.x);
-        float y = (float)map->box.y;
-        for (int row = 0; row < map->height; row++, y += stride) {
-            gv_lane weight = gv_lane_max(across - fading * (y - about.y) * (y - about.y), zero);
-            sum += gv_lane_select(gv_cut_keeps(&cut, x, y), zero, weight * weight * map->rows[strip][row]);
-        }
-    }
+GV_GROUP gv_lane gv_evidence_faded(const gv_evidence *map, int strip, int row, gv_point about, float reach) {
+    gv_lane x = gv_evidence_columns(map, strip) - about.x;
+    float y = (float)(map->box.y + row * map->stride) - about.y, pixels = reach * (float)map->stride;
+    float fading = gv_quotient(1, pixels * pixels);
+    gv_lane weight = gv_lane_max(1.0F - fading * x * x - fading * y * y, gv_lane_all(0));
+    return weight * weight * map->rows[strip][row];
+}
+
+/* The evidence about a point, fading to nothing at `reach`. All three are in samples. */
+GV_APART float gv_evidence_near(const gv_evidence *map, float x, float y, float reach) {
+    gv_point about = {x * (float)map->stride, y * (float)map->stride};
+    float middle = y - gv_quotient((float)map->box.y, (float)map->stride);
+    gv_lane sum = gv_lane_all(0);
+    for (int strip = 0; strip < map->strips; strip++)
+        for (int row = gv_max((int)(middle - reach), 0); row < gv_min((int)(middle + reach) + 1, map->height); row++)
+            sum += gv_evidence_faded(map, strip, row, about, reach);
     return gv_lane_sum(sum);
 }
 
-GV_GROUP float gv_evidence_near(const gv_evidence *map, float x, float y, float reach) {
-    const gv_cut everything = {0, 0, -1};
-    gv_point about = {x * (float)map->stride, y * (float)map->stride};
-    return gv_evidence_sum(map, everything, about, reach);
-}
-
 typedef struct {
+    gv_lane above[GV_MAP_STRIPS][GV_MAP_SIDE + 1]; /* the faded evidence of a column's rows before each */
     gv_cut cut;
     float shed;
 } gv_cut_search;
+
+/* The evidence that a cut leaves out. */
+GV_GROUP float gv_cut_loses(const gv_evidence *map, const gv_cut_search *search, gv_cut cut) {
+    float slope = copysignf(fmaxf(fabsf(cut.y), 1e-5F), cut.y);
+    float by_row = gv_quotient(1, slope * (float)map->stride);
+    gv_lane sum = gv_lane_all(0);
+    for (int strip = 0; strip < map->strips; strip++) {
+        gv_lane crossing =
+            by_row * (cut.distance - slope * (float)map->box.y - cut.x * gv_evidence_columns(map, strip));
+        gv_lane rows = gv_lane_min(gv_lane_max(crossing + 1.0F, gv_lane_all(0)), gv_lane_all((float)map->height));
+        gv_lane above = gv_lane_pick(search->above[strip], gv_lane_to_int(rows));
+        sum += slope > 0 ? search->above[strip][map->height] - above : above;
+    }
+    return gv_lane_sum(sum);
+}
 
 /* Tries a cut, turned from a direction by the angle whose tangent is `turn`. */
 GV_GROUP void gv_cut_try(const gv_evidence *map, gv_cut_search *best, gv_cut from, float turn,
                          float distance) {
     float scale = gv_quotient(1, gv_root(1 + turn * turn));
     gv_cut cut = {scale * (from.x - turn * from.y), scale * (from.y + turn * from.x), distance};
-    gv_point centre = {0, 0};
-    float shed = -gv_evidence_sum(map, cut, centre, GV_EVIDENCE_REACH);
+    float shed = -gv_cut_loses(map, best, cut);
     if (shed > best->shed)
         best->cut = cut, best->shed = shed;
 }
@@ -180,7 +195,15 @@ GV_GROUP void gv_cut_try(const gv_evidence *map, gv_cut_search *best, gv_cut fro
 /* The best cut near `guess`, which may be none, or else `anywhere`. None if no cut sheds enough. */
 GV_APART gv_cut gv_cut_find(const gv_evidence *map, gv_cut guess, bool anywhere) {
     enum { DIRECTIONS = 8, DISTANCES = 4, ROUNDS = 4 };
-    gv_cut_search best = {{}, -INFINITY};
+    const gv_cut none = {};
+    const gv_point centre = {0, 0};
+    gv_cut_search best;
+    best.cut = none, best.shed = -INFINITY;
+    for (int strip = 0; strip < map->strips; strip++) {
+        gv_lane sum = best.above[strip][0] = gv_lane_all(0);
+        for (int row = 0; row < map->height; row++)
+            best.above[strip][row + 1] = sum += gv_evidence_faded(map, strip, row, centre, GV_EVIDENCE_REACH);
+    }
     float stride = (float)map->stride, turn = 0.2F, shift = 2 * stride;
     if (gv_cut_exists(&guess))
         gv_cut_try(map, &best, guess, 0, guess.distance);
@@ -201,7 +224,6 @@ GV_APART gv_cut gv_cut_find(const gv_evidence *map, gv_cut guess, bool anywhere)
                        best.cut.distance + (k < 2 ? 0 : sense * shift));
         }
     }
-    const gv_cut none = {};
     return best.shed > GV_LEAST_SHED ? best.cut : none;
 }
 

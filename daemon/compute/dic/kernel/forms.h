@@ -14,6 +14,9 @@ constexpr float GV_MOST_UNEXPLAINED_PART = 0.35F;
 constexpr float GV_EVEN_PART = 0.05F;
 constexpr float GV_EVEN_PART_IF_STILL = 0.25F; /* for one whose cells show no motion */
 constexpr float GV_MOST_UNEXPLAINED_IF_EVEN = 0.15F;
+/* Nor is it even if a subset around is strained otherwise, by this many times the motion that would explain
+ * the residual: that is a neck. Flakes give up to 2. */
+constexpr float GV_BEND_OVER_MISFIT = 5.0F;
 /* A subset around that is still moving, with this many times the misfit, has lost its way, and says nothing.
  */
 constexpr float GV_LOST_PROBE = 2.0F;
@@ -34,6 +37,13 @@ constexpr float GV_EVEN_RESIDUAL = 1.4F;
  */
 constexpr float GV_KEPT_UNTIL = 1.6F;
 constexpr int GV_KEPT_FRAMES = 7;
+constexpr int GV_MOST_VERDICTS = 3; /* each that is the same as the last doubles that */
+/* In pixels: the most that a gauge's end is doubted for departing from the plain form, and how much for
+ * dropping all of its pixels. Higher overstates the error beside a crack, and around dust. */
+constexpr float GV_MOST_LONE_DOUBT = 0.06F;
+constexpr float GV_LONE_DOUBT_OF_OUTLIERS = 0.25F;
+/* The subsets around it add at most this many times its variance, since a bend sets them apart too. */
+constexpr float GV_MOST_PROBED_DOUBT = 3.0F;
 /* A subset shrinks no further than this half side: less holds too few speckles for twelve parameters. */
 constexpr int GV_SMALLEST_HALF = 7;
 /* Only the residual of a subset around matters. */
@@ -94,10 +104,19 @@ GV_APART void gv_fit_finer(const gv_problem *problem, gv_fit *best, const gv_fin
     *best = plain;
 }
 
-/* Tries the plain form on the four diagonal neighbours of the subset, as far as the region has them. */
-GV_APART bool gv_misfit_is_even(const gv_problem *problem, const gv_fit *plain, const gv_quadrants *quadrants,
-                                gv_evidence *map) {
+GV_GROUP bool gv_fit_strains_otherwise(const gv_fit *plain, const gv_fit *probe) {
+    gv_warp gap = gv_warp_add(probe->warp, -1, plain->warp);
+    gap.p[GV_U] = gap.p[GV_V] = 0;
+    gv_point reach = {(float)plain->half, (float)plain->half};
+    return gv_step_square(&gap, reach, GV_AFFINE_TERMS) * 0.5F * plain->slope_square >
+           GV_BEND_OVER_MISFIT * GV_BEND_OVER_MISFIT * gv_fit_mismatch(plain);
+}
+
+/* Tries the plain form on the four diagonal neighbours of the subset, as far as the region has them.
+ * `doubt` is the variance that their disagreement with it suggests. */
+GV_APART bool gv_misfit_is_even(const gv_problem *problem, const gv_fit *plain, const gv_quadrants *quadrants, gv_evidence *map, float *doubt) {
     enum { MOST_LOST = 1 };
+    gv_point miss = {0, 0};
     int half = plain->half, away = 2 * half + 2, probes = 0, tried = 0;
     if (problem->track->textures[problem->index].room < gv_min(away + half, GV_MOST_GROWN / 2) ||
         !(plain->zncc > GV_LEAST_START))
@@ -124,12 +143,23 @@ GV_APART bool gv_misfit_is_even(const gv_problem *problem, const gv_fit *plain, 
         tried += probe.status != GV_STATUS_OUT_OF_VIEW;
         if (probe.status != GV_STATUS_OK && (probe.status != GV_STATUS_NOT_CONVERGED || part > GV_LOST_PROBE))
             continue;
-        if (part < GV_EVEN_PART || (part < GV_WORTH_A_CHANGE && probe.residual < GV_ALIKE_RESIDUAL * noise) ||
+        if (part < GV_EVEN_PART || (probe.status == GV_STATUS_OK && part < GV_LOST_PROBE && gv_fit_strains_otherwise(plain, &probe)) || (part < GV_WORTH_A_CHANGE && probe.residual < GV_ALIKE_RESIDUAL * noise) ||
             (part < GV_EVEN_PART_IF_STILL && gv_evidence_gather(problem, &probe, probe.box, map) == 0))
             return false;
+        /* Midway to the probe, what the two make of the motion differs by their errors alone. */
+        gv_warp gap = gv_warp_add(probe.warp, -1, plain->warp);
+        gv_point middle = gv_box_middle(&probe.box);
+        miss.x += gv_warp_at(&gap, 0, 0.5F * middle.x, 0.5F * middle.y, GV_AFFINE_TERMS);
+        miss.y += gv_warp_at(&gap, 1, 0.5F * middle.x, 0.5F * middle.y, GV_AFFINE_TERMS);
         probes++;
     }
+    float part = gv_quotient(1, GV_MISS_OVER_CLAIM * (float)gv_max(probes, 1));
+    *doubt = part * part * (miss.x * miss.x + miss.y * miss.y);
     return probes > 0 && probes >= tried - MOST_LOST;
+}
+
+GV_GROUP bool gv_outgrown_by_neighbours(const gv_track *track, int index, int half) {
+    return 2 * track->subsets[index].half_around >= half + gv_next_half(half);
 }
 
 GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence *map) {
@@ -139,6 +169,13 @@ GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence
         most = gv_next_half(most);
     most = problem->shape.bits ? 0 : gv_min(texture->room, most);
     gv_fit fit = *best;
+    /* One that fits better than those around has only settled on a large flake. */
+    if (best->even && best->terms == problem->track->terms && gv_outgrown_by_neighbours(problem->track, problem->index, best->half) && best->half < most) {
+        gv_fit_form(problem, &fit, gv_min(gv_next_half(fit.half), most), best->terms, map);
+        if (gv_fit_valid(&fit))
+            *best = fit;
+        fit = *best;
+    }
     while (gv_fit_valid(&fit) &&
            gv_root(fit.variance) + problem->chained >
                (fit.even && fit.half == texture->half ? GV_CHECK_ABOVE : GV_GROW_ABOVE) &&
@@ -217,6 +254,14 @@ GV_GROUP void gv_fit_local_trouble(const gv_problem *problem, const gv_warp *see
     }
 }
 
+/* A gauge's end has no neighbours to show that its form has followed a flake, or glare, part of the way. */
+GV_GROUP void gv_fit_doubt_alone(gv_fit *fit, gv_point plain) {
+    bool clear_side = gv_cut_exists(&fit->cut) && fit->cut.distance > GV_SURE_MARGIN;
+    float departure = clear_side ? 0 : fminf(gv_root(gv_fit_gap(fit, plain)) / GV_MISS_OVER_CLAIM, GV_MOST_LONE_DOUBT);
+    float dropped = GV_LONE_DOUBT_OF_OUTLIERS * gv_fit_outliers(fit);
+    gv_fit_add_doubt(fit, departure * departure + dropped * dropped);
+}
+
 /* The best form from this seed. */
 GV_APART void gv_fit_best(const gv_problem *problem, const gv_warp *seed, gv_fit *best, gv_evidence *map) {
     const gv_track *track = problem->track;
@@ -226,22 +271,29 @@ GV_APART void gv_fit_best(const gv_problem *problem, const gv_warp *seed, gv_fit
     if (best->status == GV_STATUS_OUT_OF_VIEW)
         return;
     bool matches = gv_fit_valid(best) || best->status == GV_STATUS_OUTLIER;
-    gv_findings findings = {best->floor, 0, {}, false, matches && subset->amid_even};
+    gv_findings findings = {best->floor, 0, {}, 0, false, matches && subset->amid_even};
     findings.serves =
         gv_fit_adequate(best) && gv_fit_outliers(best) < GV_MANY_OUTLIERS &&
         GV_ERROR_OVER_MISFIT * gv_root(gv_fit_foreign_misfit(problem, best)) < GV_MOST_LOCAL_MISFIT;
+    float doubt = 0;
     if (!findings.serves && !findings.even) {
         gv_quadrants quadrants;
         gv_quadrants_fit(problem, seed, &quadrants);
-        findings.even = matches && quadrants.clean < 2 && gv_misfit_is_even(problem, best, &quadrants, map);
+        findings.even = matches && quadrants.clean < 2 && gv_misfit_is_even(problem, best, &quadrants, map, &doubt);
         if (!findings.even) {
+            gv_point plain = gv_fit_shift(best);
             gv_fit_local_trouble(problem, seed, &quadrants, best, &findings, map);
+            if (track->grid.columns == 0)
+                gv_fit_doubt_alone(best, plain);
             return;
         }
     }
     /* Paint that fits ill everywhere does so at the centre too. */
     best->even = findings.even;
     gv_fit_give_variance(problem, best, best->misfit);
+    /* Points of a grid are judged by their neighbours instead. */
+    if (track->grid.columns == 0)
+        gv_fit_add_doubt(best, fminf(fmaxf(doubt - best->variance, 0), GV_MOST_PROBED_DOUBT * best->variance));
     if (subset->bent || !gv_fit_adequate(best))
         gv_fit_finer(problem, best, &findings, map);
     if (track->may_resize)

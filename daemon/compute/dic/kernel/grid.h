@@ -61,9 +61,36 @@ GV_INLINE int gv_witness_distance(const gv_track *track) {
     return gv_max((2 * track->half_subset + 1 + 3 * track->grid.step / 2) / (3 * track->grid.step), 1);
 }
 
+/* Two thirds of a subset, which share few pixels. */
+GV_INLINE int gv_far_witness_distance(const gv_track *track, int half) {
+    return gv_max((4 * half + 2 + 3 * track->grid.step / 2) / (3 * track->grid.step), 1);
+}
+
 GV_INLINE int gv_node_cell(const gv_track *track, int index) {
     int side = track->node_side, columns = track->grid.columns;
     return columns == 0 ? index : index / columns / side * gv_div_up(columns, side) + index % columns / side;
+}
+
+/* The middle of a node's cell, or of the nearest cell. */
+GV_INLINE int gv_leader_at(const gv_track *track, int across, int down) {
+    const gv_grid *grid = &track->grid;
+    int side = track->node_side;
+    return gv_min(gv_max(down, 0) * side + side / 2, grid->rows - 1) * grid->columns +
+           gv_min(gv_max(across, 0) * side + side / 2, grid->columns - 1);
+}
+
+GV_INLINE int gv_patch_of_item(const gv_track *track, int item) {
+    if (!track->leading)
+        return item;
+    int across = gv_div_up(track->grid.columns, track->node_side);
+    return gv_leader_at(track, item % across, item / across);
+}
+
+/* Negative off the grid. */
+GV_INLINE int gv_witness(const gv_track *track, int index, int direction, int away) {
+    const gv_grid *grid = &track->grid;
+    return gv_grid_index(grid, index % grid->columns + away * gv_direction_x(direction),
+                         index / grid->columns + away * gv_direction_y(direction));
 }
 
 /* Whether most of a point's neighbours have found their misfit to be in the paint. */
@@ -71,13 +98,22 @@ GV_INLINE bool gv_amid_even(const gv_track *track, int index) {
     const gv_grid *grid = &track->grid;
     int balance = 0;
     for (int direction = 0; direction < GV_DIRECTIONS && grid->columns > 0; direction++) {
-        int away = gv_witness_distance(track);
-        int other = gv_grid_index(grid, index % grid->columns + away * gv_direction_x(direction),
-                                  index / grid->columns + away * gv_direction_y(direction));
+        int other = gv_witness(track, index, direction, gv_witness_distance(track));
         if (other >= 0 && track->states[other].usable)
             balance += track->subsets[other].adapted && track->subsets[other].even ? 1 : -1;
     }
     return balance >= 0 && grid->columns > 0;
+}
+
+/* The mean half side of those of them, or 0. */
+GV_INLINE int gv_half_around(const gv_track *track, int index) {
+    int sum = 0, count = 0;
+    for (int direction = 0; direction < GV_DIRECTIONS && track->grid.columns > 0; direction++) {
+        int other = gv_witness(track, index, direction, gv_far_witness_distance(track, track->half_subset));
+        if (other >= 0 && track->subsets[other].adapted && track->subsets[other].even)
+            sum += track->subsets[other].half, count++;
+    }
+    return 2 * count > GV_DIRECTIONS / 2 ? sum / count : 0;
 }
 
 /* Whether a point has taken a form of its own where its neighbours say that it has only followed a flake. */

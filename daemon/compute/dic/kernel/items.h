@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compute/dic/kernel/defects.h"
+#include "compute/dic/kernel/leaders.h"
 #include "compute/dic/kernel/prepare.h"
 #include "compute/dic/kernel/report.h"
 #include "compute/dic/kernel/screen.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compute/dic/lens.h"
-#include "compute/dic/kernel/seed.h"
+#include "compute/dic/kernel/claim.h"
 
 /* Two points agree if the mean of their gradients carries one to the other within this many pixels, and more
  * with distance, with their uncertainty, and with this part of what their gradients differ by. Tighter
@@ -14,25 +14,14 @@ constexpr float GV_AGREEMENT_IN_A_BEND = 0.3F;
 constexpr float GV_STRADDLING_RESIDUAL = 1.6F;
 /* So does one whose cut neighbour has under this part of its strain. Higher refuses the narrowest necks. */
 constexpr float GV_NECK_SHOULDER = 0.12F;
+/* Unless it is curved, has this much strain, and under this many times the other's residual: a crack that
+ * wide cannot be fitted so well. */
+constexpr float GV_PLAINLY_A_NECK = 0.04F;
+constexpr float GV_NECK_RESIDUAL = 3.0F;
+constexpr float GV_ALONG_A_NECK = 2.0F; /* the miss of the witnesses along it, in pixels, over that strain */
 /* Marks look alike, so one that has jumped farther than this, in pixels, is believed only if the gauge's
  * other end jumped with it. Marks are seldom nearer to each other than twice this. */
 constexpr float GV_MARK_REACH = 16.0F;
-
-/* How far the mean of two points' gradients is from carrying one to the other, which lies (x, y) away. */
-GV_INLINE float gv_disagreement(const gv_warp *own, const gv_warp *other, float x, float y) {
-    float square = 0;
-    GV_UNROLL
-    for (int axis = 0; axis < 2; axis++) {
-        const float *a = own->p + axis, *b = other->p + axis;
-        float miss = b[GV_U] - a[GV_U] - 0.5F * ((a[GV_UX] + b[GV_UX]) * x + (a[GV_UY] + b[GV_UY]) * y);
-        square += miss * miss;
-    }
-    return sqrtf(square);
-}
-
-GV_INLINE gv_warp gv_affine_load(const float *warps, int index, int terms) {
-    return gv_warp_load(warps + (size_t)index * 2 * terms, 0, GV_AFFINE_TERMS);
-}
 
 /* A model without strain cannot say where its neighbour should be, only that the two move much alike. */
 GV_INLINE bool gv_moved_alike(const gv_track *track, int index, int other, float x, float y, float distance) {
@@ -70,11 +59,6 @@ GV_INLINE bool gv_cut_parts(const gv_track *track, int index, float x, float y) 
            subset->cut.distance;
 }
 
-GV_INLINE float gv_largest_strain(const gv_warp *warp) {
-    gv_strain strain = gv_strain_of(warp, GV_STRAIN_GREEN);
-    return fmaxf(strain.major, -strain.minor);
-}
-
 /* Whether a subset lies over a crack that its neighbour has found and it has not. A neck differs from a crack
  * in that the material beside it is strained too. */
 GV_SHARED bool gv_straddles(const gv_track *track, int index, int other, float x, float y) {
@@ -83,9 +67,11 @@ GV_SHARED bool gv_straddles(const gv_track *track, int index, int other, float x
         return false;
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
     gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
-    return gv_largest_strain(&theirs) < GV_NECK_SHOULDER * gv_largest_strain(&own) ||
-           (!subset->curved &&
-            track->states[index].residual > GV_STRADDLING_RESIDUAL * track->states[other].residual);
+    float strain = gv_largest_strain(&own), worse = track->states[index].residual / track->states[other].residual;
+    if (subset->curved && strain > GV_PLAINLY_A_NECK && worse < GV_NECK_RESIDUAL &&
+ gv_witnesses_of(track, index).second < GV_ALONG_A_NECK * strain)
+        return false;
+    return gv_largest_strain(&theirs) < GV_NECK_SHOULDER * strain || (!subset->curved && worse > GV_STRADDLING_RESIDUAL);
 }
 
 /* A neighbour that disagrees is no witness if either of the two has found a crack or an edge. */
@@ -180,6 +166,7 @@ GV_INLINE unsigned gv_judge_item(const gv_track *track, int index) {
     }
     state->status = (uint8_t)status;
     track->samples[index] = sample;
+    track->claims[index] = status == GV_STATUS_OK ? gv_claim_of(track, index) : NAN;
     bool ok = status == GV_STATUS_OK, was_ok = state->seen && state->age == 0;
     bool missing = !ok && state->usable && (state->seen || track->cold) && status != GV_STATUS_OUT_OF_VIEW;
     return (unsigned)state->usable << GV_TALLY_USABLE | (unsigned)ok << GV_TALLY_OK |

@@ -151,6 +151,7 @@ typedef struct {
     float *seeds, *warps, *history, *velocities, *bases;
     gv_anchor *anchors;
     gv_sample *samples;
+    float *claims; /* the uncertainty that users get */
     uint8_t *tallies; /* shared with the host: for each GV_TALLY_SPAN items, how many raised each flag */
 
     /* Patches too large for one group of lanes are summed in tiles. */
@@ -168,6 +169,9 @@ typedef struct {
     int round;
     int waiting; /* about this many patches have a seed, at most */
     bool judged; /* nothing has been matched since the last judgement */
+    bool leading; /* the items are the leaders alone */
+    bool grown;  /* matches have been spread since the frame's first judgement */
+    bool early;  /* the frame has had no judgement yet */
     bool cold;   /* nothing has been ok since the reference */
     gv_seeding seeding;
     gv_point given;
@@ -240,7 +244,8 @@ typedef struct {
     X(share_rivals, gv_track)                                                                                \
     X(screen, gv_track)                                                                                      \
     X(sift, gv_track)                                                                                        \
-    X(predict, gv_track)                                                                                     \
+    X(predict, gv_track) \
+    X(follow, gv_track) \
     X(hint, gv_hint_args)                                                                                    \
     X(guide, gv_guide_args)                                                                                  \
     X(anchor, gv_track)                                                                                      \

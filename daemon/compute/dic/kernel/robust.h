@@ -18,12 +18,15 @@ constexpr float GV_LEAST_MISPLACEMENT = 0.005F;
 /* A pixel is flat below this part of the mean square gradient. Lower leaves too few to tell the noise from.
  */
 constexpr float GV_FLAT_PART = 0.3F;
-/* A fit ends when its step is under this part of its variance. Lower only takes more passes. */
-constexpr float GV_NEGLIGIBLE_STEP = 0.6F;
+/* A fit ends with a step whose square is under this many times its variance, summed over the parameters. About
+ * a quarter of such a step is left to go. Lower only takes more passes. */
+constexpr float GV_LAST_STEP = 5.0F;
+/* From this smoothing on, in pixels, a fit skips every second row. */
+constexpr float GV_SMOOTH_ENOUGH_TO_SKIP = 0.65F;
 /* One that is still taking steps longer than this, in pixels, after the most passes has not converged. */
 constexpr float GV_UNSETTLED_STEP = 0.1F;
 
-enum { GV_MOST_ROBUST_PASSES = 12, GV_LEAST_ROBUST_PIXELS = 60 };
+enum { GV_SHIFT_TERMS = 1, GV_MOST_ROBUST_PASSES = 12, GV_LEAST_ROBUST_PIXELS = 60 };
 
 /* One patch against one reference. */
 typedef struct {
@@ -70,7 +73,7 @@ typedef struct {
     gv_ilane kept;       /* held, seen and not cut away */
 } gv_row_sample;
 
-enum { GV_SAMPLED_ROWS = 32 };
+enum { GV_SAMPLED_ROWS = 32, GV_WIDEST_RUN_STRIDE = 4 };
 
 GV_GROUP void gv_sample_rows_by(const gv_sampler *sampler, gv_lane columns, int top, int stride, int count,
                                 gv_lane *samples, gv_interpolation kind) {
@@ -86,14 +89,23 @@ GV_GROUP void gv_sample_rows_by(const gv_sampler *sampler, gv_lane columns, int 
     }
 }
 
-/* The target under `count` rows of the columns; NaN where it is out of view. Sampling apart from summing
- * leaves each enough registers. */
-GV_APART void gv_sample_rows(const gv_sampler *shared, const gv_lane *columns, int top, int stride, int count,
-                             gv_lane *samples, gv_interpolation kind) {
+/* The target under a block of one vector of columns, `across` apart, and of rows, `down` apart. Its width and
+ * height count samples. NaN where it is out of view. Sampling apart from summing leaves each enough registers.
+ */
+GV_APART void gv_sample_rows(const gv_sampler *shared, gv_rectangle block, int across, int down, gv_lane *samples,
+                             gv_interpolation kind) {
     const gv_sampler sampler = *shared;
+    gv_rectangle part = {block.x, block.y, block.width, (block.height - 1) * down + 1};
+    gv_samples out = {samples, down, 0};
+    if (kind == GV_BSPLINE3 && across == 1 && down <= GV_WIDEST_RUN_STRIDE &&
+        gv_part_in_view(&sampler, &part, GV_QUADRATIC_TERMS) &&
+        gv_sum_runs(&sampler, &part, nullptr, &out, GV_BSPLINE3, GV_QUADRATIC_TERMS))
+        return;
+    gv_lane columns =
+        (float)block.x + (float)across * gv_lane_min(gv_lane_ramp(), gv_lane_all((float)(block.width - 1)));
 #define GV_SAMPLE_CASE_OF(name)                                                                              \
     if (kind == (name))                                                                                      \
-        gv_sample_rows_by(&sampler, *columns, top, stride, count, samples, name);
+        gv_sample_rows_by(&sampler, columns, block.y, down, block.height, samples, name);
     GV_INTERPOLATIONS(GV_SAMPLE_CASE_OF)
 #undef GV_SAMPLE_CASE_OF
 }
@@ -168,26 +180,37 @@ GV_GROUP gv_rectangle gv_cut_strip(const gv_cut *cut, const gv_rectangle *box, i
     return gv_cut_exists(cut) ? gv_rectangle_meet(strip, kept) : strip;
 }
 
-/* A box of one strip, and at most GV_SAMPLED_ROWS. */
+/* Smoothing makes adjacent rows err alike, so every second one holds 95% of what all do. Worn paint errs over
+ * longer distances still, and the brightness needs few. */
+GV_GROUP int gv_fit_row_stride(const gv_track *track, const gv_fit *fit, int terms) {
+    enum { LEAST_ROWS = 12, ROWS_IF_COARSE = 20 };
+    float smoothing = track->noise.smoothing;
+    int stride = smoothing >= GV_SMOOTH_ENOUGH_TO_SKIP && fit->box.height >= 2 * LEAST_ROWS ? 2 : 1;
+    if (fit->even || smoothing >= 2 * GV_SMOOTH_ENOUGH_TO_SKIP)
+        stride = gv_max(stride, fit->box.height / ROWS_IF_COARSE);
+    return terms == GV_SHIFT_TERMS ? gv_max(fit->box.height / 7, 1) : stride;
+}
+
+/* A box of one strip, whose height counts at most GV_SAMPLED_ROWS rows `stride` apart. */
 GV_GROUP void gv_fit_sum_block(const gv_problem *problem, const gv_fit *fit, const gv_fit_reader *reader,
-                               gv_rectangle box, gv_lane *sums, int degree) {
+                               gv_rectangle box, int stride, gv_lane *sums, int degree) {
     const int left = box.x;
     const gv_sampler *sampler = &reader->sampler;
     gv_lane x = gv_shape_columns(&box, left), zero = gv_lane_all(0), one = gv_lane_all(1), slopes[2][5] = {};
-    gv_lane target[GV_SAMPLED_ROWS], columns = x;
+    gv_lane target[GV_SAMPLED_ROWS];
     const gv_sampler shared = *sampler;
-    gv_sample_rows(&shared, &columns, box.y, 1, box.height, target, reader->kind);
+    gv_sample_rows(&shared, box, 1, stride, target, reader->kind);
     gv_column_moments own = {};
     float usual = (float)problem->track->half_subset, telling = gv_quotient(1, fit->slope_square);
     float least =
         GV_LEAST_MISPLACEMENT * GV_LEAST_MISPLACEMENT * fit->slope_square / GV_VARIANCE_OVER_GEOMETRIC;
-    for (int row = box.y; row < box.y + box.height; row++) {
+    for (int i = 0, row = box.y; i < box.height; i++, row += stride) {
         ptrdiff_t at = (ptrdiff_t)row * sampler->pitch + left;
         gv_ilane held = gv_shape_lanes_in_use(&box, left) & gv_cut_keeps(&reader->cut, x, (float)row);
         if (problem->shape.masked && !fit->outgrown)
             held &= gv_shape_holds(&problem->shape, x, (float)row);
         gv_row_sample sample = gv_fit_read(reader, x, (float)row, held, gv_lane_load(sampler->values + at),
-                                           gv_lane_load(sampler->gradients + at), target[row - box.y]);
+                                           gv_lane_load(sampler->gradients + at), target[i]);
         gv_lane r = sample.residual, weighted = sample.weight * r;
         gv_column_moments_add(&own, sums, sample.weight, sample.f, sample.gradient, (float)row, degree);
         GV_UNROLL
@@ -201,6 +224,8 @@ GV_GROUP void gv_fit_sum_block(const gv_problem *problem, const gv_fit *fit, con
         if (fabsf((float)row) <= usual)
             sums[GV_ROBUST_LOST] +=
                 gv_lane_select(held & (sample.seen == 0) & (x * x <= usual * usual), one, zero);
+        if (degree == 0)
+ continue;
         /* The scale is that of the pixels that tell of motion: on sparse texture the flat ones would set it
          * so low that every edge was an outlier. */
         gv_lane vote = gv_lane_select(sample.kept, gv_lane_min(telling * sample.slope_square, one), zero) *
@@ -231,13 +256,17 @@ GV_GROUP void gv_fit_sum_channel(const gv_problem *problem, const gv_fit *fit, i
     const int degree = terms / GV_AFFINE_TERMS;
     const gv_fit_reader reader = gv_fit_reader_of(problem, fit, channel);
     gv_lane lanes[GV_ROBUST_COUNT] = {};
+    int stride = gv_fit_row_stride(problem->track, fit, terms), rows = gv_div_up(fit->box.height, stride);
+    int top = fit->box.y + (fit->box.height - 1 - (rows - 1) * stride) / 2;
     for (int left = fit->box.x; left < fit->box.x + fit->box.width; left += GV_LANES) {
         gv_rectangle strip = gv_cut_strip(&reader.cut, &fit->box, left), block = strip;
-        for (; block.y < strip.y + strip.height; block.y += GV_SAMPLED_ROWS) {
-            block.height = gv_min(GV_SAMPLED_ROWS, strip.y + strip.height - block.y);
-            gv_fit_sum_block(problem, fit, &reader, block, lanes, degree);
+        int end = strip.height > 0 ? gv_div_up(strip.y + strip.height - top, stride) : 0;
+        for (int first = gv_div_up(strip.y - top, stride); first < end; first += GV_SAMPLED_ROWS) {
+            block.y = top + first * stride, block.height = gv_min(GV_SAMPLED_ROWS, end - first);
+            gv_fit_sum_block(problem, fit, &reader, block, stride, lanes, degree);
         }
     }
+    float each = gv_quotient((float)fit->box.height, (float)rows); /* rows that one stands for */
     float sums[GV_ROBUST_COUNT];
     GV_UNROLL_ALL
     for (int k = 0; k < GV_ROBUST_COUNT; k++) {
@@ -245,7 +274,7 @@ GV_GROUP void gv_fit_sum_channel(const gv_problem *problem, const gv_fit *fit, i
             k < GV_MOMENT_ROUGH_PIXELS || (k >= GV_MOMENT_SLOPES && k < GV_MOMENT_COUNT
                                                ? gv_moment_in_use(k, degree)
                                                : k >= GV_MOMENT_COUNT && k < GV_ROBUST_SLOPES + 2 * terms);
-        sums[k] = used ? gv_lane_sum(lanes[k]) : 0;
+        sums[k] = used ? each * gv_lane_sum(lanes[k]) : 0;
     }
     float share = gv_quotient(1, sums[GV_MOMENT_PIXELS]);
     float f = normal->mean_f[channel] = share * sums[GV_MOMENT_VALUE];
@@ -281,7 +310,8 @@ GV_GROUP float gv_fit_measure(const gv_problem *problem, gv_fit *fit, const gv_n
     fit->slope_square = gv_quotient(xx + yy, normal->weight);
     fit->residual =
         gv_quotient(mismatch, normal->weight * (weighted && !fit->unweighted ? GV_WEIGHTED_VARIANCE : 1));
-    fit->floor = GV_VARIANCE_OVER_GEOMETRIC * exp2f(gv_quotient(normal->flat_logarithms, normal->flat));
+    if (normal->flat > 0)
+ fit->floor = GV_VARIANCE_OVER_GEOMETRIC * exp2f(gv_quotient(normal->flat_logarithms, normal->flat));
     fit->zncc = 1 - gv_quotient(0.5F * fit->residual * normal->weight, energy);
     fit->pixels = gv_quotient(normal->pixels, (float)track->channels);
     fit->weight = gv_quotient(normal->weight, (float)track->channels);
@@ -324,24 +354,30 @@ GV_GROUP float gv_fit_pass(const gv_problem *problem, gv_fit *fit, int terms) {
             normal.hessian[gv_packed(i, j)] -= normal.by_template[i] * share * normal.by_template[j];
     }
     gv_warp step = gradient;
-    if (normal.lost > 0 ||
-        !(fit->weight > (float)GV_LEAST_ROBUST_PIXELS && fit->gain > 0 && fit->gain < INFINITY) ||
+    if (normal.lost > 0 || !(fit->weight > (float)GV_LEAST_ROBUST_PIXELS && fit->gain > 0 && fit->gain < INFINITY) ||
         !gv_packed_solve(normal.hessian, &step, &fit->spread, terms))
         return NAN;
     fit->status = GV_ATTEMPT_RUNNING;
     /* Before there are weights, an obstacle would pull a good start away. */
-    if (old_scale == INFINITY && !fit->unweighted)
+    if (terms == GV_SHIFT_TERMS)
         return INFINITY;
     float descent = 0;
     GV_UNROLL
     for (int i = 0; i < 2 * terms; i++)
         descent -= step.p[i] * gradient.p[i];
     fit->warp = gv_warp_compose(fit->warp, step, terms);
-    if (fit->unweighted)
+    bool settled = descent < GV_LAST_STEP * fit->scale * gv_noise_area(problem) &&
+                   fabsf(fit->scale - old_scale) < 0.35F * fit->scale;
+    if (fit->unweighted || settled) {
         fit->zncc += 0.5F * descent * share;
-    bool settled = descent < GV_NEGLIGIBLE_STEP * fit->scale * gv_noise_area(problem) &&
-                   fabsf(fit->scale - old_scale) < 0.3F * fit->scale;
+        fit->residual = fmaxf(fit->residual - gv_quotient(descent, normal.weight), 0.5F * fit->residual);
+    }
     return settled ? 0 : gv_root(gv_step_square(&step, gv_rectangle_reach(&fit->box), terms));
+}
+
+/* Finds the brightness and a first scale, and takes no step. */
+GV_APART float gv_fit_pass_light(const gv_problem *problem, gv_fit *fit) {
+    return gv_fit_pass(problem, fit, GV_SHIFT_TERMS);
 }
 
 GV_APART float gv_fit_pass_affine(const gv_problem *problem, gv_fit *fit) {
@@ -378,7 +414,7 @@ GV_GROUP bool gv_fit_run(const gv_problem *problem, gv_fit *fit, int most_passes
     fit->variance = INFINITY;
     float step = INFINITY;
     for (int pass = 0; pass < most_passes && step > 0; pass++) {
-        step = may_curve && fit->terms == GV_QUADRATIC_TERMS ? gv_fit_pass_quadratic(problem, fit)
+        step = fit->scale == INFINITY && !fit->unweighted ? gv_fit_pass_light(problem, fit) : may_curve && fit->terms == GV_QUADRATIC_TERMS ? gv_fit_pass_quadratic(problem, fit)
                                                              : gv_fit_pass_affine(problem, fit);
         if (fit->status != GV_ATTEMPT_RUNNING)
             return false;

@@ -29,10 +29,10 @@ GV_INLINE int gv_parameter_swapped(int k) {
     return 2 * gv_monomial(gv_term_y_power(k / 2), gv_term_x_power(k / 2)) + k % 2;
 }
 
-GV_GROUP gv_bearing gv_bearing_of(const gv_sampler *sampler, const gv_rectangle *part, int terms) {
+GV_GROUP gv_bearing gv_bearing_of(const gv_sampler *sampler, const gv_rectangle *part, bool may_swap, int terms) {
     const float *p = sampler->warp.p;
     gv_rectangle swapped = {part->y, part->x, part->height, part->width};
-    bool sideways = fabsf(p[GV_VX]) > fabsf(1 + p[GV_VY]) && part->width <= GV_MAX_SUBSET;
+    bool sideways = may_swap && fabsf(p[GV_VX]) > fabsf(1 + p[GV_VY]) && part->width <= GV_MAX_SUBSET;
     float sense = copysignf(1, sideways ? p[GV_VX] : 1 + p[GV_VY]);
     gv_bearing bearing = {{{0}}, sideways ? swapped : *part, sideways, (int)sense * sampler->pitch};
     GV_UNROLL
@@ -45,10 +45,17 @@ GV_GROUP gv_bearing gv_bearing_of(const gv_sampler *sampler, const gv_rectangle 
     return bearing;
 }
 
+/* Where every `stride`-th row of the target goes, when it is wanted as it is and not summed. */
+typedef struct {
+    gv_lane *next;
+    int stride, wait;
+} gv_samples;
+
 /* The template under a vector of lanes, at the next row to be summed. */
 typedef struct {
     const float *values, *gradients;
     int pitch;
+    gv_samples *samples; /* NULL for sums */
 } gv_strip;
 
 GV_GROUP void gv_row_piece(const float *row, const gv_lane_offsets *offsets, float pedestal, gv_lane *piece,
@@ -70,24 +77,33 @@ typedef struct {
     const gv_lane_offsets *offsets; /* if lanes load apart */
 } gv_run;
 
+GV_GROUP gv_lane gv_window_at(gv_lane (*window)[GV_MAX_TAPS], const gv_lane *t, gv_interpolation kind) {
+    gv_lane column[GV_MAX_TAPS];
+    GV_UNROLL
+    for (int j = 0; j < GV_MAX_TAPS; j++)
+        if (j < gv_taps(kind))
+            column[j] = gv_piece_at(kind, window[j], t[0]);
+    return gv_interpolate(kind, column, -0.0F, t[1]);
+}
+
 GV_GROUP void gv_sum_row(const gv_sampler *sampler, const gv_column_path *path, gv_strip *strip, gv_run *run,
                          gv_lane (*window)[GV_MAX_TAPS], gv_lane *t, gv_lane *advance, gv_column_sums *sums,
                          gv_interpolation kind, int terms) {
     const int taps = gv_taps(kind);
-    gv_lane column[GV_MAX_TAPS];
     GV_UNROLL
     for (int j = 0; j < GV_MAX_TAPS; j++) {
         GV_UNROLL
         for (int power = 0; power < GV_MAX_TAPS; power++)
             if (j < taps - 1 && power < taps)
                 window[j][power] = window[j + 1][power];
-        if (j == taps - 1)
-            gv_row_piece(run->target, run->offsets, sampler->pedestal, window[j], kind);
-        if (j < taps)
-            column[j] = gv_piece_at(kind, window[j], t[0]);
     }
-    gv_column_add(sums, gv_interpolate(kind, column, -0.0F, t[1]), gv_lane_read(strip->values),
-                  gv_lane_read(strip->gradients), terms);
+    gv_row_piece(run->target, run->offsets, sampler->pedestal, window[taps - 1], kind);
+    gv_samples *samples = strip->samples;
+    if (!samples)
+        gv_column_add(sums, gv_window_at(window, t, kind), gv_lane_read(strip->values),
+                      gv_lane_read(strip->gradients), terms);
+    else if (samples->wait-- == 0)
+        *samples->next++ = gv_window_at(window, t, kind), samples->wait = samples->stride - 1;
     run->target += run->down, strip->values += strip->pitch, strip->gradients += strip->pitch;
     GV_UNROLL
     for (int axis = 0; axis < 2; axis++) {
@@ -159,36 +175,36 @@ GV_GROUP int gv_run_rows(const gv_warp *warp, const gv_rectangle *part, float sp
     return (int)rows;
 }
 
-GV_GROUP gv_strip gv_strip_of(const gv_sampler *sampler, int left, int top) {
+GV_GROUP gv_strip gv_strip_of(const gv_sampler *sampler, int left, int top, gv_samples *samples) {
     ptrdiff_t at = (ptrdiff_t)top * sampler->pitch + left;
-    gv_strip strip = {gv_lane_start(sampler->values + at), gv_lane_start(sampler->gradients + at),
-                      sampler->pitch};
+    gv_strip strip = {gv_lane_start(sampler->values + at), gv_lane_start(sampler->gradients + at), sampler->pitch, samples};
     return strip;
 }
 
-GV_GROUP void gv_sum_together(const gv_sampler *sampler, const gv_rectangle *part, int run, gv_lane *totals,
+GV_GROUP void gv_sum_together(const gv_sampler *sampler, const gv_rectangle *part, int run, gv_lane *totals, gv_samples *samples,
                               gv_interpolation kind, int terms) {
     int end = part->y + part->height;
     for (int left = part->x; left < part->x + part->width; left += GV_LANES) {
         /* Lanes that load as one vector cannot repeat a column. */
         gv_lane x = GV_LANE_SPREAD > 0 ? gv_lane_ramp() + (float)left : gv_shape_columns(part, left);
         gv_column_path path = gv_column_path_of(&sampler->warp, x, terms);
-        gv_strip strip = gv_strip_of(sampler, left, part->y);
+        gv_strip strip = gv_strip_of(sampler, left, part->y, samples);
         gv_column_sums column = gv_column_empty();
         for (int top = part->y; top < end; top += run)
             gv_sum_run(sampler, &path, &strip, top, gv_min(run, end - top), &column, nullptr, kind, terms);
-        gv_column_fold(totals, &column, gv_shape_lanes_in_use(part, left), x, (float)end, terms);
+        if (!samples)
+            gv_column_fold(totals, &column, gv_shape_lanes_in_use(part, left), x, (float)end, terms);
     }
 }
 
-GV_GROUP void gv_sum_apart(const gv_sampler *sampler, const gv_bearing *bearing, int run, gv_lane *totals,
+GV_GROUP void gv_sum_apart(const gv_sampler *sampler, const gv_bearing *bearing, int run, gv_lane *totals, gv_samples *samples,
                            gv_interpolation kind, int terms) {
     const gv_rectangle *part = &bearing->part;
     int end = part->y + part->height;
     for (int left = part->x; left < part->x + part->width; left += GV_LANES) {
         gv_lane x = gv_shape_columns(part, left);
         gv_column_path path = gv_column_path_of(&bearing->warp, x, terms);
-        gv_strip strip = gv_strip_of(sampler, left, part->y);
+        gv_strip strip = gv_strip_of(sampler, left, part->y, samples);
         gv_lane_rows room[2];
         if (bearing->sideways) {
             gv_ilane starts = gv_lane_to_int(x) * sampler->pitch + part->y;
@@ -199,12 +215,15 @@ GV_GROUP void gv_sum_apart(const gv_sampler *sampler, const gv_bearing *bearing,
         gv_column_sums column = gv_column_empty();
         int top = part->y;
         /* With their length known, the shortest runs need no loop. */
-        for (; kind == GV_BSPLINE3 && run == GV_SHORTEST_RUN && top + run <= end; top += run)
+        for (; !samples && kind == GV_BSPLINE3 && run == GV_SHORTEST_RUN && top + run <= end; top += run)
             gv_sum_run(sampler, &path, &strip, top, GV_SHORTEST_RUN, &column, bearing, kind, terms);
         for (; top < end; top += run)
             gv_sum_run(sampler, &path, &strip, top, gv_min(run, end - top), &column, bearing, kind, terms);
-        gv_column_fold(totals, &column, gv_shape_lanes_in_use(part, left), x, (float)end, terms);
+        if (!samples)
+            gv_column_fold(totals, &column, gv_shape_lanes_in_use(part, left), x, (float)end, terms);
     }
+    if (samples)
+        return;
     GV_UNROLL
     for (int k = 0; k < GV_MAX_PARAMETERS; k++) {
         gv_lane *slopes = totals + GV_SUM_SLOPES, own = slopes[k];
@@ -214,19 +233,19 @@ GV_GROUP void gv_sum_apart(const gv_sampler *sampler, const gv_bearing *bearing,
     }
 }
 
-/* False if the warp allows no runs. */
-GV_GROUP bool gv_sum_runs(const gv_sampler *sampler, const gv_rectangle *part, gv_lane *totals,
+/* Adds to the totals, or else takes samples of a part that is one vector wide. False if the warp allows no runs. */
+GV_GROUP bool gv_sum_runs(const gv_sampler *sampler, const gv_rectangle *part, gv_lane *totals, gv_samples *samples,
                           gv_interpolation kind, int terms) {
     int run = gv_run_rows(&sampler->warp, part, GV_LANE_SPREAD, terms);
     if (run < gv_min(part->height, GV_LONG_RUN)) {
-        gv_bearing bearing = gv_bearing_of(sampler, part, terms);
+        gv_bearing bearing = gv_bearing_of(sampler, part, !samples, terms);
         int longer = gv_run_rows(&bearing.warp, &bearing.part, 0, terms);
         if (longer >= (run > GV_SHORTEST_RUN ? 2 * run : GV_SHORTEST_RUN)) {
-            gv_sum_apart(sampler, &bearing, longer, totals, kind, terms);
+            gv_sum_apart(sampler, &bearing, longer, totals, samples, kind, terms);
             return true;
         }
     }
     if (run >= GV_SHORTEST_RUN)
-        gv_sum_together(sampler, part, run, totals, kind, terms);
+        gv_sum_together(sampler, part, run, totals, samples, kind, terms);
     return run >= GV_SHORTEST_RUN;
 }

@@ -21,12 +21,12 @@ GV_INLINE bool gv_fits_worse(const gv_point_state *state, float residual) {
     return state->misfit * (1 - residual / (state->residual * state->residual)) > GV_SUSPECT_MISFIT;
 }
 
-/* Witnesses are two thirds of a subset away. */
+
 GV_INLINE bool gv_neighbours_object(const gv_track *track, int index, bool *bent) {
     const gv_grid *grid = &track->grid;
     const gv_point_state *own = &track->states[index];
     int half = track->textures[index].half,
-        away = gv_max((4 * half + 2 + 3 * grid->step / 2) / (3 * grid->step), 1);
+        away = gv_far_witness_distance(track, half);
     int column = index % grid->columns, row = index / grid->columns, witnesses = 0;
     gv_warp warp = gv_warp_load(track->warps, index, track->terms);
     /* The noise of the miss, over that of a displacement: both points' own, and that of one's gradients. */
@@ -94,9 +94,7 @@ GV_INLINE bool gv_loss_is_suspect(const gv_track *track, int index) {
     if (!subset->attempted || (subset->failures > 0 && subset->rest > 0))
         return false;
     for (int direction = 0; direction < GV_DIRECTIONS && grid->columns > 0; direction++) {
-        int away = gv_witness_distance(track);
-        int other = gv_grid_index(grid, index % grid->columns + away * gv_direction_x(direction),
-                                  index / grid->columns + away * gv_direction_y(direction));
+        int other = gv_witness(track, index, direction, gv_witness_distance(track));
         if (other >= 0 && (track->states[other].fit == GV_STATUS_OK ||
                            (track->subsets[other].adapted && subset->tries == 0)))
             return true;
@@ -115,8 +113,10 @@ GV_INLINE void gv_screen_item(const gv_track *track, int index) {
     bool again = matched && subset->checked && gv_followed_a_flake(track, index);
     suspect |= again;
     /* One that is even itself looks around again in its turn, so that a crack is found when it comes. */
-    if (suspect)
+    if (suspect) {
         subset->amid_even = again || (!subset->even && gv_amid_even(track, index));
+        subset->half_around = (uint8_t)gv_half_around(track, index);
+    }
     subset->suspect = suspect, subset->again = again;
     subset->bent = bent || subset->curved;
     subset->seeded = matched || (suspect && subset->adapted);

@@ -18,6 +18,7 @@ enum {
     GV_MOST_TRIES = 2,      /* of the adaptive solver, on a point of a grid in one frame */
     GV_EAGER_FAILURES = 2,  /* frames on which it fails a point before it tries less often */
     GV_LONGEST_REST = 15,
+    GV_TURNS = 4,
 };
 
 GV_INLINE bool gv_wants_seed(const gv_track *track, int index) {
@@ -71,6 +72,14 @@ GV_INLINE bool gv_seed_from_last_frame(const gv_track *track, int index) {
     return false;
 }
 
+/* Points that stay lost take turns to try, since most are background or gone for good. One that comes back
+ * wakes its neighbours on the same frame. */
+GV_INLINE bool gv_sits_out(const gv_track *track, int index) {
+    int columns = track->grid.columns, turn = track->subsets[index].turn;
+    int turns = track->textures[index].half > track->half_subset ? 2 * GV_TURNS : GV_TURNS;
+    return columns > 0 && turn > GV_EAGER_FAILURES && (turn + index % columns + 3 * (index / columns)) % turns != 0;
+}
+
 /* Starts a frame. A patch that gets no seed keeps the reason that it had. */
 GV_INLINE void gv_predict_item(const gv_track *track, int index) {
     gv_point_state *state = &track->states[index];
@@ -86,8 +95,7 @@ GV_INLINE void gv_predict_item(const gv_track *track, int index) {
         state->fit = GV_STATUS_LOW_CORRELATION;
     if (track->seeding == GV_SEED_GIVEN)
         gv_seed(track, index, gv_given_warp(track));
-    else if (track->seeding == GV_SEED_PREDICTED &&
-             (state->age == 0 || !gv_seed_from_last_frame(track, index)) && state->seen &&
+    else if (track->seeding == GV_SEED_PREDICTED && !gv_sits_out(track, index) && (state->age == 0 || !gv_seed_from_last_frame(track, index)) && state->seen &&
              (state->age != GV_NEVER || track->grid.columns == 0))
         gv_seed(track, index, gv_predicted_warp(track, index));
     /* Only the plain solver tells a periodic pattern from its rivals, and finds what is clipped. */
@@ -97,16 +105,21 @@ GV_INLINE void gv_predict_item(const gv_track *track, int index) {
 }
 
 /* Seeds an unmatched point from the best of the nearest points that the previous round matched. In the first
- * round, which follows a judgement, every ok point gives, and outliers take too. */
+ * round, which follows a judgement, every ok point gives, and outliers take too. Before any judgement only points that
+ * were ok on the last frame take: a better seed is far cheaper than the adaptive solver. */
 GV_INLINE unsigned gv_spread_item(const gv_track *track, int index) {
     const gv_point_state *state = &track->states[index];
     const gv_grid *grid = &track->grid;
     bool first = track->judged;
-    if (!(gv_wants_seed(track, index) || (first && state->status == GV_STATUS_OUTLIER)))
+    if (!(gv_wants_seed(track, index) || (first && state->status == GV_STATUS_OUTLIER && track->subsets[index].refusals < GV_MOST_TRIES)))
+        return 0;
+    bool tracked = state->age == 0 && !track->subsets[index].adapted;
+    if (track->early && !(tracked && state->fit != GV_STATUS_OUT_OF_VIEW))
         return 0;
     /* Such a point has just been tried from the neighbours that were ok on the last frame too. */
-    bool tried = first && track->round == 2 && track->seeding == GV_SEED_PREDICTED && state->age > 0 &&
-                 state->iterations > 0;
+    bool tried = track->seeding == GV_SEED_PREDICTED &&
+                 (gv_sits_out(track, index) || (first && !track->grown && state->iterations > 0 &&
+                                                (state->age > 0 || (tracked && state->fit != GV_STATUS_OK))));
     int column = index % grid->columns, row = index / grid->columns;
     for (int distance = 1; distance == 1 || (!first && distance * grid->step <= GV_SPREAD_PIXELS);
          distance *= 2) {
@@ -116,9 +129,9 @@ GV_INLINE unsigned gv_spread_item(const gv_track *track, int index) {
                                       row + distance * gv_direction_y(direction));
             const gv_point_state *giver = &track->states[gv_max(other, 0)];
             if (other >= 0 &&
-                (first ? giver->status == GV_STATUS_OK &&
-                             !(tried && giver->age == 0 && !track->subsets[other].rescued)
+                (first ? giver->status == GV_STATUS_OK
                        : giver->fit == GV_STATUS_OK && giver->round == track->round - 1) &&
+                !(tried && giver->age == 0 && !track->subsets[other].rescued) &&
                 (best < 0 || giver->zncc > track->states[best].zncc))
                 best = other;
         }
@@ -155,7 +168,7 @@ GV_INLINE void gv_guide_item(const gv_guide_args *args, int index) {
         columns = patch->box.width / grid->step + 3;
     int top = (patch->y + patch->box.y - grid->y0) / grid->step - 1,
         rows = patch->box.height / grid->step + 3;
-    gv_plane_fit fit = {{0}, {0}, {0}};
+    gv_plane_fit fit = {};
     for (int row = top; row <= top + rows; row += gv_div_up(rows, MOST_ACROSS)) {
         for (int column = left; column <= left + columns; column += gv_div_up(columns, MOST_ACROSS)) {
             int other = gv_grid_index(grid, column, row);
@@ -174,6 +187,7 @@ GV_INLINE void gv_guide_item(const gv_guide_args *args, int index) {
 GV_INLINE void gv_subset_commit(gv_subset *subset, bool ok) {
     subset->adapted &= ok;
     subset->rest -= subset->rest > 0;
+    subset->turn = (uint8_t)(ok ? 0 : subset->turn == UINT8_MAX ? UINT8_MAX + 1 - 2 * GV_TURNS : subset->turn + 1);
     if (ok) {
         subset->failures = 0;
     } else if (subset->tries > 0) {

@@ -7,6 +7,7 @@
 
 /* A narrow lead also needs this much more evidence, within this many samples of the centre: about four pixels
  * that follow the one side and not the other. */
+constexpr float GV_LEAST_LEAD = 2.2F;
 constexpr float GV_LEAST_FAVOUR = 20.0F;
 constexpr float GV_CENTRE_REACH = 3.5F;
 /* A fit stops this far short of where its pixels end. */
@@ -17,6 +18,8 @@ constexpr float GV_CUT_INSET = 0.7F;
 constexpr float GV_WIDEST_CRACK = 5.0F;
 constexpr float GV_LEAST_CRACK = 0.05F;
 constexpr float GV_SMOOTH_OVER_SIDES = 1.2F;
+/* Parts of worn paint differ too. Sides within this many of their standard deviations only add doubt. */
+constexpr float GV_CRACK_OVER_NOISE = 5.0F;
 /* Residual variances within this factor are alike: noise varies that of a quadrant by a quarter. */
 constexpr float GV_ALIKE_RESIDUAL = 1.5F;
 /* Pixels surround the centre under this leverage. Higher reaches out from one side of a crack. */
@@ -102,6 +105,7 @@ typedef struct {
     /* If the centre may lie in a crack: the sides' residual variance, else 0; and their displacements. */
     float residual;
     gv_point sides[2];
+    float variance; /* of such a displacement */
     bool serves; /* the plain form leaves nothing to explain */
     bool even;   /* the plain form fits no better all around: the misfit is in the paint, not in the motion */
 } gv_findings;
@@ -123,7 +127,7 @@ GV_GROUP void gv_fit_around_obstacle(const gv_problem *problem, gv_fit *fit, gv_
 /* Whether a side has the centre, given by how far its pixels reach past the other side's, and by how much the
  * centre's own pixels favour it. */
 GV_GROUP bool gv_side_leads(float lead, float favour) {
-    return lead > GV_SIDE_LEAD && favour > (lead > 2 * GV_SIDE_LEAD ? 0 : GV_LEAST_FAVOUR);
+    return lead > GV_LEAST_LEAD && favour > (lead > 2 * GV_LEAST_LEAD ? 0 : GV_LEAST_FAVOUR);
 }
 
 typedef struct {
@@ -202,6 +206,7 @@ GV_APART void gv_fit_own_side(const gv_problem *problem, const gv_quadrants *qua
     if (gv_fit_valid(fit) || fmaxf(own, found ? theirs : own) < -GV_WIDEST_CRACK)
         return;
     findings->residual = found ? 0.5F * (fit->residual + beyond.residual) : fit->residual;
+    findings->variance = gv_fit_noise_variance(problem, fit);
     findings->sides[0] = gv_fit_shift(fit);
     findings->sides[1] = gv_fit_shift(found ? &beyond : fit);
 }
@@ -211,7 +216,11 @@ GV_GROUP void gv_fit_mind_crack(gv_fit *fit, const gv_findings *findings) {
     float gap = fmaxf(gv_fit_gap(fit, findings->sides[0]), gv_fit_gap(fit, findings->sides[1]));
     bool smooth =
         fit->residual < GV_SMOOTH_OVER_SIDES * findings->residual && gv_fit_outliers(fit) < GV_MANY_OUTLIERS;
-    if (findings->residual > 0 && gv_fit_valid(fit) && gap > GV_LEAST_CRACK * GV_LEAST_CRACK && !smooth) {
+    if (!(findings->residual > 0 && gv_fit_valid(fit) && gap > GV_LEAST_CRACK * GV_LEAST_CRACK && !smooth))
+        return;
+    if (gap < GV_CRACK_OVER_NOISE * GV_CRACK_OVER_NOISE * findings->variance && gv_fit_outliers(fit) < GV_MANY_OUTLIERS) {
+        gv_fit_add_doubt(fit, fmaxf(0.1F * gap - fit->unmodelled, 0));
+    } else {
         fit->variance = INFINITY;
         fit->status = GV_STATUS_OUTLIER;
     }

@@ -11,6 +11,11 @@
 /* An attempt is given up if it would need more steps than this, at its present pace, to match well enough. */
 constexpr float GV_STEPS_TO_A_MATCH = 16.0F;
 
+/* The tolerance is for a match that is certain to this many pixels, and widens with the uncertainty up to
+ * the second factor. By default what is left to go is then under a tenth of the noise. */
+constexpr float GV_TOLERATED_AT = 0.004F;
+constexpr float GV_MOST_TOLERANCES = 16.0F;
+
 enum { GV_BRIEF_ITERATIONS = 5 };
 
 typedef struct {
@@ -172,7 +177,8 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
     float travel = fmaxf(fabsf(attempt->warp.p[GV_U] - attempt->start.x),
                          fabsf(attempt->warp.p[GV_V] - attempt->start.y));
     float left = attempt->step * (track->smooth ? gv_contraction(track, attempt, constants, terms) : 1);
-    if (left < track->tolerance && attempt->damping == 0) {
+    float sigma = gv_root(gv_residual_variance(track, fminf(attempt->zncc, 1), constants) * constants[GV_CONSTANT_VARIANCE]);
+    if (left < track->tolerance * fminf(fmaxf(sigma / GV_TOLERATED_AT, 1), GV_MOST_TOLERANCES) && attempt->damping == 0) {
         attempt->status = GV_STATUS_OK;
         attempt->zncc += gv_step_gain(&step, &attempt->best_gradient, constants, terms);
     } else if (attempt->iterations >= track->max_iterations || !(travel < fmaxf(reach.x, reach.y) + 4)) {
@@ -215,7 +221,8 @@ GV_GROUP bool gv_attempt_run(const gv_track *track, int index, gv_attempt *attem
     return true;
 }
 
-GV_GROUP void gv_solve_subset(const gv_track *track, int index, int terms, bool plain) {
+GV_GROUP void gv_solve_subset(const gv_track *track, int item, int terms, bool plain) {
+    int index = gv_patch_of_item(track, item);
     gv_attempt attempt;
     if (gv_attempt_begin(track, index, &attempt, terms, plain))
         gv_attempt_run(track, index, &attempt, false, terms, plain);

@@ -6,6 +6,7 @@
 typedef struct {
     float moments[GV_QUADRATIC_TERMS]; /* of the positions */
     float u[GV_AFFINE_TERMS], v[GV_AFFINE_TERMS];
+    float squares; /* of the displacements */
 } gv_plane_fit;
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
 
 GV_INLINE void gv_plane_fit_add(gv_plane_fit *fit, float x, float y, float u, float v) {
     const float monomials[] = {1, x, y, x * x, x * y, y * y};
+    fit->squares += u * u + v * v;
     GV_UNROLL
     for (int term = 0; term < GV_QUADRATIC_TERMS; term++)
         fit->moments[term] += monomials[term];
@@ -88,4 +90,9 @@ GV_INLINE gv_strain gv_strain_of(const gv_warp *motion, gv_strain_measure measur
     gv_strain strain = {centre + gain * half_difference, centre - gain * half_difference, gain * xy, major,
                         minor};
     return strain;
+}
+
+GV_INLINE float gv_largest_strain(const gv_warp *warp) {
+    gv_strain strain = gv_strain_of(warp, GV_STRAIN_GREEN);
+    return fmaxf(strain.major, -strain.minor);
 }

@@ -36,6 +36,10 @@ typedef struct {
  * varies it by 6%. */
 constexpr float GV_CLEARED_UNTIL = 1.12F;
 
+/* An uncertainty is at least what the subsets around disagree by, over this. Higher lets a point on a flake
+ * claim too much; lower overstates the error in a neck. */
+constexpr float GV_MISS_OVER_CLAIM = 2.5F;
+
 /* All zero is a plain subset. */
 typedef struct {
     gv_cut cut;
@@ -51,11 +55,15 @@ typedef struct {
     uint8_t rest;     /* frames until the last verdict is looked at again */
     uint8_t failures; /* frames in a row on which the adaptive solver failed */
 
+    uint8_t turn; /* counts the frames on which it is lost */
+ uint8_t verdicts; /* searches in a row that found the same form */
+
     /* Within a frame. */
     uint8_t tries;    /* of the adaptive solver, that failed */
-    uint8_t refusals; /* those of them that overturned the plain solver's match */
+    uint8_t refusals; /* its searches from a true match, which another seed would only repeat */
     bool attempted;   /* the plain solver has tried it since the adaptive one last did */
     bool checked;     /* the present match has been screened, or adapted */
+    uint8_t half_around; /* the mean size of its neighbours, where their misfit is even */
     bool suspect;     /* it goes to the adaptive solver, */
     bool again;       /* for the second time, having followed a flake; */
     bool amid_even;   /* most of its neighbours' misfit is even */

@@ -97,7 +97,7 @@ GV_GROUP void gv_sum_part(const gv_sampler *sampler, const gv_shape *shape, cons
         totals[k] = gv_lane_all(0);
     bool outside = !shape->masked && part->width > 0 && !gv_part_in_view(sampler, part, terms);
     bool smooth = (kind == GV_BSPLINE3 || kind == GV_BSPLINE5) && !shape->masked;
-    if (!outside && !(smooth && gv_sum_runs(sampler, part, totals, kind, terms)))
+    if (!outside && !(smooth && gv_sum_runs(sampler, part, totals, nullptr, kind, terms)))
         outside = !gv_sum_pixels(sampler, shape, part, totals, kind, terms);
     GV_UNROLL
     for (int k = 0; k < GV_SUM_COUNT; k++)

@@ -1,0 +1,79 @@
+/* The uncertainty that users get: a match's own, held against what the points around it show. */
+#pragma once
+
+#include "compute/dic/kernel/seed.h"
+
+/* The errors of refitted subsets have long tails, which a grid's neighbours cut off. A gauge's end claims this
+ * many times its own estimate instead. Lower lets a reading in a thousand be off by four times its claim. */
+constexpr float GV_LONE_MARGIN = 1.5F;
+/* The estimate for worn paint allows for a subset on one flake. Subsets that have grown, and share their
+ * estimates, need only this part of it. */
+constexpr float GV_AVERAGED_MARGIN = 0.74F;
+
+/* How far the mean of two points' gradients is from carrying one to the other, which lies (x, y) away. */
+GV_INLINE float gv_disagreement(const gv_warp *own, const gv_warp *other, float x, float y) {
+    float square = 0;
+    GV_UNROLL
+    for (int axis = 0; axis < 2; axis++) {
+        const float *a = own->p + axis, *b = other->p + axis;
+        float miss = b[GV_U] - a[GV_U] - 0.5F * ((a[GV_UX] + b[GV_UX]) * x + (a[GV_UY] + b[GV_UY]) * y);
+        square += miss * miss;
+    }
+    return sqrtf(square);
+}
+
+GV_INLINE gv_warp gv_affine_load(const float *warps, int index, int terms) {
+    return gv_warp_load(warps + (size_t)index * 2 * terms, 0, GV_AFFINE_TERMS);
+}
+
+GV_INLINE bool gv_was_suspect(const gv_track *track, int index) {
+    return track->subsets[index].adapted || track->subsets[index].cleared > 0;
+}
+
+typedef struct {
+    float second, median; /* of their disagreements with the point; 0 without any */
+    float sigma;          /* the mean of those on worn paint, and of the point */
+} gv_witnesses;
+
+GV_SHARED gv_witnesses gv_witnesses_of(const gv_track *track, int index) {
+    enum { HALF = GV_DIRECTIONS / 2 };
+    int away = gv_far_witness_distance(track, track->half_subset), step = track->grid.step, count = 0;
+    gv_warp own = gv_affine_load(track->warps, index, track->terms);
+    float least[HALF] = {INFINITY, INFINITY, INFINITY, INFINITY}, sigmas = track->states[index].sigma, worn = 1;
+    for (int direction = 0; direction < GV_DIRECTIONS; direction++) {
+        int dx = away * gv_direction_x(direction), dy = away * gv_direction_y(direction);
+        int other = gv_witness(track, index, direction, away);
+        if (other < 0 || track->states[other].fit != GV_STATUS_OK || !gv_grid_joined(track, index, dx, dy))
+            continue;
+        gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
+        float miss = gv_disagreement(&own, &theirs, (float)(dx * step), (float)(dy * step));
+        GV_UNROLL
+        for (int k = 0; k < HALF; k++) {
+            float larger = fmaxf(least[k], miss);
+            least[k] = fminf(least[k], miss), miss = larger;
+        }
+        if (track->subsets[other].even)
+            sigmas += track->states[other].sigma, worn++;
+        count++;
+    }
+    gv_witnesses found = {least[count >= HALF], least[gv_min(count / 2, HALF - 1)], sigmas / worn};
+    if (count == 0)
+        found.second = found.median = 0;
+    return found;
+}
+
+/* A point that has settled on a flake of paint fits well, and only its surroundings show that it is off. Beside
+ * a crack, two of them are on its own side. */
+GV_INLINE float gv_claim_of(const gv_track *track, int index) {
+    const gv_subset *subset = &track->subsets[index];
+    float sigma = track->states[index].sigma;
+    if (track->grid.columns == 0)
+        return subset->adapted ? GV_LONE_MARGIN * sigma : sigma;
+    if (!gv_was_suspect(track, index) && !track->states[index].on_anchor)
+        return sigma;
+    gv_witnesses around = gv_witnesses_of(track, index);
+    bool worn = subset->even || gv_amid_even(track, index);
+    if (subset->even && subset->half > track->half_subset)
+        sigma = GV_AVERAGED_MARGIN * fmaxf(around.sigma, 0.8F * sigma);
+    return fmaxf(sigma, (worn ? around.median : around.second) / GV_MISS_OVER_CLAIM);
+}
