@@ -1,6 +1,6 @@
 /* The shared correlation items as CUDA kernels. */
 #define GV_LANES 32
-#include "dic/group.cuh"
+#include "dic/worklist.cuh"
 
 #include "compute/dic/kernel/items.h"
 
@@ -34,34 +34,52 @@ void tally(gv_queue *queue, const gv_track *track, int count) {
 template <typename Args, void (*item)(const Args *, int)>
 constexpr auto lanes = gv_cuda_for_each_group<Args, item, 3>;
 template <>
-constexpr auto lanes<gv_track, gv_solve_affine_item> =
-    gv_cuda_for_each_group<gv_track, gv_solve_affine_item, 4>;
-template <>
 constexpr auto lanes<gv_track, gv_prepare_affine_item> =
     gv_cuda_for_each_group<gv_track, gv_prepare_affine_item, 5>;
 
-constexpr int subsets_per_finisher = 8;
-
-/* Slow subsets come in clusters, so those of one warp lie far apart. */
-__device__ __forceinline__ void finish_slow_subsets(const gv_track *track, int first) {
-    int stride = gv_div_up(track->count, subsets_per_finisher), own = first + stride * int(gv_lane_number());
-    unsigned pending = __ballot_sync(~0U, own < track->count && track->states[own].pending);
-    for (; pending != 0; pending &= pending - 1) {
-        int index = first + stride * (__ffs(int(pending)) - 1);
-        gv_attempt attempt = track->attempts[index];
-        gv_attempt_run(track, index, &attempt, false, GV_AFFINE_TERMS, true);
-    }
+__device__ __forceinline__ gv_work pending_work(const gv_track *track, int item) {
+    int index = gv_patch_of_item(track, item);
+    const gv_point_state *state = &track->states[index];
+    return !state->pending ? GV_NO_WORK
+           : state->age > 0 || track->textures[index].half > track->half_subset ? GV_SLOW_WORK : GV_QUICK_WORK;
 }
 
-/* Narrow groups waste less, but only a whole warp for each subset fills the GPU when there are few. */
-void solve_plain(gv_queue *queue, const gv_track *track, int count) {
-    if (track->leading || track->waiting < 48 * gv_cuda_multiprocessors(gv_queue_backend(queue))) {
-        gv_cuda_for_each_group<gv_track, gv_solve_plain_item, 4>(queue, track, count);
+/* Enough patches to fill the GPU with a warp each. */
+bool is_many(gv_queue *queue, int patches) {
+    return patches >= 48 * gv_cuda_multiprocessors(gv_queue_backend(queue));
+}
+
+template <void (*item)(const gv_passes *, int), int resident_blocks>
+void solve_any(gv_queue *queue, const gv_passes *passes, int count) {
+    if (is_many(queue, passes->original.waiting) || passes->original.grid.columns == 0)
+        gv_cuda_for_each_group<gv_passes, item, resident_blocks>(queue, passes, count);
+    else
+        gv_cuda_for_each_listed<gv_passes, pending_work, item>(queue, &passes->original, passes, count);
+}
+template <> constexpr auto lanes<gv_passes, gv_solve_affine_item> = solve_any<gv_solve_affine_item, 4>;
+template <> constexpr auto lanes<gv_passes, gv_solve_quadratic_item> = solve_any<gv_solve_quadratic_item, 3>;
+
+/* `briefly` says that narrow groups have begun the patch, and left it for a team. */
+template <bool briefly> __device__ __forceinline__ void finish_plain(const gv_track *track, int item) {
+    int index = gv_patch_of_item(track, item);
+    gv_attempt attempt;
+    if (briefly && !track->states[index].anchored)
+        attempt = track->attempts[index];
+    else if (!gv_attempt_begin(track, index, &attempt, GV_AFFINE_TERMS, true))
         return;
+    gv_attempt_run(track, index, &attempt, false, GV_AFFINE_TERMS, true);
+}
+
+/* Narrow groups waste less, but few subsets fill the GPU only with a warp each, and the slow ones with a team. */
+void solve_plain(gv_queue *queue, const gv_track *track, int count) {
+    if (track->leading || track->grid.columns == 0) {
+        gv_cuda_for_each_group<gv_track, finish_plain<false>, 4>(queue, track, count);
+    } else if (track->waiting < 12 * gv_cuda_multiprocessors(gv_queue_backend(queue))) {
+        gv_cuda_for_each_listed<gv_track, pending_work, finish_plain<false>>(queue, track, track, count);
+    } else {
+        gv_cuda_solve_briefly(queue, track, count);
+        gv_cuda_for_each_listed<gv_track, pending_work, finish_plain<true>>(queue, track, track, count);
     }
-    gv_cuda_solve_briefly(queue, track, count);
-    gv_cuda_for_each_group<gv_track, finish_slow_subsets, 4>(queue, track,
-                                                             gv_div_up(count, subsets_per_finisher));
 }
 template <> constexpr auto lanes<gv_track, gv_solve_plain_item> = solve_plain;
 

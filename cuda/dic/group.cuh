@@ -25,10 +25,64 @@ GV_GROUP unsigned gv_lane_members() {
     return unsigned((1ULL << GV_LANES) - 1) << (threadIdx.x % 32 - gv_lane_number());
 }
 
+/* A team is a block of whole warps, one for each y. */
+constexpr int gv_largest_team = 8;
+
+GV_GROUP int gv_team_size() {
+    return GV_LANES == 32 ? int(blockDim.y) : 1;
+}
+GV_GROUP int gv_team_rank() {
+    return GV_LANES == 32 ? int(threadIdx.y) : 0;
+}
+
+GV_GROUP void gv_lanes_meet() {
+    __syncwarp(gv_lane_members());
+    if (gv_team_size() > 1)
+        __syncthreads();
+}
+
 /* The others have read whatever the leader is about to overwrite. */
 GV_GROUP bool gv_lane_leads() {
-    __syncwarp(gv_lane_members());
-    return gv_lane_number() == 0;
+    gv_lanes_meet();
+    return gv_lane_number() == 0 && gv_team_rank() == 0;
+}
+
+/* The order of the additions is fixed, so that results repeat to the bit. */
+GV_GROUP void gv_team_add(float *values, int count) {
+    constexpr int most = 96;
+    __shared__ __align__(16) float parts[gv_largest_team][most], totals[most];
+    if (gv_team_size() == 1)
+        return;
+    if (gv_lane_number() == 0) {
+        GV_UNROLL
+        for (int k = 0; k < count; k++)
+            parts[gv_team_rank()][k] = values[k];
+    }
+    gv_lanes_meet();
+    if (int k = 32 * gv_team_rank() + int(gv_lane_number()); k < count) {
+        float total = 0;
+        GV_UNROLL
+        for (int rank = 0; rank < gv_largest_team; rank++)
+            total += rank < gv_team_size() ? parts[rank][k] : 0;
+        totals[k] = total;
+    }
+    gv_lanes_meet();
+    GV_UNROLL
+    for (int k = 0; k < count; k++)
+        values[k] = totals[k];
+}
+
+GV_GROUP void gv_team_pool(float *rows, int count, int band) {
+    __shared__ float pooled[32][32];
+    if (gv_team_size() == 1)
+        return;
+    for (int top = band * gv_team_rank(); top < count; top += band * gv_team_size())
+        for (int row = top; row < gv_min(top + band, count); row++)
+            pooled[row][gv_lane_number()] = rows[row];
+    gv_lanes_meet();
+    for (int row = 0; row < count; row++)
+        rows[row] = pooled[row][gv_lane_number()];
+    gv_lanes_meet();
 }
 
 GV_GROUP float gv_quotient(float dividend, float divisor) {

@@ -6,7 +6,7 @@
 #include "compute/dic/kernel/solve.h"
 
 /* A narrow group takes four times as long over a step, and a launch lasts as long as its slowest subset. So
- * one that needs more steps than most is left pending, with its attempt saved for a whole warp to finish. */
+ * one that needs more steps than most is left pending, with its attempt saved for a team to finish. */
 static __device__ __forceinline__ void solve_briefly(const gv_track *track, int index) {
     gv_attempt attempt;
     if (gv_attempt_begin(track, index, &attempt, GV_AFFINE_TERMS, true) &&

@@ -95,7 +95,7 @@ def sample(client, topic, count=3):
 
 
 def listen(client, topic, seconds):
-    """What a subscriber written in C sees: count, missed, bytes, rate, p50_us and p99_us."""
+    """What a subscriber written in C sees: count, missed, bytes, rate, delays (p50_us, p99_us) and gaps."""
     endpoint = client.status()["publish"]["gauges_endpoint" if topic == "gauges" else "endpoint"]
     command = [system.BUILD / "tests" / "bench" / "tool_subscriber", endpoint, topic, str(seconds)]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)

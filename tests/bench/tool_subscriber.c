@@ -1,6 +1,6 @@
 /* Usage: tool_subscriber ENDPOINT TOPIC SECONDS
  * A subscriber as fast as one can be. It prints, as JSON, the rate at which whole messages reach it and how
- * long after their frames' timestamps. */
+ * long after their frames' timestamps and after each other. */
 #include "base/clock.h"
 
 #include <glib.h>
@@ -11,7 +11,7 @@
 enum { SILENCE_MS = 60000, MIN_MESSAGES = 4 };
 
 typedef struct {
-    int64_t seq, latency_ns, arrival_ns;
+    int64_t seq, latency_ns, arrival_ns, gap_ns;
     size_t bytes;
 } receipt;
 
@@ -46,13 +46,20 @@ static int by_latency(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+static int by_gap(const void *a, const void *b) {
+    int64_t first = ((const receipt *)a)->gap_ns, second = ((const receipt *)b)->gap_ns;
+    return (first > second) - (first < second);
+}
+
 static void print_summary(GArray *receipts) {
     const receipt *all = (const receipt *)(void *)receipts->data;
     unsigned count = receipts->len, median = count / 2, tail = count * 99 / 100;
     double rate = (count - 1) * 1e9 / (all[count - 1].arrival_ns - all[0].arrival_ns);
     int64_t missed = all[count - 1].seq - all[0].seq + 1 - count;
+    g_array_sort(receipts, by_gap);
+    printf("{\"p99_gap_us\":%.1f,\"longest_gap_us\":%.1f,", all[tail].gap_ns / 1e3, all[count - 1].gap_ns / 1e3);
     g_array_sort(receipts, by_latency);
-    printf("{\"count\":%u,\"missed\":%" G_GINT64_FORMAT ",\"bytes\":%zu,\"rate\":%.3f,\"p50_us\":%.1f,"
+    printf("\"count\":%u,\"missed\":%" G_GINT64_FORMAT ",\"bytes\":%zu,\"rate\":%.3f,\"p50_us\":%.1f,"
            "\"p99_us\":%.1f}\n",
            count, missed, all[0].bytes, rate, all[median].latency_ns / 1e3, all[tail].latency_ns / 1e3);
 }
@@ -64,8 +71,10 @@ static bool collect(void *socket, double seconds, GArray *receipts) {
         return false;
     int64_t begin = got.arrival_ns + (int64_t)(seconds * 0.2e9), end = begin + (int64_t)(seconds * 1e9);
     while (got.arrival_ns < end || receipts->len < MIN_MESSAGES) {
+        int64_t last_ns = got.arrival_ns;
         if (!receive(socket, &got))
             return false;
+        got.gap_ns = got.arrival_ns - last_ns;
         if (got.arrival_ns >= begin)
             g_array_append_val(receipts, got);
     }

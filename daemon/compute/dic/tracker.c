@@ -14,6 +14,7 @@ enum {
     STEPS_BETWEEN_CHECKS = 4, /* of tiled patches, on a GPU */
     LEADERS_ATTEMPTS = 2,
  LEAST_LEADER_SPACING = 2, /* points */
+    CHANGED_ONE_IN = 256, /* points must be lost or gained for matches to be spread within the frame */
     MOST_RESCUES = 4,         /* rounds in a row that only the adaptive solver gains ground in */
     MOST_ROUNDS = 60000,      /* what a point's `round` can count */
 };
@@ -116,6 +117,10 @@ void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *s
         allocate_tiles(tracker, patches);
     if (set->tiled || (tracker->plain && on_gpu(tracker)))
         track->attempts = gv_arena_array(scene->arena, GV_MEMORY_DEVICE, gv_attempt, count);
+    if (on_gpu(tracker)) {
+        track->worklist = gv_arena_array(scene->arena, GV_MEMORY_DEVICE, gv_worklist, 1);
+        track->listed = gv_arena_array(scene->arena, GV_MEMORY_DEVICE, int, count);
+    }
     if (set->grid.columns == 0)
         tracker->patches = gv_arena_array(scene->arena, GV_MEMORY_HOST, gv_patch, count);
     if (tracker->patches)
@@ -219,25 +224,34 @@ static int items(const gv_track *track) {
                           : track->count;
 }
 
-static bool solve_pass(gv_tracker *tracker, bool working, GError **error) {
+static gv_passes aim_at_both(gv_tracker *tracker) {
+    gv_passes passes = {.working = *aim(tracker, true)};
+    passes.original = *aim(tracker, false);
+    return passes;
+}
+
+static bool solve(gv_tracker *tracker, GError **error) {
     const gv_scene *scene = tracker->scene;
-    const gv_track *track = aim(tracker, working);
+    gv_passes passes = aim_at_both(tracker);
+    const gv_track *track = &passes.original;
+    bool anchored = tracker->memory.anchored > 0;
     if (track->tiles > 0)
-        return solve_tiled(tracker, track, error);
-    if (tracker->plain && tracker->memory.anchored == 0)
+        return (!anchored || solve_tiled(tracker, &passes.working, error)) && solve_tiled(tracker, track, error);
+    if (tracker->plain) {
         scene->kernels->solve_plain(scene->queue, track, items(track));
-    else if (track->terms == GV_AFFINE_TERMS)
-        scene->kernels->solve_affine(scene->queue, track, items(track));
-    else
-        scene->kernels->solve_quadratic(scene->queue, track, items(track));
+        passes.original.waiting = gv_min(track->waiting, tracker->memory.anchored);
+    }
+    if (track->terms == GV_QUADRATIC_TERMS)
+        scene->kernels->solve_quadratic(scene->queue, &passes, items(track));
+    else if (anchored || !tracker->plain)
+        scene->kernels->solve_affine(scene->queue, &passes, items(track));
     return true;
 }
 
 bool gv_tracker_attempt(gv_tracker *tracker, int waiting, GError **error) {
     tracker->track.waiting = waiting;
     gv_range_push(tracker->scene->queue, "solve");
-    bool done = (tracker->memory.anchored == 0 || solve_pass(tracker, true, error)) &&
-                solve_pass(tracker, false, error);
+    bool done = solve(tracker, error);
     gv_range_pop(tracker->scene->queue);
     tracker->track.judged = false;
     tracker->track.round++;
@@ -255,14 +269,13 @@ static void report(gv_tracker *tracker) {
 /* A model without strain misses motion in every subset, so its misfit says nothing. */
 static void adapt(gv_tracker *tracker) {
     const gv_scene *scene = tracker->scene;
-    const gv_track *track = aim(tracker, false);
+    const gv_passes passes = aim_at_both(tracker);
+    const gv_track *track = &passes.original;
     if (track->tiles > 0 || !gv_model_strains(track->model))
         return;
     gv_range_push(scene->queue, "adapt");
     scene->kernels->screen(scene->queue, track, track->count);
-    if (tracker->memory.anchored > 0)
-        scene->kernels->adapt(scene->queue, aim(tracker, true), track->count);
-    scene->kernels->adapt(scene->queue, aim(tracker, false), track->count);
+    scene->kernels->adapt(scene->queue, &passes, track->count);
     gv_range_pop(scene->queue);
 }
 
@@ -307,7 +320,7 @@ bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
         if (tracker->track.round == round && tracker->tally[GV_TALLY_PENDING] > 0 &&
             !judge_again(tracker, error))
             return false;
-    } while (tracker->tally[GV_TALLY_PENDING] > 0 && ++rescues < MOST_RESCUES);
+    } while (tracker->tally[GV_TALLY_PENDING] > tracker->tally[GV_TALLY_OK] / CHANGED_ONE_IN && ++rescues < MOST_RESCUES);
     return true;
 }
 
@@ -343,8 +356,8 @@ bool gv_tracker_start(gv_tracker *tracker, GError **error) {
 
 bool gv_tracker_finish(gv_tracker *tracker, GError **error) {
     const int *tally = tracker->tally;
-    /* A GPU reports at once, and again if more is found; that is cheaper than waiting for it twice. */
-    bool early = on_gpu(tracker);
+    /* Unless the last frame needed more rounds, a GPU reports at once; that is cheaper than waiting twice. */
+    bool early = on_gpu(tracker) && !tracker->reported_late;
     if ((tracker->track.seeding == GV_SEED_PREDICTED && !spread(tracker, error)) || !gv_tracker_judge(tracker, early, error))
         return false;
     if (tracker->scene->partial && tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE]) {
@@ -352,13 +365,14 @@ bool gv_tracker_finish(gv_tracker *tracker, GError **error) {
         if (!gv_tracker_start(tracker, error) || !gv_tracker_judge(tracker, early, error))
             return false;
     }
-    int reported_round = early ? tracker->track.round : 0;
-    bool changed =
-        tally[GV_TALLY_LOST] + tally[GV_TALLY_GAINED] > 0 && tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE];
-    changed |= tally[GV_TALLY_PENDING] > 0;
+    int judged_round = tracker->track.round;
+    /* A few points at the rim come and go on most frames of a real test, and the next frame seeds them anyway. */
+    bool changed = tally[GV_TALLY_LOST] + tally[GV_TALLY_GAINED] > tally[GV_TALLY_OK] / CHANGED_ONE_IN && tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE];
+    changed |= tally[GV_TALLY_PENDING] > tally[GV_TALLY_OK] / (4 * CHANGED_ONE_IN);
     if ((changed && !gv_tracker_grow(tracker, error)) || !gv_tracker_recover(tracker, error))
         return false;
-    if (tracker->track.round == reported_round)
+    tracker->reported_late = tracker->track.round != judged_round;
+    if (early && !tracker->reported_late)
         return true;
     report(tracker);
     return gv_queue_wait(tracker->scene->queue, error);

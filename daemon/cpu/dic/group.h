@@ -29,6 +29,25 @@ GV_GROUP bool gv_lane_leads(void) {
     return true;
 }
 
+/* What the leader has written can then be read by all. */
+GV_GROUP void gv_lanes_meet(void) {}
+
+/* On a GPU several groups of lanes may work on one patch as a team. Each then does its share of the rows, and
+ * all the rest alike; the leader is the whole team's. */
+GV_GROUP int gv_team_size(void) {
+    return 1;
+}
+
+GV_GROUP int gv_team_rank(void) {
+    return 0;
+}
+
+/* Gives every member the sums of all members' values. */
+GV_GROUP void gv_team_add(float *, int) {}
+
+/* Gives every member all of `count` rows, of which each has every team-th band of `band` rows. */
+GV_GROUP void gv_team_pool(gv_lane *, int, int) {}
+
 /* These two may be a few units in the last place out. */
 GV_GROUP float gv_quotient(float dividend, float divisor) {
     return dividend / divisor;

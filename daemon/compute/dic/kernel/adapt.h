@@ -2,6 +2,7 @@
  * match. An item is a patch. Needs the back end's lane operations. */
 #pragma once
 
+#include "compute/dic/kernel/claim.h"
 #include "compute/dic/kernel/forms.h"
 
 /* The plain solver's match stands unless its uncertainty would rise by this factor, and to this many pixels.
@@ -14,13 +15,6 @@ constexpr float GV_SAME_MATCH = 0.01F;
 /* A plain form does not clear it if its residual is this many times the weighted one. Lower keeps more
  * subsets on the slow solver. */
 constexpr float GV_CLEARED_WITHIN = 1.25F;
-/* A match less certain than this, in pixels, is not reported; or than the second, where the misfit is even
- * and the errors are therefore scatter. Higher reports the flanks of glare; lower loses the deepest part of a
- * neck. */
-constexpr float GV_MOST_ADAPTED_UNCERTAINTY = 0.2F;
-constexpr float GV_MOST_EVEN_UNCERTAINTY = 0.35F;
-/* Paint that has been strained by this much counts as worn, whatever the subsets around show. */
-constexpr float GV_WEARING_STRAIN = 0.15F;
 /* Even misfit that leaves this uncertainty has worn the reference out. Lower chains more links, each with its
  * error. */
 constexpr float GV_WORN_UNCERTAINTY = 0.15F;
@@ -38,6 +32,13 @@ GV_GROUP gv_fit gv_fit_as_before(const gv_problem *problem, gv_warp seed, gv_evi
         gv_fit_converge(problem, &fit, 1);
         fit.scale = subset->scale;
         gv_fit_around_obstacle(problem, &fit, map);
+        return fit;
+    }
+    if (fit.even && subset->rest > 0 && subset->cleared > 0 && !gv_cut_exists(&fit.cut)) {
+        /* Wear has no edges to find, and the motion that it hides keeps step with the residual. */
+        gv_fit_resize(problem, &fit, subset->half);
+        if (gv_fit_converge(problem, &fit, GV_MOST_ROBUST_PASSES))
+            gv_fit_appraise(problem, &fit, map, subset->misfit * gv_quotient(fit.residual, subset->cleared * subset->cleared));
         return fit;
     }
     if (!gv_cut_exists(&fit.cut)) {
@@ -69,7 +70,8 @@ GV_GROUP bool gv_fit_record(const gv_problem *problem, const gv_fit *fit, bool w
                  : gv_attempt_dazzled(problem->track, attempt, problem->constants, problem->track->terms)
                      ? GV_MOST_UNEXPLAINED
                      : GV_MOST_ADAPTED_UNCERTAINTY;
-    attempt->status = fit->variance < most * most   ? GV_STATUS_OK
+    float lone = problem->track->grid.columns == 0 ? fminf(fit->doubt, GV_MOST_LONE_DOUBT * GV_MOST_LONE_DOUBT) : 0;
+    attempt->status = fit->variance - lone < most * most   ? GV_STATUS_OK
                       : fit->status == GV_STATUS_OK ? GV_STATUS_LOW_CORRELATION
                                                     : fit->status;
     gv_precision precision = {fit->residual, fit->variance, fit->weight / GV_CLEAN_WEIGHT};
@@ -94,16 +96,19 @@ GV_GROUP void gv_subset_take_form(gv_subset *subset, const gv_fit *fit) {
         subset->bend[k - GV_UXX] = fit->warp.p[k];
 }
 
-/* Runs against the working reference, if there is one, and then against the original. */
-GV_GROUP void gv_adapt_item(const gv_track *track, int index) {
+/* After a search. One that had only fallen due, and changed nothing, puts the next off for longer. */
+GV_GROUP void gv_subset_rest(gv_subset *subset, bool unchanged) {
+    subset->verdicts = (uint8_t)(unchanged && subset->rest == 0 ? gv_min(subset->verdicts + 1, GV_MOST_VERDICTS) : 0);
+    subset->rest = (uint8_t)(GV_KEPT_FRAMES << subset->verdicts);
+}
+
+GV_APART void gv_adapt_pass(const gv_track *track, int index) {
     gv_subset *subset = &track->subsets[index];
     gv_point_state *state = &track->states[index];
-    if (!subset->suspect)
-        return;
     bool relayed = !track->working && state->relayed;      /* from the working reference */
     bool matched = state->fit == GV_STATUS_OK && !relayed; /* by the plain solver */
     if ((subset->checked && !relayed) ||
-        (track->working && (!state->anchored || (matched && !state->on_anchor))))
+        (track->working && matched && !state->on_anchor))
         return;
     gv_problem problem = {
         track, index, gv_shape_of(track, index), gv_constants_of(track, index, track->terms, false), 0, 0};
@@ -125,7 +130,7 @@ GV_GROUP void gv_adapt_item(const gv_track *track, int index) {
         before = gv_fit_as_before(&problem, seed, &map);
     bool kept = relayed ||
                 (subset->rest > 0 &&
-                 ((subset->even && !subset->curved && !(subset->half == track->textures[index].half && gv_outgrown_by_neighbours(track, index, subset->half) && subset->verdicts == 0)) ||
+                 ((subset->even && !subset->curved && !(subset->half == track->textures[index].half && gv_outgrown_by_neighbours(track, index, subset->half))) ||
                   (!subset->amid_even && (gv_cut_exists(&before.cut) ||
                                           gv_root(before.residual) < GV_CLEARED_UNTIL * subset->cleared))) &&
                  before.variance < GV_KEPT_UNTIL * subset->variance);
@@ -164,14 +169,15 @@ GV_GROUP void gv_adapt_item(const gv_track *track, int index) {
                 subset->brightest == 0;
     if (matched && (plain || same) && !subset->again && state->on_anchor == track->working) {
         /* The plain solver's match stands, so that results do not jump between the two. */
+        gv_subset_rest(subset, !subset->adapted && subset->cleared > 0);
         subset->checked = true, subset->adapted = subset->even = false;
-        subset->cleared = fmaxf(subset->cleared, state->residual), subset->rest = GV_KEPT_FRAMES;
+        subset->cleared = fmaxf(subset->cleared, state->residual);
         return;
     }
     if (!relayed)
         state->fit = GV_STATUS_LOW_CORRELATION;
-    gv_warp last = gv_warp_load(track->history, index, track->terms);
-    bool worn = fit.even || (!gv_cut_exists(&fit.cut) && gv_largest_strain(&last) > GV_WEARING_STRAIN);
+    
+    bool worn = fit.even || (!gv_cut_exists(&fit.cut) && gv_strained_to_wear(track, index));
     bool taken = gv_fit_record(&problem, &fit, worn, &attempt);
     state->pending = false;
     state->relayed &= track->policy != GV_REFERENCE_PREVIOUS;
@@ -198,6 +204,15 @@ GV_GROUP void gv_adapt_item(const gv_track *track, int index) {
     if (kept)
         return;
     subset->even = fit.even, subset->variance = fit.variance - fit.doubt, subset->doubt = fit.doubt;
-    subset->verdicts = (uint8_t)(same_form ? gv_min(subset->verdicts + 1, GV_MOST_VERDICTS) : 0);
-    subset->rest = (uint8_t)(GV_KEPT_FRAMES << subset->verdicts);
+    subset->misfit = fit.misfit;
+    gv_subset_rest(subset, same_form && !track->working);
+}
+
+GV_GROUP void gv_adapt_item(const gv_passes *passes, int index) {
+    if (!passes->original.subsets[index].suspect)
+        return;
+    if (passes->original.states[index].anchored)
+        gv_adapt_pass(&passes->working, index);
+    gv_lanes_meet();
+    gv_adapt_pass(&passes->original, index);
 }

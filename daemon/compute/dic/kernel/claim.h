@@ -3,6 +3,13 @@
 
 #include "compute/dic/kernel/seed.h"
 
+/* A match less certain than this, in pixels, is not reported; or than the second, where the misfit is even
+ * and the errors are therefore scatter. Higher reports the flanks of glare; lower loses the deepest part of a
+ * neck. */
+constexpr float GV_MOST_ADAPTED_UNCERTAINTY = 0.2F;
+constexpr float GV_MOST_EVEN_UNCERTAINTY = 0.35F;
+/* Paint that has been strained by this much counts as worn, whatever the subsets around show. */
+constexpr float GV_WEARING_STRAIN = 0.15F;
 /* The errors of refitted subsets have long tails, which a grid's neighbours cut off. A gauge's end claims this
  * many times its own estimate instead. Lower lets a reading in a thousand be off by four times its claim. */
 constexpr float GV_LONE_MARGIN = 1.5F;
@@ -24,6 +31,11 @@ GV_INLINE float gv_disagreement(const gv_warp *own, const gv_warp *other, float 
 
 GV_INLINE gv_warp gv_affine_load(const float *warps, int index, int terms) {
     return gv_warp_load(warps + (size_t)index * 2 * terms, 0, GV_AFFINE_TERMS);
+}
+
+GV_INLINE bool gv_strained_to_wear(const gv_track *track, int index) {
+    gv_warp last = gv_affine_load(track->history, index, track->terms);
+    return gv_largest_strain(&last) > GV_WEARING_STRAIN;
 }
 
 GV_INLINE bool gv_was_suspect(const gv_track *track, int index) {
@@ -76,4 +88,10 @@ GV_INLINE float gv_claim_of(const gv_track *track, int index) {
     if (subset->even && subset->half > track->half_subset)
         sigma = GV_AVERAGED_MARGIN * fmaxf(around.sigma, 0.8F * sigma);
     return fmaxf(sigma, (worn ? around.median : around.second) / GV_MISS_OVER_CLAIM);
+}
+
+/* Whether its surroundings have made a match less certain than is reported. */
+GV_INLINE bool gv_claim_is_damning(const gv_track *track, int index, float claim) {
+    return track->grid.columns > 0 && claim > fmaxf(GV_MOST_ADAPTED_UNCERTAINTY, track->states[index].sigma) &&
+           !track->subsets[index].even && !gv_strained_to_wear(track, index);
 }

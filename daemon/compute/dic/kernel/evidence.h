@@ -92,6 +92,27 @@ GV_GROUP void gv_evidence_add_row(const gv_problem *problem, const gv_fit *fit, 
     totals->total += sample.weight * r * r;
 }
 
+/* Rows from `first` on, in cells of this side. */
+GV_GROUP void gv_evidence_add_band(const gv_problem *problem, const gv_fit *fit, const gv_fit_reader *reader,
+                                   gv_evidence *map, int first, int rows, int side, gv_cell_totals *totals) {
+    const gv_sampler shared = reader->sampler;
+    gv_lane target[GV_MAP_STRIPS][GV_MAP_SIDE];
+    for (int strip = 0; strip < map->strips; strip++) {
+        gv_rectangle block = {map->box.x + strip * GV_LANES * map->stride, map->box.y + first * map->stride,
+                              gv_min(GV_LANES, map->width - strip * GV_LANES), rows};
+        gv_sample_rows(&shared, block, map->stride, map->stride, target[strip], reader->kind);
+    }
+    for (int top = 0; top < rows; top += side) {
+        gv_cells cells = {};
+        for (int strip = 0; strip < map->strips; strip++) {
+            for (int row = top; row < gv_min(top + side, rows); row++)
+                gv_evidence_add_row(problem, fit, reader, map, strip, first + row, target[strip][row], &cells, totals);
+            if ((strip + 1) * GV_LANES % side == 0 || strip + 1 == map->strips)
+                gv_cells_close(&cells, totals, side);
+        }
+    }
+}
+
 /* Maps the evidence for a fit over a box. Returns the mean square, in px², of the motion that the fit misses:
  * what shifts of its cells would explain of the residual, beyond what they explain of any noise. */
 GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, gv_rectangle box,
@@ -112,34 +133,28 @@ GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, 
     gv_cell_totals totals = {};
     for (int channel = 0; channel < problem->track->channels; channel++) {
         const gv_fit_reader reader = gv_fit_reader_of(problem, fit, channel);
-        const gv_sampler shared = reader.sampler;
-        gv_lane target[GV_MAP_STRIPS][GV_MAP_SIDE];
-        for (int strip = 0; strip < map->strips; strip++) {
-            gv_rectangle block = {box.x + strip * GV_LANES * map->stride, box.y,
-                                  gv_min(GV_LANES, map->width - strip * GV_LANES), map->height};
-            gv_sample_rows(&shared, block, map->stride, map->stride, target[strip], reader.kind);
-        }
-        for (int top = 0; top < map->height; top += side) {
-            gv_cells cells = {};
-            for (int strip = 0; strip < map->strips; strip++) {
-                for (int row = top; row < gv_min(top + side, map->height); row++)
-                    gv_evidence_add_row(problem, fit, &reader, map, strip, row, target[strip][row], &cells,
-                                        &totals);
-                if ((strip + 1) * GV_LANES % side == 0 || strip + 1 == map->strips)
-                    gv_cells_close(&cells, &totals, side);
-            }
-        }
+        
+        /* A lone group samples all its rows at once, in longer runs. */
+        int band = gv_team_size() > 1 ? side : GV_MAP_SIDE;
+        for (int top = band * gv_team_rank(); top < map->height; top += band * gv_team_size())
+            gv_evidence_add_band(problem, fit, &reader, map, top, gv_min(band, map->height - top), side, &totals);
     }
+    for (int strip = 0; strip < map->strips; strip++)
+        gv_team_pool(map->rows[strip], map->height, side);
+    enum { COUNT, WEIGHT, TOTAL, EXPLAINED, SLOPES, SUMS };
+    float sums[SUMS] = {gv_lane_sum(totals.count), gv_lane_sum(totals.weight), gv_lane_sum(totals.total),
+                        gv_lane_sum(totals.explained), gv_lane_sum(totals.slopes)};
+    gv_team_add(sums, SUMS);
     float area = fmaxf(gv_quotient(gv_noise_area(problem), (float)(map->stride * map->stride)), 1);
     float within = 1 - gv_quotient(0.35F * (gv_root(area) - 1), (float)side); /* of that area, in one cell */
-    float freedoms = fmaxf(2 * gv_lane_sum(totals.count) - (float)(2 * fit->terms), 2);
-    float by_chance = fminf(gv_quotient(freedoms * area * within * within, gv_lane_sum(totals.weight)), 0.5F);
-    float expected = by_chance * gv_lane_sum(totals.total), excess = gv_lane_sum(totals.explained) - expected;
+    float freedoms = fmaxf(2 * sums[COUNT] - (float)(2 * fit->terms), 2);
+    float by_chance = fminf(gv_quotient(freedoms * area * within * within, sums[WEIGHT]), 0.5F);
+    float expected = by_chance * sums[TOTAL], excess = sums[EXPLAINED] - expected;
     float least = GV_CELL_SIGNIFICANCE * expected * gv_root(gv_quotient(2, freedoms));
     if (!(excess > least))
         return 0;
     return gv_quotient(excess - gv_quotient(least * least, excess),
-                       0.5F * (1 - by_chance) * gv_lane_sum(totals.slopes));
+                       0.5F * (1 - by_chance) * sums[SLOPES]);
 }
 
 GV_GROUP gv_lane gv_evidence_faded(const gv_evidence *map, int strip, int row, gv_point about, float reach) {

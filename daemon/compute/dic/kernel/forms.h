@@ -37,7 +37,7 @@ constexpr float GV_EVEN_RESIDUAL = 1.4F;
  */
 constexpr float GV_KEPT_UNTIL = 1.6F;
 constexpr int GV_KEPT_FRAMES = 7;
-constexpr int GV_MOST_VERDICTS = 3; /* each that is the same as the last doubles that */
+constexpr int GV_MOST_VERDICTS = 3; /* times that this may double */
 /* In pixels: the most that a gauge's end is doubted for departing from the plain form, and how much for
  * dropping all of its pixels. Higher overstates the error beside a crack, and around dust. */
 constexpr float GV_MOST_LONE_DOUBT = 0.06F;
@@ -46,6 +46,8 @@ constexpr float GV_LONE_DOUBT_OF_OUTLIERS = 0.25F;
 constexpr float GV_MOST_PROBED_DOUBT = 3.0F;
 /* A subset shrinks no further than this half side: less holds too few speckles for twelve parameters. */
 constexpr int GV_SMALLEST_HALF = 7;
+/* A larger half side is fitted only as it is: the search for a crack would take a whole frame's time. */
+constexpr int GV_LARGEST_SEARCHED = 31;
 /* Only the residual of a subset around matters. */
 constexpr int GV_PROBE_PASSES = 6;
 
@@ -276,6 +278,8 @@ GV_APART void gv_fit_best(const gv_problem *problem, const gv_warp *seed, gv_fit
         gv_fit_adequate(best) && gv_fit_outliers(best) < GV_MANY_OUTLIERS &&
         GV_ERROR_OVER_MISFIT * gv_root(gv_fit_foreign_misfit(problem, best)) < GV_MOST_LOCAL_MISFIT;
     float doubt = 0;
+    if (!findings.serves && !findings.even && best->half > GV_LARGEST_SEARCHED)
+        return;
     if (!findings.serves && !findings.even) {
         gv_quadrants quadrants;
         gv_quadrants_fit(problem, seed, &quadrants);

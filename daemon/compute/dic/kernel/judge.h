@@ -151,6 +151,16 @@ GV_INLINE gv_sample gv_sample_of(const gv_track *track, int index) {
     return sample;
 }
 
+/* No search can give such a point a better start than its neighbours have. */
+GV_INLINE bool gv_beside_a_match(const gv_track *track, int index) {
+    bool found = false;
+    for (int direction = 0; direction < GV_DIRECTIONS && track->grid.columns > 0 && !found; direction++) {
+        int other = gv_witness(track, index, direction, gv_far_witness_distance(track, track->half_subset));
+        found = other >= 0 && track->states[other].fit == GV_STATUS_OK;
+    }
+    return found;
+}
+
 GV_INLINE unsigned gv_judge_item(const gv_track *track, int index) {
     gv_point_state *state = &track->states[index];
     gv_sample sample = {0, 0, NAN, NAN};
@@ -159,6 +169,9 @@ GV_INLINE unsigned gv_judge_item(const gv_track *track, int index) {
                                                             : !gv_is_mark(track->textures[index].kind) ||
                                                                   gv_mark_confirmed(track, index)))
         status = GV_STATUS_OUTLIER;
+    float claim = status == GV_STATUS_OK ? gv_claim_of(track, index) : NAN;
+    if (gv_claim_is_damning(track, index, claim))
+        status = GV_STATUS_OUTLIER;
     if (status == GV_STATUS_OK) {
         sample = gv_sample_of(track, index);
         if (isnan(sample.u))
@@ -166,9 +179,9 @@ GV_INLINE unsigned gv_judge_item(const gv_track *track, int index) {
     }
     state->status = (uint8_t)status;
     track->samples[index] = sample;
-    track->claims[index] = status == GV_STATUS_OK ? gv_claim_of(track, index) : NAN;
+    track->claims[index] = status == GV_STATUS_OK ? claim : NAN;
     bool ok = status == GV_STATUS_OK, was_ok = state->seen && state->age == 0;
-    bool missing = !ok && state->usable && (state->seen || track->cold) && status != GV_STATUS_OUT_OF_VIEW;
+    bool missing = !ok && state->usable && (state->seen || track->cold) && status != GV_STATUS_OUT_OF_VIEW && !gv_beside_a_match(track, index);
     return (unsigned)state->usable << GV_TALLY_USABLE | (unsigned)ok << GV_TALLY_OK |
            (unsigned)(was_ok && !ok) << GV_TALLY_LOST | (unsigned)(ok && !was_ok) << GV_TALLY_GAINED |
            (unsigned)missing << GV_TALLY_MISSING |

@@ -117,6 +117,11 @@ typedef struct {
 
 typedef struct gv_attempt gv_attempt;
 
+/* Counts into a GPU's list of the patches that a kernel has work for. All zero between kernels. */
+typedef struct {
+    int front, back, taken, ended;
+} gv_worklist;
+
 /* A set of patches, and the pass that is being run over them. */
 typedef struct {
     int count, terms, channels;
@@ -159,7 +164,10 @@ typedef struct {
     float *partials;
     gv_attempt *attempts; /* between kernels: of tiled patches, and on a GPU of slow plain subsets */
 
-    bool sizing;  /* the pass studies a new reference */
+    gv_worklist *worklist;
+    int *listed;
+
+    bool sizing; /* the pass studies a new reference */
     bool working; /* the pass is over the working reference */
     gv_plane values, target;
     const float *gradients;
@@ -177,13 +185,18 @@ typedef struct {
     gv_point given;
 } gv_track;
 
+/* A patch is matched against the working reference, if it is anchored, and then against the original. */
+typedef struct {
+    gv_track original, working;
+} gv_passes;
+
 /* Flags that the tallying kernels raise. */
 enum {
     GV_TALLY_USABLE,
     GV_TALLY_OK,
     GV_TALLY_LOST,    /* was ok on the last frame */
     GV_TALLY_GAINED,  /* was not */
-    GV_TALLY_MISSING, /* should be ok, is not, and is not known to be out of view */
+    GV_TALLY_MISSING, /* should be ok and is not, away from any match, and not known to be out of view */
     GV_TALLY_DECAYED,
     GV_TALLY_ANCHORED,
     GV_TALLY_PENDING,
@@ -267,15 +280,15 @@ typedef struct {
     X(prepare_affine, gv_track, 64)                                                                          \
     X(prepare_any, gv_track, 16)                                                                             \
     X(prepare_tile, gv_track, 16)                                                                            \
-    X(solve_plain, gv_track, 64)                                                                             \
-    X(solve_affine, gv_track, 64)                                                                            \
-    X(solve_quadratic, gv_track, 64)                                                                         \
+    X(solve_plain, gv_track, 32)                                                                             \
+    X(solve_affine, gv_passes, 16)                                                                            \
+    X(solve_quadratic, gv_passes, 16)                                                                         \
     X(begin_tiled, gv_track, 256)                                                                            \
     X(sum_tile, gv_track, 16)                                                                                \
     X(step_tiled, gv_track, 64)
 
 /* The same, for the robust solver, which each back end compiles apart. */
-#define GV_DIC_ROBUST_KERNELS(X) X(peaks, gv_search_args, 4) X(adapt, gv_track, 16)
+#define GV_DIC_ROBUST_KERNELS(X) X(peaks, gv_search_args, 4) X(adapt, gv_passes, 8)
 
 #define GV_DIC_KERNEL_MEMBER(name, arguments, ...) void (*name)(gv_queue *, const arguments *, int count);
 

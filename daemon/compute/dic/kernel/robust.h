@@ -23,6 +23,8 @@ constexpr float GV_FLAT_PART = 0.3F;
 constexpr float GV_LAST_STEP = 5.0F;
 /* From this smoothing on, in pixels, a fit skips every second row. */
 constexpr float GV_SMOOTH_ENOUGH_TO_SKIP = 0.65F;
+/* A fit is given up at once if its mismatch starts at this many times what is of use. */
+constexpr float GV_FIRST_MISMATCH = 3.0F;
 /* One that is still taking steps longer than this, in pixels, after the most passes has not converged. */
 constexpr float GV_UNSETTLED_STEP = 0.1F;
 
@@ -258,8 +260,9 @@ GV_GROUP void gv_fit_sum_channel(const gv_problem *problem, const gv_fit *fit, i
     gv_lane lanes[GV_ROBUST_COUNT] = {};
     int stride = gv_fit_row_stride(problem->track, fit, terms), rows = gv_div_up(fit->box.height, stride);
     int top = fit->box.y + (fit->box.height - 1 - (rows - 1) * stride) / 2;
-    for (int left = fit->box.x; left < fit->box.x + fit->box.width; left += GV_LANES) {
-        gv_rectangle strip = gv_cut_strip(&reader.cut, &fit->box, left), block = strip;
+    const gv_rectangle part = gv_team_share(fit->box);
+    for (int left = part.x; left < part.x + part.width; left += GV_LANES) {
+        gv_rectangle strip = gv_cut_strip(&reader.cut, &part, left), block = strip;
         int end = strip.height > 0 ? gv_div_up(strip.y + strip.height - top, stride) : 0;
         for (int first = gv_div_up(strip.y - top, stride); first < end; first += GV_SAMPLED_ROWS) {
             block.y = top + first * stride, block.height = gv_min(GV_SAMPLED_ROWS, end - first);
@@ -276,6 +279,7 @@ GV_GROUP void gv_fit_sum_channel(const gv_problem *problem, const gv_fit *fit, i
                                                : k >= GV_MOMENT_COUNT && k < GV_ROBUST_SLOPES + 2 * terms);
         sums[k] = used ? each * gv_lane_sum(lanes[k]) : 0;
     }
+    gv_team_add(sums, GV_ROBUST_SLOPES + 2 * terms);
     float share = gv_quotient(1, sums[GV_MOMENT_PIXELS]);
     float f = normal->mean_f[channel] = share * sums[GV_MOMENT_VALUE];
     float r = normal->mean_r[channel] = share * sums[GV_ROBUST_R];
@@ -421,7 +425,7 @@ GV_GROUP bool gv_fit_run(const gv_problem *problem, gv_fit *fit, int most_passes
         float travel = fmaxf(fabsf(fit->warp.p[GV_U] - start.x), fabsf(fit->warp.p[GV_V] - start.y));
         /* ZNCC must have risen to 0.1 a pass. */
         if (!(travel < (float)fit->half && fit->zncc > 0.1F * (float)gv_min(pass, 6) &&
-              (pass < 2 || fit->zncc > problem->give_up))) {
+              1 - fit->zncc < (pass < 2 ? GV_FIRST_MISMATCH : 1) * (1 - problem->give_up))) {
             fit->status = GV_STATUS_LOW_CORRELATION;
             return false;
         }

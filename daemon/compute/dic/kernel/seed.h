@@ -58,18 +58,15 @@ GV_INLINE gv_warp gv_predicted_warp(const gv_track *track, int index) {
                        gv_warp_load(track->velocities, index, track->terms));
 }
 
-/* Seeds a lost point from an adjacent one that was ok on the last frame. */
-GV_INLINE bool gv_seed_from_last_frame(const gv_track *track, int index) {
-    const gv_grid *grid = &track->grid;
-    for (int direction = 0; direction < GV_DIRECTIONS && grid->columns > 0; direction++) {
-        int dx = gv_direction_x(direction), dy = gv_direction_y(direction);
-        int other = gv_grid_index(grid, index % grid->columns + dx, index / grid->columns + dy);
-        if (other >= 0 && track->states[other].age == 0 && gv_grid_joined(track, index, dx, dy)) {
-            gv_seed(track, index, gv_borrowed_warp(track, gv_predicted_warp(track, other), dx, dy));
-            return true;
-        }
+/* The direction of an adjacent point that was ok on the last frame; negative for none. */
+GV_INLINE int gv_way_to_a_match(const gv_track *track, int index) {
+    for (int direction = 0; direction < GV_DIRECTIONS && track->grid.columns > 0; direction++) {
+        int other = gv_witness(track, index, direction, 1);
+        if (other >= 0 && track->states[other].age == 0 &&
+            gv_grid_joined(track, index, gv_direction_x(direction), gv_direction_y(direction)))
+            return direction;
     }
-    return false;
+    return -1;
 }
 
 /* Points that stay lost take turns to try, since most are background or gone for good. One that comes back
@@ -78,6 +75,24 @@ GV_INLINE bool gv_sits_out(const gv_track *track, int index) {
     int columns = track->grid.columns, turn = track->subsets[index].turn;
     int turns = track->textures[index].half > track->half_subset ? 2 * GV_TURNS : GV_TURNS;
     return columns > 0 && turn > GV_EAGER_FAILURES && (turn + index % columns + 3 * (index / columns)) % turns != 0;
+}
+
+/* A lost point starts from a neighbour if it can, and else from where it was last seen, unless it
+ * was then leaving the view. */
+GV_INLINE void gv_seed_from_last_frame(const gv_track *track, int index) {
+    const gv_point_state *state = &track->states[index];
+    gv_subset *subset = &track->subsets[index];
+    int way = state->age > 0 ? gv_way_to_a_match(track, index) : -1;
+    if (way >= 0 && !subset->at_rim)
+        subset->turn = 0;
+    subset->at_rim = way >= 0;
+    if (gv_sits_out(track, index))
+        return;
+    if (way >= 0)
+        gv_seed(track, index, gv_borrowed_warp(track, gv_predicted_warp(track, gv_witness(track, index, way, 1)),
+                                               gv_direction_x(way), gv_direction_y(way)));
+    else if (state->seen && (track->grid.columns == 0 || (state->age != GV_NEVER && !(state->fit == GV_STATUS_OUT_OF_VIEW && state->age > GV_COASTING_FRAMES))))
+        gv_seed(track, index, gv_predicted_warp(track, index));
 }
 
 /* Starts a frame. A patch that gets no seed keeps the reason that it had. */
@@ -95,9 +110,8 @@ GV_INLINE void gv_predict_item(const gv_track *track, int index) {
         state->fit = GV_STATUS_LOW_CORRELATION;
     if (track->seeding == GV_SEED_GIVEN)
         gv_seed(track, index, gv_given_warp(track));
-    else if (track->seeding == GV_SEED_PREDICTED && !gv_sits_out(track, index) && (state->age == 0 || !gv_seed_from_last_frame(track, index)) && state->seen &&
-             (state->age != GV_NEVER || track->grid.columns == 0))
-        gv_seed(track, index, gv_predicted_warp(track, index));
+    else if (track->seeding == GV_SEED_PREDICTED)
+ gv_seed_from_last_frame(track, index);
     /* Only the plain solver tells a periodic pattern from its rivals, and finds what is clipped. */
     if (subset->adapted && track->textures[index].rival == 0 && subset->brightest == 0)
         state->pending = false;
@@ -106,15 +120,15 @@ GV_INLINE void gv_predict_item(const gv_track *track, int index) {
 
 /* Seeds an unmatched point from the best of the nearest points that the previous round matched. In the first
  * round, which follows a judgement, every ok point gives, and outliers take too. Before any judgement only points that
- * were ok on the last frame take: a better seed is far cheaper than the adaptive solver. */
+ * were ok on the last frame take at first: a better seed is far cheaper than the adaptive solver. */
 GV_INLINE unsigned gv_spread_item(const gv_track *track, int index) {
     const gv_point_state *state = &track->states[index];
     const gv_grid *grid = &track->grid;
     bool first = track->judged;
     if (!(gv_wants_seed(track, index) || (first && state->status == GV_STATUS_OUTLIER && track->subsets[index].refusals < GV_MOST_TRIES)))
         return 0;
-    bool tracked = state->age == 0 && !track->subsets[index].adapted;
-    if (track->early && !(tracked && state->fit != GV_STATUS_OUT_OF_VIEW))
+    bool tracked = state->age == 0 && !track->subsets[index].adapted && state->fit != GV_STATUS_OUT_OF_VIEW;
+    if (track->early && !tracked && (track->round == 2 || track->subsets[index].adapted))
         return 0;
     /* Such a point has just been tried from the neighbours that were ok on the last frame too. */
     bool tried = track->seeding == GV_SEED_PREDICTED &&
@@ -184,10 +198,11 @@ GV_INLINE void gv_guide_item(const gv_guide_args *args, int index) {
         gv_seed(track, index, plane);
 }
 
-GV_INLINE void gv_subset_commit(gv_subset *subset, bool ok) {
+GV_INLINE void gv_subset_commit(gv_subset *subset, int status) {
+    bool ok = status == GV_STATUS_OK;
     subset->adapted &= ok;
     subset->rest -= subset->rest > 0;
-    subset->turn = (uint8_t)(ok ? 0 : subset->turn == UINT8_MAX ? UINT8_MAX + 1 - 2 * GV_TURNS : subset->turn + 1);
+    subset->turn = (uint8_t)(ok || status == GV_STATUS_OUT_OF_VIEW ? 0 : subset->turn == UINT8_MAX ? UINT8_MAX + 1 - 2 * GV_TURNS : subset->turn + 1);
     if (ok) {
         subset->failures = 0;
     } else if (subset->tries > 0) {
@@ -200,7 +215,7 @@ GV_INLINE void gv_subset_commit(gv_subset *subset, bool ok) {
 /* Ends a frame. */
 GV_INLINE void gv_commit_item(const gv_track *track, int index) {
     gv_point_state *state = &track->states[index];
-    gv_subset_commit(&track->subsets[index], state->status == GV_STATUS_OK);
+    gv_subset_commit(&track->subsets[index], state->status);
     if (state->status != GV_STATUS_OK) {
         state->age = state->seen ? (uint8_t)gv_min(state->age + 1, GV_NEVER) : GV_NEVER;
         return;

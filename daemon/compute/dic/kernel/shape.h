@@ -68,6 +68,19 @@ GV_GROUP gv_rectangle gv_shape_tile(const gv_shape *shape, int tile, int tiles) 
     return part;
 }
 
+/* This member's part of a box, which may be empty. */
+GV_GROUP gv_rectangle gv_team_share(gv_rectangle box) {
+    int members = gv_team_size(), rank = gv_team_rank();
+    if (members == 1)
+        return box;
+    int width = GV_LANES * gv_div_up(gv_div_up(box.width, GV_LANES), members), across = gv_div_up(box.width, width);
+    int height = gv_div_up(box.height, members / across);
+    gv_rectangle part = {box.x + rank % across * width, box.y + rank / across * height, width, height};
+    part = gv_rectangle_meet(part, box);
+    part.width = part.height > 0 ? part.width : 0;
+    return part;
+}
+
 /* Gradients steer the steps but do not set where they end, so 8 bits of mantissa are enough. */
 GV_GROUP gv_lane gv_gradient_pack(gv_lane x, gv_lane y) {
     gv_ilane high = (gv_lane_to_bits(x) + 0x8000) & ~0xffff, low = (gv_lane_to_bits(y) + 0x8000) >> 16;

@@ -2,7 +2,7 @@
  * makes the fit worse. Needs the back end's lane operations.
  *
  * An attempt begins, takes steps and finishes. A subset does all three in one item; a tiled patch spreads
- * them over kernels. `plain` promises one channel, cubic B-splines, no mask and no working reference. */
+ * them over kernels. `plain` promises one channel, cubic B-splines, no mask, and passes over patches that are anchored. */
 #pragma once
 
 #include "compute/dic/kernel/finish.h"
@@ -28,7 +28,8 @@ typedef struct {
 GV_GROUP bool gv_attempt_begin(const gv_track *track, int index, gv_attempt *attempt, int terms, bool plain) {
     gv_point_state *state = &track->states[index];
     bool working = !plain && track->working, relayed = !plain && !working && state->relayed;
-    if (!state->pending || (working && !state->anchored))
+    bool too_slow = track->leading && track->textures[index].half > track->half_subset;
+    if (!state->pending || too_slow || (plain ? state->anchored : working && !state->anchored))
         return false;
     gv_warp seed = gv_warp_load(relayed ? track->warps : track->seeds, index, terms);
     attempt->via = working ? gv_anchor_via(track, index, seed) : index;
@@ -190,6 +191,7 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
 GV_GROUP void gv_attempt_pass(const gv_track *track, int index, const gv_shape *shape, const float *constants,
                               gv_attempt *attempt, int terms, bool plain) {
     gv_interpolation kind = plain ? GV_BSPLINE3 : track->interpolation;
+    const gv_rectangle part = gv_team_share(shape->box);
     gv_match_sums match = {{{0}}, 0, 0, false};
     for (int channel = 0; channel < (plain ? 1 : track->channels); channel++) {
         float sums[GV_SUM_COUNT];
@@ -197,9 +199,10 @@ GV_GROUP void gv_attempt_pass(const gv_track *track, int index, const gv_shape *
             gv_sampler_of(track, index, shape, &attempt->warp, attempt->contrast, channel, kind);
         float pedestal = gv_interpolation_gain(kind) * sampler.pedestal;
         if (plain)
-            gv_sum_part(&sampler, shape, &shape->box, sums, GV_BSPLINE3, terms);
+            gv_sum_part(&sampler, shape, &part, sums, GV_BSPLINE3, terms);
         else
-            gv_sum_part_by(&sampler, shape, &shape->box, sums, kind, terms);
+            gv_sum_part_by(&sampler, shape, &part, sums, kind, terms);
+        gv_team_add(sums, GV_SUM_SLOPES + 2 * terms);
         gv_match_add(&match, sums, constants, channel, terms);
         attempt->level = pedestal + gv_quotient(sums[GV_SUM_G], constants[GV_CONSTANT_PIXELS]);
     }
@@ -213,7 +216,7 @@ GV_GROUP bool gv_attempt_run(const gv_track *track, int index, gv_attempt *attem
     gv_shape shape = plain ? gv_shape_whole(&track->patches[index]) : gv_shape_of(track, index);
     const float *constants = gv_constants_of(track, index, terms, plain);
     while (attempt->status == GV_ATTEMPT_RUNNING) {
-        if (briefly && attempt->iterations >= GV_BRIEF_ITERATIONS)
+        if (briefly && (attempt->iterations >= GV_BRIEF_ITERATIONS || track->textures[index].half > track->half_subset))
             return false;
         gv_attempt_pass(track, index, &shape, constants, attempt, terms, plain);
     }
@@ -232,10 +235,18 @@ GV_GROUP void gv_solve_plain_item(const gv_track *track, int index) {
     gv_solve_subset(track, index, GV_AFFINE_TERMS, true);
 }
 
-GV_GROUP void gv_solve_affine_item(const gv_track *track, int index) {
-    gv_solve_subset(track, index, GV_AFFINE_TERMS, false);
+GV_GROUP void gv_solve_both(const gv_passes *passes, int item, int terms) {
+    GV_ROLLED
+    for (int pass = 0; pass < 2; pass++) {
+        gv_solve_subset(pass == 0 ? &passes->working : &passes->original, item, terms, false);
+        gv_lanes_meet();
+    }
 }
 
-GV_GROUP void gv_solve_quadratic_item(const gv_track *track, int index) {
-    gv_solve_subset(track, index, GV_QUADRATIC_TERMS, false);
+GV_GROUP void gv_solve_affine_item(const gv_passes *passes, int item) {
+    gv_solve_both(passes, item, GV_AFFINE_TERMS);
+}
+
+GV_GROUP void gv_solve_quadratic_item(const gv_passes *passes, int item) {
+    gv_solve_both(passes, item, GV_QUADRATIC_TERMS);
 }

@@ -24,6 +24,7 @@ typedef struct {
     uint8_t fallback;    /* the `half` to go back to if growing does not help; 0 for none */
     gv_texture_kind kind;
     bool settled, hollow;
+    bool ample; /* the usual size is more than enough */
     bool textured, crisp; /* at the usual size: its gradients are more than noise; and far more */
 } gv_texture;
 
@@ -45,6 +46,7 @@ typedef struct {
     gv_cut cut;
     float bend[2 * (GV_QUADRATIC_TERMS - GV_AFFINE_TERMS)]; /* the second-order terms of its last match */
     float variance, doubt; /* when the forms were last compared: the match's own, and what the others added */
+    float misfit;          /* the motion that it missed then */
     float cleared;         /* its residual then */
     float brightest; /* of the template's values that are believed, when the light has clipped it; else 0 */
     float scale;     /* of the residual, where it is `strict`: kept clear of an obstacle */
@@ -55,8 +57,9 @@ typedef struct {
     uint8_t rest;     /* frames until the last verdict is looked at again */
     uint8_t failures; /* frames in a row on which the adaptive solver failed */
 
-    uint8_t turn; /* counts the frames on which it is lost */
- uint8_t verdicts; /* searches in a row that found the same form */
+    uint8_t turn; /* counts the frames on which it is lost in view */
+ bool at_rim; /* and it has a neighbour that is not */
+    uint8_t verdicts; /* searches in a row that found the same form */
 
     /* Within a frame. */
     uint8_t tries;    /* of the adaptive solver, that failed */
