@@ -12,7 +12,9 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all test-programs clean help
-all: $(BUILD)/gpuvisiond $(BUILD)/gvctl ## build the daemon and gvctl
+# A sanitizer's runtime cannot be loaded into Python, so those builds test the library's code through C alone.
+SHARED_LIBRARY := $(BUILD)/libgpuvision.so.0
+all: $(BUILD)/gpuvisiond $(BUILD)/gvctl $(if $(SANITIZE),,$(SHARED_LIBRARY)) ## build the daemon, gvctl and the library
 	@$(if $(filter 1,$(NATIVE)),rm -f,touch) $(BUILD)/portable
 
 # Empty when the goals compile nothing. They then need no compiler, and leave the build folder as it is.
@@ -30,26 +32,29 @@ CUDA_SOURCES := $(if $(filter 1,$(CUDA)),$(call find,cuda,*.cu),cuda/absent.c)
 # The slowest come first, so that a parallel build does not end by waiting for one of them.
 LIBRARY_OBJECTS := $(call objects,$(CUDA_SOURCES)) $(call objects,$(call find,daemon,*.simd.c)) \
     $(call objects,$(filter-out daemon/main.c %.simd.c,$(call find,daemon,*.c)))
-CLIENT_OBJECTS := $(call objects,$(call find,client,*.c))
+CLIENT_OBJECTS := $(call objects,$(filter-out client/examples/%,$(call find,client,*.c)))
 SUPPORT_OBJECTS := $(call objects,$(call find,tests/support,*.c))
 # Every tests/*/{test,bench,tool}_*.c is a program, and so is every such .cu file in a CUDA build.
 PROGRAM_SOURCES := $(wildcard $(foreach kind,test bench tool, \
     tests/*/$(kind)_*.c $(if $(filter 1,$(CUDA)),tests/*/$(kind)_*.cu)))
 TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(filter-out tests/support/%,$(PROGRAM_SOURCES))))
-TEST_LIBRARIES := $(BUILD)/libsupport.a $(BUILD)/libgpuvision.a
+TEST_LIBRARIES := $(BUILD)/libsupport.a $(BUILD)/libinternal.a
 
 test-programs: $(TEST_PROGRAMS)
 
-$(BUILD)/libgpuvision.a: $(LIBRARY_OBJECTS) $(call stamp,library,$(LIBRARY_OBJECTS))
+$(BUILD)/libinternal.a: $(LIBRARY_OBJECTS) $(call stamp,library,$(LIBRARY_OBJECTS))
 $(BUILD)/libsupport.a: $(SUPPORT_OBJECTS) $(call stamp,support,$(SUPPORT_OBJECTS))
 $(BUILD)/%.a:
 	$(call say,AR)rm -f $@ && $(AR) rcsTP $@ $(filter %.o,$^)
 
-LINK = $(call say,LINK)$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(ALL_LDLIBS)
-$(BUILD)/gpuvisiond: $(call objects,daemon/main.c) $(BUILD)/libgpuvision.a
+LINK = $(call say,LINK)$(CC) $(ALL_CFLAGS) -pie $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(ALL_LDLIBS)
+$(BUILD)/gpuvisiond: $(call objects,daemon/main.c) $(BUILD)/libinternal.a
 	$(LINK)
-$(BUILD)/gvctl: $(CLIENT_OBJECTS) $(BUILD)/libgpuvision.a $(call stamp,client,$(CLIENT_OBJECTS))
+$(BUILD)/gvctl: $(CLIENT_OBJECTS) $(BUILD)/libinternal.a $(call stamp,client,$(CLIENT_OBJECTS))
 	$(LINK)
+$(SHARED_LIBRARY): $(call objects,$(call find,daemon/library,*.c)) $(BUILD)/libinternal.a config/libgpuvision.map
+	$(call say,LINK)$(CC) $(ALL_CFLAGS) -shared $(LDFLAGS) -Wl,-soname,$(@F),--version-script=config/libgpuvision.map \
+	    -Wl,-z,defs,-z,nodelete -o $@ $(filter %.o %.a,$^) $(ALL_LDLIBS)
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.c.o $(TEST_LIBRARIES)
 	$(LINK)
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.cu.o $(TEST_LIBRARIES)

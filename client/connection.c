@@ -1,7 +1,7 @@
 #include "connection.h"
 
 #include "base/clock.h"
-#include "schema/endpoint.h"
+#include "net/endpoint.h"
 #include "subcommand.h"
 
 #include <math.h>

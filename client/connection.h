@@ -2,7 +2,7 @@
  * A connection, and each socket made from it, is used by one thread at a time. */
 #pragma once
 
-#include "schema/wire.h"
+#include "net/wire.h"
 #include "target.h"
 
 typedef struct gv_connection gv_connection;

@@ -1,7 +1,7 @@
 /* Result messages as JSON with their values, and as a line for people. Any thread. */
 #pragma once
 
-#include "schema/wire.h"
+#include "net/wire.h"
 
 /* A new list of the array's elements in C order, with null for NaN. */
 cJSON *gv_result_values(const gv_array *array);

@@ -1,6 +1,6 @@
 #include "target.h"
 
-#include "schema/endpoint.h"
+#include "net/endpoint.h"
 
 #include <errno.h>
 #include <math.h>

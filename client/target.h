@@ -2,7 +2,7 @@
  * A target owns its strings and is read-only once made, so any thread may use it. */
 #pragma once
 
-#include "schema/keys.h"
+#include "net/keys.h"
 
 typedef struct {
     char *endpoint;         /* the control endpoint */

@@ -113,6 +113,18 @@ bool wait_for(gv_queue *base, GError **error) {
     return succeeded(failure, queue->failed_while, error);
 }
 
+void follow_others(gv_queue *queue) {
+    constexpr const char *what = "waiting for the default stream";
+    cudaStream_t stream = gv_cuda_stream(queue);
+    cudaEvent_t reached = nullptr;
+    gv_cuda_check(queue, cudaEventCreateWithFlags(&reached, cudaEventDisableTiming), what);
+    if (!reached)
+        return;
+    gv_cuda_check(queue, cudaEventRecord(reached, cudaStreamLegacy), what);
+    gv_cuda_check(queue, cudaStreamWaitEvent(stream, reached), what);
+    cudaEventDestroy(reached);
+}
+
 constexpr gv_backend_ops ops = {
     .allocate = allocate,
     .release = release,
@@ -122,6 +134,7 @@ constexpr gv_backend_ops ops = {
     .copy_rows = copy_rows,
     .fill = fill,
     .wait = wait_for,
+    .follow_others = follow_others,
     .range_push = [](const char *name) { nvtxRangePushA(name); },
     .range_pop = [] { nvtxRangePop(); },
 };

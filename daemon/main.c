@@ -1,25 +1,16 @@
 /* Chooses the subcommand and the back end. */
 #include "base/log.h"
-#include "cpu/cpu_backend.h"
-#include "cuda_backend.h"
+#include "library/backends.h"
 #include "program/program.h"
 
 #include <string.h>
 
 static gv_backend *make_backend(const gv_settings *settings, GError **error) {
-    const char *wanted = gv_settings_string(settings, "backend");
-    if (strcmp(wanted, "cpu") != 0) {
-        g_autoptr(GError) problem = nullptr;
-        gv_backend *backend = gv_cuda_backend_new(gv_settings_int(settings, "cuda.device"), &problem);
-        if (backend)
-            return backend;
-        if (strcmp(wanted, "cuda") == 0) {
-            g_propagate_prefixed_error(error, g_steal_pointer(&problem), "backend=cuda: ");
-            return nullptr;
-        }
-        gv_log(LOG_INFO, "backend", "backend=auto chose the cpu: %s", problem->message);
-    }
-    return gv_cpu_backend_new(gv_settings_int(settings, "cpu.threads"), error);
+    g_autoptr(GError) why_no_gpu = nullptr;
+    gv_backend *backend = gv_backend_open(settings, &why_no_gpu, error);
+    if (why_no_gpu)
+        gv_log(LOG_INFO, "backend", "backend=auto chose the cpu: %s", why_no_gpu->message);
+    return backend;
 }
 
 int main(int argc, char **argv) {

@@ -1,6 +1,6 @@
 #include "doctor/doctor.h"
+#include "base/json.h"
 #include "print.h"
-#include "schema/json.h"
 
 #include <stdio.h>
 

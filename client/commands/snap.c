@@ -1,6 +1,6 @@
 /* gvctl snap: one frame and its Sobel image, saved as files. */
 #include "base/image_array.h"
-#include "base/image_file.h"
+#include "formats/image_file.h"
 #include "options.h"
 #include "print.h"
 

@@ -1,7 +1,7 @@
 /* Lines of numbers, as instruments and spreadsheets write them, read as samples of named channels. */
 #pragma once
 
-#include "schema/json.h"
+#include "base/json.h"
 
 typedef struct {
     const GPtrArray *names; /* of the columns of values */

@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "connection.h"
 #include "lab/check.h"
+#include "schema/quantities.h"
 #include "view/journal.h"
 #include "view/viewers.h"
 
@@ -49,6 +50,15 @@ static bool answer_tables(gv_api *api, const cJSON *body, struct mg_connection *
     cJSON *statuses = cJSON_AddArrayToObject(reply, "statuses");
     for (int status = 0; status < GV_STATUS_COUNT; status++)
         cJSON_AddItemToArray(statuses, cJSON_CreateString(gv_status_name(status)));
+    cJSON *menu = cJSON_AddObjectToObject(reply, "quantities");
+    for (const gv_quantity *row = gv_quantities; row->name; row++) {
+        if (!(row->uses & GV_IN_MENU))
+            continue;
+        cJSON *entry = cJSON_AddObjectToObject(menu, row->name);
+        cJSON_AddStringToObject(entry, "menu", row->label);
+        cJSON_AddStringToObject(entry, "symbol", row->symbol);
+        cJSON_AddStringToObject(entry, "kind", gv_quantity_kind_name(row->kind));
+    }
     cJSON *colours = cJSON_AddArrayToObject(reply, "colours");
     for (int i = 0; i <= UINT8_MAX; i++) {
         uint8_t rgb[3];

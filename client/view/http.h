@@ -1,7 +1,7 @@
 /* Reading a request and writing its answer, over civetweb. Each is called on the request's own thread. */
 #pragma once
 
-#include "schema/json.h"
+#include "base/json.h"
 
 #include <civetweb.h>
 

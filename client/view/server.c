@@ -1,6 +1,6 @@
 #include "view/server.h"
 
-#include "schema/wire.h"
+#include "net/wire.h"
 #include "view/api.h"
 #include "view/assets.h"
 

@@ -1,5 +1,5 @@
 # A relocatable folder of programs, tests, benchmarks and their libraries, for a GPU host with no packages.
-BUNDLE_PROGRAMS ?= $(BUILD)/gpuvisiond $(BUILD)/gvctl $(TEST_PROGRAMS)
+BUNDLE_PROGRAMS ?= $(BUILD)/gpuvisiond $(BUILD)/gvctl $(SHARED_LIBRARY) $(TEST_PROGRAMS)
 # The version of the host's Python, for which pyzmq is carried.
 BUNDLE_PYTHON ?= 3.12
 BUNDLE_SITE := $(BUILD)/site-$(BUNDLE_PYTHON)

@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 SANITIZERS ?= asan tsan
 
-.PHONY: test lint format lint-format lint-c lint-simd lint-cuda lint-python lint-js lint-shell oldest
+.PHONY: test lint format lint-format lint-includes lint-c lint-simd lint-cuda lint-python lint-js lint-shell oldest
 test: ## run the tests, plain and under sanitizers (ONLY=word picks files, SANITIZERS= leaves those out)
 	@$(call need,test)
 	@$(MAKE) $(PARALLEL) all test-programs
@@ -28,7 +28,7 @@ SCRIPT_FILES = $(filter %.js,$(LINTED))
 CLANG_FORMAT ?= clang-format-22
 CLANG_TIDY ?= clang-tidy-22
 LINT_TOOLS := $(BUILD)/venv-lint
-TIDY_FLAGS = $(ALL_CPPFLAGS) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
+TIDY_FLAGS = $(ALL_CPPFLAGS) -Idaemon/library -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
 C_TIDY_FLAGS = $(TOOLKIT_FLAG) $(ISA_MACROS) $(LANGUAGE_FLAGS) -Wno-psabi -Wno-unknown-pragmas -Wno-missing-field-initializers
 SIMD_TIDY_FLAGS = $(C_TIDY_FLAGS) -DGV_ISA=$(lastword $(ISAS)) $(ISA_FLAGS_$(lastword $(ISAS)))
 CUDA_TIDY_FLAGS = -x cuda -std=c++20 --cuda-host-only --cuda-path=$(CUDA_ROOT) -nocudalib -w \
@@ -38,12 +38,15 @@ tidy = $(if $2,printf '%s\n' $2 | xargs -P $(JOBS) -I{} $1 --quiet {} -- $(TIDY_
 
 lint: ## check format, static analysis and types (FILES="a.c folder" checks only those)
 	@$(call need,lint)
-	@$(MAKE) --silent --keep-going lint-format lint-python lint-js lint-shell lint-c lint-simd \
+	@$(MAKE) --silent --keep-going lint-format lint-includes lint-python lint-js lint-shell lint-c lint-simd \
 	    $(if $(filter 1,$(CUDA)),lint-cuda)
 	@echo "Lint passed."
 
 lint-format:
 	@$(if $(C_FILES),$(CLANG_FORMAT) --dry-run --Werror $(C_FILES))
+
+lint-includes:
+	@config/scripts/check-includes $(C_FILES)
 
 lint-c:
 	@$(call tidy,$(CLANG_TIDY),$(filter-out %.simd.c,$(filter %.c,$(LINTED))),$(C_TIDY_FLAGS))

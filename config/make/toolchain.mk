@@ -15,16 +15,17 @@ endif
 
 ALL_CPPFLAGS = -D_GNU_SOURCE -DGV_VERSION='"$(VERSION)"' -Idaemon -Icuda -Iclient -Itests \
     $(patsubst -I%,-isystem %,$(LIBRARY_CPPFLAGS)) $(CPPFLAGS)
-# GCC 13 knows C23 only by this name.
-LANGUAGE_FLAGS := -std=gnu2x -Wall -Wextra -Wshadow -fopenmp-simd -pthread -fno-math-errno
+# GCC 13 knows C23 only by this name. The error holds the words of each choice setting to its enum.
+LANGUAGE_FLAGS := -std=gnu2x -Wall -Wextra -Wshadow -Werror=switch -fopenmp-simd -pthread -fno-math-errno
 # The sanitizers make the same checks, and see less behind the C library's.
 FORTIFY := -U_FORTIFY_SOURCE $(if $(SANITIZE)$(filter -O0,$(CFLAGS)),,-D_FORTIFY_SOURCE=3)
-HARDENING := $(FORTIFY) -fPIE -fstack-protector-strong -fstack-clash-protection -Werror=format-security
+HARDENING := $(FORTIFY) -fstack-protector-strong -fstack-clash-protection -Werror=format-security
 # GCC 16.2 turns `a < 0 ? min(1, c) : min(a, c)` into `min(max(a, 1), c)`, which is wrong at a = 0, wherever
 # inlining leaves that shape. This leaves out the pass that does it; tests/unit/test_compiler.c holds the case.
 WORKAROUNDS := $(if $(filter 16,$(CC_MAJOR)),-fno-ssa-phiopt)
-ALL_CFLAGS = -pipe $(LANGUAGE_FLAGS) $(HARDENING) $(WORKAROUNDS) $(CFLAGS)
-ALL_LDLIBS = -pie -static-libgcc -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack \
+# The same objects go into the programs and the shared library.
+ALL_CFLAGS = -pipe -fPIC -fno-semantic-interposition $(LANGUAGE_FLAGS) $(HARDENING) $(WORKAROUNDS) $(CFLAGS)
+ALL_LDLIBS = -static-libgcc -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack \
     $(LIBRARY_LDLIBS) $(CUDA_LDLIBS) -lm $(LDLIBS)
 
 # For `gvctl doctor`, which holds the driver's version against it.

@@ -49,6 +49,18 @@ void gv_array_list_add(gv_array_list *list, gv_array array) {
     list->items[list->count++] = array;
 }
 
+void gv_array_list_extend(gv_array_list *list, const gv_array_list *more) {
+    for (int i = 0; i < more->count; i++)
+        gv_array_list_add(list, more->items[i]);
+}
+
+size_t gv_array_list_bytes(const gv_array_list *list) {
+    size_t bytes = 0;
+    for (int i = 0; i < list->count; i++)
+        bytes += gv_array_bytes(&list->items[i]);
+    return bytes;
+}
+
 const gv_array *gv_array_list_find(const gv_array_list *list, const char *name) {
     for (int i = 0; i < list->count; i++)
         if (strcmp(list->items[i].name, name) == 0)

@@ -32,7 +32,7 @@ const char *gv_dtype_word(gv_dtype dtype);
 /* The inverse of gv_dtype_name. False for any other text. */
 bool gv_dtype_parse(const char *name, gv_dtype *dtype);
 
-enum { GV_ARRAY_MAX_RANK = 4, GV_ARRAY_LIST_MAX = 40 };
+enum { GV_ARRAY_MAX_RANK = 4, GV_ARRAY_LIST_MAX = 64 };
 
 typedef struct {
     const char *name;
@@ -52,6 +52,10 @@ size_t gv_array_elements(const gv_array *array);
 size_t gv_array_bytes(const gv_array *array);
 
 void gv_array_list_add(gv_array_list *list, gv_array array);
+void gv_array_list_extend(gv_array_list *list, const gv_array_list *more);
+
+/* Of all its arrays. */
+size_t gv_array_list_bytes(const gv_array_list *list);
 
 /* NULL if the list has no such array. */
 const gv_array *gv_array_list_find(const gv_array_list *list, const char *name);

@@ -12,8 +12,13 @@ typedef enum {
     GV_STATUS_COUNT
 } gv_status;
 
-static inline const char *gv_status_name(int status) {
-    static const char *const names[GV_STATUS_COUNT] = {
+/* Ends with NULL. */
+static inline const char *const *gv_status_names(void) {
+    static const char *const names[GV_STATUS_COUNT + 1] = {
         "ok", "masked", "no_texture", "out_of_view", "not_converged", "low_correlation", "outlier"};
-    return status >= 0 && status < GV_STATUS_COUNT ? names[status] : "unknown";
+    return names;
+}
+
+static inline const char *gv_status_name(int status) {
+    return status >= 0 && status < GV_STATUS_COUNT ? gv_status_names()[status] : "unknown";
 }

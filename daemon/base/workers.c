@@ -6,8 +6,9 @@ struct gv_workers {
     gv_work_function *work;
     void *context;
     pthread_mutex_t lock;
-    pthread_cond_t added;
+    pthread_cond_t added, idle;
     GQueue jobs;
+    int unfinished;
     bool ending;
     int count;
     pthread_t threads[];
@@ -22,8 +23,12 @@ static void *next_job(gv_workers *workers) {
 
 static void *run(void *data) {
     gv_workers *workers = data;
-    for (void *job = next_job(workers); job; job = next_job(workers))
+    for (void *job = next_job(workers); job; job = next_job(workers)) {
         workers->work(job, workers->context);
+        GV_LOCKED(&workers->lock);
+        if (--workers->unfinished == 0)
+            pthread_cond_broadcast(&workers->idle);
+    }
     return nullptr;
 }
 
@@ -34,6 +39,7 @@ gv_workers *gv_workers_new(const char *name, int threads, gv_work_function *work
     workers->context = context;
     pthread_mutex_init(&workers->lock, nullptr);
     pthread_cond_init(&workers->added, nullptr);
+    pthread_cond_init(&workers->idle, nullptr);
     for (; workers->count < threads; workers->count++) {
         int failure = pthread_create(&workers->threads[workers->count], nullptr, run, workers);
         if (failure) {
@@ -61,5 +67,12 @@ void gv_workers_free(gv_workers *workers) {
 void gv_workers_add(gv_workers *workers, void *job) {
     GV_LOCKED(&workers->lock);
     g_queue_push_tail(&workers->jobs, job);
+    workers->unfinished++;
     pthread_cond_signal(&workers->added);
+}
+
+void gv_workers_wait(gv_workers *workers) {
+    GV_LOCKED(&workers->lock);
+    while (workers->unfinished > 0)
+        pthread_cond_wait(&workers->idle, &workers->lock);
 }

@@ -13,3 +13,6 @@ gv_workers *gv_workers_new(const char *name, int threads, gv_work_function *work
 void gv_workers_free(gv_workers *workers);
 
 void gv_workers_add(gv_workers *workers, void *job);
+
+/* Waits until every job that was added is done. */
+void gv_workers_wait(gv_workers *workers);

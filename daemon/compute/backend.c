@@ -12,6 +12,10 @@ bool gv_backend_has_gpu(const gv_backend *backend) {
     return backend->ops->allocate != nullptr;
 }
 
+int gv_backend_gpu(const gv_backend *backend) {
+    return gv_backend_has_gpu(backend) ? backend->device_index : -1;
+}
+
 void gv_backend_free(gv_backend *backend) {
     if (backend && backend->ops->close)
         backend->ops->close(backend);
@@ -52,6 +56,11 @@ void gv_queue_copy_rows(gv_queue *queue, void *to, size_t to_pitch, const void *
 
 void gv_queue_fill(gv_queue *queue, void *to, int byte, size_t bytes) {
     queue->backend->ops->fill(queue, to, byte, bytes);
+}
+
+void gv_queue_follow_others(gv_queue *queue) {
+    if (queue->backend->ops->follow_others)
+        queue->backend->ops->follow_others(queue);
 }
 
 bool gv_queue_wait(gv_queue *queue, GError **error) {

@@ -44,6 +44,7 @@ typedef struct {
 const char *gv_backend_name(const gv_backend *backend);   /* "cuda" or "cpu" */
 const char *gv_backend_device(const gv_backend *backend); /* the card, or the instruction set and threads */
 bool gv_backend_has_gpu(const gv_backend *backend);
+int gv_backend_gpu(const gv_backend *backend); /* its index, or -1 */
 void gv_backend_usage(gv_backend *backend, gv_memory_usage *usage);
 void gv_backend_free(gv_backend *backend);
 
@@ -71,6 +72,9 @@ void gv_queue_copy(gv_queue *queue, void *to, const void *from, size_t bytes);
 void gv_queue_copy_rows(gv_queue *queue, void *to, size_t to_pitch, const void *from, size_t from_pitch,
                         size_t row_bytes, size_t rows);
 void gv_queue_fill(gv_queue *queue, void *to, int byte, size_t bytes);
+
+/* What is queued next runs after the work that other libraries have given the GPU on its default stream. */
+void gv_queue_follow_others(gv_queue *queue);
 
 /* Waits for all queued work and reports the first failure since the last wait. */
 bool gv_queue_wait(gv_queue *queue, GError **error);

@@ -18,6 +18,9 @@ typedef struct {
     void (*fill)(gv_queue *queue, void *to, int byte, size_t bytes);
     bool (*wait)(gv_queue *queue, GError **error);
 
+    /* NULL where no other library can have work under way. */
+    void (*follow_others)(gv_queue *queue);
+
     /* NULL without a profiler interface. */
     void (*range_push)(const char *name);
     void (*range_pop)(void);

@@ -138,7 +138,11 @@ static void stage_samples(gv_queue *queue, const gv_frame *frame, gv_decode_job 
         return;
     }
     if (kernels->fetch) {
-        size_t bytes = gv_layout_bytes(&job.source.layout);
+        const gv_image_layout *layout = &job.source.layout;
+        size_t bytes = gv_layout_bytes(layout);
+        /* The last row of a crop may end with its buffer. */
+        if (kind == GV_MEMORY_HOST && layout->packing == GV_PACKING_PLAIN)
+            bytes -= layout->stride - gv_row_samples(layout) * gv_dtype_size(layout->dtype);
         cross_bus(queue, (gv_transfer){job.source.data, frame->raw, bytes, bytes, bytes, 1}, kind);
         job.source.data = frame->raw;
     }

@@ -81,8 +81,8 @@ void gv_sobel_run(gv_queue *queue, gv_sobel *sobel, const gv_frame *frame, bool 
     gv_range_pop(queue);
 }
 
-void gv_sobel_stage(gv_queue *queue, gv_sobel *sobel, gv_frame *frame, const gv_image *image,
-                    gv_memory_kind kind, bool deliver) {
+void gv_sobel_upload(gv_queue *queue, gv_sobel *sobel, gv_frame *frame, const gv_image *image,
+                     gv_memory_kind kind, bool deliver) {
     const struct gv_sobel_kernels *kernels = gv_queue_kernels(queue)->sobel;
     gv_transfer input;
     if (!deliver || !kernels->stream || !gv_frame_direct_transfer(frame, image, kind, &input)) {
@@ -101,4 +101,13 @@ const gv_sobel_result *gv_sobel_finish(gv_sobel *sobel) {
     sobel->result.mean_gradient = sobel->job.totals->gradient / 2 / pixels;
     sobel->result.saturated_fraction = sobel->job.totals->saturated / pixels;
     return &sobel->result;
+}
+
+const gv_array_list *gv_sobel_arrays(const gv_sobel *sobel) {
+    return &sobel->result.arrays;
+}
+
+const void *gv_sobel_device_rows(const gv_sobel *sobel, int array, size_t *pitch) {
+    *pitch = sobel->outputs[array].pitch;
+    return sobel->outputs[array].device;
 }

@@ -39,10 +39,16 @@ void gv_sobel_free(gv_sobel *sobel);
 void gv_sobel_run(gv_queue *queue, gv_sobel *sobel, const gv_frame *frame, bool deliver);
 
 /* The same as gv_frame_stage and then gv_sobel_run, but results leave the GPU while pixels still arrive. */
-void gv_sobel_stage(gv_queue *queue, gv_sobel *sobel, gv_frame *frame, const gv_image *image,
-                    gv_memory_kind kind, bool deliver);
+void gv_sobel_upload(gv_queue *queue, gv_sobel *sobel, gv_frame *frame, const gv_image *image,
+                     gv_memory_kind kind, bool deliver);
 
 /* Call once the queue has been waited for. Names and shapes hold from creation, values until the next run. */
 const gv_sobel_result *gv_sobel_finish(gv_sobel *sobel);
+
+/* The result's arrays. Any thread may read their names and shapes. */
+const gv_array_list *gv_sobel_arrays(const gv_sobel *sobel);
+
+/* Where the back end keeps one of them, delivered or not. */
+const void *gv_sobel_device_rows(const gv_sobel *sobel, int array, size_t *pitch);
 
 G_END_DECLS

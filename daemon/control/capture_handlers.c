@@ -1,7 +1,7 @@
 /* The commands that carry images: to the client, or from it. */
 #include "base/image_array.h"
 #include "control/call.h"
-#include "engine/tap.h"
+#include "engine/snapshot.h"
 #include "schema/commands.h"
 
 /* Leaves image->data NULL if the request has no arrays. */
@@ -35,13 +35,13 @@ static bool handle_mask(gv_call *call, GError **error) {
 static bool handle_frames(gv_call *call, GError **error) {
     double crop[4] = {};
     gv_json_numbers(gv_json_at(call->request, "crop"), 4, crop);
-    gv_tap_request request = {
+    gv_snapshot_request request = {
         .count = (int)gv_json_number(call->request, "count", 0),
         .slot = (int)gv_json_number(call->request, "slot", -1),
         .crop = {(int)crop[0], (int)crop[1], (int)crop[2], (int)crop[3]},
         .timeout_ns = (int64_t)(gv_json_number(call->request, "timeout", GV_FRAME_TIMEOUT_S) * 1e9),
     };
-    return gv_engine_tap(call->engine, &request, &call->reply_arrays, call->reply, error);
+    return gv_engine_snapshot(call->engine, &request, &call->reply_arrays, call->reply, error);
 }
 
 const gv_handler gv_capture_handlers[] = {

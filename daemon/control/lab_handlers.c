@@ -1,6 +1,6 @@
 /* The handlers of recording, load channels and the check before a test. */
 #include "control/call.h"
-#include "control/check/check.h"
+#include "control/check.h"
 #include "sink/record/recorder.h"
 
 enum { CHECK_FRAMES = 6 };

@@ -4,12 +4,12 @@
 #include "base/workers.h"
 #include "control/handlers.h"
 #include "control/policy.h"
-#include "engine/tap.h"
+#include "engine/snapshot.h"
+#include "net/endpoint.h"
+#include "net/listener.h"
+#include "net/wire.h"
 #include "schema/commands.h"
-#include "schema/endpoint.h"
-#include "schema/listener.h"
-#include "schema/wire.h"
-#include "sink/resume/keeper.h"
+#include "sink/resume/state_saver.h"
 
 #include <stdatomic.h>
 #include <sys/eventfd.h>
@@ -63,11 +63,11 @@ static void handle(exchange *asked) {
 static void work(void *job, void *context) {
     gv_server *server = context;
     exchange *asked = job;
-    gv_keeper *keeper = gv_engine_sink(server->engine, &gv_keeper_ops);
+    gv_state_saver *state_saver = gv_engine_sink(server->engine, &gv_state_saver_ops);
     handle(asked);
     /* What a client has been told is done must not be undone by a crash. */
-    if (keeper && asked->handler->manner == GV_RUNS_IN_TURN)
-        gv_keeper_catch_up(keeper);
+    if (state_saver && asked->handler->manner == GV_RUNS_IN_TURN)
+        gv_state_saver_catch_up(state_saver);
     GV_LOCKED(&server->lock);
     g_queue_push_tail(&server->answered, job);
     eventfd_write(server->bell, 1);
@@ -205,7 +205,7 @@ void gv_server_free(gv_server *server) {
         return;
     if (server->started) {
         server->ending = true;
-        gv_engine_close_taps(server->engine);
+        gv_engine_close_snapshots(server->engine);
         eventfd_write(server->bell, 1);
         pthread_join(server->thread, nullptr);
     }

@@ -5,8 +5,8 @@
 
 void gv_checkpoint_clear(gv_checkpoint *checkpoint) {
     g_clear_pointer(&checkpoint->settings, gv_settings_unref);
-    gv_part_unref(checkpoint->reference);
-    gv_part_unref(checkpoint->mask);
+    gv_shared_unref(checkpoint->reference);
+    gv_shared_unref(checkpoint->mask);
     gv_learning_clear(&checkpoint->learning);
     g_free(checkpoint->no_zero);
     *checkpoint = (gv_checkpoint){};
@@ -15,11 +15,11 @@ void gv_checkpoint_clear(gv_checkpoint *checkpoint) {
 gv_checkpoint gv_engine_checkpoint(gv_engine *engine) {
     GV_LOCKED(&engine->lock);
     const gv_plan *plan = engine->plan;
-    return (gv_checkpoint){.settings = gv_settings_ref(plan->outline.settings),
-                           .generation = plan->outline.generation,
-                           .reference = gv_part_ref(engine->reference),
+    return (gv_checkpoint){.settings = gv_settings_ref(plan->overview.settings),
+                           .generation = plan->overview.generation,
+                           .reference = gv_shared_ref(engine->reference),
                            .origin_ns = engine->origin_ns,
-                           .mask = plan->mask_given ? gv_part_ref(plan->mask) : nullptr,
+                           .mask = plan->mask_given ? gv_shared_ref(plan->mask) : nullptr,
                            .learning = gv_learning_copy(&engine->learning),
                            .no_zero = g_strdup(engine->no_zero),
                            .reference_wanted = engine->reference_wanted,
@@ -47,20 +47,30 @@ void gv_engine_keep_checkpoints(gv_engine *engine, const gv_checkpoint *from) {
     engine->keeps_checkpoints = true;
     if (!from)
         return;
-    const gv_reference *reference = gv_part_object(from->reference);
+    const gv_reference *reference = gv_shared_object(from->reference);
     engine->generations_before = from->generation;
-    engine->driver.reference_serial = reference ? reference->serial : 0;
+    engine->runner.reference_serial = reference ? reference->serial : 0;
     engine->reference_wanted = from->reference_wanted && !from->running;
     engine->no_zero = g_strdup(why_no_zero(engine, from));
     if (from->mask && !gv_shows_another_scene(from->settings, engine->first_settings) &&
         !gv_settings_differ(from->settings, engine->first_settings, "correlation.mask"))
-        engine->first_mask = gv_part_ref(from->mask);
+        engine->first_mask = gv_shared_ref(from->mask);
     if (engine->no_zero || !reference)
         return;
-    engine->reference = gv_part_ref(from->reference);
+    engine->reference = gv_shared_ref(from->reference);
     engine->origin_ns = from->origin_ns;
     engine->learning = gv_learning_copy(&from->learning);
-    engine->driver.learning_waits = engine->driver.resuming = true;
+    engine->runner.learning_waits = engine->runner.resuming = true;
+}
+
+void gv_engine_resume_stage(gv_engine *engine, gv_stage_id extender, GBytes *state) {
+    g_bytes_unref(engine->first_states[extender]);
+    engine->first_states[extender] = g_bytes_ref(state);
+}
+
+GBytes *gv_engine_save_stage(gv_engine *engine, gv_stage_id stage) {
+    const gv_stage *saver = engine->plan->pipeline->stages[stage];
+    return saver ? saver->ops->save(saver->self, nullptr) : nullptr;
 }
 
 void gv_engine_suspend(gv_engine *engine) {

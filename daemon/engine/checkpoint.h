@@ -5,11 +5,9 @@
 #include "engine/engine.h"
 #include "engine/reference.h"
 
-typedef enum { GV_SOLVER_FIELD, GV_SOLVER_GAUGES, GV_SOLVER_COUNT } gv_solver_kind;
-
 /* What the solvers have learnt since the reference: where the specimen is, working references and tares. */
 typedef struct {
-    GBytes *states[GV_SOLVER_COUNT]; /* each may be NULL */
+    GBytes *states[GV_RESULT_COUNT]; /* by maker; each may be NULL */
     gv_settings *settings;           /* that they were made with */
     int64_t tares;                   /* taken since the reference */
 } gv_learning;
@@ -18,9 +16,9 @@ typedef struct {
 typedef struct {
     gv_settings *settings;
     int64_t generation;
-    gv_part *reference;
+    gv_shared *reference;
     int64_t origin_ns; /* the test's own time at which time_s is 0 */
-    gv_part *mask;     /* one that a client gave */
+    gv_shared *mask;   /* one that a client gave */
     gv_learning learning;
     char *no_zero; /* why readings are NaN until someone takes a reference */
     bool reference_wanted, running;
@@ -41,6 +39,13 @@ typedef struct {
 /* Before open. Makes the engine keep what it learns at hand, and carry on from a checkpoint unless that is
  * NULL. */
 void gv_engine_keep_checkpoints(gv_engine *engine, const gv_checkpoint *from);
+
+/* Before open. An extender's state is saved at every frame or not at all, and so is no part of a checkpoint.
+ * This gives it one to carry on from, after a gap. */
+void gv_engine_resume_stage(gv_engine *engine, gv_stage_id extender, GBytes *state);
+
+/* A stage's state as it is now, or NULL. Only from a sink that is taking that stage's result. */
+GBytes *gv_engine_save_stage(gv_engine *engine, gv_stage_id stage);
 
 /* These never wait for a frame. What was learnt may be some seconds old, but has every tare. */
 gv_checkpoint gv_engine_checkpoint(gv_engine *engine);

@@ -1,4 +1,5 @@
-/* The engine: a source, a ring, the stages that the settings ask for, and two lanes (threads) that run them.
+/* The engine: a source, a ring, the stages that the settings ask for, and two threads (threads) that run
+ * them.
  *
  *     new -> add_sink* -> open -> (start, stop, change, ...)* -> free
  *
@@ -37,9 +38,9 @@ void gv_engine_stop(gv_engine *engine);
 /* Ends the run soon, without waiting, and gives the reason in `status`. Sinks may call it. */
 void gv_engine_halt(gv_engine *engine, const char *reason);
 
-/* Applies a patch to the settings in force. Adds generation, rebuilt and any gap_ms to `report`, which may be
+/* Applies a patch to the settings in force. Adds generation, rebuilt and any gap_ms to `reply`, which may be
  * NULL. */
-bool gv_engine_patch(gv_engine *engine, const cJSON *patch, cJSON *report, GError **error);
+bool gv_engine_patch(gv_engine *engine, const cJSON *patch, cJSON *reply, GError **error);
 
 /* Applies what gv_settings_follow_edits finds edited, and reads the mask's file again unless a client's mask
  * stands in for it. */
@@ -57,9 +58,9 @@ bool gv_engine_set_mask(gv_engine *engine, const gv_image *mask, GError **error)
 /* Zeroes the gauge with this name, or all for NULL. */
 bool gv_engine_tare(gv_engine *engine, const char *name, GError **error);
 
-/* Runs a function between two frames, with both lanes idle and no change under way: the place to begin a
+/* Runs a function between two frames, with both threads idle and no change under way: the place to begin a
  * recording. `reference` and its frame's `info` are NULL while there is none. */
-typedef bool gv_paused_function(void *data, const gv_outline *outline, const gv_image *reference,
+typedef bool gv_paused_function(void *data, const gv_overview *overview, const gv_image *reference,
                                 const gv_frame_info *info, GError **error);
 bool gv_engine_while_paused(gv_engine *engine, gv_paused_function *function, void *data, GError **error);
 
@@ -80,7 +81,7 @@ bool gv_engine_wait_idle(gv_engine *engine, int64_t timeout_ns);
 /* Adds the engine's and the sinks' members to a status object. */
 void gv_engine_status(gv_engine *engine, cJSON *status);
 
-/* How long the lane that has been on one frame the longest has been on it, in nanoseconds. */
+/* How long the thread that has been on one frame the longest has been on it, in nanoseconds. */
 int64_t gv_engine_stall(gv_engine *engine);
 
 /* Whether the GPU is lost, so that the process must end. */

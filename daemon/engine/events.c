@@ -6,6 +6,20 @@
 
 enum { EVENTS_PER_SECOND = 10 };
 
+void gv_engine_add_sink(gv_engine *engine, const gv_sink_ops *ops, void *self) {
+    gv_sink sink = {ops, self};
+    pthread_rwlock_wrlock(&engine->sinks_lock);
+    g_array_append_val(engine->sinks, sink);
+    pthread_rwlock_unlock(&engine->sinks_lock);
+}
+
+void *gv_engine_sink(gv_engine *engine, const gv_sink_ops *ops) {
+    for (unsigned i = 0; i < engine->sinks->len; i++)
+        if (g_array_index(engine->sinks, gv_sink, i).ops == ops)
+            return g_array_index(engine->sinks, gv_sink, i).self;
+    return nullptr;
+}
+
 static bool wants(const gv_sink *sink, gv_topic topic, const gv_frame_info *frame) {
     return sink->ops->take && (!sink->ops->wants || sink->ops->wants(sink->self, topic, frame));
 }
@@ -44,46 +58,6 @@ void gv_engine_emit(gv_engine *engine, const gv_message *message) {
             sink->ops->take(sink->self, &complete);
     }
     pthread_rwlock_unlock(&engine->sinks_lock);
-}
-
-/* To the microsecond, however long the test. */
-static void append_time(GString *members, double seconds) {
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_string_append(members, ",\"time_s\":");
-    g_string_append(members, isnan(seconds) ? "null" : g_ascii_formatd(text, sizeof text, "%.6f", seconds));
-}
-
-void gv_sinks_give_result(gv_engine *engine, const gv_job *job, gv_message message, gv_array_list *arrays,
-                          GString *members) {
-    GV_EACH_SINK(sink, engine) {
-        if (sink->ops->annotate && message.topic != GV_TOPIC_MATCHES)
-            sink->ops->annotate(sink->self, message.topic, &job->info, arrays, members);
-    }
-    if (!gv_sinks_want(engine, message.topic, &job->info))
-        return;
-    gv_json_member_int(members, "reference", job->reference);
-    append_time(members, job->time_s);
-    if (job->has_truth) {
-        g_autoptr(cJSON) truth = gv_pose_truth(&job->reference_pose, &job->pose);
-        g_string_append(members, ",\"truth\":");
-        size_t first_comma = members->len;
-        for (const cJSON *member = truth->child; member; member = member->next)
-            gv_json_member_number(members, member->string, member->valuedouble);
-        members->str[first_comma] = '{';
-        g_string_append_c(members, '}');
-    }
-    message.frame = &job->info;
-    message.arrays = arrays;
-    message.members = members->str;
-    gv_engine_emit(engine, &message);
-}
-
-bool gv_sinks_give_state(gv_engine *engine, gv_topic topic, const gv_frame_info *frame, GBytes *state) {
-    if (!state)
-        return false;
-    gv_engine_emit(engine, &(gv_message){.topic = topic, .frame = frame, .state = state});
-    g_bytes_unref(state);
-    return true;
 }
 
 /* The comings and goings of a run are no news to someone who has just typed `analyze`. */

@@ -1,6 +1,7 @@
 #include "engine/message.h"
 
-#include "schema/wire.h"
+#include "net/header.h"
+#include "net/wire.h"
 
 #include <string.h>
 
@@ -23,12 +24,18 @@ void gv_message_header(const gv_message *message, GString *text) {
         gv_json_member_int(text, "generation", frame->generation);
     if (!gv_json_at(message->json, "source"))
         gv_json_member_string(text, "source", frame->source ? frame->source : "");
-    if (message->members)
-        g_string_append(text, message->members);
+    if (message->attributes)
+        gv_header_append_attributes(text, message->attributes);
     for (const cJSON *member = message->json ? message->json->child : nullptr; member; member = member->next)
         if (strcmp(member->string, "run") != 0 && strcmp(member->string, "seq") != 0 &&
             strcmp(member->string, "time_ns") != 0)
             gv_json_member(text, member->string, member);
-    gv_wire_append_arrays(text, message->arrays ? message->arrays : &no_arrays);
+    gv_header_append_arrays(text, message->arrays ? message->arrays : &no_arrays);
     g_string_append_c(text, '}');
+}
+
+size_t gv_overview_gauges(const gv_overview *overview) {
+    const gv_result *gauges = overview->results[GV_STAGE_GAUGES];
+    const gv_array *strain = gauges ? gv_array_list_find(&gauges->arrays, "strain") : nullptr;
+    return strain ? gv_array_elements(strain) : 0;
 }

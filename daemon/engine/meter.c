@@ -29,7 +29,7 @@ gv_meter_reading gv_meter_read(gv_meter *meter) {
     size_t taken = 0;
     for (uint64_t left = atomic_load(&meter->count); left > 0 && taken < GV_METER_SAMPLES; left--) {
         int64_t finished = atomic_load(&meter->finished[(left - 1) % GV_METER_SAMPLES]);
-        /* A later time is one that the lane has written over the oldest meanwhile. */
+        /* A later time is one that the thread has written over the oldest meanwhile. */
         if (now - finished > WINDOW_NS || finished > oldest)
             break;
         newest = taken ? newest : finished;

@@ -8,7 +8,7 @@ static void free_reference(void *object) {
     g_free(reference);
 }
 
-gv_part *gv_reference_keep(const gv_reference *reference, GError **error) {
+gv_shared *gv_reference_keep(const gv_reference *reference, GError **error) {
     size_t bytes = gv_layout_bytes(&reference->image.layout);
     void *pixels = g_try_malloc(bytes);
     if (!pixels) {
@@ -18,12 +18,5 @@ gv_part *gv_reference_keep(const gv_reference *reference, GError **error) {
     gv_reference *kept = g_memdup2(reference, sizeof *reference);
     kept->image.data = memcpy(pixels, reference->image.data, bytes);
     kept->info.replay = nullptr;
-    return gv_part_new(kept, free_reference);
-}
-
-bool gv_reference_suits(const gv_reference *reference, const gv_image_layout *layout, bool keep_colour) {
-    gv_frame_shape ours = gv_frame_shape_of(&reference->image.layout, keep_colour);
-    gv_frame_shape theirs = gv_frame_shape_of(layout, keep_colour);
-    return ours.width == theirs.width && ours.height == theirs.height && ours.dtype == theirs.dtype &&
-           ours.channels == theirs.channels;
+    return gv_shared_new(kept, free_reference);
 }

@@ -1,9 +1,9 @@
 /* The reference image, kept in host memory so that it outlives plans, rings and connections. It is the object
- * of a gv_part, and does not change once made. */
+ * of a gv_shared, and does not change once made. */
 #pragma once
 
+#include "base/shared.h"
 #include "engine/message.h"
-#include "engine/part.h"
 #include "source/pose.h"
 
 typedef struct {
@@ -16,7 +16,4 @@ typedef struct {
 } gv_reference;
 
 /* Copies the reference and its pixels. */
-gv_part *gv_reference_keep(const gv_reference *reference, GError **error);
-
-/* Whether frames of this layout can be correlated against it. */
-bool gv_reference_suits(const gv_reference *reference, const gv_image_layout *layout, bool keep_colour);
+gv_shared *gv_reference_keep(const gv_reference *reference, GError **error);

@@ -1,28 +1,23 @@
 #include "engine/ring.h"
 
-#include <string.h>
 #include <unistd.h>
 
-static const struct {
-    const char *name;
-    gv_memory_kind kind;
-} modes[] = {
-    {"mapped", GV_MEMORY_MAPPED}, {"write-combined", GV_MEMORY_WRITE_COMBINED},
-    {"pinned", GV_MEMORY_PINNED}, {"managed", GV_MEMORY_MANAGED},
-    {"host", GV_MEMORY_HOST},     {"driver", GV_MEMORY_HOST},
+static const gv_memory_kind kinds[] = {
+    [GV_RING_MAPPED] = GV_MEMORY_MAPPED, [GV_RING_WRITE_COMBINED] = GV_MEMORY_WRITE_COMBINED,
+    [GV_RING_PINNED] = GV_MEMORY_PINNED, [GV_RING_MANAGED] = GV_MEMORY_MANAGED,
+    [GV_RING_HOST] = GV_MEMORY_HOST,     [GV_RING_DRIVER] = GV_MEMORY_HOST,
 };
 
-static void choose_mode(gv_ring *ring, const gv_backend *backend, const char *name) {
-    if (strcmp(name, "auto") == 0)
-        name = gv_backend_has_gpu(backend) ? "mapped" : "host";
-    size_t index = 0;
-    while (index + 1 < G_N_ELEMENTS(modes) && strcmp(modes[index].name, name) != 0)
-        index++;
-    ring->mode = modes[index].name;
-    ring->kind = modes[index].kind;
+static gv_ring_mode choose_mode(gv_ring *ring, const gv_backend *backend, const gv_settings *settings) {
+    gv_ring_mode mode = (gv_ring_mode)gv_settings_choice(settings, "memory.mode");
+    if (mode == GV_RING_AUTO)
+        mode = gv_backend_has_gpu(backend) ? GV_RING_MAPPED : GV_RING_HOST;
+    ring->mode = gv_settings_row("memory.mode")->choices[mode];
+    ring->kind = kinds[mode];
+    return mode;
 }
 
-static bool allocate(gv_ring *ring, gv_backend *backend, GError **error) {
+static bool allocate(gv_ring *ring, gv_ring_mode mode, gv_backend *backend, GError **error) {
     /* No source asks for more alignment than a page. */
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size_t pitch = (ring->slot_bytes + page - 1) / page * page;
@@ -32,7 +27,7 @@ static bool allocate(gv_ring *ring, gv_backend *backend, GError **error) {
                        GV_RING_MAX_BYTES >> 30);
     if (!gv_backend_fits(backend, ring->kind, bytes, error))
         return false;
-    if (bytes == 0 || strcmp(ring->mode, "driver") == 0)
+    if (bytes == 0 || mode == GV_RING_DRIVER)
         return true;
     ring->arena = gv_arena_new(backend, GV_PURPOSE_RING);
     char *block = gv_arena_alloc(ring->arena, ring->kind, bytes);
@@ -48,8 +43,8 @@ gv_ring *gv_ring_new(gv_backend *backend, const gv_settings *settings, size_t sl
     gv_ring *ring = g_new0(gv_ring, 1);
     ring->count = gv_settings_int(settings, "memory.buffers");
     ring->slot_bytes = slot_bytes;
-    choose_mode(ring, backend, gv_settings_string(settings, "memory.mode"));
-    if (allocate(ring, backend, error))
+    gv_ring_mode mode = choose_mode(ring, backend, settings);
+    if (allocate(ring, mode, backend, error))
         return ring;
     g_prefix_error(error, "memory.mode %s with memory.buffers %d: ", ring->mode, ring->count);
     gv_ring_free(ring);

@@ -1,7 +1,7 @@
 /* A sink consumes the engine's messages. Every member but `name` may be NULL.
  *
- * `wants` and `take` are called at the same time by the frame lane (RAW, REFERENCE, GAUGE_STATE, GAUGES,
- * FRAME, SOBEL, in that order for one frame), the field lane (FIELD_STATE, FIELD, MATCHES, in the order of
+ * `wants` and `take` are called at the same time by the frame thread (RAW, REFERENCE, GAUGE_STATE, GAUGES,
+ * FRAME, SOBEL, in that order for one frame), the field thread (FIELD_STATE, FIELD, MATCHES, in the order of
  * the frames that it takes) and any thread (events, and whatever is given to gv_engine_emit). With a live
  * source they must not wait for disk or network. They may emit events, holding no lock that their own `take`
  * needs, but may call nothing that changes the engine. */
@@ -16,16 +16,11 @@ typedef struct {
     bool (*wants)(void *self, gv_topic topic, const gv_frame_info *frame);
     void (*take)(void *self, const gv_message *message);
 
-    /* Before any sink takes GAUGES or FIELD, adds arrays, whose data must hold until the lane's next call,
-     * and header members. Called for every solved frame, wanted or not. */
-    void (*annotate)(void *self, gv_topic topic, const gv_frame_info *frame, gv_array_list *arrays,
-                     GString *members);
-
     /* May refuse a proposed change, while frames still flow. Another sink may refuse it afterwards. */
-    bool (*accepts)(void *self, const gv_outline *next, GError **error);
+    bool (*accepts)(void *self, const gv_overview *next, GError **error);
 
-    /* The change is made. Called once at the start too, and always between frames with both lanes idle. */
-    void (*configure)(void *self, const gv_outline *outline);
+    /* The change is made. Called once at the start too, and always between frames with both threads idle. */
+    void (*configure)(void *self, const gv_overview *overview);
 
     /* The run has stopped and all its frames have been given. An error fails `analyze`. */
     bool (*flush)(void *self, GError **error);
@@ -33,7 +28,7 @@ typedef struct {
     /* Adds its members to `status`, at once. Any thread. */
     void (*status)(void *self, cJSON *status);
 
-    /* Sinks are freed last to first, once the lanes have ended. Events still reach those that remain. */
+    /* Sinks are freed last to first, once the threads have ended. Events still reach those that remain. */
     void (*free)(void *self);
 } gv_sink_ops;
 

@@ -1,6 +1,6 @@
 /* The engine's state, and its part of `status`. */
-#include "engine/plain.h"
 #include "engine/private.h"
+#include "engine/unpacked.h"
 
 const char *const gv_state_names[] = {"stopped", "running", "waiting", "fault"};
 
@@ -42,6 +42,8 @@ void gv_engine_set_condition(gv_engine *engine, char **condition, const char *wh
         state = state_of(engine);
         pthread_cond_broadcast(&engine->changed);
     }
+    if (state == GV_STATE_WAITING)
+        gv_pipeline_notify(engine->plan->pipeline, GV_NOTICE_INTERRUPTION);
     bool fault = condition == &engine->fault;
     cJSON *details = cJSON_CreateObject();
     cJSON_AddStringToObject(details, "state", gv_state_names[state]);
@@ -96,23 +98,23 @@ static void add_memory(cJSON *status, const gv_plan *plan) {
 }
 
 static void add_plan(cJSON *status, const gv_plan *plan) {
-    const gv_outline *outline = &plan->outline;
-    cJSON_AddStringToObject(status, "backend", outline->backend);
-    cJSON_AddStringToObject(status, "device", outline->device);
-    cJSON_AddStringToObject(status, "instance", gv_settings_string(outline->settings, "instance"));
-    put_number(status, "generation", (double)outline->generation);
-    gv_json_put(status, "pipeline", cJSON_Duplicate(gv_settings_json(outline->settings, "pipeline"), true));
+    const gv_overview *overview = &plan->overview;
+    cJSON_AddStringToObject(status, "backend", overview->backend);
+    cJSON_AddStringToObject(status, "device", overview->device);
+    cJSON_AddStringToObject(status, "instance", gv_settings_string(overview->settings, "instance"));
+    put_number(status, "generation", (double)overview->generation);
+    gv_json_put(status, "pipeline", cJSON_Duplicate(gv_settings_json(overview->settings, "pipeline"), true));
     gv_json_put(status, "source", gv_source_status(plan->source->object));
-    if (outline->layout) {
-        put_number(status, "image.width", outline->layout->width);
-        put_number(status, "image.height", outline->layout->height);
-        gv_json_put(status, "image.dtype", cJSON_CreateString(gv_dtype_name(outline->layout->dtype)));
-        gv_json_put(status, "image.colour", cJSON_CreateString(gv_plain_colour(outline->layout)));
+    if (overview->layout) {
+        put_number(status, "image.width", overview->layout->width);
+        put_number(status, "image.height", overview->layout->height);
+        gv_json_put(status, "image.dtype", cJSON_CreateString(gv_dtype_name(overview->layout->dtype)));
+        gv_json_put(status, "image.colour", cJSON_CreateString(gv_unpacked_colour(overview->layout)));
     }
     if (plan->mask)
         cJSON_AddStringToObject(status, "mask", plan->mask_given ? "array" : "file");
-    if (outline->frames >= 0)
-        put_number(status, "frames.in_run", (double)outline->frames);
+    if (overview->frames >= 0)
+        put_number(status, "frames.in_run", (double)overview->frames);
     add_memory(status, plan);
 }
 
@@ -128,7 +130,7 @@ static double add_latency(cJSON *latencies, const char *name, gv_meter *meter) {
 }
 
 void gv_engine_status(gv_engine *engine, cJSON *status) {
-    /* Copied first, so that the lanes never wait while JSON is built. */
+    /* Copied first, so that the threads never wait while JSON is built. */
     pthread_mutex_lock(&engine->lock);
     g_autoptr(gv_plan) plan = gv_plan_ref(engine->plan);
     gv_state state = state_of(engine);
@@ -152,7 +154,7 @@ void gv_engine_status(gv_engine *engine, cJSON *status) {
     cJSON *latencies = cJSON_AddObjectToObject(status, "latency_ms");
     double frame_rate = add_latency(latencies, "frame", &engine->frame_meter);
     double field_rate = add_latency(latencies, "field", &engine->field_meter);
-    add_latency(latencies, "gauges", &engine->gauge_meter);
+    add_latency(latencies, "gauges", &engine->urgent_meter);
     put_number(status, "fps", state == GV_STATE_STOPPED ? 0 : frame_rate);
     put_number(status, "field.fps", state == GV_STATE_STOPPED ? 0 : field_rate);
     put_number(status, "field.every", every);

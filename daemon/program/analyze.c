@@ -4,7 +4,7 @@
 #include "program/output.h"
 #include "program/program.h"
 #include "sink/export/export.h"
-#include "sink/tables.h"
+#include "sink/export/tables.h"
 #include "source/replay_settings.h"
 
 #include <stdio.h>
@@ -115,23 +115,25 @@ static int run(gv_engine *engine, const char *out) {
     return finished && !fault && lost == 0 && !gv_json_at(status, "message") ? GV_EXIT_DONE : GV_EXIT_FAILED;
 }
 
-static bool check_work(void *data, const gv_outline *outline, const gv_image *, const gv_frame_info *,
+static bool check_work(void *data, const gv_overview *overview, const gv_image *, const gv_frame_info *,
                        GError **error) {
-    if (outline->frames >= 0 && outline->frames < 2)
+    if (overview->frames >= 0 && overview->frames < 2)
         return gv_fail(error, GV_ERROR_INVALID,
                        "there is only one image, the reference, and nothing to compare it with");
-    if (!outline->field && !outline->gauges &&
-        !(gv_settings_choices(outline->settings, "pipeline") & GV_STAGE_MATCH))
+    const gv_field *field = gv_overview_field(overview);
+    bool gauges = gv_overview_gauges(overview) > 0,
+         matches = gv_settings_choices(overview->settings, "pipeline") & GV_LISTS_MATCHES;
+    if (!field && !gauges && !matches)
         return gv_fail(error, GV_ERROR_INVALID,
                        "pipeline: analyze needs correlation, match, or gauges with a gauge");
-    if (!outline->gauges && gv_settings_json(outline->settings, "gauges")->child)
+    if (!gauges && gv_settings_json(overview->settings, "gauges")->child)
         gv_log(LOG_WARNING, "settings",
                "gauges are listed, but will not be measured unless pipeline lists gauges");
     gv_output_plan *plan = data;
-    plan->fields = outline->field;
-    plan->readings = outline->gauges || gv_settings_json(outline->settings, "load.channels")->child;
-    plan->matches = gv_settings_choices(outline->settings, "pipeline") & GV_STAGE_MATCH;
-    return !outline->field || gv_pictures_check(outline->settings, outline->field, error);
+    plan->fields = field;
+    plan->readings = gauges || gv_settings_json(overview->settings, "load.channels")->child;
+    plan->matches = matches;
+    return !field || gv_pictures_check(overview->settings, field, error);
 }
 
 static void halt(void *engine, const char *reason) {

@@ -2,11 +2,10 @@
 #include "sink/export/export.h"
 #include "base/log.h"
 #include "program/output.h"
+#include "program/player.h"
 #include "program/stored.h"
-#include "sink/export/player.h"
-#include "sink/export/results.h"
-#include "sink/load/scale.h"
-#include "sink/tables.h"
+#include "report/results.h"
+#include "sink/export/tables.h"
 
 static const char summary[] =
     "Writes the results that a recording holds as CSV, HDF5, a series for ParaView or "
@@ -30,23 +29,27 @@ static bool export(const gv_stored *stored, char *const *inputs, const char *out
     int64_t fields = gv_recording_rows(recording, GV_TABLE_FIELD);
     int64_t readings =
         MAX(gv_recording_rows(recording, GV_TABLE_GAUGES), gv_recording_rows(recording, GV_TABLE_CHANNELS));
-    if (fields + readings == 0)
+    int64_t matches = gv_recording_rows(recording, GV_TABLE_MATCHES);
+    if (fields + readings + matches == 0)
         return gv_fail(error, GV_ERROR_UNAVAILABLE,
                        "%s holds no results; `gpuvisiond analyze` makes them from its frames", stored->stem);
-    gv_output_plan plan = {out, inputs, stored->settings, .fields = fields > 0, .readings = readings > 0};
+    gv_output_plan plan = {out,
+                           inputs,
+                           stored->settings,
+                           .fields = fields > 0,
+                           .readings = readings > 0,
+                           .matches = matches > 0};
     if (!gv_output_check(out, force, error) || !check_quantity(stored, error) ||
         !gv_output_prepare(&plan, error))
         return false;
     g_autoptr(GArray) sinks = gv_export_sinks(stored->settings, out);
     g_array_set_clear_func(sinks, free_sink);
-    gv_sink scale = gv_scale_new(true);
-    g_array_prepend_val(sinks, scale);
     if (gv_export_wants_csv(stored->settings)) {
         gv_sink tables = gv_tables_new(out);
         g_array_append_val(sinks, tables);
     }
-    if (!gv_play_results(&(gv_programme){recording, stored->stem, stored->settings, stored->document, sinks},
-                         error))
+    if (!gv_play_results(
+            &(gv_stored_results){recording, stored->stem, stored->settings, stored->document, sinks}, error))
         return false;
     gv_log(LOG_INFO, "done", "exported %" G_GINT64_FORMAT " fields and %" G_GINT64_FORMAT " readings into %s",
            fields, readings, out);

@@ -1,13 +1,9 @@
 /* Wires the laboratory's sinks into an engine. */
 #include "program/program.h"
 #include "sink/export/export.h"
-#include "sink/load/scale.h"
 #include "sink/record/recorder.h"
 
 bool gv_lab_attach(gv_engine *engine, const char *out, GError **error) {
-    gv_sink scale = gv_scale_new(out != nullptr);
-    gv_engine_add_sink(engine, scale.ops, scale.self);
-    gv_fatigue *fatigue = gv_fatigue_attach(engine);
     if (out) {
         /* These come before the channels, so that a frame's gauges reach them before its channels do. */
         g_autoptr(gv_settings) settings = gv_engine_settings(engine);
@@ -19,6 +15,6 @@ bool gv_lab_attach(gv_engine *engine, const char *out, GError **error) {
     }
     gv_channels *channels = gv_channels_attach(engine, !out, error);
     if (channels && !out)
-        gv_recorder_attach(engine, fatigue, channels);
+        gv_recorder_attach(engine, channels);
     return channels != nullptr;
 }

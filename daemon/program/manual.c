@@ -1,6 +1,7 @@
 /* `gpuvisiond manual`: the reference pages, in Markdown, from the tables that the daemon itself runs on. */
 #include "program/program.h"
 #include "schema/commands.h"
+#include "schema/quantities.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -87,14 +88,33 @@ static void append_commands(GString *text) {
     }
 }
 
+static void append_quantities(GString *text) {
+    g_string_append(text,
+                    "# Quantities\n\n"
+                    "Every array that a result can hold, by topic. [protocol.md](protocol.md#results) says "
+                    "when each is there, and\n"
+                    "[method.md](method.md) how it is found. With a scale, some come in millimetres too.\n"
+                    "`gpuvisiond manual quantities` prints this page.\n");
+    for (const gv_quantity *row = gv_quantities; row->name; row++) {
+        if (row == gv_quantities || row->result != row[-1].result)
+            g_string_append_printf(
+                text, "\n## %s\n\n| Array | Unit | With a scale | Meaning |\n|---|---|---|---|\n",
+                gv_topic_names[gv_topic_of(row->result)]);
+        g_autofree char *scaled = row->in_mm ? g_strdup_printf("`%s`", row->in_mm) : g_strdup("");
+        g_string_append_printf(text, "| `%s` | %s | %s | %s |\n", row->name, row->unit, scaled, row->label);
+    }
+}
+
 int gv_manual_main(int argc, char **argv, gv_backend_maker *) {
     g_autoptr(GString) text = g_string_new(nullptr);
     if (argc == 2 && strcmp(argv[1], "settings") == 0)
         append_settings(text);
     else if (argc == 2 && strcmp(argv[1], "commands") == 0)
         append_commands(text);
+    else if (argc == 2 && strcmp(argv[1], "quantities") == 0)
+        append_quantities(text);
     else
         return gv_program_fail(
-            &(GError){GV_ERROR, GV_ERROR_INVALID, "usage: gpuvisiond manual settings|commands"});
+            &(GError){GV_ERROR, GV_ERROR_INVALID, "usage: gpuvisiond manual settings|commands|quantities"});
     return fputs(text->str, stdout) >= 0 && fflush(stdout) == 0 ? GV_EXIT_DONE : GV_EXIT_FAILED;
 }

@@ -1,19 +1,17 @@
 /* gpuvisiond nearest: the neighbour search over two .npy files. */
-#include "compute/nearest/nearest.h"
-#include "base/npy.h"
+#include "schema/nearest.h"
+#include "formats/npy.h"
 #include "program/program.h"
 
 #include <errno.h>
 
 typedef struct {
     gv_nearest_params params;
-    bool columns;
     const char *query, *train, *out;
 } request;
 
 static bool read_request(request *wanted, char **operands, const char *metric, const char *k,
                          GError **error) {
-    const char *const *metrics = GV_CHOICES("sad", "ssd", "hamming");
     if (g_strv_length(operands) != 2)
         return gv_fail(error, GV_ERROR_INVALID, "nearest takes two files, QUERY.npy and TRAIN.npy");
     if (!metric || !k || !wanted->out)
@@ -21,32 +19,25 @@ static bool read_request(request *wanted, char **operands, const char *metric, c
                        !metric ? "--metric sad, ssd or hamming"
                        : !k    ? "--k K"
                                : "--out DIR");
-    if (gv_choice_index(metrics, metric) < 0)
-        return gv_fail(error, GV_ERROR_INVALID, "--metric: must be sad, ssd or hamming, not \"%s\"", metric);
+    if (!gv_metric_parse(metric, "--metric", &wanted->params.metric, error))
+        return false;
     gint64 count = 0;
     if (!g_ascii_string_to_signed(k, 10, 1, GV_NEAREST_MAX_K, &count, nullptr))
         return gv_fail(error, GV_ERROR_INVALID, "--k: must be a whole number from 1 to %d, not \"%s\"",
                        GV_NEAREST_MAX_K, k);
-    wanted->params = (gv_nearest_params){.metric = gv_choice_index(metrics, metric), .k = (int)count};
+    wanted->params.k = (int)count;
     wanted->query = operands[0];
     wanted->train = operands[1];
     return true;
 }
 
 /* The vectors live in the returned bytes. */
-static GBytes *read_vectors(const char *path, bool columns, gv_vectors *vectors, GError **error) {
+static GBytes *read_vectors(const char *path, const gv_settings *settings, gv_vectors *vectors,
+                            GError **error) {
     gv_array array;
     g_autoptr(GBytes) content = gv_npy_read(path, &array, error);
-    if (!content)
-        return nullptr;
-    if (array.rank != 2) {
-        gv_error_set(error, GV_ERROR_INVALID, "%s: a set of vectors needs an array of 2 dimensions, not %d%s",
-                     path, array.rank,
-                     array.rank == 1 ? " (save one vector with the shape [1, length])" : "");
-        return nullptr;
-    }
-    *vectors = (gv_vectors){array.data, array.dtype, array.shape[columns], array.shape[!columns], columns};
-    return g_steal_pointer(&content);
+    return content && gv_vectors_of(&array, path, settings, vectors, error) ? g_steal_pointer(&content)
+                                                                            : nullptr;
 }
 
 static bool make_folder(const char *folder, GError **error) {
@@ -67,9 +58,9 @@ static bool write_results(const gv_array_list *arrays, const char *folder, GErro
 static bool search(const request *wanted, const gv_settings *settings, gv_backend_maker *make_backend,
                    GError **error) {
     gv_vectors query, train;
-    g_autoptr(GBytes) query_bytes = read_vectors(wanted->query, wanted->columns, &query, error);
+    g_autoptr(GBytes) query_bytes = read_vectors(wanted->query, settings, &query, error);
     g_autoptr(GBytes) train_bytes =
-        query_bytes ? read_vectors(wanted->train, wanted->columns, &train, error) : nullptr;
+        query_bytes ? read_vectors(wanted->train, settings, &train, error) : nullptr;
     gv_backend *backend = train_bytes ? make_backend(settings, error) : nullptr;
     if (!backend)
         return false;
@@ -100,7 +91,6 @@ int gv_nearest_main(int argc, char **argv, gv_backend_maker *make_backend) {
     g_autoptr(gv_settings) settings = gv_arguments_settings(&arguments, nullptr, &error);
     if (!settings)
         return gv_program_fail(error);
-    wanted.columns = g_str_equal(gv_settings_string(settings, "nearest.vectors"), "columns");
     wanted.params.matrix = gv_settings_bool(settings, "nearest.matrix");
     return search(&wanted, settings, make_backend, &error) ? GV_EXIT_DONE : gv_program_fail(error);
 }

@@ -1,5 +1,5 @@
 /* `gpuvisiond report`: a recording as one HTML page. */
-#include "sink/report/report.h"
+#include "report/report.h"
 #include "base/log.h"
 #include "base/whole_file.h"
 #include "program/stored.h"

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "sink/preview.h"
-#include "sink/publish.h"
+#include "sink/preview/preview.h"
+#include "sink/publish/publish.h"
 #include "sink/record/recorder.h"
 #include "source/camera/requests.h"
 
@@ -14,11 +14,11 @@ static bool open_engine(gv_test *test, const gv_test_order *order, gv_settings *
     test->engine = gv_engine_new(order->backend, settings, nullptr);
     gv_preview_attach(test->engine, gv_publisher_attach(test->engine));
     if (gv_lab_attach(test->engine, nullptr, error)) {
-        test->keeper = gv_keeper_attach(test->engine, saved);
+        test->state_saver = gv_state_saver_attach(test->engine, saved);
         if (gv_engine_open(test->engine, error))
             return true;
     }
-    test->keeper = nullptr;
+    test->state_saver = nullptr;
     g_clear_pointer(&test->engine, gv_engine_free);
     return false;
 }
@@ -49,7 +49,7 @@ static bool reopen_engine(gv_test *test, const gv_test_order *order, gv_saved *s
     g_free(saved->checkpoint.no_zero);
     saved->checkpoint.no_zero =
         g_strconcat("its settings no longer work: ", problem ? problem->message : "", nullptr);
-    g_clear_pointer(&saved->checkpoint.mask, gv_part_unref);
+    g_clear_pointer(&saved->checkpoint.mask, gv_shared_unref);
     return open_engine(test, order, order->configured, saved, error);
 }
 
@@ -57,16 +57,17 @@ static void carry_recording_on(gv_engine *engine, const gv_saved *saved) {
     g_autoptr(GError) error = nullptr;
     if (saved->recording &&
         !gv_recorder_carry_on(gv_engine_sink(engine, &gv_recorder_ops), saved->recording,
-                              saved->checkpoint.running ? &saved->tidings.progress : nullptr, &error))
+                              saved->checkpoint.running ? &saved->progress_note.progress : nullptr, &error))
         gv_engine_event(engine, GV_EVENT_ERROR, "resume_failed", nullptr, "the recording %s cannot go on: %s",
                         gv_json_string(saved->recording, "name", ""), error->message);
 }
 
 static void announce(gv_engine *engine, const gv_saved *saved) {
-    if (!saved->tidings.wall_ns)
+    if (!saved->progress_note.wall_ns)
         return;
     g_auto(gv_checkpoint) now = gv_engine_checkpoint(engine);
-    double gap = fmax(round(gv_seconds_between(saved->tidings.wall_ns, gv_clock_wall()) * 1e3) / 1e3, 0);
+    double gap =
+        fmax(round(gv_seconds_between(saved->progress_note.wall_ns, gv_clock_wall()) * 1e3) / 1e3, 0);
     cJSON *details = cJSON_CreateObject();
     cJSON_AddNumberToObject(details, "gap_s", gap);
     gv_engine_event(engine, GV_EVENT_WARNING, "resume", details,
@@ -97,7 +98,7 @@ static bool resume(gv_test *test, const gv_test_order *order, gv_saved *saved, G
     if (!reopen_engine(test, order, saved, error))
         return false;
     g_autoptr(gv_settings) settings = gv_engine_settings(test->engine);
-    gv_progress from = saved->tidings.progress;
+    gv_progress from = saved->progress_note.progress;
     if (saved->checkpoint.settings && gv_shows_another_scene(saved->checkpoint.settings, settings))
         from.position = 0;
     restore_camera_features(test->engine, saved, settings);
@@ -110,28 +111,29 @@ static bool begin(gv_test *test, const gv_test_order *order, GError **error) {
     if (!open_engine(test, order, order->configured, nullptr, error) ||
         (gv_settings_bool(order->configured, "source.autostart") && !gv_engine_start(test->engine, 0, error)))
         return false;
-    if (test->shelf)
-        gv_shelf_clear(test->shelf);
+    if (test->state_folder)
+        gv_state_folder_clear(test->state_folder);
     return true;
 }
 
 bool gv_test_open(gv_test *test, const gv_test_order *order, GError **error) {
-    g_autoptr(GError) no_shelf = nullptr;
-    test->shelf =
-        gv_shelf_open(order->configured, order->config, gv_server_endpoint(order->server), &no_shelf);
-    if (no_shelf)
+    g_autoptr(GError) no_state_folder = nullptr;
+    test->state_folder = gv_state_folder_open(order->configured, order->config,
+                                              gv_server_endpoint(order->server), &no_state_folder);
+    if (no_state_folder)
         gv_log(LOG_WARNING, "state_unsaved",
-               "no test will survive a restart, since its state cannot be saved: %s", no_shelf->message);
+               "no test will survive a restart, since its state cannot be saved: %s",
+               no_state_folder->message);
     g_auto(gv_saved) saved = {};
-    bool found = !order->fresh && test->shelf && gv_shelf_is_used(test->shelf);
+    bool found = !order->fresh && test->state_folder && gv_state_folder_is_used(test->state_folder);
     bool lost = !order->fresh && !found && gv_server_was_abandoned(order->server);
     if (found)
-        saved = gv_saved_read(test->shelf);
+        saved = gv_saved_read(test->state_folder);
     if (lost)
         saved.checkpoint.no_zero =
             g_strdup("the last daemon did not end cleanly, and no state of it was found");
     if (!(found || lost ? resume(test, order, &saved, error) : begin(test, order, error)))
         return false;
-    gv_keeper_note_configuration(test->keeper, gv_settings_named(order->configured));
-    return !test->shelf || gv_keeper_start(test->keeper, test->shelf, error);
+    gv_state_saver_note_configuration(test->state_saver, gv_settings_named(order->configured));
+    return !test->state_folder || gv_state_saver_start(test->state_saver, test->state_folder, error);
 }

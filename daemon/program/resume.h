@@ -4,12 +4,12 @@
 
 #include "control/server.h"
 #include "program/program.h"
-#include "sink/resume/keeper.h"
+#include "sink/resume/state_saver.h"
 
 typedef struct {
-    gv_shelf *shelf; /* NULL if the state cannot be kept; to be freed after the engine */
+    gv_state_folder *state_folder; /* NULL if the state cannot be kept; to be freed after the engine */
     gv_engine *engine;
-    gv_keeper *keeper;
+    gv_state_saver *state_saver;
 } gv_test;
 
 typedef struct {

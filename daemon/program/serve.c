@@ -1,8 +1,8 @@
 /* The service: sockets, sinks and engine put together, and the main thread's talk with systemd. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "net/limiter.h"
 #include "program/resume.h"
-#include "schema/turnstile.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -58,7 +58,7 @@ static bool apply_edits(service *self, GError **error) {
         return false;
     cJSON_Delete(self->named);
     self->named = gv_settings_named(configured);
-    gv_keeper_note_configuration(self->test.keeper, gv_settings_named(configured));
+    gv_state_saver_note_configuration(self->test.state_saver, gv_settings_named(configured));
     return true;
 }
 
@@ -87,7 +87,7 @@ static void publish_status(service *self) {
                gv_json_number(status, "frames.dropped", 0));
 }
 
-/* The watchdog is fed only while both lanes move, so it is the engine that systemd watches. */
+/* The watchdog is fed only while both threads move, so it is the engine that systemd watches. */
 static void feed_watchdog(service *self) {
     if (!self->watchdog_ns)
         return;
@@ -148,10 +148,10 @@ int gv_serve_main(int argc, char **argv, gv_backend_maker *make_backend) {
     int status = open_service(&self, make_backend, fresh, &error) ? run(&self) : gv_program_fail(error);
     sd_notify(0, "STOPPING=1");
     gv_server_free(self.server);
-    if (self.test.keeper)
-        gv_keeper_finish(self.test.keeper, status != GV_EXIT_DONE);
+    if (self.test.state_saver)
+        gv_state_saver_finish(self.test.state_saver, status != GV_EXIT_DONE);
     gv_engine_free(self.test.engine);
-    gv_shelf_free(self.test.shelf);
+    gv_state_folder_free(self.test.state_folder);
     cJSON_Delete(self.named);
     g_clear_pointer(&self.backend, gv_backend_free);
     return status;

@@ -1,9 +1,9 @@
 #include "program/stored.h"
 
 #include "base/log.h"
-#include "sink/export/results.h"
-#include "sink/load/dimensions.h"
-#include "sink/load/scale.h"
+#include "pipeline/pipeline.h"
+#include "recording/dimensions.h"
+#include "report/results.h"
 
 #include <string.h>
 
@@ -45,7 +45,7 @@ bool gv_stored_open(gv_stored *stored, const gv_arguments *arguments, const char
     stored->settings = gv_arguments_settings(arguments, patch, error);
     return stored->settings &&
            gv_results_check_settings(stored->settings, recorded, stored->document, error) &&
-           gv_scale_check(stored->settings, error) && trace_dimensions(stored, error);
+           gv_pipeline_check(stored->settings, error) && trace_dimensions(stored, error);
 }
 
 void gv_stored_clear(gv_stored *stored) {

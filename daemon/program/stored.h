@@ -3,7 +3,7 @@
 #pragma once
 
 #include "program/program.h"
-#include "store/recording.h"
+#include "recording/recording.h"
 
 typedef struct {
     gv_recording *recording;

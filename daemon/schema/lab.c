@@ -2,11 +2,16 @@
 
 #include <string.h>
 
-cJSON *gv_list_members(const gv_settings *settings, const char *key, const char *member) {
-    cJSON *members = cJSON_CreateArray();
+char **gv_list_texts(const gv_settings *settings, const char *key, const char *member) {
+    g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
     for (const cJSON *item = gv_settings_json(settings, key)->child; item; item = item->next)
-        cJSON_AddItemToArray(members, cJSON_CreateString(gv_json_string(item, member, "")));
-    return members;
+        g_strv_builder_add(texts, gv_json_string(item, member, ""));
+    return g_strv_builder_end(texts);
+}
+
+cJSON *gv_list_members(const gv_settings *settings, const char *key, const char *member) {
+    g_auto(GStrv) texts = gv_list_texts(settings, key, member);
+    return cJSON_CreateStringArray((const char *const *)texts, (int)g_strv_length(texts));
 }
 
 int gv_list_index(const gv_settings *settings, const char *key, const char *name) {

@@ -3,7 +3,7 @@
 
 #include "schema/settings.h"
 
-enum { GV_MAX_CHANNELS = 64 };
+enum { GV_MAX_LOAD_CHANNELS = 64 };
 
 /* record.trigger */
 typedef enum { GV_TRIGGER_NONE, GV_TRIGGER_MANUAL, GV_TRIGGER_GAUGE, GV_TRIGGER_BREAK } gv_trigger_kind;
@@ -17,6 +17,7 @@ typedef enum {
 } gv_export_format;
 
 /* Of a setting that is a list of objects: a new list of one text member of each, "" where it is missing. */
+char **gv_list_texts(const gv_settings *settings, const char *key, const char *member);
 cJSON *gv_list_members(const gv_settings *settings, const char *key, const char *member);
 
 /* The position in such a list of the object with this name, or -1. */

@@ -114,9 +114,10 @@ cJSON *gv_row_default(const gv_row *row) {
     return row->initial ? cJSON_Parse(row->initial) : cJSON_CreateNull();
 }
 
+#define REBUILT_WORD(ID, name, topic, word) word,
+
 cJSON *gv_cost_describe(unsigned cost) {
-    static const char *const names[] = {"source", "ring",  "sobel",   "field",
-                                        "gauges", "match", "restart", nullptr};
+    static const char *const names[] = {"source", "ring", GV_MAKERS(REBUILT_WORD) "restart", nullptr};
     cJSON *list = cJSON_CreateArray();
     for (int bit = 0; names[bit]; bit++)
         if (cost & (1U << bit))

@@ -1,7 +1,9 @@
 /* A row describes one setting, or one argument of a command. Rows are static data. Any thread. */
 #pragma once
 
-#include "schema/json.h"
+#include "base/json.h"
+#include "schema/choices.h"
+#include "schema/stages.h"
 
 typedef enum {
     GV_TYPE_BOOL,
@@ -15,16 +17,21 @@ typedef enum {
     GV_TYPE_OBJECT,  /* any object, that `check` accepts */
 } gv_type;
 
+#define GV_REBUILDS_FLAG(ID, ...) GV_REBUILDS_##ID = 4 << GV_STAGE_##ID,
+
 /* What a change of the setting rebuilds. With none of these it applies from the next frame. */
 typedef enum {
     GV_REBUILDS_SOURCE = 1 << 0,
     GV_REBUILDS_RING = 1 << 1,
-    GV_REBUILDS_SOBEL = 1 << 2,
-    GV_REBUILDS_FIELD = 1 << 3,
-    GV_REBUILDS_GAUGES = 1 << 4,
-    GV_REBUILDS_MATCH = 1 << 5,
-    GV_NEEDS_RESTART = 1 << 6, /* refused by `set`: use it for every endpoint, key and folder written to */
+    GV_MAKERS(GV_REBUILDS_FLAG)
+    /* Refused by `set`: use it for every endpoint, key and folder written to. */
+    GV_NEEDS_RESTART = 4 << GV_RESULT_COUNT,
 } gv_cost;
+
+/* The flags of the makers among these stages. */
+static inline unsigned gv_cost_of_stages(gv_stage_set stages) {
+    return (stages << 2) & (GV_NEEDS_RESTART - 1);
+}
 
 /* A new list with a word for each flag. */
 cJSON *gv_cost_describe(unsigned cost);
@@ -46,7 +53,7 @@ typedef struct {
     const float *initial_float;
     const double *initial_double;
     double min, max;            /* of a number; both 0 for any */
-    const char *const *choices; /* ends with NULL; in the order of the enum that it stands for */
+    const char *const *choices; /* ends with NULL; a setting's come from GV_ENUM_CHOICES */
     const char *unit;
     unsigned cost;  /* gv_cost flags */
     unsigned flags; /* gv_row_flag flags */

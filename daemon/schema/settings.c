@@ -88,7 +88,8 @@ bool gv_settings_differ(const gv_settings *a, const gv_settings *b, const char *
 }
 
 unsigned gv_settings_cost(const gv_settings *a, const gv_settings *b) {
-    unsigned cost = 0;
+    unsigned toggled = gv_settings_choices(a, "pipeline") ^ gv_settings_choices(b, "pipeline");
+    unsigned cost = toggled & GV_LISTS_STRAIN ? GV_REBUILDS_FIELD : 0;
     for (int i = 0; i < table.count; i++)
         if (!cJSON_Compare(a->values[i], b->values[i], true))
             cost |= table.rows[i]->cost;

@@ -47,7 +47,7 @@ cJSON *gv_settings_describe(void);
 
 bool gv_settings_differ(const gv_settings *a, const gv_settings *b, const char *key);
 
-/* The gv_cost flags of all the rows that differ. */
+/* The gv_cost flags of a change from one to the other. */
 unsigned gv_settings_cost(const gv_settings *a, const gv_settings *b);
 
 /* Values live as long as the settings. A key that is not in the table is a programming error. */
@@ -61,12 +61,3 @@ double gv_settings_number(const gv_settings *settings, const char *key);      /*
 const char *gv_settings_string(const gv_settings *settings, const char *key); /* "" for null */
 int gv_settings_choice(const gv_settings *settings, const char *key);         /* the index in `choices` */
 unsigned gv_settings_choices(const gv_settings *settings, const char *key);   /* bit i for choices[i] */
-
-/* The bits of gv_settings_choices(settings, "pipeline"). */
-enum {
-    GV_STAGE_SOBEL = 1 << 0,
-    GV_STAGE_CORRELATION = 1 << 1,
-    GV_STAGE_STRAIN = 1 << 2,
-    GV_STAGE_GAUGES = 1 << 3,
-    GV_STAGE_MATCH = 1 << 4,
-};

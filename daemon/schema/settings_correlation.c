@@ -1,4 +1,4 @@
-/* The settings of correlation, strain and gauges. Choices stand in the order of their enums in params.h. */
+/* The settings of correlation, strain and gauges.  */
 #include "compute/dic/params.h"
 #include "schema/settings.h"
 
@@ -108,6 +108,27 @@ int gv_settings_subset(const gv_settings *settings) {
     return cJSON_IsNumber(value) ? value->valueint : GV_USUAL_SUBSET;
 }
 
+GV_ENUM_CHOICES(models, gv_model, GV_MODEL_AFFINE, "affine", GV_MODEL_U, "u", GV_MODEL_TRANSLATION,
+                "translation", GV_MODEL_RIGID, "rigid", GV_MODEL_QUADRATIC, "quadratic", GV_MODEL_AUTO,
+                "auto");
+GV_ENUM_CHOICES(interpolations, gv_interpolation, GV_BSPLINE3, "bspline3", GV_BSPLINE5, "bspline5",
+                GV_BICUBIC, "bicubic", GV_BILINEAR, "bilinear", GV_NEAREST, "nearest");
+GV_ENUM_CHOICES(references, gv_reference_policy, GV_REFERENCE_AUTO, "auto", GV_REFERENCE_FIRST, "first",
+                GV_REFERENCE_PREVIOUS, "previous");
+GV_ENUM_CHOICES(descriptions, gv_description, GV_LAGRANGIAN, "lagrangian", GV_STRICT_LAGRANGIAN,
+                "strict-lagrangian", GV_EULERIAN, "eulerian");
+GV_ENUM_CHOICES(starts, gv_start, GV_START_PREDICTED, "predicted", GV_START_ZERO, "zero", GV_START_GIVEN,
+                "given");
+GV_ENUM_CHOICES(failure_policies, gv_failure_policy, GV_FAILURE_CONTINUE, "continue", GV_FAILURE_SKIP, "skip",
+                GV_FAILURE_STOP, "stop");
+GV_ENUM_CHOICES(colour_uses, gv_colour_use, GV_CORRELATE_LUMINANCE, "luminance", GV_CORRELATE_CHANNELS,
+                "channels");
+GV_FLAG_CHOICES(outputs, gv_output, GV_OUTPUT_WARP, "warp", GV_OUTPUT_ROTATION, "rotation",
+                GV_OUTPUT_RESIDUAL, "residual", GV_OUTPUT_ITERATIONS, "iterations", GV_OUTPUT_PIXELS,
+                "pixels", GV_OUTPUT_SUBSET, "subset");
+GV_ENUM_CHOICES(measures, gv_strain_measure, GV_STRAIN_GREEN, "green", GV_STRAIN_ENGINEERING, "engineering",
+                GV_STRAIN_HENCKY, "hencky", GV_STRAIN_ALMANSI, "almansi");
+
 const gv_row gv_correlation_rows[] = {
     {"correlation.subset", GV_TYPE_INT, "\"auto\"", .flags = GV_ROW_AUTO, .min = GV_MIN_SUBSET,
      .max = GV_MAX_SUBSET, .unit = "px", .cost = SOLVER, .check = check_odd,
@@ -116,13 +137,11 @@ const gv_row gv_correlation_rows[] = {
              "each subset grows to 127 where texture is weak, or shrinks to 15 in a neck."},
     {"correlation.step", GV_TYPE_INT, "10", .min = 1, .max = GV_IMAGE_MAX_SIDE, .unit = "px",
      .cost = GV_REBUILDS_FIELD, .help = "The spacing of the grid. Points lie at whole multiples of it."},
-    {"correlation.model", GV_TYPE_CHOICE, "\"auto\"",
-     .choices = GV_CHOICES("affine", "u", "translation", "rigid", "quadratic", "auto"), .cost = SOLVER,
+    {"correlation.model", GV_TYPE_CHOICE, "\"auto\"", .choices = models, .cost = SOLVER,
      .help =
          "How a subset may deform. `u` shifts along x only; `rigid` shifts and turns. `auto` is affine, and "
          "quadratic where the field curves; on a gauge's mark it fits only what the mark can fix."},
-    {"correlation.interpolation", GV_TYPE_CHOICE, "\"bspline3\"",
-     .choices = GV_CHOICES("bspline3", "bspline5", "bicubic", "bilinear", "nearest"), .cost = SOLVER,
+    {"correlation.interpolation", GV_TYPE_CHOICE, "\"bspline3\"", .choices = interpolations, .cost = SOLVER,
      .help = "How grey values between pixels are found."},
     {"correlation.smoothing", GV_TYPE_NUMBER, "\"auto\"", .flags = GV_ROW_AUTO, .max = 3, .unit = "px",
      .cost = SOLVER,
@@ -144,26 +163,23 @@ const gv_row gv_correlation_rows[] = {
      .help = "The finest level that a cold start searches before the full-size solve."},
     {"correlation.pyramid.stride", GV_TYPE_INT, .initial_int = &solver.pyramid_stride, .min = 1,
      .max = GV_MAX_PYRAMID_LEVEL, .cost = SOLVER, .help = "Levels from one search to the next."},
-    {"correlation.reference", GV_TYPE_CHOICE, "\"auto\"", .choices = GV_CHOICES("auto", "first", "previous"),
-     .cost = SOLVER,
+    {"correlation.reference", GV_TYPE_CHOICE, "\"auto\"", .choices = references, .cost = SOLVER,
      .help =
          "What frames are matched to. `auto` is the first frame, with logged updates once the match decays. "
          "Totals stay relative to the original reference."},
-    {"correlation.description", GV_TYPE_CHOICE, "\"lagrangian\"",
-     .choices = GV_CHOICES("lagrangian", "strict-lagrangian", "eulerian"), .cost = GV_REBUILDS_FIELD,
+    {"correlation.description", GV_TYPE_CHOICE, "\"lagrangian\"", .choices = descriptions,
+     .cost = GV_REBUILDS_FIELD,
      .help = "Whether points follow the material, each pixel of the region is carried along, or the region "
              "stays put."},
-    {"correlation.start", GV_TYPE_CHOICE, "\"predicted\"",
-     .choices = GV_CHOICES("predicted", "zero", "given"), .cost = SOLVER,
+    {"correlation.start", GV_TYPE_CHOICE, "\"predicted\"", .choices = starts, .cost = SOLVER,
      .help = "Where the solver starts: from earlier frames, from rest, or from `correlation.given`."},
     {"correlation.given", GV_TYPE_LIST, "[0,0]", .unit = "px", .cost = SOLVER, .check = gv_check_point,
      .help = "The displacement [u, v] that the `given` start begins from."},
-    {"correlation.on_failure", GV_TYPE_CHOICE, "\"continue\"",
-     .choices = GV_CHOICES("continue", "skip", "stop"),
+    {"correlation.on_failure", GV_TYPE_CHOICE, "\"continue\"", .choices = failure_policies,
      .help = "What a failed point does: nothing more, withhold that frame's field, or stop the run. Points "
              "outside the region or without texture in the reference do not count."},
-    {"correlation.colour", GV_TYPE_CHOICE, "\"luminance\"", .choices = GV_CHOICES("luminance", "channels"),
-     .cost = SOLVER | GV_REBUILDS_SOBEL | GV_REBUILDS_MATCH,
+    {"correlation.colour", GV_TYPE_CHOICE, "\"luminance\"", .choices = colour_uses,
+     .cost = SOLVER | GV_REBUILDS_SOBEL | GV_REBUILDS_MATCHES,
      .help = "Whether colour frames are correlated on their luminance or on all three channels."},
     {"correlation.region", GV_TYPE_LIST, .flags = GV_ROW_NULLABLE, .unit = "px", .cost = SOLVER,
      .check = gv_check_rectangle,
@@ -180,14 +196,12 @@ const gv_row gv_correlation_rows[] = {
              "[columns, "
              "rows]}`, `{\"centre\": [x, y], \"radii\": [inner, outer], \"split\": [rings, wedges]}` or "
              "`{\"outline\": [[x, y], ...]}`."},
-    {"correlation.outputs", GV_TYPE_CHOICES, "[]",
-     .choices = GV_CHOICES("warp", "rotation", "residual", "iterations", "pixels", "subset"),
-     .cost = GV_REBUILDS_FIELD, .help = "Further results for each point."},
+    {"correlation.outputs", GV_TYPE_CHOICES, "[]", .choices = outputs, .cost = GV_REBUILDS_FIELD,
+     .help = "Further results for each point."},
     {"strain.window", GV_TYPE_INT, "5", .min = 3, .max = GV_MAX_STRAIN_WINDOW, .unit = "points",
      .cost = GV_REBUILDS_FIELD, .check = check_odd,
      .help = "Points across the local fit that gives strain; odd."},
-    {"strain.measure", GV_TYPE_CHOICE, "\"green\"",
-     .choices = GV_CHOICES("green", "engineering", "hencky", "almansi"), .cost = GV_REBUILDS_FIELD,
+    {"strain.measure", GV_TYPE_CHOICE, "\"green\"", .choices = measures, .cost = GV_REBUILDS_FIELD,
      .help =
          "The strain tensor. None responds to a rigid rotation; `engineering` is the right stretch tensor "
          "less the identity."},

@@ -46,8 +46,8 @@ static const gv_row channel_rows[] = {
 };
 
 static bool check_channels(const cJSON *value, GError **error) {
-    if (cJSON_GetArraySize(value) > GV_MAX_CHANNELS)
-        return gv_fail(error, GV_ERROR_LIMIT, "holds more than %d channels", GV_MAX_CHANNELS);
+    if (cJSON_GetArraySize(value) > GV_MAX_LOAD_CHANNELS)
+        return gv_fail(error, GV_ERROR_LIMIT, "holds more than %d channels", GV_MAX_LOAD_CHANNELS);
     for (const cJSON *channel = value->child; channel; channel = channel->next) {
         if (!gv_rows_check_object(channel_rows, channel, error))
             return false;
@@ -58,6 +58,11 @@ static bool check_channels(const cJSON *value, GError **error) {
     }
     return true;
 }
+
+GV_ENUM_CHOICES(triggers, gv_trigger_kind, GV_TRIGGER_NONE, "none", GV_TRIGGER_MANUAL, "manual",
+                GV_TRIGGER_GAUGE, "gauge", GV_TRIGGER_BREAK, "break");
+GV_FLAG_CHOICES(formats, gv_export_format, GV_EXPORT_CSV, "csv", GV_EXPORT_HDF5, "hdf5", GV_EXPORT_VTK, "vtk",
+                GV_EXPORT_PNG, "png");
 
 const gv_row gv_lab_rows[] = {
     {.key = "record.directory",
@@ -85,7 +90,7 @@ const gv_row gv_lab_rows[] = {
     {.key = "record.trigger",
      .type = GV_TYPE_CHOICE,
      .initial = "\"none\"",
-     .choices = GV_CHOICES("none", "manual", "gauge", "break"),
+     .choices = triggers,
      .help = "What an armed recording waits for: nothing, a command, a gauge that reaches "
              "record.trigger_level, or the specimen's break."},
     {.key = "record.trigger_gauge",
@@ -204,7 +209,7 @@ const gv_row gv_lab_rows[] = {
     {.key = "export.formats",
      .type = GV_TYPE_CHOICES,
      .initial = "[\"csv\"]",
-     .choices = GV_CHOICES("csv", "hdf5", "vtk", "png"),
+     .choices = formats,
      .cost = GV_NEEDS_RESTART,
      .help = "What `analyze` and `export` write: CSV tables, one HDF5 file, a time series for ParaView, and "
              "pictures of the field over the specimen."},

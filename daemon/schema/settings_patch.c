@@ -76,7 +76,7 @@ static bool apply(gv_settings *settings, const cJSON *object, const cJSON **culp
 
 static bool check_together(const gv_settings *settings, GError **error) {
     unsigned stages = gv_settings_choices(settings, "pipeline");
-    if ((stages & GV_STAGE_STRAIN) && !(stages & GV_STAGE_CORRELATION))
+    if ((stages & GV_LISTS_STRAIN) && !(stages & GV_LISTS_FIELD))
         return gv_fail(error, GV_ERROR_INVALID, "pipeline: strain needs correlation in the list too");
     int first = gv_settings_int(settings, "correlation.pyramid.first");
     if (first >= 0 && first < gv_settings_int(settings, "correlation.pyramid.last"))

@@ -1,6 +1,6 @@
 /* The settings of the service itself: its back end, memory, sockets and keys. */
-#include "schema/endpoint.h"
-#include "schema/keys.h"
+#include "schema/addresses.h"
+#include "schema/quantities.h"
 #include "schema/settings.h"
 
 static bool check_instance(const cJSON *value, GError **error) {
@@ -19,9 +19,28 @@ static bool check_client_keys(const cJSON *list, GError **error) {
     return true;
 }
 
+static bool check_field_arrays(const cJSON *list, GError **error) {
+    g_autofree const char **known = gv_quantity_names(GV_STAGE_FIELD, 0);
+    for (const cJSON *name = list->child; name; name = name->next)
+        if (!g_strv_contains(known, name->valuestring))
+            return gv_fail_unknown(error, "array", name->valuestring, known);
+    return true;
+}
+
+#define STAGE_WORD(ID, ...) FIRST_AS_WORD(__VA_ARGS__),
+#define FIRST_AS_WORD(name, ...) #name
+static const char *const stage_words[] = {GV_PIPELINE_WORDS(STAGE_WORD) nullptr};
+
+GV_ENUM_CHOICES(backends, gv_backend_choice, GV_BACKEND_AUTO, "auto", GV_BACKEND_CUDA, "cuda", GV_BACKEND_CPU,
+                "cpu");
+GV_ENUM_CHOICES(ring_modes, gv_ring_mode, GV_RING_AUTO, "auto", GV_RING_MAPPED, "mapped",
+                GV_RING_WRITE_COMBINED, "write-combined", GV_RING_PINNED, "pinned", GV_RING_MANAGED,
+                "managed", GV_RING_HOST, "host", GV_RING_DRIVER, "driver");
+GV_ENUM_CHOICES(shares, gv_share, GV_SHARE_OFF, "off", GV_SHARE_OPEN, "open", GV_SHARE_ENCRYPTED,
+                "encrypted");
+
 const gv_row gv_service_rows[] = {
-    {"pipeline", GV_TYPE_CHOICES, "[\"sobel\",\"correlation\",\"strain\",\"gauges\"]",
-     .choices = GV_CHOICES("sobel", "correlation", "strain", "gauges", "match"),
+    {"pipeline", GV_TYPE_CHOICES, "[\"sobel\",\"correlation\",\"strain\",\"gauges\"]", .choices = stage_words,
      .help =
          "The stages that run on each frame. `analyze` defaults to correlation and strain. The gauges stage "
          "does nothing until `gauges` lists one."},
@@ -29,15 +48,12 @@ const gv_row gv_service_rows[] = {
      .help =
          "A name that tells this daemon from others on the machine. A named daemon has a runtime folder of "
          "its own, and publishes on free ports unless told otherwise."},
-    {"backend", GV_TYPE_CHOICE, "\"auto\"", .choices = GV_CHOICES("auto", "cuda", "cpu"),
-     .cost = GV_NEEDS_RESTART,
+    {"backend", GV_TYPE_CHOICE, "\"auto\"", .choices = backends, .cost = GV_NEEDS_RESTART,
      .help = "Where the work runs. `auto` takes the GPU if there is one; `cuda` without one is an error."},
     {"cuda.device", GV_TYPE_INT, "0", .max = 63, .cost = GV_NEEDS_RESTART, .help = "Which GPU to use."},
     {"cpu.threads", GV_TYPE_INT, "0", .max = 1024, .cost = GV_NEEDS_RESTART,
      .help = "Threads of the CPU back end; 0 for all."},
-    {"memory.mode", GV_TYPE_CHOICE, "\"auto\"",
-     .choices = GV_CHOICES("auto", "mapped", "write-combined", "pinned", "managed", "host", "driver"),
-     .cost = GV_REBUILDS_RING,
+    {"memory.mode", GV_TYPE_CHOICE, "\"auto\"", .choices = ring_modes, .cost = GV_REBUILDS_RING,
      .help =
          "What the ring is made of. `mapped` is page-locked and read by the GPU in place; `write-combined` "
          "is the same with write-combined pages; `pinned` is page-locked and copied; `managed` is CUDA "
@@ -63,8 +79,11 @@ const gv_row gv_service_rows[] = {
     {"publish.gauges_endpoint", GV_TYPE_STRING, "\"tcp://127.0.0.1:5557\"", .cost = GV_NEEDS_RESTART,
      .check = check_endpoint,
      .help = "Only `gauges`, `event` and `status`, with a deep queue, for control loops."},
-    {"publish.share", GV_TYPE_CHOICE, "\"off\"", .choices = GV_CHOICES("off", "open", "encrypted"),
-     .cost = GV_NEEDS_RESTART,
+    {"publish.arrays", GV_TYPE_STRINGS, "[]", .check = check_field_arrays,
+     .help =
+         "The only arrays that published fields carry, such as `[\"u\", \"v\", \"status\"]`; empty for all. "
+         "Fewer bytes let the socket keep up with a dense field. Recordings, exports and the page get all."},
+    {"publish.share", GV_TYPE_CHOICE, "\"off\"", .choices = shares, .cost = GV_NEEDS_RESTART,
      .help =
          "Publishes to the lab network: a tcp publish endpoint on loopback listens on every interface "
          "instead. `encrypted` needs `security.key_file`. `off` leaves the endpoints as they are written."},

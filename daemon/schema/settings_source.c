@@ -2,7 +2,7 @@
 #include "schema/settings_source.h"
 
 #include "base/image.h"
-#include "schema/keys.h"
+#include "schema/addresses.h"
 #include "schema/settings.h"
 
 #include <math.h>
@@ -72,9 +72,12 @@ static bool check_features(const cJSON *list, GError **error) {
 #define REOPENS .cost = GV_REBUILDS_SOURCE
 #define OPTIONAL .initial = "null", .flags = GV_ROW_NULLABLE, REOPENS
 
+GV_ENUM_CHOICES(source_types, gv_source_type, GV_SOURCE_SIMULATOR, "simulator", GV_SOURCE_CAMERA, "camera",
+                GV_SOURCE_FILES, "files", GV_SOURCE_STREAM, "stream");
+
 const gv_row gv_source_rows[] = {
-    {"source.type", GV_TYPE_CHOICE, "\"simulator\"", REOPENS,
-     .choices = GV_CHOICES("simulator", "camera", "files", "stream"), .help = "Where frames come from."},
+    {"source.type", GV_TYPE_CHOICE, "\"simulator\"", REOPENS, .choices = source_types,
+     .help = "Where frames come from."},
     {"source.fps", GV_TYPE_NUMBER, OPTIONAL, .max = 1e6, .unit = "1/s",
      .help =
          "Frames a second. Unset, a camera keeps its own rate, and files and the simulator play at 20. For "

@@ -1,5 +1,5 @@
 /* The files source: images, folders and recordings as a sequence, with the layout of its first frame. */
-#include "base/orientation.h"
+#include "formats/orientation.h"
 #include "source/arrivals.h"
 #include "source/conform.h"
 #include "source/driver.h"

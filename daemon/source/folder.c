@@ -1,7 +1,7 @@
 #include "source/folder.h"
 
-#include "base/image_file.h"
 #include "base/whole_file.h"
+#include "formats/image_file.h"
 
 #include <dirent.h>
 #include <string.h>

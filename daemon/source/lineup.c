@@ -1,8 +1,8 @@
 #include "source/lineup.h"
 
-#include "base/image_file.h"
 #include "base/log.h"
 #include "base/test_time.h"
+#include "formats/image_file.h"
 #include "source/folder.h"
 #include "source/image_names.h"
 

@@ -5,8 +5,6 @@
 
 #include <stdint.h>
 
-typedef enum { GV_SOURCE_SIMULATOR, GV_SOURCE_CAMERA, GV_SOURCE_FILES, GV_SOURCE_STREAM } gv_source_type;
-
 /* The motions are those at the peak of the load cycle. */
 typedef struct {
     int width, height;

@@ -1,6 +1,8 @@
 #include "source/playback.h"
 
 #include "base/clock.h"
+#include "base/sync.h"
+#include "base/workers.h"
 #include "source/driver.h"
 
 #include <math.h>
@@ -37,11 +39,9 @@ typedef struct {
     int64_t awaited; /* the frame that the consumer went to sleep for */
     slot_state *slots;
     int free_slots;
-    fill_job *jobs; /* a circle; handed <= taken <= queued, all counting from the start */
-    int64_t handed, taken, queued;
-    pthread_cond_t work;
-    GThread **workers;
-    int worker_count;
+    fill_job *jobs; /* a circle; handed <= queued, both counting from the start */
+    int64_t handed, queued;
+    gv_workers *workers;
 } playback;
 
 static fill_job *job_at(playback *self, int64_t number) {
@@ -63,11 +63,6 @@ static int take_slot(playback *self, int64_t content) {
     return chosen;
 }
 
-static void skip_finished_jobs(playback *self) {
-    while (self->taken < self->queued && job_at(self, self->taken)->done)
-        self->taken++;
-}
-
 static void plan_jobs(playback *self) {
     if (self->after)
         return;
@@ -76,11 +71,13 @@ static void plan_jobs(playback *self) {
         int slot = take_slot(self, content);
         bool held = content >= 0 && self->slots[slot].content == content;
         self->slots[slot].content = content;
-        *job_at(self, self->queued++) =
-            (fill_job){.slot = slot, .index = self->planned, .done = held, .stamp.taken_ns = GV_UNTIMED};
-        pthread_cond_signal(held ? &self->source.pending : &self->work);
+        fill_job *job = job_at(self, self->queued++);
+        *job = (fill_job){.slot = slot, .index = self->planned, .done = held, .stamp.taken_ns = GV_UNTIMED};
+        if (held)
+            pthread_cond_signal(&self->source.pending);
+        else
+            gv_workers_add(self->workers, job);
     }
-    skip_finished_jobs(self);
 }
 
 static void finish_job(playback *self, fill_job *job) {
@@ -91,24 +88,17 @@ static void finish_job(playback *self, fill_job *job) {
         pthread_cond_signal(&self->source.pending);
 }
 
-static void *fill_slots(void *data) {
-    playback *self = data;
-    pthread_mutex_lock(&self->source.lock);
-    while (self->running) {
-        if (self->taken == self->queued) {
-            pthread_cond_wait(&self->work, &self->source.lock);
-            continue;
-        }
-        fill_job *job = job_at(self, self->taken++);
-        void *slot = self->source.slots[job->slot];
-        skip_finished_jobs(self);
-        pthread_mutex_unlock(&self->source.lock);
-        self->sequence->fill(self->sequence, job->index, slot, &job->stamp, &job->error);
-        pthread_mutex_lock(&self->source.lock);
-        finish_job(self, job);
-    }
+static void fill_slot(void *data, void *context) {
+    playback *self = context;
+    fill_job *job = data;
+    GV_LOCKED(&self->source.lock);
+    if (!self->running)
+        return;
+    void *slot = self->source.slots[job->slot];
     pthread_mutex_unlock(&self->source.lock);
-    return nullptr;
+    self->sequence->fill(self->sequence, job->index, slot, &job->stamp, &job->error);
+    pthread_mutex_lock(&self->source.lock);
+    finish_job(self, job);
 }
 
 static void playback_release(gv_source *source, int slot) {
@@ -129,41 +119,38 @@ static void playback_release(gv_source *source, int slot) {
 
 static void playback_start(gv_source *source) {
     playback *self = (playback *)source;
+    g_autoptr(GError) error = nullptr;
+    self->workers = gv_workers_new("gv-playback", MIN(self->sequence->threads, source->slot_count), fill_slot,
+                                   self, &error);
+    if (!self->workers)
+        g_error("%s", error->message);
     pthread_mutex_lock(&source->lock);
     self->slots = g_new(slot_state, source->slot_count);
     for (int i = 0; i < source->slot_count; i++)
         self->slots[i] = (slot_state){.content = -1};
     self->free_slots = source->slot_count;
     self->jobs = g_new0(fill_job, source->slot_count);
-    self->handed = self->taken = self->queued = 0;
+    self->handed = self->queued = 0;
     self->planned = self->first_index = self->position;
     self->first_due = gv_clock_steady();
     self->awaited = -1;
     self->running = true;
     plan_jobs(self);
     pthread_mutex_unlock(&source->lock);
-
-    self->worker_count = MIN(self->sequence->threads, source->slot_count);
-    self->workers = g_new(GThread *, self->worker_count);
-    for (int i = 0; i < self->worker_count; i++)
-        self->workers[i] = g_thread_new("gv-playback", fill_slots, self);
 }
 
 static void playback_stop(gv_source *source) {
     playback *self = (playback *)source;
     pthread_mutex_lock(&source->lock);
     self->running = false;
-    pthread_cond_broadcast(&self->work);
     pthread_mutex_unlock(&source->lock);
-    for (int i = 0; i < self->worker_count; i++)
-        g_thread_join(self->workers[i]);
+    g_clear_pointer(&self->workers, gv_workers_free);
     for (; self->handed < self->queued; self->handed++) {
         g_clear_error(&job_at(self, self->handed)->error);
         gv_replay_hint_free(job_at(self, self->handed)->stamp.replay);
     }
     for (int i = 0; i < source->slot_count; i++)
         gv_replay_hint_free(self->slots[i].hint);
-    g_free(self->workers);
     g_free(self->jobs);
     g_free(self->slots);
 }
@@ -274,7 +261,6 @@ static void playback_free(gv_source *source) {
     playback *self = (playback *)source;
     self->sequence->free(self->sequence);
     g_free(self->after);
-    pthread_cond_destroy(&self->work);
 }
 
 gv_source *gv_playback_new(gv_sequence *sequence, gv_source_type type, double fps) {
@@ -290,7 +276,6 @@ gv_source *gv_playback_new(gv_sequence *sequence, gv_source_type type, double fp
     playback *self = gv_source_alloc(sizeof *self, &ops, type);
     self->sequence = sequence;
     self->interval_ns = fps > 0 ? MIN(1e9 / fps, longest_interval_ns) : 0;
-    pthread_cond_init(&self->work, nullptr);
     refresh_extent(self);
     return &self->source;
 }

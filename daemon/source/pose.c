@@ -45,7 +45,7 @@ static gv_position displacement(const gv_pose *reference, const gv_pose *now, do
     return (gv_position){after.x - before.x, after.y - before.y};
 }
 
-cJSON *gv_pose_truth(const gv_pose *reference, const gv_pose *now) {
+void gv_pose_truth(const gv_pose *reference, const gv_pose *now, gv_attributes *attributes) {
     gv_position centre = displacement(reference, now, 0, 0);
     gv_position left = displacement(reference, now, -0.5, 0);
     gv_position right = displacement(reference, now, 0.5, 0);
@@ -59,20 +59,18 @@ cJSON *gv_pose_truth(const gv_pose *reference, const gv_pose *now) {
         const char *name;
         double value;
     } members[] = {
-        {"x", reference->centre_x},
-        {"y", reference->centre_y},
-        {"u", centre.x},
-        {"v", centre.y},
-        {"dudx", dudx},
-        {"dudy", dudy},
-        {"dvdx", dvdx},
-        {"dvdy", dvdy},
-        {"exx", dudx + (dudx * dudx + dvdx * dvdx) / 2},
-        {"eyy", dvdy + (dudy * dudy + dvdy * dvdy) / 2},
-        {"exy", (dudy + dvdx + dudx * dudy + dvdx * dvdy) / 2},
+        {"truth.x", reference->centre_x},
+        {"truth.y", reference->centre_y},
+        {"truth.u", centre.x},
+        {"truth.v", centre.y},
+        {"truth.dudx", dudx},
+        {"truth.dudy", dudy},
+        {"truth.dvdx", dvdx},
+        {"truth.dvdy", dvdy},
+        {"truth.exx", dudx + (dudx * dudx + dvdx * dvdx) / 2},
+        {"truth.eyy", dvdy + (dudy * dudy + dvdy * dvdy) / 2},
+        {"truth.exy", (dudy + dvdx + dudx * dudy + dvdx * dvdy) / 2},
     };
-    cJSON *truth = cJSON_CreateObject();
     for (size_t i = 0; i < sizeof members / sizeof members[0]; i++)
-        cJSON_AddNumberToObject(truth, members[i].name, round(members[i].value * 1e9) / 1e9);
-    return truth;
+        gv_attributes_add_number(attributes, members[i].name, round(members[i].value * 1e9) / 1e9);
 }

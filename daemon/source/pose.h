@@ -1,7 +1,7 @@
 /* The true deformation of the simulated specimen in one frame. Plain values; any thread. */
 #pragma once
 
-#include <cjson/cJSON.h>
+#include "base/attributes.h"
 
 /* A point at (X, Y) from the centre of the unloaded specimen is stretched to
  * (X + exx X + neck w tanh(X / w), Y + eyy Y), with w the neck's width, then turned, then shifted. */
@@ -21,7 +21,8 @@ typedef struct {
 gv_position gv_pose_apply(const gv_pose *pose, gv_position unloaded);
 gv_position gv_pose_invert(const gv_pose *pose, gv_position seen);
 
-/* A new object with the truth since the reference, at the image's centre: x, y, u, v, the gradients dudx,
- * dudy, dvdx and dvdy, and the Green strains exx, eyy and exy. Without necking the gradients hold everywhere.
+/* Adds the group `truth`: the motion since the reference, at the image's centre: x, y, u, v, the gradients
+ * dudx, dudy, dvdx and dvdy, and the Green strains exx, eyy and exy. Without necking the gradients hold
+ * everywhere.
  */
-cJSON *gv_pose_truth(const gv_pose *reference, const gv_pose *now);
+void gv_pose_truth(const gv_pose *reference, const gv_pose *now, gv_attributes *attributes);

@@ -70,11 +70,11 @@ static bool read_skipped(const recording_stack *self, gv_table_id table, gv_row_
 static bool read_solver_hints(const recording_stack *self, gv_row_key key, gv_replay_hint *hint,
                               GError **error) {
     return (!self->script->same_field ||
-            (read_state(self, GV_TABLE_FIELD_STATE, key, &hint->field_state, error) &&
+            (read_state(self, GV_TABLE_FIELD_STATE, key, &hint->states[GV_STAGE_FIELD], error) &&
              read_skipped(self, GV_TABLE_FIELD, key, &hint->skip_field, error))) &&
            (!self->script->same_gauges ||
-            (read_state(self, GV_TABLE_GAUGE_STATE, key, &hint->gauge_state, error) &&
-             read_state(self, GV_TABLE_CYCLE_STATE, key, &hint->cycle_state, error) &&
+            (read_state(self, GV_TABLE_GAUGE_STATE, key, &hint->states[GV_STAGE_GAUGES], error) &&
+             read_state(self, GV_TABLE_CYCLE_STATE, key, &hint->states[GV_STAGE_FATIGUE], error) &&
              read_skipped(self, GV_TABLE_GAUGES, key, &hint->skip_gauges, error)));
 }
 

@@ -1,8 +1,8 @@
 #include "source/replay_channels.h"
 
 #include "base/array_values.h"
+#include "recording/history.h"
 #include "schema/lab.h"
-#include "store/history.h"
 
 #include <math.h>
 #include <string.h>
@@ -25,7 +25,7 @@ struct gv_replay_channels {
     gv_table_reader *values, *samples;
     cJSON *names;
     int64_t max_gap_ns;
-    cursor cursors[GV_MAX_CHANNELS];
+    cursor cursors[GV_MAX_LOAD_CHANNELS];
 };
 
 static void rewind_cursor(cursor *self) {
@@ -50,7 +50,7 @@ gv_replay_channels *gv_replay_channels_new(const gv_recording *recording, const 
                                  .max_gap_ns = llround(gv_settings_number(settings, "load.max_gap") * 1e9)};
     bool other_gap = gv_settings_differ(settings, recorded, "load.max_gap"), any = false;
     cursor *next = self->cursors;
-    for (const cJSON *name = self->names->child; name && next < self->cursors + GV_MAX_CHANNELS;
+    for (const cJSON *name = self->names->child; name && next < self->cursors + GV_MAX_LOAD_CHANNELS;
          name = name->next, next++) {
         double delay = delay_of(settings, name);
         if (isnan(delay) || (!other_gap && delay == delay_of(recorded, name)))
@@ -71,7 +71,7 @@ gv_replay_channels *gv_replay_channels_new(const gv_recording *recording, const 
 void gv_replay_channels_free(gv_replay_channels *self) {
     if (!self)
         return;
-    for (int i = 0; i < GV_MAX_CHANNELS; i++)
+    for (int i = 0; i < GV_MAX_LOAD_CHANNELS; i++)
         gv_history_free(self->cursors[i].history);
     cJSON_Delete(self->names);
     g_free(self);
@@ -118,7 +118,7 @@ bool gv_replay_channels_at(gv_replay_channels *self, gv_row_key frame, cJSON **v
         (row >= 0 && !gv_table_cell(self->values, row, "values", &stored, error)))
         return false;
     int index = 0;
-    for (const cJSON *name = self->names->child; name && index < GV_MAX_CHANNELS;
+    for (const cJSON *name = self->names->child; name && index < GV_MAX_LOAD_CHANNELS;
          name = name->next, index++) {
         double value = (size_t)index < gv_array_elements(&stored) ? gv_array_value(&stored, index) : NAN;
         if (self->cursors[index].history && !interpolate(self, index, frame.time_ns, &value, error))

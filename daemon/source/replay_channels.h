@@ -2,8 +2,8 @@
  * or load.max_gap, new ones from the recorded samples. Used by one thread at a time. */
 #pragma once
 
+#include "recording/recording.h"
 #include "schema/settings.h"
-#include "store/recording.h"
 
 typedef struct gv_replay_channels gv_replay_channels;
 

@@ -7,8 +7,9 @@ bool gv_recording_named(const char *path) {
 }
 
 bool gv_replay_carries(const gv_row *row) {
-    static const char *const families[] = {"pipeline", "correlation.", "strain.",   "gauges",   "scale.",
-                                           "lens.",    "load.",        "specimen.", "fatigue.", "report."};
+    static const char *const families[] = {"pipeline", "correlation.", "strain.", "gauges",
+                                           "scale.",   "lens.",        "load.",   "specimen.",
+                                           "fatigue.", "report.",      "match."};
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
         if (g_str_has_prefix(row->key, families[i]))
             return !(row->cost & GV_NEEDS_RESTART);
@@ -77,8 +78,8 @@ static cJSON *replay_pipeline(const cJSON *recorded) {
     for (const cJSON *stage = recorded->child; stage; stage = stage->next) {
         field |= strcmp(stage->valuestring, "correlation") == 0;
         strain |= strcmp(stage->valuestring, "strain") == 0;
-        if (strcmp(stage->valuestring, "gauges") == 0)
-            cJSON_AddItemToArray(stages, cJSON_CreateString("gauges"));
+        if (strcmp(stage->valuestring, "gauges") == 0 || strcmp(stage->valuestring, "match") == 0)
+            cJSON_AddItemToArray(stages, cJSON_CreateString(stage->valuestring));
     }
     if (strain || !field)
         cJSON_InsertItemInArray(stages, 0, cJSON_CreateString("strain"));

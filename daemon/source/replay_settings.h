@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/image.h"
+#include "recording/recording.h"
 #include "schema/settings.h"
-#include "store/recording.h"
 
 /* Whether the name ends as a recording's does. */
 bool gv_recording_named(const char *path);

@@ -1,6 +1,6 @@
 #include "source/stack.h"
 
-#include "base/image_file.h"
+#include "formats/image_file.h"
 #include "source/recording_stack.h"
 #include "source/replay_settings.h"
 

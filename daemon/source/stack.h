@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/image_file.h"
+#include "formats/image_file.h"
 #include "source/params.h"
 #include "source/replay_hint.h"
 

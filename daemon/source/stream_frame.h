@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/image.h"
-#include "schema/wire.h"
+#include "net/wire.h"
 
 typedef struct {
     gv_wire_message *message; /* owns the pixels */

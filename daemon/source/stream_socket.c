@@ -1,10 +1,10 @@
 #include "source/stream_socket.h"
 
 #include "base/image.h"
-#include "schema/endpoint.h"
-#include "schema/keys.h"
-#include "schema/listener.h"
-#include "schema/wire.h"
+#include "net/endpoint.h"
+#include "net/keys.h"
+#include "net/listener.h"
+#include "net/wire.h"
 
 #include <errno.h>
 #include <string.h>

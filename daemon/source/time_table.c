@@ -1,7 +1,7 @@
 #include "source/time_table.h"
 
-#include "base/image_file.h"
-#include "base/text_times.h"
+#include "formats/image_file.h"
+#include "formats/text_times.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,9 +4,9 @@
 #include "source/watch.h"
 
 #include "base/clock.h"
-#include "base/image_file.h"
 #include "base/log.h"
 #include "base/whole_file.h"
+#include "formats/image_file.h"
 #include "source/folder.h"
 
 #include <fcntl.h>

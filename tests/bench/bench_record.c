@@ -2,7 +2,7 @@
  * timed until the data is durable. GPUVISION_BENCH_DISK names the folder; by default it is the present one.
  */
 #include "base/clock.h"
-#include "store/recording.h"
+#include "recording/recording.h"
 #include "support/bench.h"
 #include "support/lab_rig.h"
 

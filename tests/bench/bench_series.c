@@ -1,8 +1,8 @@
 /* The correlator on real tests, unmasked and with default settings: at their own size, and tiled to five
- * megapixels. A series is played forwards and then backwards, once to warm up and then timed. GPUVISION_SERIES
- * may name further folders, with colons between them. */
+ * megapixels. A series is played forwards and then backwards, once to warm up and then timed.
+ * GPUVISION_SERIES may name further folders, with colons between them. */
 #include "base/clock.h"
-#include "base/image_file.h"
+#include "formats/image_file.h"
 #include "support/bench.h"
 #include "support/trial.h"
 
@@ -67,7 +67,8 @@ static void time_series(const char *name, gv_backend *backend, const GArray *ima
     for (int i = -cycle; i < timed; i++) {
         int position = (i + cycle + 1) % cycle;
         int64_t start = gv_clock_steady();
-        g_assert_true(gv_correlator_solve(correlator, frames[MIN(position, cycle - position)].frame, nullptr));
+        g_assert_true(
+            gv_correlator_solve(correlator, frames[MIN(position, cycle - position)].frame, nullptr));
         if (i < 0)
             continue;
         total += times[i] = 1e-9 * (double)(gv_clock_steady() - start);
@@ -75,8 +76,8 @@ static void time_series(const char *name, gv_backend *backend, const GArray *ima
     }
     qsort(times, timed, sizeof *times, by_value);
     g_autofree char *note =
-        g_strdup_printf("median %.2f ms, slowest %.2f ms; %.0f of %d textured points ok", 1e3 * times[timed / 2],
-                        1e3 * times[timed - 1], ok / timed, field->measurable);
+        g_strdup_printf("median %.2f ms, slowest %.2f ms; %.0f of %d textured points ok",
+                        1e3 * times[timed / 2], 1e3 * times[timed - 1], ok / timed, field->measurable);
     GV_BENCH_REPORT(.name = name, .unit = "frames/s", .value = timed / total, .note = note);
     gv_correlator_free(correlator);
     for (int i = 0; i < count; i++)

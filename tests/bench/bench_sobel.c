@@ -47,7 +47,7 @@ static void step(void *context, int call) {
         else if (way == STAGE_ONLY)
             gv_frame_stage(queue, input->frame, &input->image, input->kind);
         else
-            gv_sobel_stage(queue, bench->sobels[slot], input->frame, &input->image, input->kind, true);
+            gv_sobel_upload(queue, bench->sobels[slot], input->frame, &input->image, input->kind, true);
     }
     for (int slot = 0; slot < (way == STREAMED ? INPUTS : 1); slot++)
         gv_test_wait(bench->queues[slot]);
@@ -61,7 +61,7 @@ static bool is_right(rig *bench) {
     if (bench->what->route == ON_DEVICE)
         gv_sobel_run(bench->queues[0], bench->sobels[0], input->frame, true);
     else
-        gv_sobel_stage(bench->queues[0], bench->sobels[0], input->frame, &input->image, input->kind, true);
+        gv_sobel_upload(bench->queues[0], bench->sobels[0], input->frame, &input->image, input->kind, true);
     gv_test_wait(bench->queues[0]);
     /* Write-combined memory is too slow to read a pixel at a time. */
     g_autofree void *pixels = g_memdup2(input->image.data, gv_layout_bytes(&input->image.layout));

@@ -1,9 +1,9 @@
 /* The solver alone: every subset from the nearest whole pixel to 0.001 px. One case is tuned for; the others
  * show what each setting costs for a pixel and an iteration, as a multiple of that case. */
-#include "base/image_file.h"
 #include "compute/dic/outputs.h"
 #include "compute/dic/series.h"
 #include "cpu/cpu.h"
+#include "formats/image_file.h"
 #include "support/bench.h"
 #include "support/trial.h"
 

@@ -1,5 +1,5 @@
 /* Decoding image files, and the rate at which the simulator and the files source deliver frames. */
-#include "base/image_file.h"
+#include "formats/image_file.h"
 #include "source/specimen.h"
 #include "support/bench.h"
 #include "support/sources.h"

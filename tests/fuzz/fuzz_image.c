@@ -1,5 +1,5 @@
 /* An image file of any format. */
-#include "base/image_file.h"
+#include "formats/image_file.h"
 #include "fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,5 +1,5 @@
 /* The content of a .npy file. */
-#include "base/npy.h"
+#include "formats/npy.h"
 #include "fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,8 +1,8 @@
 /* A control request, from its parts to a checked command and, for `set`, to new settings. */
 #include "fuzz/fuzz.h"
+#include "net/wire.h"
 #include "schema/commands.h"
 #include "schema/settings.h"
-#include "schema/wire.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static gv_settings *defaults;

@@ -109,7 +109,9 @@ static void assert_transform(const rig *test, const gv_dots *dots, const gv_matc
     const gv_image_layout *layout = &test->input.image.layout;
     const double *m = matches->transform;
     g_assert_true(matches->found);
-    g_assert_nonnull(gv_array_list_find(&matches->arrays, "transform"));
+    gv_array_list listed = {};
+    gv_matches_list(matches, &listed);
+    g_assert_nonnull(gv_array_list_find(&listed, "transform"));
     for (int i = 0; i < matches->count; i++) {
         double x = matches->from[i].x, y = matches->from[i].y, truth[2];
         gv_dots_map(dots, layout, x, y, truth);
@@ -168,7 +170,9 @@ static void test_halves_that_moved_apart(gv_backend *backend) {
 static void assert_no_transform(const gv_matches *matches) {
     g_assert_false(matches->found);
     g_assert_true(isnan(matches->transform[0]));
-    g_assert_null(gv_array_list_find(&matches->arrays, "transform"));
+    gv_array_list listed = {};
+    gv_matches_list(matches, &listed);
+    g_assert_null(gv_array_list_find(&listed, "transform"));
     for (int i = 0; i < matches->count; i++)
         g_assert_false(matches->inlier[i]);
 }
@@ -214,7 +218,8 @@ static void test_same_frames_give_same_bits(gv_backend *backend) {
         gv_dots other = moved(&test, 5, 1, 0, 0), dots = moved(&test, 60, 0.9, 3, 4);
         if (round == 1)
             match(&test, &other);
-        const gv_array_list *arrays = &match(&test, &dots)->arrays;
+        gv_array_list listed = {}, *arrays = &listed;
+        gv_matches_list(match(&test, &dots), arrays);
         g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
         for (int i = 0; i < arrays->count; i++)
             g_checksum_update(sum, arrays->items[i].data, (gssize)gv_array_bytes(&arrays->items[i]));

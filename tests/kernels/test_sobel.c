@@ -36,7 +36,7 @@ static void check(gv_backend *backend, GRand *random, gv_image_layout layout, gv
             gv_frame_stage(queue, input.frame, &input.image, input.kind);
             gv_sobel_run(queue, sobel, input.frame, deliver);
         } else {
-            gv_sobel_stage(queue, sobel, input.frame, &input.image, input.kind, deliver);
+            gv_sobel_upload(queue, sobel, input.frame, &input.image, input.kind, deliver);
         }
         gv_test_wait(queue);
         g_assert_cmpstr(gv_sobel_oracle_check(&input.image, &params, gv_sobel_finish(sobel), deliver), ==,

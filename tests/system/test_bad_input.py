@@ -140,7 +140,7 @@ def test_cuda_is_never_silently_replaced(start_daemon):
     assert start_daemon({"backend": "auto"}, env={"CUDA_VISIBLE_DEVICES": ""}).status()["backend"] == "cpu"
 
 
-@pytest.mark.parametrize("page", ["settings", "commands"])
+@pytest.mark.parametrize("page", ["settings", "commands", "quantities"])
 def test_the_reference_pages_are_current(page):
     if not (ROOT / "docs").is_dir():
         pytest.skip("no docs folder here")

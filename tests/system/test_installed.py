@@ -103,6 +103,9 @@ def test_package_holds_its_parts(package):
     for part in (
         "lib/systemd/system/gpuvisiond@.service",
         "lib/sysusers.d/gpuvision.conf",
+        "lib/libgpuvision.so",
+        "lib/pkgconfig/gpuvision.pc",
+        "include/gpuvision.h",
         "lib/udev/rules.d/70-gpuvision.rules",
         "share/doc/gpuvision/examples/camera.json",
         "share/man/man1/gvctl.1.gz",
@@ -208,8 +211,9 @@ def test_units_are_valid_and_score_under_three(installed):
 
 
 def test_make_install_outlives_the_checkout(machine, tmp_path):
-    programs = [os.path.relpath(BUILD / name, ROOT) for name in ("gpuvisiond", "gvctl", "libraries.mk")]
-    sources = ["Makefile", "config", "systemd", "docs"]
+    built = "gpuvisiond", "gvctl", "libgpuvision.so.0", "libraries.mk"
+    programs = [os.path.relpath(BUILD / name, ROOT) for name in built]
+    sources = ["Makefile", "config", "systemd", "docs", "daemon/library/gpuvision.h", "client/examples"]
     subprocess.run(["tar", "-cf", tmp_path / "checkout.tar", *sources, *programs], cwd=ROOT, check=True)
     machine.receive(tmp_path / "checkout.tar", "/tmp/checkout.tar")
     machine.must(

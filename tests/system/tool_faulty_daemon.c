@@ -3,10 +3,10 @@
  *
  *     no-memory     nothing new can be made
  *     error         every wait for the device fails
- *     field-error   only the field lane's do
+ *     field-error   only the field thread's do
  *     lost          every wait fails for good, as after an unrecoverable CUDA error
  *     hang          every wait for the device blocks
- *     slow-field    the field lane's waits take 10 ms more
+ *     slow-field    the field thread's waits take 10 ms more
  */
 #include "compute/backend_impl.h"
 #include "cpu/cpu_backend.h"
@@ -29,20 +29,20 @@ static gv_queue *queue_new(gv_backend *backend, bool urgent, GError **error) {
     return nullptr;
 }
 
-static bool on_field_lane(void) {
+static bool on_field_thread(void) {
     char name[16] = "";
     pthread_getname_np(pthread_self(), name, sizeof name);
-    return strcmp(name, "field lane") == 0;
+    return strcmp(name, "field thread") == 0;
 }
 
 static bool wait_for(gv_queue *queue, GError **error) {
     while (asked("hang"))
         g_usleep(1000);
-    if (on_field_lane() && asked("slow-field"))
+    if (on_field_thread() && asked("slow-field"))
         g_usleep(10000);
     if (asked("lost"))
         return gv_fail(error, GV_ERROR_DEVICE_LOST, "an illegal memory access was encountered");
-    return asked("error") || (on_field_lane() && asked("field-error"))
+    return asked("error") || (on_field_thread() && asked("field-error"))
                ? gv_fail(error, GV_ERROR_DEVICE, "a launch failed")
                : real->wait(queue, error);
 }

@@ -1,5 +1,5 @@
 /* The fast number formatter against the C library's. */
-#include "sink/csv.h"
+#include "formats/csv.h"
 
 #include <float.h>
 #include <glib.h>

@@ -1,6 +1,6 @@
 /* An HDF5 library without its lock is refused before any file is touched. */
+#include "recording/recording.h"
 #include "sink/record/session.h"
-#include "store/recording.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -16,8 +16,8 @@ static void test_unsafe_library(void) {
     g_autofree char *path = g_build_filename(folder, "test.h5", nullptr);
     g_autoptr(GError) writing = nullptr;
     g_autoptr(GError) reading = nullptr;
-    g_assert_null(gv_session_new(path, &(gv_record_options){.every = 1, .buffer_bytes = 1 << 20}, nullptr,
-                                 nullptr, &writing));
+    g_assert_null(
+        gv_session_new(path, &(gv_record_options){.every = 1, .buffer_bytes = 1 << 20}, nullptr, &writing));
     g_assert_null(gv_recording_open(path, &reading));
     g_assert_nonnull(strstr(writing->message, "not thread-safe"));
     g_assert_nonnull(strstr(reading->message, "not thread-safe"));

@@ -1,7 +1,7 @@
 /* The modulus fit, the cycle counter and the spool, on made-up data with known answers. */
-#include "sink/load/cycles.h"
+#include "pipeline/stages/cycles.h"
+#include "report/elastic.h"
 #include "sink/record/spool.h"
-#include "sink/report/elastic.h"
 
 #include <math.h>
 #include <string.h>

@@ -79,11 +79,12 @@ static void test_pose_inverts_and_tells_the_truth(void) {
         g_assert_cmpfloat_with_epsilon(back.y, 9, 1e-6);
     }
     gv_pose turned = {50, 40, 0.1, 0, 0, 12, G_PI / 2, 3, -2};
-    g_autoptr(cJSON) truth = gv_pose_truth(&rest, &turned);
-    g_assert_cmpfloat_with_epsilon(gv_json_number(truth, "u", NAN), 3, 1e-8);
-    g_assert_cmpfloat_with_epsilon(gv_json_number(truth, "dvdx", NAN), 1.1, 1e-8);
-    g_assert_cmpfloat_with_epsilon(gv_json_number(truth, "exx", NAN), (1.1 * 1.1 - 1) / 2, 1e-8);
-    g_assert_cmpfloat_with_epsilon(gv_json_number(truth, "exy", NAN), 0, 1e-8);
+    gv_attributes truth = {};
+    gv_pose_truth(&rest, &turned, &truth);
+    g_assert_cmpfloat_with_epsilon(gv_attributes_number(&truth, "truth.u"), 3, 1e-8);
+    g_assert_cmpfloat_with_epsilon(gv_attributes_number(&truth, "truth.dvdx"), 1.1, 1e-8);
+    g_assert_cmpfloat_with_epsilon(gv_attributes_number(&truth, "truth.exx"), (1.1 * 1.1 - 1) / 2, 1e-8);
+    g_assert_cmpfloat_with_epsilon(gv_attributes_number(&truth, "truth.exy"), 0, 1e-8);
 }
 
 /* A whole-pixel shift moves the pattern exactly, so all that is left of the difference is the noise. */

@@ -1,5 +1,5 @@
 /* Recording on a disk that hangs or fails. HDF5's writes come through this program's own pwrite. */
-#include "store/recording.h"
+#include "recording/recording.h"
 #include "support/lab_rig.h"
 
 #include <errno.h>

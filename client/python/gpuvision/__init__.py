@@ -1,8 +1,11 @@
-"""Drive gpuvisiond, receive its results as NumPy arrays, and read its recordings."""
+"""Drive gpuvisiond, receive its results, and read its recordings; or run its stages on arrays here."""
 
 from .client import Client
+from .device_array import DeviceArray
 from .errors import Damaged, Error, GapWarning, Refused, Timeout
+from .pipeline import Pipeline, correlate, nearest, sobel
 from .recording import Recording, open_recording
+from .result import Result
 from .slices import reprocess
 from .subscription import Subscription
 from .tables import Column, Table
@@ -13,14 +16,20 @@ __all__ = [
     "Client",
     "Column",
     "Damaged",
+    "DeviceArray",
     "Error",
     "GapWarning",
     "Message",
+    "Pipeline",
     "Recording",
     "Refused",
+    "Result",
     "Subscription",
     "Table",
     "Timeout",
+    "correlate",
+    "nearest",
     "open_recording",
     "reprocess",
+    "sobel",
 ]

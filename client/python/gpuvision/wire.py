@@ -10,6 +10,7 @@ import zmq
 from numpy.typing import ArrayLike, NDArray
 
 from .errors import Error
+from .plotting import plot_field
 
 Array = NDArray[Any]
 
@@ -55,7 +56,16 @@ class Message(Mapping[str, Any]):
 
     def coordinates(self) -> tuple[Array, Array]:
         """The x and y of each point of a field, in pixels of the reference."""
-        return grid_coordinates(self.header["grid"], self.arrays["u"].shape)
+        return field_coordinates(self.header, self.arrays)
+
+    def plot(self, name: str | None = None, *, image: object = None, axes: Any = None, **style: Any) -> Any:
+        """Draws one of a field's arrays with Matplotlib; see `gpuvision.plotting.plot_field`."""
+        return plot_field(self.header, self.arrays, name, image=image, axes=axes, **style)
+
+
+def field_coordinates(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> tuple[Array, Array]:
+    """The arrays of points come first, whichever of them there are."""
+    return grid_coordinates(header["grid"], next(iter(arrays.values())).shape)
 
 
 def grid_coordinates(grid: Mapping[str, Any], shape: Sequence[int]) -> tuple[Array, Array]:

@@ -6,24 +6,18 @@ import { OK, isLost } from "./field.js";
 import { lengthUnit, state, update, watch } from "./state.js";
 import { toScreen } from "./viewport.js";
 
-const percent = () => ({ unit: "%", factor: 100 });
+const unitless = () => ({ unit: "", factor: 1 });
 
 // `least` is the narrowest automatic scale, before units, so that noise alone does not fill it.
-export const QUANTITIES = {
-  exx: { menu: "Strain εxx", symbol: "εxx", units: percent, least: 0.001 },
-  eyy: { menu: "Strain εyy", symbol: "εyy", units: percent, least: 0.001 },
-  exy: { menu: "Shear strain εxy", symbol: "εxy", units: percent, least: 0.001 },
-  e1: { menu: "Principal strain ε1", symbol: "ε1", units: percent, least: 0.001 },
-  u: { menu: "Displacement u, rightward", symbol: "u", units: lengthUnit, least: 0.1 },
-  v: { menu: "Displacement v, downward", symbol: "v", units: lengthUnit, least: 0.1 },
-  zncc: {
-    menu: "Correlation ZNCC",
-    symbol: "ZNCC",
-    units: () => ({ unit: "", factor: 1 }),
-    least: 0.01,
-    rest: 1,
-  },
+const KINDS = {
+  strain: { units: () => ({ unit: "%", factor: 100 }), least: 0.001 },
+  length: { units: lengthUnit, least: 0.1 },
+  match: { units: unitless, least: 0.01, rest: 1 },
+  other: { units: unitless, least: 1e-6 },
 };
+
+// By name, once the server's tables have come.
+export const QUANTITIES = {};
 
 const canvas = document.createElement("canvas");
 let pixels = new ImageData(1, 1);
@@ -156,15 +150,22 @@ export function drawOverlay({ context, width, height }, field) {
   markLost(context, field);
 }
 
+function fillMenu(quantities) {
+  for (const [name, quantity] of Object.entries(quantities)) {
+    QUANTITIES[name] = { ...quantity, ...KINDS[quantity.kind] };
+    $("quantity").append(new Option(quantity.menu, name));
+  }
+  $("quantity").append(new Option("Nothing", ""));
+}
+
 watch(["tables"], () => {
+  if (!$("quantity").length) fillMenu(state.tables.quantities);
   palette = Uint32Array.from(state.tables.colours, (colour) => pack(...colour));
   const bar = new ImageData(new Uint8ClampedArray(palette.slice().reverse().buffer), 1);
   $("legend-bar").getContext("2d").putImageData(bar, 0, 0);
 });
 watch(["settings"], refit);
 
-for (const [value, { menu }] of Object.entries(QUANTITIES)) $("quantity").append(new Option(menu, value));
-$("quantity").append(new Option("Nothing", ""));
 $("quantity").onchange = $("refit").onclick = () => {
   $("range-low").value = $("range-high").value = "";
   refit();

@@ -128,10 +128,8 @@ static void pair_up(gv_matcher *matcher) {
     }
 }
 
-static void list_arrays(gv_matches *result) {
+void gv_matches_list(const gv_matches *result, gv_array_list *list) {
     size_t count = result->count;
-    gv_array_list *list = &result->arrays;
-    list->count = 0;
     gv_array_list_add(list, (gv_array){"from", "px", GV_F32, 2, {count, 2}, result->from});
     gv_array_list_add(list, (gv_array){"to", "px", GV_F32, 2, {count, 2}, result->to});
     gv_array_list_add(list, (gv_array){"distance", "", GV_F32, 1, {count}, result->distance});
@@ -153,7 +151,6 @@ bool gv_matcher_match(gv_matcher *matcher, const gv_frame *frame, GError **error
         matcher->result.keypoints = matcher->frame.descriptors.count;
         pair_up(matcher);
         gv_consensus_find(&matcher->result, matcher->inlier, &matcher->params, matcher->area);
-        list_arrays(&matcher->result);
     }
     gv_range_pop(matcher->queue);
     return searched;

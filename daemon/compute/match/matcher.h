@@ -41,7 +41,6 @@ typedef struct {
     const float *scale;              /* rough size in the frame over size in the reference */
     const float *distance;           /* between the descriptors: 0 identical, about 1.4 unrelated */
     const uint8_t *inlier;           /* 1 where the transform explains the pair */
-    gv_array_list arrays;            /* the six above by name, and transform [2, 3] when found */
 
     int reference_keypoints, keypoints;
     bool found; /* false when no consistent transform exists: then no pair is an inlier */
@@ -59,5 +58,8 @@ bool gv_matcher_match(gv_matcher *matcher, const gv_frame *frame, GError **error
 
 /* The last match's result, which holds until the next. */
 const gv_matches *gv_matcher_result(const gv_matcher *matcher);
+
+/* Adds the six arrays of the pairs by name, and transform [2, 3] when one was found. */
+void gv_matches_list(const gv_matches *result, gv_array_list *list);
 
 G_END_DECLS

@@ -1,8 +1,8 @@
 /* All results in one HDF5 file: a recording without the frames. */
 #include "sink/export/export.h"
 
+#include "recording/recording.h"
 #include "sink/record/session.h"
-#include "store/recording.h"
 
 #include <string.h>
 
@@ -12,7 +12,7 @@ static const char SOURCE_TYPE[] = "export";
 
 typedef struct {
     char *folder, *path;
-    gv_outline outline;          /* holds until the next change */
+    gv_overview overview;        /* holds until the next change */
     gv_session *_Atomic session; /* made at the first frame, so that a run that cannot start leaves no file */
     GError *failure;
 } archive;
@@ -29,14 +29,14 @@ bool gv_archive_is(const char *path) {
 static void configure_session(archive *self, gv_session *session) {
     g_autoptr(cJSON) source = cJSON_CreateObject();
     cJSON_AddStringToObject(source, "type", SOURCE_TYPE);
-    gv_session_configure(session, &self->outline, source, nullptr);
+    gv_session_configure(session, &self->overview, source, nullptr);
 }
 
 static void begin(archive *self) {
     static const gv_record_options options = {.every = 1, .buffer_bytes = BUFFER_BYTES, .exported = true};
     self->path = gv_output_claim(self->folder, GV_OUTPUT_ARCHIVE, nullptr, &self->failure);
     gv_session *session =
-        self->path ? gv_session_new(self->path, &options, nullptr, nullptr, &self->failure) : nullptr;
+        self->path ? gv_session_new(self->path, &options, nullptr, &self->failure) : nullptr;
     if (session)
         configure_session(self, session);
     self->session = session;
@@ -47,7 +47,7 @@ static bool wants(void *data, gv_topic topic, const gv_frame_info *frame) {
     gv_session *session = self->session;
     /* Only the engine's RAW is needed, for the frame's origin. Stored results would read an image for it. */
     if (topic == GV_TOPIC_RAW)
-        return self->outline.frames >= 0;
+        return self->overview.frames >= 0;
     return session ? gv_session_wants(session, topic, frame) : topic == GV_TOPIC_REFERENCE;
 }
 
@@ -59,9 +59,9 @@ static void take(void *data, const gv_message *message) {
         gv_session_take(self->session, message);
 }
 
-static void configure(void *data, const gv_outline *outline) {
+static void configure(void *data, const gv_overview *overview) {
     archive *self = data;
-    self->outline = *outline;
+    self->overview = *overview;
     if (self->session)
         configure_session(self, self->session);
 }

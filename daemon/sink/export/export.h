@@ -3,8 +3,8 @@
 #pragma once
 
 #include "engine/sink.h"
+#include "recording/format.h"
 #include "sink/export/output_files.h"
-#include "store/format.h"
 
 /* A new array of gv_sink, whose sinks the caller frees. The folder must exist. */
 GArray *gv_export_sinks(const gv_settings *settings, const char *folder);

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/whole_file.h"
-#include "sink/columns.h"
+#include "sink/export/columns.h"
 #include "sink/export/export.h"
 
 #include <fcntl.h>

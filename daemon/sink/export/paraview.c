@@ -3,8 +3,8 @@
 
 #include "base/array_values.h"
 #include "base/whole_file.h"
+#include "schema/scale.h"
 #include "sink/export/stopwatch.h"
-#include "sink/load/scale.h"
 
 #include <math.h>
 
@@ -136,8 +136,8 @@ static void take(void *data, const gv_message *message) {
         list_frame(self, message->frame);
 }
 
-static void configure(void *data, const gv_outline *outline) {
-    ((paraview *)data)->mm_per_px = gv_scale_of(outline->settings);
+static void configure(void *data, const gv_overview *overview) {
+    ((paraview *)data)->mm_per_px = gv_scale_of(overview->settings);
 }
 
 static bool write_collection(FILE *file, const void *subject, GError **) {

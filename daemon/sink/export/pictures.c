@@ -2,9 +2,9 @@
 #include "sink/export/export.h"
 
 #include "base/whole_file.h"
+#include "figure/overlay.h"
 #include "schema/lab.h"
-#include "sink/export/overlay.h"
-#include "sink/load/scale.h"
+#include "schema/scale.h"
 #include "source/replay_hint.h"
 
 #include <libdeflate.h>
@@ -22,8 +22,8 @@ typedef struct {
     gv_settings *settings;
     bool has_field;
     pthread_mutex_t lock;
-    GQueue waiting;         /* of kept_frame: the field lane is behind the frame lane */
-    gv_backdrop *reference; /* this and the next are the field lane's */
+    GQueue waiting;         /* of kept_frame: the field thread is behind the frame thread */
+    gv_backdrop *reference; /* this and the next are the field thread's */
     GError *failure;
 } pictures;
 
@@ -141,11 +141,11 @@ static void take(void *data, const gv_message *message) {
         draw(self, message, own, &self->failure);
 }
 
-static void configure(void *data, const gv_outline *outline) {
+static void configure(void *data, const gv_overview *overview) {
     pictures *self = data;
     g_clear_pointer(&self->settings, gv_settings_unref);
-    self->settings = gv_settings_ref(outline->settings);
-    self->has_field = outline->field != nullptr;
+    self->settings = gv_settings_ref(overview->settings);
+    self->has_field = gv_overview_field(overview) != nullptr;
 }
 
 static bool flush(void *data, GError **error) {

@@ -132,17 +132,17 @@ static void take(void *data, const gv_message *message) {
     pthread_mutex_unlock(&self->lock);
 }
 
-static void configure(void *data, const gv_outline *outline) {
+static void configure(void *data, const gv_overview *overview) {
     series *self = data;
     if (self->file)
         return;
     cJSON_Delete(self->gauges);
     cJSON_Delete(self->channels);
     cJSON_Delete(self->units);
-    self->gauges =
-        outline->gauges ? gv_list_members(outline->settings, "gauges", "name") : cJSON_CreateArray();
-    self->channels = gv_list_members(outline->settings, "load.channels", "name");
-    self->units = gv_list_members(outline->settings, "load.channels", "unit");
+    self->gauges = gv_overview_gauges(overview) ? gv_list_members(overview->settings, "gauges", "name")
+                                                : cJSON_CreateArray();
+    self->channels = gv_list_members(overview->settings, "load.channels", "name");
+    self->units = gv_list_members(overview->settings, "load.channels", "unit");
 }
 
 static bool flush(void *data, GError **error) {

@@ -1,5 +1,5 @@
 /* The time_s of results: the test's own seconds since the reference that its first frame had. Later
- * references do not set it back. One lane gives it the references, and one the frames. */
+ * references do not set it back. One thread gives it the references, and one the frames. */
 #pragma once
 
 #include "engine/message.h"

@@ -74,6 +74,9 @@ void gv_reduce_field(const gv_array_list *points, const gv_grid *grid, gv_rectan
         gv_array_list_add(&reduced->arrays,
                           (gv_array){array->name, array->unit, array->dtype, 2, {rows, columns}, into});
     }
-    g_string_printf(reduced->members, ",\"part\":\"field\",\"grid\":{\"x0\":%d,\"y0\":%d,\"step\":%d}",
-                    grid->x0 + seen.left * grid->step, grid->y0 + seen.top * grid->step, grid->step * stride);
+    reduced->attributes.count = 0;
+    gv_attributes_add_text(&reduced->attributes, "part", "field");
+    gv_attributes_add_int(&reduced->attributes, "grid.x0", grid->x0 + (int64_t)seen.left * grid->step);
+    gv_attributes_add_int(&reduced->attributes, "grid.y0", grid->y0 + (int64_t)seen.top * grid->step);
+    gv_attributes_add_int(&reduced->attributes, "grid.step", (int64_t)grid->step * stride);
 }

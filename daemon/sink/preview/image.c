@@ -128,8 +128,11 @@ void gv_reduce_image(const gv_array *image, const gv_levels *levels, gv_rectangl
     gv_array_list_add(&reduced->arrays, (gv_array){"image", "", GV_U8, 2, {down, across}, pixels});
     gv_array_list_add(&reduced->arrays,
                       (gv_array){"histogram", "", GV_U32, 1, {GV_PREVIEW_BINS}, reduced->bytes->data});
-    g_string_printf(
-        reduced->members,
-        ",\"part\":\"image\",\"size\":[%d,%d],\"crop\":[%d,%d,%d,%d],\"factor\":%d,\"levels\":[%g,%g]", width,
-        height, crop.x, crop.y, crop.width, crop.height, factor, levels->black, levels->top);
+    gv_attributes *attributes = &reduced->attributes;
+    attributes->count = 0;
+    gv_attributes_add_text(attributes, "part", "image");
+    gv_attributes_add_numbers(attributes, "size", 2, (double[]){width, height});
+    gv_attributes_add_numbers(attributes, "crop", 4, (double[]){crop.x, crop.y, crop.width, crop.height});
+    gv_attributes_add_int(attributes, "factor", factor);
+    gv_attributes_add_numbers(attributes, "levels", 2, (double[]){levels->black, levels->top});
 }

@@ -1,15 +1,16 @@
 /* Reduces an image or a field to what a screen can show. Any thread. */
 #pragma once
 
+#include "base/attributes.h"
 #include "compute/dic/correlator.h"
 
 enum { GV_PREVIEW_BINS = 64, GV_PREVIEW_SATURATED = 255 };
 
-/* A reduced message: it owns its arrays' data and its header members, and keeps its memory between uses. */
+/* A reduced message: it owns its arrays' data  and keeps its memory between uses. */
 typedef struct {
     gv_array_list arrays;
     GByteArray *bytes;
-    GString *members;
+    gv_attributes attributes;
 } gv_reduced;
 
 /* The whole image's grey levels, from an even sample of it. */

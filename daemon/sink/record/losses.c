@@ -1,7 +1,7 @@
 #include "sink/record/losses.h"
 
 #include "base/clock.h"
-#include "store/gaps.h"
+#include "recording/gaps.h"
 
 #include <pthread.h>
 

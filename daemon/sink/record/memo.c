@@ -1,7 +1,7 @@
 #include "sink/record/memo.h"
 
+#include "recording/parts.h"
 #include "sink/record/options.h"
-#include "store/parts.h"
 
 #include <string.h>
 #include <sys/stat.h>

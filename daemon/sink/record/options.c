@@ -6,12 +6,8 @@
 enum { LONGEST_NAME = 200 };
 
 static bool has_gauges(const gv_settings *settings) {
-    const cJSON *stage = nullptr;
-    cJSON_ArrayForEach(stage, gv_settings_json(settings, "pipeline")) {
-        if (strcmp(stage->valuestring, "gauges") == 0)
-            return gv_settings_json(settings, "gauges")->child != nullptr;
-    }
-    return false;
+    return (gv_settings_choices(settings, "pipeline") & GV_LISTS_GAUGES) &&
+           gv_settings_json(settings, "gauges")->child;
 }
 
 static bool find_trigger_gauge(const gv_settings *settings, int *index, GError **error) {

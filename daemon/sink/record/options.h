@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/message.h"
+#include "recording/format.h"
 #include "schema/lab.h"
-#include "store/format.h"
 
 typedef struct {
     bool frames, compress;

@@ -1,9 +1,9 @@
 #include "sink/record/recorder.h"
 
 #include "base/clock.h"
+#include "recording/parts.h"
 #include "sink/record/memo.h"
 #include "sink/record/session.h"
-#include "store/parts.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -14,7 +14,6 @@ constexpr int64_t REPLY_WITHIN_NS = 4000000000;
 
 struct gv_recorder {
     gv_engine *engine;
-    const gv_fatigue *fatigue;
     gv_channels *channels;
     atomic_size_t live_frame_bytes; /* 0 for a source that can wait */
     /* Readers nest, since taking a message may raise an event; the default kind of lock allows that. */
@@ -59,7 +58,7 @@ static void take_sample(void *self, int channel, int64_t time_ns, double value) 
     give_back(self);
 }
 
-static bool accepts(void *self, const gv_outline *next, GError **error) {
+static bool accepts(void *self, const gv_overview *next, GError **error) {
     gv_session *session = borrow(self);
     bool ok = !session || gv_session_accepts(session, next, error);
     give_back(self);
@@ -74,24 +73,25 @@ static cJSON *source_facts(gv_engine *engine) {
 }
 
 /* A recording that began before the source was reached learns only now what it began with. */
-static void lay_out_late(gv_recorder *recorder, gv_session *session, const gv_outline *outline) {
+static void lay_out_late(gv_recorder *recorder, gv_session *session, const gv_overview *overview) {
     g_auto(gv_checkpoint) now = gv_engine_checkpoint(recorder->engine);
-    const gv_reference *reference = gv_part_object(now.reference);
+    const gv_reference *reference = gv_shared_object(now.reference);
     cJSON_Delete(recorder->source);
     recorder->source = source_facts(recorder->engine);
-    if (gv_session_configure(session, outline, recorder->source, nullptr) && reference)
+    if (gv_session_configure(session, overview, recorder->source, nullptr) && reference)
         gv_session_inherit_reference(session, &reference->image, &reference->info);
 }
 
-static void configure(void *self, const gv_outline *outline) {
+static void configure(void *self, const gv_overview *overview) {
     gv_recorder *recorder = self;
-    recorder->live_frame_bytes = outline->layout && !outline->lossless ? gv_layout_bytes(outline->layout) : 0;
+    recorder->live_frame_bytes =
+        overview->layout && !overview->lossless ? gv_layout_bytes(overview->layout) : 0;
     gv_session *session = borrow(self);
     bool open = session && !gv_session_closed(session);
     if (open && !gv_session_is_laid_out(session))
-        lay_out_late(recorder, session, outline);
+        lay_out_late(recorder, session, overview);
     else if (open)
-        gv_session_configure(session, outline, recorder->source, nullptr);
+        gv_session_configure(session, overview, recorder->source, nullptr);
     give_back(self);
 }
 
@@ -126,7 +126,7 @@ static gv_session *replace_session(gv_recorder *recorder, gv_session *session, c
 
 static void free_recorder(void *self) {
     gv_recorder *recorder = self;
-    gv_channels_tap(recorder->channels, nullptr, nullptr);
+    gv_channels_observe(recorder->channels, nullptr, nullptr);
     gv_session_free(replace_session(recorder, nullptr, nullptr));
     cJSON_Delete(recorder->source);
     g_free(recorder->check);
@@ -142,11 +142,10 @@ const gv_sink_ops gv_recorder_ops = {.name = "record",
                                      .status = status,
                                      .free = free_recorder};
 
-void gv_recorder_attach(gv_engine *engine, const gv_fatigue *fatigue, gv_channels *channels) {
+void gv_recorder_attach(gv_engine *engine, gv_channels *channels) {
     gv_recorder *recorder = g_new(gv_recorder, 1);
-    *recorder = (gv_recorder){
-        .engine = engine, .fatigue = fatigue, .channels = channels, .lock = PTHREAD_RWLOCK_INITIALIZER};
-    gv_channels_tap(channels, take_sample, recorder);
+    *recorder = (gv_recorder){.engine = engine, .channels = channels, .lock = PTHREAD_RWLOCK_INITIALIZER};
+    gv_channels_observe(channels, take_sample, recorder);
     gv_engine_add_sink(engine, &gv_recorder_ops, recorder);
 }
 
@@ -156,10 +155,10 @@ typedef struct {
     cJSON *source, *memo;
 } handover;
 
-static bool install(void *data, const gv_outline *outline, const gv_image *reference,
+static bool install(void *data, const gv_overview *overview, const gv_image *reference,
                     const gv_frame_info *info, GError **error) {
     handover *change = data;
-    if (!gv_session_configure(change->session, outline, change->source, error))
+    if (!gv_session_configure(change->session, overview, change->source, error))
         return false;
     if (reference)
         gv_session_inherit_reference(change->session, reference, info);
@@ -208,7 +207,7 @@ static bool open_session(gv_recorder *recorder, const cJSON *memo, gv_record_opt
     chosen->lineage.part = (int64_t)gv_json_number(memo, "part", 1);
     g_strlcpy(chosen->lineage.test, gv_json_string(memo, "test", ""), sizeof chosen->lineage.test);
     g_autofree char *path = gv_parts_path(gv_json_string(memo, "first", ""), chosen->lineage.part);
-    gv_session *session = gv_session_new(path, chosen, recorder->engine, recorder->fatigue, error);
+    gv_session *session = gv_session_new(path, chosen, recorder->engine, error);
     if (!session)
         return false;
 

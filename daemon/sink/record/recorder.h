@@ -2,15 +2,14 @@
 #pragma once
 
 #include "engine/checkpoint.h"
-#include "sink/load/channels.h"
-#include "sink/load/fatigue.h"
+#include "sink/channels/channels.h"
 
 typedef struct gv_recorder gv_recorder;
 
 extern const gv_sink_ops gv_recorder_ops;
 
 /* Adds the sink to an engine that is not open yet, after the sinks of the other two arguments. */
-void gv_recorder_attach(gv_engine *engine, const gv_fatigue *fatigue, gv_channels *channels);
+void gv_recorder_attach(gv_engine *engine, gv_channels *channels);
 
 /* These three take turns, and are not for a sink's callbacks. `options` is NULL, or holds record.* settings
  * without that prefix. */

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/wall_clock.h"
-#include "store/hdf.h"
+#include "recording/hdf.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 enum { FIELD_LINGER_NS = 1000000000 };
 
 gv_session *gv_session_new(const char *path, const gv_record_options *options, gv_engine *engine,
-                           const gv_fatigue *fatigue, GError **error) {
+                           GError **error) {
     if (!gv_hdf_check_library(error))
         return nullptr;
     gv_spool *spool = gv_spool_new(options->buffer_bytes, options->ready_bytes, error);
@@ -25,7 +25,6 @@ gv_session *gv_session_new(const char *path, const gv_record_options *options, g
     if (g_str_has_suffix(session->title, ".h5"))
         session->title[strlen(session->title) - strlen(".h5")] = '\0';
     session->engine = engine;
-    session->fatigue = fatigue;
     session->disk = disk;
     session->spool = spool;
     session->early_events = g_ptr_array_new_with_free_func(g_free);
@@ -58,7 +57,7 @@ void gv_session_free(gv_session *session) {
     if (!session)
         return;
     abandon(session);
-    gv_intake_free(session->intake);
+    gv_row_queue_free(session->row_queue);
     release_clock(session);
     gv_spool_free(session->spool);
     g_ptr_array_unref(session->early_events);
@@ -69,47 +68,47 @@ void gv_session_free(gv_session *session) {
     g_free(session);
 }
 
-static gv_intake *intake_of(gv_session *session) {
+static gv_row_queue *row_queue_of(gv_session *session) {
     pthread_mutex_lock(&session->lock);
-    gv_intake *intake = session->intake;
+    gv_row_queue *row_queue = session->row_queue;
     pthread_mutex_unlock(&session->lock);
-    return intake;
+    return row_queue;
 }
 
 static bool trails(const gv_session *session, gv_table_id table) {
     const gv_timeline *timeline = &session->timeline;
-    return gv_intake_shape(session->intake)->columns[table].count > 0 &&
+    return gv_row_queue_shape(session->row_queue)->columns[table].count > 0 &&
            gv_row_key_compare(timeline->reached[table], timeline->latest) < 0;
 }
 
 void gv_session_steer(gv_session *session) {
-    if (!session->intake)
+    if (!session->row_queue)
         return;
     const gv_timeline *timeline = &session->timeline;
-    gv_scribe *scribe = gv_intake_scribe(session->intake);
-    gv_scribe_keep_from(scribe, timeline->start, timeline->phase == GV_PHASE_ARMED);
+    gv_writer_thread *writer_thread = gv_row_queue_writer_thread(session->row_queue);
+    gv_writer_thread_keep_from(writer_thread, timeline->start, timeline->phase == GV_PHASE_ARMED);
     if (timeline->phase != GV_PHASE_ENDING)
         return;
     bool awaited = false;
-    for (int table = GV_TABLE_FRAMES; session->running && table <= GV_TABLE_CHANNELS; table++)
-        awaited |= trails(session, table);
-    gv_scribe_end_at(scribe, awaited ? gv_clock_steady() + session->linger_ns : 0);
+    for (int table = GV_TABLE_FRAMES; session->running && table < GV_TABLE_COUNT; table++)
+        awaited |= gv_table_follows_frames(table) && trails(session, table);
+    gv_writer_thread_end_at(writer_thread, awaited ? gv_clock_steady() + session->linger_ns : 0);
 }
 
-static bool lay_out(gv_session *session, const gv_outline *outline, GError **error) {
+static bool lay_out(gv_session *session, const gv_overview *overview, GError **error) {
     const gv_record_options *options = &session->timeline.options;
     pthread_mutex_lock(&session->lock);
-    gv_intake *intake = !session->disk
-                            ? nullptr
-                            : gv_intake_new(session->disk, session->spool, session->title,
-                                            gv_shape_of(outline, options), options, session->engine, error);
-    bool ok = intake || !session->disk;
-    if (intake) {
-        session->intake = intake;
+    gv_row_queue *row_queue =
+        !session->disk ? nullptr
+                       : gv_row_queue_new(session->disk, session->spool, session->title,
+                                          gv_shape_of(overview, options), options, session->engine, error);
+    bool ok = row_queue || !session->disk;
+    if (row_queue) {
+        session->row_queue = row_queue;
         session->disk = nullptr;
     }
     pthread_mutex_unlock(&session->lock);
-    for (guint i = 0; intake && i < session->early_events->len; i++)
+    for (guint i = 0; row_queue && i < session->early_events->len; i++)
         gv_session_note_event(session, session->early_events->pdata[i], gv_clock_wall());
     return ok;
 }
@@ -126,23 +125,23 @@ static void fail(gv_session *session, const GError *failure) {
     gv_session_end(session);
 }
 
-bool gv_session_configure(gv_session *session, const gv_outline *outline, const cJSON *source,
+bool gv_session_configure(gv_session *session, const gv_overview *overview, const cJSON *source,
                           GError **error) {
     pthread_mutex_lock(&session->lock);
     bool ending = session->timeline.phase == GV_PHASE_ENDING;
-    session->lossless = outline->lossless;
+    session->lossless = overview->lossless;
     session->timeline.withholds =
-        strcmp(gv_settings_string(outline->settings, "correlation.on_failure"), "skip") == 0;
+        gv_settings_choice(overview->settings, "correlation.on_failure") == GV_FAILURE_SKIP;
     session->linger_ns =
-        FIELD_LINGER_NS + (int64_t)(gv_settings_number(outline->settings, "load.max_gap") * 1e9);
+        FIELD_LINGER_NS + (int64_t)(gv_settings_number(overview->settings, "load.max_gap") * 1e9);
     gv_timeline_states_stale(&session->timeline);
     pthread_mutex_unlock(&session->lock);
-    if (ending || !outline->layout)
+    if (ending || !overview->layout)
         return true;
     GError *failure = nullptr;
-    if (intake_of(session) ? gv_session_accepts(session, outline, &failure)
-                           : lay_out(session, outline, &failure)) {
-        gv_session_note_settings(session, outline, source);
+    if (row_queue_of(session) ? gv_session_accepts(session, overview, &failure)
+                              : lay_out(session, overview, &failure)) {
+        gv_session_note_settings(session, overview, source);
         return true;
     }
     fail(session, failure);
@@ -150,12 +149,12 @@ bool gv_session_configure(gv_session *session, const gv_outline *outline, const 
     return false;
 }
 
-bool gv_session_accepts(gv_session *session, const gv_outline *next, GError **error) {
-    gv_intake *intake = intake_of(session);
-    if (!intake || gv_session_closed(session))
+bool gv_session_accepts(gv_session *session, const gv_overview *next, GError **error) {
+    gv_row_queue *row_queue = row_queue_of(session);
+    if (!row_queue || gv_session_closed(session))
         return true;
     g_autoptr(gv_recording_shape) shape = gv_shape_of(next, &session->timeline.options);
-    const char *table = gv_recording_shape_difference(gv_intake_shape(intake), shape);
+    const char *table = gv_recording_shape_difference(gv_row_queue_shape(row_queue), shape);
     return !table || gv_fail(error, GV_ERROR_STATE,
                              "this would change the shape of %s in the recording %s: stop recording first",
                              table, session->title);
@@ -190,18 +189,18 @@ void gv_session_end(gv_session *session) {
     pthread_mutex_lock(&session->lock);
     gv_timeline_end(&session->timeline);
     gv_session_steer(session);
-    if (!session->intake && !session->failure)
+    if (!session->row_queue && !session->failure)
         gv_error_set(&session->failure, GV_ERROR_UNAVAILABLE, "no frame arrived, so %s was not made",
                      session->path);
     pthread_mutex_unlock(&session->lock);
     abandon(session);
 }
 
-static bool await(gv_session *session, gv_scribe_stage stage, int64_t timeout_ns, GError **error) {
-    gv_intake *intake = intake_of(session);
-    if (intake) {
-        gv_scribe_await(gv_intake_scribe(intake), stage, timeout_ns);
-        if (!gv_scribe_check(gv_intake_scribe(intake), error))
+static bool await(gv_session *session, gv_writer_thread_stage stage, int64_t timeout_ns, GError **error) {
+    gv_row_queue *row_queue = row_queue_of(session);
+    if (row_queue) {
+        gv_writer_thread_await(gv_row_queue_writer_thread(row_queue), stage, timeout_ns);
+        if (!gv_writer_thread_check(gv_row_queue_writer_thread(row_queue), error))
             return false;
     }
     pthread_mutex_lock(&session->lock);
@@ -213,22 +212,23 @@ static bool await(gv_session *session, gv_scribe_stage stage, int64_t timeout_ns
 }
 
 bool gv_session_await_open(gv_session *session, int64_t timeout_ns, GError **error) {
-    return await(session, GV_SCRIBE_WRITING, timeout_ns, error);
+    return await(session, GV_WRITER_THREAD_WRITING, timeout_ns, error);
 }
 
 bool gv_session_await_close(gv_session *session, int64_t timeout_ns, GError **error) {
-    return await(session, GV_SCRIBE_DONE, timeout_ns, error);
+    return await(session, GV_WRITER_THREAD_DONE, timeout_ns, error);
 }
 
 bool gv_session_is_laid_out(gv_session *session) {
-    return intake_of(session) != nullptr;
+    return row_queue_of(session) != nullptr;
 }
 
 bool gv_session_closed(gv_session *session) {
     pthread_mutex_lock(&session->lock);
-    bool closed = session->intake ? gv_scribe_await(gv_intake_scribe(session->intake), GV_SCRIBE_DONE, 0) ==
-                                        GV_SCRIBE_DONE
-                                  : !session->disk;
+    bool closed = session->row_queue
+                      ? gv_writer_thread_await(gv_row_queue_writer_thread(session->row_queue),
+                                               GV_WRITER_THREAD_DONE, 0) == GV_WRITER_THREAD_DONE
+                      : !session->disk;
     pthread_mutex_unlock(&session->lock);
     if (closed)
         release_clock(session);
@@ -245,17 +245,17 @@ bool gv_session_under_way(gv_session *session, bool *armed, int64_t *kept) {
 }
 
 int64_t gv_session_lost(gv_session *session) {
-    gv_intake *intake = intake_of(session);
-    return intake ? gv_losses_total(gv_intake_losses(intake)) : 0;
+    gv_row_queue *row_queue = row_queue_of(session);
+    return row_queue ? gv_losses_total(gv_row_queue_losses(row_queue)) : 0;
 }
 
 void gv_session_status(gv_session *session, cJSON *record) {
     static const char *const phases[] = {"armed", "recording", "closing"};
     g_autoptr(GError) failure = nullptr;
-    bool closed = gv_session_closed(session), ok = await(session, GV_SCRIBE_DONE, 0, &failure);
+    bool closed = gv_session_closed(session), ok = await(session, GV_WRITER_THREAD_DONE, 0, &failure);
     pthread_mutex_lock(&session->lock);
     const char *state = !ok ? "failed" : closed ? "idle" : phases[session->timeline.phase];
-    gv_intake *intake = session->intake;
+    gv_row_queue *row_queue = session->row_queue;
     pthread_mutex_unlock(&session->lock);
 
     g_autofree char *path = g_filename_display_name(session->path);
@@ -264,10 +264,10 @@ void gv_session_status(gv_session *session, cJSON *record) {
     cJSON_AddStringToObject(record, "path", path);
     if (failure)
         cJSON_AddStringToObject(record, "error", failure->message);
-    if (!intake) {
+    if (!row_queue) {
         cJSON_AddNumberToObject(record, "written", 0);
         return;
     }
-    gv_scribe_status(gv_intake_scribe(intake), record);
-    gv_losses_status(gv_intake_losses(intake), record);
+    gv_writer_thread_status(gv_row_queue_writer_thread(row_queue), record);
+    gv_losses_status(gv_row_queue_losses(row_queue), record);
 }

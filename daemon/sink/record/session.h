@@ -2,27 +2,27 @@
  * a sink does, under the same rules of threads, and needs no engine but to raise events. */
 #pragma once
 
-#include "sink/load/fatigue.h"
+#include "engine/engine.h"
+#include "recording/disk.h"
+#include "recording/format.h"
 #include "sink/record/options.h"
-#include "store/disk.h"
-#include "store/format.h"
 
 typedef struct gv_session gv_session;
 
-/* Makes the file, which must not exist. The engine and the fatigue counts may be NULL. */
+/* Makes the file, which must not exist. The engine may be NULL. */
 gv_session *gv_session_new(const char *path, const gv_record_options *options, gv_engine *engine,
-                           const gv_fatigue *fatigue, GError **error);
+                           GError **error);
 
 /* Waits until the file is closed. A file that never began is removed. */
 void gv_session_free(gv_session *session);
 
-/* At the start and after each change. The file is laid out once the outline has a layout. A failure ends the
+/* At the start and after each change. The file is laid out once the overview has a layout. A failure ends the
  * recording. `source` holds the source's facts, or is NULL. */
-bool gv_session_configure(gv_session *session, const gv_outline *outline, const cJSON *source,
+bool gv_session_configure(gv_session *session, const gv_overview *overview, const cJSON *source,
                           GError **error);
 
 /* Refuses a change that would alter a table of the file. */
-bool gv_session_accepts(gv_session *session, const gv_outline *next, GError **error);
+bool gv_session_accepts(gv_session *session, const gv_overview *next, GError **error);
 
 /* The reference that was taken before the recording began. After gv_session_configure. */
 void gv_session_inherit_reference(gv_session *session, const gv_image *image, const gv_frame_info *frame);

@@ -1,7 +1,7 @@
 /* What the two halves of a session share: its life (session.c) and its messages (session_rows.c). */
 #pragma once
 
-#include "sink/record/intake.h"
+#include "sink/record/row_queue.h"
 #include "sink/record/session.h"
 #include "sink/record/timeline.h"
 #include "sink/record/trigger.h"
@@ -13,13 +13,12 @@ struct gv_session {
     char *path, *title;
     gv_engine *engine;
     gv_spool *spool;
-    const gv_fatigue *fatigue;
     atomic_bool holds_clock;
 
     /* Held only for bookkeeping: never while a row is copied or an event raised. */
     pthread_mutex_t lock;
-    gv_disk *disk;     /* until the intake has it */
-    gv_intake *intake; /* NULL until the layout is known */
+    gv_disk *disk;           /* until the row queue has it */
+    gv_row_queue *row_queue; /* NULL until the layout is known */
     GPtrArray *early_events;
     GError *failure;
     gv_timeline timeline;
@@ -30,8 +29,8 @@ struct gv_session {
     char *mask_digest; /* of the last of them */
 };
 
-/* With the lock held: tells the scribe what to keep, and when the last results have come. */
+/* With the lock held: tells the writer thread what to keep, and when the last results have come. */
 void gv_session_steer(gv_session *session);
 
 /* Records the settings in force, and a mask that is new. */
-void gv_session_note_settings(gv_session *session, const gv_outline *outline, const cJSON *source);
+void gv_session_note_settings(gv_session *session, const gv_overview *overview, const cJSON *source);

@@ -1,7 +1,6 @@
 #include "sink/record/shape.h"
 
-#include "sink/load/channels.h"
-#include "sink/load/fatigue.h"
+#include "sink/channels/channels.h"
 
 #include <string.h>
 
@@ -15,6 +14,12 @@ static void add_column(gv_array_list *columns, gv_array column) {
 static void add_columns(gv_array_list *columns, const gv_array_list *more) {
     for (int i = 0; i < more->count; i++)
         add_column(columns, more->items[i]);
+}
+
+static void add_result_columns(gv_array_list *columns, const gv_result *result) {
+    for (int i = 0; i < result->arrays.count; i++)
+        if (!(result->derived >> i & 1))
+            add_column(columns, result->arrays.items[i]);
 }
 
 static void add_stamp(gv_array_list *columns) {
@@ -48,10 +53,10 @@ static cJSON *shape_images(gv_recording_shape *shape, gv_table_id table, const g
     return attributes;
 }
 
-static void shape_field(gv_recording_shape *shape, const gv_field *field) {
+static void shape_field(gv_recording_shape *shape, const gv_result *result) {
+    const gv_field *field = result->field;
     gv_array_list *columns = &shape->columns[GV_TABLE_FIELD];
-    add_columns(columns, &field->points);
-    add_columns(columns, &field->sectors);
+    add_result_columns(columns, result);
     add_stamp(columns);
     cJSON *attributes = shape->attributes[GV_TABLE_FIELD] = cJSON_CreateObject();
     cJSON_AddNumberToObject(attributes, "x0", field->grid.x0);
@@ -59,32 +64,42 @@ static void shape_field(gv_recording_shape *shape, const gv_field *field) {
     cJSON_AddNumberToObject(attributes, "step", field->grid.step);
 }
 
-static void shape_gauges(gv_recording_shape *shape, const gv_outline *outline) {
-    gv_array_list arrays = *outline->gauges;
-    gv_fatigue_describe(gv_gauge_count(outline), &arrays);
-    add_columns(&shape->columns[GV_TABLE_GAUGES], &arrays);
+static void shape_gauges(gv_recording_shape *shape, const gv_overview *overview) {
+    add_result_columns(&shape->columns[GV_TABLE_GAUGES], overview->results[GV_STAGE_GAUGES]);
     add_stamp(&shape->columns[GV_TABLE_GAUGES]);
     cJSON *attributes = shape->attributes[GV_TABLE_GAUGES] = cJSON_CreateObject();
-    cJSON_AddItemToObject(attributes, "names", gv_list_members(outline->settings, "gauges", "name"));
+    cJSON_AddItemToObject(attributes, "names", gv_list_members(overview->settings, "gauges", "name"));
 }
 
-static void shape_channels(gv_recording_shape *shape, const gv_outline *outline) {
+/* Its attributes change with every frame, so they are columns too. */
+static void shape_matches(gv_recording_shape *shape, const gv_result *result) {
+    gv_array_list *columns = &shape->columns[GV_TABLE_MATCHES];
+    add_result_columns(columns, result);
+    for (int i = 0; i < result->attributes.count; i++) {
+        const gv_attribute *attribute = &result->attributes.items[i];
+        bool whole = attribute->type <= GV_ATTRIBUTE_INT;
+        add_column(columns, (gv_array){.name = attribute->name, .dtype = whole ? GV_I64 : GV_F64});
+    }
+    add_stamp(columns);
+}
+
+static void shape_channels(gv_recording_shape *shape, const gv_overview *overview) {
     gv_array_list arrays = {};
-    gv_channels_describe(outline, &arrays);
+    gv_channels_describe(overview, &arrays);
     if (arrays.count == 0)
         return;
     add_columns(&shape->columns[GV_TABLE_CHANNELS], &arrays);
     add_stamp(&shape->columns[GV_TABLE_CHANNELS]);
     cJSON *attributes = shape->attributes[GV_TABLE_CHANNELS] = cJSON_CreateObject();
-    cJSON_AddItemToObject(attributes, "names", gv_list_members(outline->settings, "load.channels", "name"));
-    cJSON_AddItemToObject(attributes, "units", gv_list_members(outline->settings, "load.channels", "unit"));
+    cJSON_AddItemToObject(attributes, "names", gv_list_members(overview->settings, "load.channels", "name"));
+    cJSON_AddItemToObject(attributes, "units", gv_list_members(overview->settings, "load.channels", "unit"));
     add_column(&shape->columns[GV_TABLE_SAMPLES], (gv_array){.name = "channel", .dtype = GV_I64});
     add_column(&shape->columns[GV_TABLE_SAMPLES], (gv_array){.name = "value", .dtype = GV_F64});
 }
 
-gv_recording_shape *gv_shape_of(const gv_outline *outline, const gv_record_options *options) {
+gv_recording_shape *gv_shape_of(const gv_overview *overview, const gv_record_options *options) {
     gv_recording_shape *shape = g_new0(gv_recording_shape, 1);
-    const gv_image_layout *layout = outline->layout;
+    const gv_image_layout *layout = overview->layout;
     shape->lineage = options->lineage;
     if (layout) {
         if (options->frames)
@@ -93,31 +108,34 @@ gv_recording_shape *gv_shape_of(const gv_outline *outline, const gv_record_optio
         shape_images(shape, GV_TABLE_REFERENCE, layout);
         shape_images(shape, GV_TABLE_MASKS, &mask);
     }
-    if (outline->field)
-        shape_field(shape, outline->field);
-    if (outline->gauges)
-        shape_gauges(shape, outline);
-    shape_channels(shape, outline);
+    if (overview->results[GV_STAGE_FIELD])
+        shape_field(shape, overview->results[GV_STAGE_FIELD]);
+    if (overview->results[GV_STAGE_MATCHES])
+        shape_matches(shape, overview->results[GV_STAGE_MATCHES]);
+    if (overview->results[GV_STAGE_GAUGES])
+        shape_gauges(shape, overview);
+    shape_channels(shape, overview);
     return shape;
 }
 
-size_t gv_shape_row_bytes(const gv_array_list *columns) {
-    size_t bytes = 0;
-    for (int i = 0; i < columns->count; i++)
-        bytes += gv_array_bytes(&columns->items[i]);
-    return bytes;
+static void pack_cell(const gv_array *column, const gv_message *message, uint8_t *to) {
+    const gv_array *array = gv_array_list_find(message->arrays, column->name);
+    const gv_attribute *attribute = !array && column->rank == 0 && message->attributes
+                                        ? gv_attributes_find(message->attributes, column->name)
+                                        : nullptr;
+    size_t bytes = gv_array_bytes(column), given = attribute ? bytes : 0;
+    if (array && gv_array_bytes(array) <= bytes)
+        given = gv_array_bytes(array);
+    if (given)
+        memcpy(to, attribute ? (const void *)&attribute->integer : array->data, given);
+    /* All bits set is a NaN, and no valid status. */
+    memset(to + given, array && column->dtype < GV_F16 ? 0 : 0xFF, bytes - given);
 }
 
 void gv_shape_pack(const gv_array_list *columns, const gv_message *message, uint8_t *to) {
     for (int i = 0; i < columns->count - GV_STAMP_COLUMNS; i++) {
-        size_t bytes = gv_array_bytes(&columns->items[i]);
-        const gv_array *array = gv_array_list_find(message->arrays, columns->items[i].name);
-        /* All bits set is a NaN, and no valid status. */
-        if (array && gv_array_bytes(array) == bytes)
-            memcpy(to, array->data, bytes);
-        else
-            memset(to, 0xFF, bytes);
-        to += bytes;
+        pack_cell(&columns->items[i], message, to);
+        to += gv_array_bytes(&columns->items[i]);
     }
     gv_shape_pack_stamp(message->frame, to);
 }

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/image.h"
-#include "store/format.h"
+#include "recording/format.h"
 
 #include <stdalign.h>
 

@@ -90,35 +90,35 @@ bool gv_timeline_admits(const gv_timeline *timeline, gv_row_key key) {
 static void notice_withheld_field(gv_timeline *timeline, gv_row_key next) {
     if (gv_row_key_compare(timeline->asked, next) < 0 &&
         gv_row_key_compare(timeline->reached[GV_TABLE_FIELD], timeline->asked) < 0)
-        timeline->states[GV_LANE_FIELD].stale = true;
+        timeline->states[GV_STREAM_FIELD].stale = true;
     timeline->asked = next;
 }
 
-bool gv_timeline_wants_state(gv_timeline *timeline, gv_solver_lane lane, gv_row_key key, int64_t losses) {
+bool gv_timeline_wants_state(gv_timeline *timeline, gv_solver_stream stream, gv_row_key key, int64_t losses) {
     if (!timeline->options.frames || !gv_timeline_admits(timeline, key))
         return false;
-    if (lane == GV_LANE_FIELD && timeline->withholds)
+    if (stream == GV_STREAM_FIELD && timeline->withholds)
         notice_withheld_field(timeline, key);
-    gv_row_key saved = timeline->states[lane].saved;
+    gv_row_key saved = timeline->states[stream].saved;
     int interval = gv_checkpoint_interval(&timeline->options);
     bool at_checkpoint = key.run != saved.run || key.seq / interval != saved.seq / interval;
-    if (timeline->states[lane].stale || gv_row_key_compare(saved, timeline->start) < 0 ||
+    if (timeline->states[stream].stale || gv_row_key_compare(saved, timeline->start) < 0 ||
         (timeline->phase == GV_PHASE_ARMED && at_checkpoint))
         return true;
-    return losses != timeline->states[lane].losses &&
-           gv_clock_steady() - timeline->states[lane].saved_at > RESAVE_NS;
+    return losses != timeline->states[stream].losses &&
+           gv_clock_steady() - timeline->states[stream].saved_at > RESAVE_NS;
 }
 
-void gv_timeline_state_saved(gv_timeline *timeline, gv_solver_lane lane, gv_row_key key, int64_t losses) {
-    timeline->states[lane].stale = false;
-    timeline->states[lane].saved = key;
-    timeline->states[lane].losses = losses;
-    timeline->states[lane].saved_at = gv_clock_steady();
+void gv_timeline_state_saved(gv_timeline *timeline, gv_solver_stream stream, gv_row_key key, int64_t losses) {
+    timeline->states[stream].stale = false;
+    timeline->states[stream].saved = key;
+    timeline->states[stream].losses = losses;
+    timeline->states[stream].saved_at = gv_clock_steady();
 }
 
 void gv_timeline_states_stale(gv_timeline *timeline) {
-    for (int lane = 0; lane < GV_LANE_COUNT; lane++)
-        timeline->states[lane].stale = true;
+    for (int stream = 0; stream < GV_STREAM_COUNT; stream++)
+        timeline->states[stream].stale = true;
 }
 
 void gv_timeline_trigger(gv_timeline *timeline) {

@@ -2,11 +2,11 @@
  * locks it. */
 #pragma once
 
+#include "recording/format.h"
 #include "sink/record/options.h"
-#include "store/format.h"
 
 typedef enum { GV_PHASE_ARMED, GV_PHASE_RECORDING, GV_PHASE_ENDING } gv_phase;
-typedef enum { GV_LANE_FIELD, GV_LANE_GAUGES, GV_LANE_COUNT } gv_solver_lane;
+typedef enum { GV_STREAM_FIELD, GV_STREAM_GAUGES, GV_STREAM_COUNT } gv_solver_stream;
 
 enum { GV_TIMELINE_ORIGINS = 4096 };
 
@@ -23,9 +23,9 @@ typedef struct {
         bool stale;
         gv_row_key saved;
         int64_t losses, saved_at;
-    } states[GV_LANE_COUNT];
+    } states[GV_STREAM_COUNT];
     bool withholds;                          /* a field may be solved and not shown */
-    gv_row_key asked;                        /* the last frame that the field lane asked about */
+    gv_row_key asked;                        /* the last frame that the field thread asked about */
     gv_row_key origins[GV_TIMELINE_ORIGINS]; /* of the replayed frames in flight */
 } gv_timeline;
 
@@ -47,8 +47,8 @@ bool gv_timeline_admits(const gv_timeline *timeline, gv_row_key key);
 
 /* Asked before every solve. `losses` counts the rows lost so far: after a loss, a replay needs the state to
  * be exact again. */
-bool gv_timeline_wants_state(gv_timeline *timeline, gv_solver_lane lane, gv_row_key key, int64_t losses);
-void gv_timeline_state_saved(gv_timeline *timeline, gv_solver_lane lane, gv_row_key key, int64_t losses);
+bool gv_timeline_wants_state(gv_timeline *timeline, gv_solver_stream stream, gv_row_key key, int64_t losses);
+void gv_timeline_state_saved(gv_timeline *timeline, gv_solver_stream stream, gv_row_key key, int64_t losses);
 
 /* Something that a replay cannot know has changed the solvers: a tare, or new settings. */
 void gv_timeline_states_stale(gv_timeline *timeline);

@@ -1,18 +1,16 @@
 #include "sink/resume/saved.h"
 
 #include "base/image_array.h"
-#include "engine/mask.h"
+#include "formats/mask.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum { VERSION = 1 };
 
-static const char *const STATE_NAMES[GV_SOLVER_COUNT] = {"field", "gauges"};
-
 void gv_saved_clear(gv_saved *saved) {
     gv_checkpoint_clear(&saved->checkpoint);
-    g_bytes_unref(saved->tidings.cycles);
+    g_bytes_unref(saved->progress_note.cycles);
     cJSON_Delete(saved->named);
     cJSON_Delete(saved->recording);
     cJSON_Delete(saved->camera);
@@ -40,44 +38,46 @@ static GBytes *bytes_at(const cJSON *object, const char *path) {
     return g_bytes_new_take(bytes, size);
 }
 
-static cJSON *describe_tidings(const gv_tidings *tidings) {
+static cJSON *describe_progress_note(const gv_progress_note *progress_note) {
     cJSON *json = cJSON_CreateObject();
-    put_integer(json, "number", tidings->number);
-    put_integer(json, "wall_ns", tidings->wall_ns);
-    put_integer(json, "reference", tidings->reference);
-    put_integer(json, "time_ns", tidings->progress.time_ns);
-    put_integer(json, "interval_ns", tidings->progress.interval_ns);
-    put_integer(json, "remaining", tidings->progress.remaining);
-    put_integer(json, "position", tidings->progress.position);
-    cJSON_AddStringToObject(json, "name", tidings->progress.name);
-    if (tidings->cycles)
-        put_bytes(json, "cycles", g_bytes_get_data(tidings->cycles, nullptr),
-                  g_bytes_get_size(tidings->cycles));
+    put_integer(json, "number", progress_note->number);
+    put_integer(json, "wall_ns", progress_note->wall_ns);
+    put_integer(json, "reference", progress_note->reference);
+    put_integer(json, "time_ns", progress_note->progress.time_ns);
+    put_integer(json, "interval_ns", progress_note->progress.interval_ns);
+    put_integer(json, "remaining", progress_note->progress.remaining);
+    put_integer(json, "position", progress_note->progress.position);
+    cJSON_AddStringToObject(json, "name", progress_note->progress.name);
+    if (progress_note->cycles)
+        put_bytes(json, "cycles", g_bytes_get_data(progress_note->cycles, nullptr),
+                  g_bytes_get_size(progress_note->cycles));
     return json;
 }
 
-static gv_tidings read_tidings(const cJSON *json) {
-    gv_tidings tidings = {.number = integer_at(json, "number"),
-                          .wall_ns = integer_at(json, "wall_ns"),
-                          .reference = integer_at(json, "reference"),
-                          .progress = {.time_ns = integer_at(json, "time_ns"),
-                                       .interval_ns = integer_at(json, "interval_ns"),
-                                       .remaining = integer_at(json, "remaining"),
-                                       .position = integer_at(json, "position")},
-                          .cycles = bytes_at(json, "cycles")};
-    g_strlcpy(tidings.progress.name, gv_json_string(json, "name", ""), sizeof tidings.progress.name);
-    return tidings;
+static gv_progress_note read_progress_note(const cJSON *json) {
+    gv_progress_note progress_note = {.number = integer_at(json, "number"),
+                                      .wall_ns = integer_at(json, "wall_ns"),
+                                      .reference = integer_at(json, "reference"),
+                                      .progress = {.time_ns = integer_at(json, "time_ns"),
+                                                   .interval_ns = integer_at(json, "interval_ns"),
+                                                   .remaining = integer_at(json, "remaining"),
+                                                   .position = integer_at(json, "position")},
+                                      .cycles = bytes_at(json, "cycles")};
+    g_strlcpy(progress_note.progress.name, gv_json_string(json, "name", ""),
+              sizeof progress_note.progress.name);
+    return progress_note;
 }
 
-bool gv_tidings_alike(const gv_tidings *a, const gv_tidings *b) {
+bool gv_progress_note_alike(const gv_progress_note *a, const gv_progress_note *b) {
     return a->reference == b->reference && a->progress.time_ns == b->progress.time_ns &&
            a->progress.remaining == b->progress.remaining && a->progress.position == b->progress.position &&
            a->cycles && b->cycles && g_bytes_equal(a->cycles, b->cycles);
 }
 
-bool gv_tidings_write(gv_shelf *shelf, const gv_tidings *tidings, GError **error) {
-    g_autoptr(cJSON) note = describe_tidings(tidings);
-    return gv_shelf_put_note(shelf, note, error);
+bool gv_progress_note_write(gv_state_folder *state_folder, const gv_progress_note *progress_note,
+                            GError **error) {
+    g_autoptr(cJSON) note = describe_progress_note(progress_note);
+    return gv_state_folder_put_note(state_folder, note, error);
 }
 
 static cJSON *describe_layout(const gv_image_layout *layout) {
@@ -115,7 +115,7 @@ static cJSON *describe_reference(const gv_reference *reference) {
     return json;
 }
 
-static gv_part *read_reference(const cJSON *json, GBytes *pixels, GError **error) {
+static gv_shared *read_reference(const cJSON *json, GBytes *pixels, GError **error) {
     g_autoptr(GBytes) pose = bytes_at(json, "pose");
     gv_reference reference = {.serial = integer_at(json, "serial"),
                               .info = {.source = "",
@@ -138,7 +138,7 @@ static gv_part *read_reference(const cJSON *json, GBytes *pixels, GError **error
 
 static cJSON *describe(const gv_saved *saved) {
     const gv_checkpoint *checkpoint = &saved->checkpoint;
-    const gv_image *mask = gv_part_object(checkpoint->mask);
+    const gv_image *mask = gv_shared_object(checkpoint->mask);
     cJSON *json = cJSON_CreateObject();
     put_integer(json, "version", VERSION);
     put_integer(json, "generation", checkpoint->generation);
@@ -146,7 +146,7 @@ static cJSON *describe(const gv_saved *saved) {
     put_integer(json, "tares", checkpoint->learning.tares);
     cJSON_AddItemToObject(json, "settings", gv_settings_to_json(checkpoint->settings));
     cJSON_AddItemToObject(json, "named", cJSON_Duplicate(saved->named, true));
-    cJSON_AddItemToObject(json, "tidings", describe_tidings(&saved->tidings));
+    cJSON_AddItemToObject(json, "tidings", describe_progress_note(&saved->progress_note));
     cJSON_AddBoolToObject(json, "running", checkpoint->running);
     cJSON_AddBoolToObject(json, "reference_wanted", checkpoint->reference_wanted);
     if (checkpoint->learning.settings && checkpoint->learning.settings != checkpoint->settings)
@@ -170,25 +170,25 @@ typedef struct {
     size_t size;
 } parcel;
 
-enum { PARCELS = 2 + GV_SOLVER_COUNT };
+enum { PARCELS = 2 + GV_RESULT_COUNT };
 
 static parcel image_parcel(const char *name, const gv_image *image) {
     return image ? (parcel){name, image->data, gv_layout_bytes(&image->layout)} : (parcel){.name = name};
 }
 
 static void list_parcels(const gv_checkpoint *checkpoint, parcel parcels[PARCELS]) {
-    const gv_reference *reference = gv_part_object(checkpoint->reference);
-    for (int solver = 0; solver < GV_SOLVER_COUNT; solver++) {
+    const gv_reference *reference = gv_shared_object(checkpoint->reference);
+    for (int solver = 0; solver < GV_RESULT_COUNT; solver++) {
         GBytes *state = checkpoint->learning.states[solver];
-        parcels[solver] = (parcel){.name = STATE_NAMES[solver]};
+        parcels[solver] = (parcel){.name = gv_topic_names[gv_topic_of(solver)]};
         parcels[solver].bytes = state ? g_bytes_get_data(state, &parcels[solver].size) : nullptr;
     }
-    parcels[GV_SOLVER_COUNT] = image_parcel("reference", reference ? &reference->image : nullptr);
-    parcels[GV_SOLVER_COUNT + 1] = image_parcel("mask", gv_part_object(checkpoint->mask));
+    parcels[GV_RESULT_COUNT] = image_parcel("reference", reference ? &reference->image : nullptr);
+    parcels[GV_RESULT_COUNT + 1] = image_parcel("mask", gv_shared_object(checkpoint->mask));
 }
 
-bool gv_saved_write(gv_shelf *shelf, const gv_saved *saved, const gv_saved *before, cJSON **parcels,
-                    bool durable, GError **error) {
+bool gv_saved_write(gv_state_folder *state_folder, const gv_saved *saved, const gv_saved *before,
+                    cJSON **parcels, bool durable, GError **error) {
     parcel now[PARCELS], earlier[PARCELS];
     list_parcels(&saved->checkpoint, now);
     list_parcels(&before->checkpoint, earlier);
@@ -197,14 +197,15 @@ bool gv_saved_write(gv_shelf *shelf, const gv_saved *saved, const gv_saved *befo
     for (int i = 0; i < PARCELS; i++) {
         if (!now[i].bytes)
             continue;
-        g_autofree char *name = now[i].bytes == earlier[i].bytes
-                                    ? g_strdup(gv_json_string(*parcels, now[i].name, ""))
-                                    : gv_shelf_put_parcel(shelf, now[i].bytes, now[i].size, error);
+        g_autofree char *name =
+            now[i].bytes == earlier[i].bytes
+                ? g_strdup(gv_json_string(*parcels, now[i].name, ""))
+                : gv_state_folder_put_parcel(state_folder, now[i].bytes, now[i].size, error);
         if (!name)
             return false;
         cJSON_AddStringToObject(names, now[i].name, name);
     }
-    if (!gv_shelf_put_manifest(shelf, manifest, durable, error))
+    if (!gv_state_folder_put_manifest(state_folder, manifest, durable, error))
         return false;
     cJSON_Delete(*parcels);
     *parcels = cJSON_DetachItemViaPointer(manifest, names);
@@ -221,14 +222,16 @@ static gv_settings *read_settings(const cJSON *json, GError **error) {
     return gv_settings_patch(defaults, patch, error);
 }
 
-static GBytes *read_parcel(const gv_shelf *shelf, const cJSON *manifest, const char *kind, GError **error) {
-    return gv_shelf_parcel(shelf, gv_json_string(gv_json_at(manifest, "parcels"), kind, kind), error);
+static GBytes *read_parcel(const gv_state_folder *state_folder, const cJSON *manifest, const char *kind,
+                           GError **error) {
+    return gv_state_folder_parcel(state_folder, gv_json_string(gv_json_at(manifest, "parcels"), kind, kind),
+                                  error);
 }
 
-static bool read_images(const gv_shelf *shelf, const cJSON *manifest, gv_checkpoint *checkpoint,
+static bool read_images(const gv_state_folder *state_folder, const cJSON *manifest, gv_checkpoint *checkpoint,
                         GError **error) {
     if (gv_json_at(manifest, "mask")) {
-        g_autoptr(GBytes) pixels = read_parcel(shelf, manifest, "mask", error);
+        g_autoptr(GBytes) pixels = read_parcel(state_folder, manifest, "mask", error);
         gv_image mask;
         if (pixels && read_image(gv_json_at(manifest, "mask"), pixels, &mask, error))
             checkpoint->mask = gv_mask_from_image(&mask, error);
@@ -237,35 +240,37 @@ static bool read_images(const gv_shelf *shelf, const cJSON *manifest, gv_checkpo
     }
     if (!gv_json_at(manifest, "reference"))
         return true;
-    g_autoptr(GBytes) pixels = read_parcel(shelf, manifest, "reference", error);
+    g_autoptr(GBytes) pixels = read_parcel(state_folder, manifest, "reference", error);
     checkpoint->reference =
         pixels ? read_reference(gv_json_at(manifest, "reference"), pixels, error) : nullptr;
     return checkpoint->reference;
 }
 
 /* The engine judges what the lack of a state means. */
-static bool read_learning(const gv_shelf *shelf, const cJSON *manifest, gv_checkpoint *checkpoint,
-                          GError **error) {
+static bool read_learning(const gv_state_folder *state_folder, const cJSON *manifest,
+                          gv_checkpoint *checkpoint, GError **error) {
     gv_learning *learning = &checkpoint->learning;
     const cJSON *solved_with = gv_json_at(manifest, "solved_with");
     learning->tares = integer_at(manifest, "tares");
     learning->settings =
         solved_with ? read_settings(solved_with, error) : gv_settings_ref(checkpoint->settings);
-    for (int solver = 0; solver < GV_SOLVER_COUNT; solver++)
-        learning->states[solver] = read_parcel(shelf, manifest, STATE_NAMES[solver], nullptr);
+    for (int solver = 0; solver < GV_RESULT_COUNT; solver++)
+        learning->states[solver] =
+            read_parcel(state_folder, manifest, gv_topic_names[gv_topic_of(solver)], nullptr);
     return learning->settings;
 }
 
-static bool read_all(const gv_shelf *shelf, gv_saved *saved, GError **error) {
+static bool read_all(const gv_state_folder *state_folder, gv_saved *saved, GError **error) {
     gv_checkpoint *checkpoint = &saved->checkpoint;
-    g_autoptr(cJSON) manifest = gv_shelf_manifest(shelf, error);
+    g_autoptr(cJSON) manifest = gv_state_folder_manifest(state_folder, error);
     if (!manifest)
         return false;
     if (integer_at(manifest, "version") != VERSION)
         return gv_fail(error, GV_ERROR_IO, "another release saved its state");
-    g_autoptr(cJSON) note = gv_shelf_note(shelf);
+    g_autoptr(cJSON) note = gv_state_folder_note(state_folder);
     const cJSON *listed = gv_json_at(manifest, "tidings");
-    saved->tidings = read_tidings(integer_at(note, "number") > integer_at(listed, "number") ? note : listed);
+    saved->progress_note =
+        read_progress_note(integer_at(note, "number") > integer_at(listed, "number") ? note : listed);
     saved->named = cJSON_Duplicate(gv_json_at(manifest, "named"), true);
     saved->recording = cJSON_Duplicate(gv_json_at(manifest, "recording"), true);
     saved->camera = cJSON_Duplicate(gv_json_at(manifest, "camera"), true);
@@ -274,18 +279,19 @@ static bool read_all(const gv_shelf *shelf, gv_saved *saved, GError **error) {
     checkpoint->running = cJSON_IsTrue(gv_json_at(manifest, "running"));
     checkpoint->reference_wanted = cJSON_IsTrue(gv_json_at(manifest, "reference_wanted"));
     checkpoint->settings = read_settings(gv_json_at(manifest, "settings"), error);
-    if (!checkpoint->settings || !read_images(shelf, manifest, checkpoint, error) ||
-        !read_learning(shelf, manifest, checkpoint, error))
+    if (!checkpoint->settings || !read_images(state_folder, manifest, checkpoint, error) ||
+        !read_learning(state_folder, manifest, checkpoint, error))
         return false;
     checkpoint->no_zero = g_strdup(gv_json_string(manifest, "no_zero", nullptr));
-    return checkpoint->no_zero || saved->tidings.reference <= integer_at(manifest, "reference.serial") ||
+    return checkpoint->no_zero ||
+           saved->progress_note.reference <= integer_at(manifest, "reference.serial") ||
            gv_fail(error, GV_ERROR_IO, "its last reference had not been saved yet");
 }
 
-gv_saved gv_saved_read(const gv_shelf *shelf) {
+gv_saved gv_saved_read(const gv_state_folder *state_folder) {
     gv_saved saved = {};
     g_autoptr(GError) error = nullptr;
-    if (!read_all(shelf, &saved, &error))
+    if (!read_all(state_folder, &saved, &error))
         saved.checkpoint.no_zero = g_strdup(error->message);
     return saved;
 }

@@ -1,6 +1,6 @@
 /* An Aravis stream that fills the ring's slots, and the checks that a buffer passes to become a frame. */
 #include "base/clock.h"
-#include "base/npy.h"
+#include "formats/npy.h"
 #include "source/camera/pixel_format.h"
 #include "source/camera/state.h"
 

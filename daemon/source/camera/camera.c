@@ -1,5 +1,5 @@
-/* The camera source. Its keeper thread opens the camera, keeps acquisition in step with the ring, and opens
- * the camera again whenever it is lost. */
+/* The camera source. Its state saver thread opens the camera, keeps acquisition in step with the ring, and
+ * opens the camera again whenever it is lost. */
 #include "base/clock.h"
 #include "source/camera/discovery.h"
 #include "source/camera/facts.h"
@@ -16,7 +16,7 @@ enum { FAILURES_TO_SUSPECT = 3 };
 constexpr int64_t second = 1000000000;
 constexpr int64_t look_every_ns = second / 10;
 constexpr int64_t retry_after_ns = second / 2;
-/* A camera that answers is closed well within this. One that does not is left to the keeper. */
+/* A camera that answers is closed well within this. One that does not is left to the state saver. */
 constexpr int64_t orderly_close_ns = second;
 
 /* One source at a time has the turn to use a camera, so that a replacement waits for its predecessor. */
@@ -194,7 +194,7 @@ static bool check_alive(gv_camera *camera, GError **error) {
                    : "no frames arrive from the camera; check its power and cable, the firewall and the MTU");
 }
 
-/* One round of the keeper's work. Gives the time until the next. */
+/* One round of the state saver's work. Gives the time until the next. */
 static int64_t tend(gv_camera *camera) {
     if (!take_turn(camera)) {
         pthread_mutex_lock(&camera->source.lock);
@@ -260,7 +260,7 @@ static void camera_stop(gv_source *source) {
     g_clear_pointer(&camera->lent, g_free);
     g_array_set_size(camera->events, 0);
     pthread_cond_broadcast(&camera->changed);
-    /* A USB camera that is gone fails at once, so the keeper is worth waiting for. */
+    /* A USB camera that is gone fails at once, so the state saver is worth waiting for. */
     while (camera->stream && !camera->gige)
         pthread_cond_wait(&camera->changed, &source->lock);
     pthread_mutex_unlock(&source->lock);

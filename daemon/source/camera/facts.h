@@ -2,7 +2,7 @@
  * each camera. */
 #pragma once
 
-#include "schema/json.h"
+#include "base/json.h"
 
 #include <arv.h>
 

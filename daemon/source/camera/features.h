@@ -1,7 +1,7 @@
 /* A camera's GenICam features as JSON. Errors name the feature. One thread at a time for each camera. */
 #pragma once
 
-#include "schema/json.h"
+#include "base/json.h"
 
 #include <arv.h>
 

@@ -185,7 +185,7 @@ static bool answer(gv_camera *camera, const char *action, const cJSON *request, 
     return add_member(reply, "feature", gv_feature_describe(camera->device, name, error));
 }
 
-/* The keeper takes up acquisition again where a request has ended it. */
+/* The state saver takes up acquisition again where a request has ended it. */
 static void unlock_camera(gv_camera *camera) {
     pthread_mutex_unlock(&camera->device_lock);
     pthread_mutex_lock(&camera->source.lock);

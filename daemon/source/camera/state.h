@@ -1,8 +1,8 @@
 /* The camera source's state, for the files of this folder alone.
  *
- * Calls into Aravis may block for seconds. They are made with device_lock held, by the keeper thread or by a
- * request's thread, and never with the source's lock, which nests inside it. Aravis's own stream thread takes
- * the source's lock alone. */
+ * Calls into Aravis may block for seconds. They are made with device_lock held, by the state saver thread or
+ * by a request's thread, and never with the source's lock, which nests inside it. Aravis's own stream thread
+ * takes the source's lock alone. */
 #pragma once
 
 #include "source/driver.h"
@@ -27,7 +27,7 @@ typedef struct {
     bool attached; /* whether the stream may write to slots */
 
     /* Under the source's lock. */
-    pthread_cond_t changed; /* signalled for the keeper, and by it */
+    pthread_cond_t changed; /* signalled for the state saver, and by it */
     bool quit, finished;
     bool connected;
     bool control_lost;

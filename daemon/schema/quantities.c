@@ -1,0 +1,105 @@
+#include "schema/quantities.h"
+
+#include "base/array.h"
+
+#define FIELD GV_STAGE_FIELD
+#define GAUGES GV_STAGE_GAUGES
+#define LENGTH GV_QUANTITY_LENGTH
+#define STRAIN GV_QUANTITY_STRAIN
+#define OTHER GV_QUANTITY_OTHER
+
+enum { PICTURED = GV_IN_MENU | GV_IN_REPORT };
+
+const gv_quantity gv_quantities[] = {
+    {FIELD, "exx", "", STRAIN, "Strain εxx", "εxx", .uses = PICTURED},
+    {FIELD, "eyy", "", STRAIN, "Strain εyy", "εyy", .uses = PICTURED},
+    {FIELD, "exy", "", STRAIN, "Shear strain εxy", "εxy", .uses = GV_IN_MENU},
+    {FIELD, "e1", "", STRAIN, "Principal strain ε1", "ε1", .uses = GV_IN_MENU},
+    {FIELD, "e2", "", STRAIN, .label = "Principal strain ε2"},
+    {FIELD, "strain_uncertainty", "", STRAIN, .label = "Uncertainty of strain"},
+    {FIELD, "u", "px", LENGTH, "Displacement u, rightward", "u", PICTURED, "u_mm"},
+    {FIELD, "v", "px", LENGTH, "Displacement v, downward", "v", PICTURED, "v_mm"},
+    {FIELD, "uncertainty", "px", LENGTH, .label = "Uncertainty of u or v"},
+    {FIELD, "zncc", "", GV_QUANTITY_MATCH, "Correlation ZNCC", "ZNCC", .uses = GV_IN_MENU},
+    {FIELD, "status", "", OTHER, "Status", .uses = GV_IN_PREVIEW},
+    {FIELD, "x_mm", "mm", LENGTH, .label = "Position x, in exported files"},
+    {FIELD, "y_mm", "mm", LENGTH, .label = "Position y, in exported files"},
+    {FIELD, "ux", "", OTHER, .label = "Warp ∂u/∂x"},
+    {FIELD, "uy", "", OTHER, .label = "Warp ∂u/∂y"},
+    {FIELD, "vx", "", OTHER, .label = "Warp ∂v/∂x"},
+    {FIELD, "vy", "", OTHER, .label = "Warp ∂v/∂y"},
+    {FIELD, "uxx", "1/px", OTHER, .label = "Warp ∂²u/∂x²"},
+    {FIELD, "uxy", "1/px", OTHER, .label = "Warp ∂²u/∂x∂y"},
+    {FIELD, "uyy", "1/px", OTHER, .label = "Warp ∂²u/∂y²"},
+    {FIELD, "vxx", "1/px", OTHER, .label = "Warp ∂²v/∂x²"},
+    {FIELD, "vxy", "1/px", OTHER, .label = "Warp ∂²v/∂x∂y"},
+    {FIELD, "vyy", "1/px", OTHER, .label = "Warp ∂²v/∂y²"},
+    {FIELD, "rotation", "rad", OTHER, .label = "Rotation"},
+    {FIELD, "residual", "", OTHER, .label = "Residual of the fit"},
+    {FIELD, "iterations", "", OTHER, .label = "Iterations"},
+    {FIELD, "pixels", "", OTHER, .label = "Pixels used"},
+    {FIELD, "subset", "", OTHER, .label = "Side of the subset"},
+    {FIELD, "order", "", OTHER, .label = "Order of the warp"},
+    {FIELD, "cut", "px", LENGTH, .label = "Distance to the subset's cut"},
+    {FIELD, "sector_u", "px", LENGTH, .label = "Sector's displacement u"},
+    {FIELD, "sector_v", "px", LENGTH, .label = "Sector's displacement v"},
+    {FIELD, "sector_zncc", "", GV_QUANTITY_MATCH, .label = "Sector's correlation"},
+    {FIELD, "sector_status", "", OTHER, .label = "Sector's status"},
+    {FIELD, "sector_uncertainty", "px", LENGTH, .label = "Uncertainty of a sector's u or v"},
+    {FIELD, "sector_rotation", "rad", OTHER, .label = "Sector's rotation"},
+    {FIELD, "sector_pixels", "", OTHER, .label = "Sector's pixels"},
+    {FIELD, "sector_warp", "", OTHER, .label = "Sector's warp parameters"},
+    {FIELD, "sector_centre", "px", LENGTH, .label = "Sector's centre, before and after"},
+    {FIELD, "sector_outline", "px", LENGTH, .label = "Sector's outline, before and after"},
+
+    {GAUGES, "strain", "", STRAIN, .label = "Strain"},
+    {GAUGES, "length", "px", LENGTH, "Length", .in_mm = "length_mm"},
+    {GAUGES, "status", "", OTHER, .label = "Status"},
+    {GAUGES, "opening", "px", LENGTH, "Relative motion along the gauge", .in_mm = "opening_mm"},
+    {GAUGES, "sliding", "px", LENGTH, "Relative motion across the gauge", .in_mm = "sliding_mm"},
+    {GAUGES, "uncertainty", "", STRAIN, .label = "Uncertainty of strain"},
+    {GAUGES, "ends", "px", LENGTH, .label = "Where the ends are"},
+    {GAUGES, "cycles", "", OTHER, .label = "Load cycles since the reference"},
+    {GAUGES, "peak", "", STRAIN, .label = "Last peak"},
+    {GAUGES, "valley", "", STRAIN, .label = "Last valley"},
+    {GAUGES, "cycle_gaps", "", OTHER, .label = "Gaps that may hide a cycle"},
+
+    {GV_STAGE_MATCHES, "from", "px", LENGTH, .label = "Keypoint in the reference"},
+    {GV_STAGE_MATCHES, "to", "px", LENGTH, .label = "Keypoint in the frame"},
+    {GV_STAGE_MATCHES, "distance", "", OTHER, .label = "Distance between the descriptors"},
+    {GV_STAGE_MATCHES, "inlier", "", OTHER, .label = "Whether the transform explains the pair"},
+    {GV_STAGE_MATCHES, "rotation", "rad", OTHER, .label = "Rough rotation"},
+    {GV_STAGE_MATCHES, "scale", "", OTHER, .label = "Rough change of size"},
+    {GV_STAGE_MATCHES, "transform", "", OTHER, .label = "Transform from the reference to the frame"},
+
+    {GV_STAGE_SOBEL, "magnitude", "", OTHER, .label = "Gradient magnitude"},
+    {GV_STAGE_SOBEL, "gx", "", OTHER, .label = "Gradient along x"},
+    {GV_STAGE_SOBEL, "gy", "", OTHER, .label = "Gradient along y"},
+    {0},
+};
+
+const gv_quantity *gv_quantity_find(gv_stage_id result, const char *name) {
+    for (const gv_quantity *row = gv_quantities; row->name; row++)
+        if (row->result == result && (g_str_equal(row->name, name) || g_strcmp0(row->in_mm, name) == 0))
+            return row;
+    return nullptr;
+}
+
+const char **gv_quantity_names(gv_stage_id result, unsigned uses) {
+    GPtrArray *names = g_ptr_array_new();
+    for (const gv_quantity *row = gv_quantities; row->name; row++) {
+        if (row->result != result || (uses && !(row->uses & uses)))
+            continue;
+        g_ptr_array_add(names, (void *)row->name);
+        if (row->in_mm && !uses)
+            g_ptr_array_add(names, (void *)row->in_mm);
+    }
+    g_ptr_array_add(names, nullptr);
+    return (const char **)g_ptr_array_free(names, false);
+}
+
+const char *gv_quantity_kind_name(gv_quantity_kind kind) {
+    static const char *const names[] = {
+        [LENGTH] = "length", [STRAIN] = "strain", [GV_QUANTITY_MATCH] = "match", [OTHER] = "other"};
+    return names[kind];
+}
