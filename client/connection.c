@@ -174,11 +174,6 @@ static void *open_socket(gv_connection *connection, int type, const char *endpoi
 /* Queues in messages: images are large, while gauges come in thousands a second. */
 enum { SHORT_QUEUE = 8, DEEP_QUEUE = 50000 };
 
-void *gv_connection_open_socket(gv_connection *connection, int type, const char *endpoint, GError **error) {
-    const char *key = gv_endpoint_is_local(endpoint) ? nullptr : connection->target->server_key;
-    return open_socket(connection, type, endpoint, key, DEEP_QUEUE, error);
-}
-
 static bool fit_gauges_socket(const char *const *topics) {
     static const char *const carried[] = {"gauges", "event", "status", nullptr};
     for (; *topics; topics++)

@@ -26,10 +26,6 @@ cJSON *gv_connection_ask(gv_connection *connection, cJSON *request, GError **err
 gv_wire_message *gv_connection_exchange(gv_connection *connection, cJSON *request,
                                         const gv_array_list *arrays, GError **error);
 
-/* A ZeroMQ socket of this type, connected with the target's keys to an endpoint that the daemon named.
- * The caller closes it with zmq_close. */
-void *gv_connection_open_socket(gv_connection *connection, int type, const char *endpoint, GError **error);
-
 /* A SUB socket for these topics, which end with NULL, on the endpoint that suits them. Read it with the
  * wire format's receiver, and close it with zmq_close. */
 void *gv_connection_subscribe(gv_connection *connection, const char *const *topics, GError **error);

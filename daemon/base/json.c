@@ -1,7 +1,6 @@
 #include "base/json.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -88,12 +87,6 @@ void gv_json_member_int(GString *text, const char *key, int64_t value) {
     char digits[24];
     g_snprintf(digits, sizeof digits, "%" PRId64, value);
     g_string_append(append_key(text, key), digits);
-}
-
-void gv_json_member_number(GString *text, const char *key, double value) {
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    g_string_append(append_key(text, key),
-                    isfinite(value) ? g_ascii_formatd(digits, sizeof digits, "%.12g", value) : "null");
 }
 
 void gv_json_member_bool(GString *text, const char *key, bool value) {

@@ -35,9 +35,8 @@ char *gv_json_print(const cJSON *value);
 /* Appends a quoted string. */
 void gv_json_append_string(GString *text, const char *string);
 
-/* Each appends `,"key":value`. A number that is not finite becomes null; nanoseconds become a string. */
+/* Each appends `,"key":value`. Nanoseconds become a string. */
 void gv_json_member_int(GString *text, const char *key, int64_t value);
-void gv_json_member_number(GString *text, const char *key, double value);
 void gv_json_member_bool(GString *text, const char *key, bool value);
 void gv_json_member_string(GString *text, const char *key, const char *value);
 void gv_json_member_nanoseconds(GString *text, const char *key, int64_t value);

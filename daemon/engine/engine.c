@@ -91,12 +91,13 @@ static void resume_stages(gv_engine *engine) {
 
 bool gv_engine_open(gv_engine *engine, GError **error) {
     engine->runner.queue = gv_queue_new(engine->backend, true, error);
+    engine->field.queue = engine->runner.queue ? gv_queue_new(engine->backend, false, error) : nullptr;
     g_autofree char *no_zero = g_steal_pointer(&engine->no_zero);
     gv_plan_order first = {.settings = engine->first_settings,
                            .mask_choice = engine->first_mask ? GV_MASK_GIVEN : GV_MASK_AS_BEFORE,
                            .mask = engine->first_mask,
                            .generations_before = engine->generations_before};
-    if (!engine->runner.queue || !gv_change_now(engine, &first, error))
+    if (!engine->field.queue || !gv_change_now(engine, &first, error))
         return false;
     resume_stages(engine);
     if (no_zero)
@@ -126,6 +127,7 @@ void gv_engine_free(gv_engine *engine) {
     gv_plan_unref(engine->plan);
     gv_shared_unref(engine->reference);
     g_clear_pointer(&engine->runner.queue, gv_queue_free);
+    g_clear_pointer(&engine->field.queue, gv_queue_free);
     gv_settings_unref(engine->first_settings);
     g_array_unref(engine->sinks);
     g_ptr_array_unref(engine->borrowed);

@@ -44,7 +44,6 @@ static void decide_images(passage *pass) {
 
 static gv_stage_input image_input(const passage *pass, gv_stage_id maker) {
     gv_stage_input input = pass->job.input;
-    input.queue = pass->engine->runner.queue;
     input.stays_on_device = !(pass->wanted & (1U << maker));
     input.begun = pass->begun & (1U << maker);
     return input;
@@ -69,6 +68,7 @@ static bool stage(passage *pass, GError **error) {
     gv_queue *queue = pass->engine->runner.queue;
     bool urgent = stages_of(pass, GV_TURN_URGENT);
     pass->job.input.views = (gv_views){1, {pass->frame}};
+    pass->job.input.queue = queue;
     if (!urgent)
         decide_images(pass);
     if (!urgent && !stages_of(pass, GV_TURN_BACKGROUND) && !stages_of(pass, GV_TURN_IMAGE) &&

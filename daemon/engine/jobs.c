@@ -24,6 +24,7 @@ void gv_field_thread_add(gv_engine *engine, const gv_job *job) {
     gv_job *queued = &engine->jobs[(engine->first_job + engine->job_count++) % GV_PLAN_FRAMES];
     *queued = *job;
     queued->info.replay = nullptr;
+    queued->input.queue = engine->field.queue;
     for (int stage = 0; stage < GV_STAGE_COUNT; stage++)
         if (queued->states[stage])
             g_bytes_ref(queued->states[stage]);

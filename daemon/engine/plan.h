@@ -1,6 +1,7 @@
-/* A plan is everything that one set of settings needs in order to run: source, ring, frames and stages. It is
- * built beside the plan in force, and shares that one's unaffected parts. Its members do not change once it
- * is built; its parts' objects belong to the threads while it is in force. It is reference-counted. */
+/* A plan is everything that one set of settings needs in order to run: source, ring, frames and pipeline. It
+ * is built beside the plan in force, and shares that one's unaffected parts. Its members do not change once
+ * it is built; what they point to belongs to the engine's threads while it is in force. It is
+ * reference-counted. */
 #pragma once
 
 #include "engine/reference.h"

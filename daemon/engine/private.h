@@ -128,6 +128,7 @@ struct gv_engine {
     /* The field thread's. */
     struct {
         gv_throttle throttle;
+        gv_queue *queue;
         gv_stage_set ahead; /* those that have begun on the next job */
     } field;
 };

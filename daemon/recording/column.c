@@ -75,10 +75,6 @@ void gv_column_free(gv_column *column) {
     g_free(column);
 }
 
-hid_t gv_column_dataset(const gv_column *column) {
-    return column->dataset;
-}
-
 size_t gv_column_row_bytes(const gv_column *column) {
     return column->row_bytes;
 }

@@ -10,7 +10,6 @@ typedef struct gv_column gv_column;
 gv_column *gv_column_new(hid_t group, const gv_array *row, bool compress);
 void gv_column_free(gv_column *column);
 
-hid_t gv_column_dataset(const gv_column *column);
 size_t gv_column_row_bytes(const gv_column *column);
 int64_t gv_column_rows(const gv_column *column);
 

@@ -158,7 +158,7 @@ def test_pipelines_run_side_by_side():
 
 
 def test_python_runs_on_during_a_call():
-    """With no forced switches, this thread gets a turn before the other's end only if that lets go of the GIL."""
+    """With no forced switches, this thread runs before the other ends only if that lets go of the GIL."""
     pipeline = gpuvision.Pipeline({**ON_BACKEND, "correlation.step": 2})
     pipeline.reference(speckle())
     image, seen, calls = speckle((1, 0)), [], []

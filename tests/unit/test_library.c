@@ -133,7 +133,8 @@ static void test_memory_and_neighbours(void) {
         &(gpuvision_array){gpuvision_memory_data(memory), GPUVISION_INT32, 2, .shape = {3, 2}}, "ssd", 2,
         CPU "}", nullptr);
     gpuvision_memory_free(memory);
-    static const int64_t indices[] = {2, 0}, distances[] = {5, 65};
+    static const int64_t indices[] = {2, 0};
+    static const double distances[] = {5, 65};
     g_assert_cmpmem(gpuvision_result_array(result, "nearest", "index")->data, sizeof indices, indices,
                     sizeof indices);
     g_assert_cmpmem(gpuvision_result_array(result, "nearest", "distance")->data, sizeof distances, distances,

@@ -74,7 +74,7 @@ static void test_every_array_is_described_and_has_its_quantity(void) {
     g_autoptr(gv_pipeline) pipeline =
         make("{\"pipeline\": [\"sobel\", \"correlation\", \"strain\", \"gauges\", \"match\"], " GAUGES
              ", " SCALE ", \"sobel.gradients\": true, \"correlation\": {\"model\": \"quadratic\", "
-                        "\"sectors\": [{\"rectangle\": "
+             "\"sectors\": [{\"rectangle\": "
              "[40, 40, 60, 40]}], \"outputs\": [\"warp\", \"rotation\", \"residual\", \"iterations\", "
              "\"pixels\", \"subset\"]}}",
              nullptr);

@@ -9,6 +9,7 @@ from . import dlpack
 from .errors import Refused
 from .native import (
     Handle,
+    Layout,
     Settings,
     address_of,
     array_at,
@@ -62,7 +63,7 @@ def _gather(gpu: int, layout: Array) -> Array:
     reaches = [(length - 1) * stride for length, stride in zip(layout.shape, layout.strides, strict=True)]
     before = -sum(reach for reach in reaches if reach < 0)
     span = np.empty(sum(map(abs, reaches)) + layout.itemsize, np.uint8)
-    _copy(gpu, span, array_at(address_of(layout) - before, span.shape, span.dtype, None, layout))
+    _copy(gpu, span, array_at(address_of(layout) - before, span.shape, span.dtype, None, layout).view(Layout))
     return np.ndarray(layout.shape, layout.dtype, span.data, before, layout.strides)
 
 
@@ -89,7 +90,8 @@ class DeviceArray:
         native = library()
         address = call(native.gpuvision_memory_new, settings_text(settings), len(host) * strides[0])
         memory = Handle(address, native.gpuvision_memory_free)
-        self._layout = array_at(native.gpuvision_memory_data(memory), host.shape, host.dtype, strides, memory)
+        data = native.gpuvision_memory_data(memory)
+        self._layout = array_at(data, host.shape, host.dtype, strides, memory).view(Layout)
         self._source, self.gpu = None, native.gpuvision_memory_gpu(memory)
         for part, values in _images(self._layout, np.ascontiguousarray(host)):
             _copy(self.gpu, part, values)
@@ -98,7 +100,7 @@ class DeviceArray:
     def over(cls, layout: Array, gpu: int, source: object = None) -> "DeviceArray":
         """For this package: the memory that `layout` lies over, on that GPU or for -1 the host."""
         made = cls.__new__(cls)
-        made._layout, made.gpu, made._source = layout, gpu, source
+        made._layout, made.gpu, made._source = layout.view(Layout), gpu, source
         return made
 
     @classmethod

@@ -72,7 +72,7 @@ def borrow(source: Any, name: str) -> Array:
 
 
 def lend(layout: Array, gpu: int) -> object:
-    """A capsule of the GPU memory that the array lies over. NumPy makes it, since its deleter needs no Python."""
+    """A capsule of the GPU memory that the array lies over. NumPy makes it, for its deleter in C."""
     capsule = layout.__dlpack__()
     tensor = _tensor_in(capsule)
     tensor.device_type, tensor.device_id = CUDA, gpu

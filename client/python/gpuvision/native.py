@@ -126,6 +126,15 @@ def array_at(
     return np.asarray(_Span({**interface, "strides": strides}, owner))
 
 
+class Layout(np.ndarray):  # type: ignore[type-arg,unused-ignore]
+    """An array that only says where elements lie. A debugger that shows it must not read them."""
+
+    def __repr__(self) -> str:
+        return f"<Layout {self.shape} {self.dtype} at {self.ctypes.data:#x}>"
+
+    __str__ = __repr__
+
+
 def address_of(array: Array) -> int:
     return array.ctypes.data
 

@@ -122,7 +122,7 @@ def nearest(
         count = max(min(operator.index(k), 2**31 - 1), -(2**31))
     except TypeError as error:
         raise Refused(f"k: must be a whole number, not {k!r}") from error
-    sets = [np.require(_fetched(*each), requirements="CA") for each in ((query, "query"), (train, "train"))]
+    sets = [np.require(_fetched(*each), requirements=["C", "A"]) for each in ((query, "query"), (train, "train"))]
     native = library()
     arguments = (*map(describe, sets), str(metric).encode(), count, settings_text(settings))
     return Result(Handle(call(native.gpuvision_nearest, *arguments), native.gpuvision_result_free))

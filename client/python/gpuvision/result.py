@@ -57,7 +57,7 @@ class Result(Mapping[str, Any]):
         return {name: self._array(name, topic) for topic, name in listed}
 
     def _array(self, name: str, *topics: str) -> Array | DeviceArray | None:
-        """From the first of these topics that has it. Only what is asked for is made, which keeps a loop quick."""
+        """From the first of these topics that has it. Only what is asked for is made."""
         for topic in () if name in self._made else topics:
             if found := library().gpuvision_result_array(self._handle, topic.encode(), name.encode()):
                 held = found[0]

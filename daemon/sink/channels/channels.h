@@ -18,6 +18,6 @@ void gv_channels_describe(const gv_overview *overview, gv_array_list *arrays);
 /* Takes one sample or a list of them: all, or none. */
 bool gv_channels_feed(gv_channels *channels, const cJSON *samples, GError **error);
 
-/* Shows every sample to one further party, or to none for NULL. A observer may raise events. */
+/* Shows every sample to one further party, or to none for NULL. An observer may raise events. */
 typedef void gv_sample_observer(void *data, int channel, int64_t time_ns, double value);
 void gv_channels_observe(gv_channels *channels, gv_sample_observer *observer, void *data);

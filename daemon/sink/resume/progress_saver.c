@@ -80,8 +80,8 @@ static bool await_turn(gv_progress_saver *saver) {
     return !saver->ending;
 }
 
-/* A failure costs little, since the manifest has older progress note, and the state saver reports a disk in
- * trouble. */
+/* A failure costs little, since the manifest has an older progress note, and the state saver reports a disk
+ * in trouble. */
 static void *keep_telling(void *data) {
     gv_progress_saver *saver = data;
     pthread_setname_np(pthread_self(), "gv-progress");

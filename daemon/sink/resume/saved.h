@@ -1,4 +1,4 @@
-/* A test's state as it lies on a state folder. Used by one thread at a time. */
+/* A test's state as it lies in its folder. Used by one thread at a time. */
 #pragma once
 
 #include "engine/checkpoint.h"

@@ -22,6 +22,6 @@ void gv_state_saver_note_configuration(gv_state_saver *state_saver, cJSON *named
 /* Waits, a second at most, until all that has happened would survive the end of the process. */
 void gv_state_saver_catch_up(gv_state_saver *state_saver);
 
-/* Stops the engine for good, and saves for the last time. The state is left on the state folder if the
+/* Stops the engine for good, and saves for the last time. The state is left in its folder if the
  * process has `failed`, or a recording is under way. */
 void gv_state_saver_finish(gv_state_saver *state_saver, bool failed);
