@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import rig
+from PIL import Image
 from timing import Bench
 
 os.environ["PATH"] = f"{rig.system.BUILD}{os.pathsep}{os.environ['PATH']}"
@@ -80,7 +81,9 @@ def whole_script(tool, pair, name):
         return bench.skip(name, f"{tool} is absent")
     script, times = Path(__file__).with_name("one_pair.py"), []
     with tempfile.TemporaryDirectory() as scratch:
-        arguments = [script, tool, bench.backend, DATA / reference, DATA / image, step, *seed, "out.npy"]
+        for given, copy in (reference, "a.tif"), (image, "b.tif"):  # pyvale reads no PNG
+            Image.open(DATA / given).convert("L").save(Path(scratch, copy))
+        arguments = [script, tool, bench.backend, "a.tif", "b.tif", step, *seed, "out.npy"]
         while len(times) < 3 and sum(times) < 20:
             started = time.perf_counter()
             subprocess.run(

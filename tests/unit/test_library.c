@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <string.h>
 
 enum { WIDTH = 128, HEIGHT = 96, THREADS = 3 };
