@@ -56,7 +56,7 @@ PAIRS = {
     "1920x1200": (
         *(f"stereo/d-specimen/GT4-{n}_0.png" for n in ("0000", "0273")),
         9,
-        945,
+        297,
         594,
         large_answers,
     ),

@@ -42,10 +42,9 @@ def pyvale(_, paths, step, seed):
     from pyvale import dic
 
     region = np.ones(Image.open(paths[0]).size[::-1], bool)
+    options = {"subset_size": SUBSET, "subset_step": step, "max_displacement": min(region.shape) // 4}
     with tempfile.TemporaryDirectory() as out:
-        dic.calculate_2d(
-            *paths, region, seed, output_basepath=out, subset_size=SUBSET, subset_step=step, print_level=0
-        )
+        dic.calculate_2d(*paths, region, seed, output_basepath=out, print_level=0, **options)
         result = dic.import_2d(Path(out, "dic_results_*"), ",", False, "column", print_level=0)
     rows = np.array([each.ravel() for each in (result.ss_x, result.ss_y, result.u_px, result.v_px)])
     return rows[:, np.isfinite(rows).all(axis=0)]
