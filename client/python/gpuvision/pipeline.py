@@ -122,7 +122,8 @@ def nearest(
         count = max(min(operator.index(k), 2**31 - 1), -(2**31))
     except TypeError as error:
         raise Refused(f"k: must be a whole number, not {k!r}") from error
-    sets = [np.require(_fetched(*each), requirements=["C", "A"]) for each in ((query, "query"), (train, "train"))]
+    fetched = _fetched(query, "query"), _fetched(train, "train")
+    sets = [np.require(vectors, requirements=["C", "A"]) for vectors in fetched]
     native = library()
     arguments = (*map(describe, sets), str(metric).encode(), count, settings_text(settings))
     return Result(Handle(call(native.gpuvision_nearest, *arguments), native.gpuvision_result_free))
