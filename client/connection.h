@@ -2,7 +2,7 @@
  * A connection, and each socket made from it, is used by one thread at a time. */
 #pragma once
 
-#include "schema/wire.h"
+#include "net/wire.h"
 #include "target.h"
 
 typedef struct gv_connection gv_connection;
@@ -25,10 +25,6 @@ cJSON *gv_connection_ask(gv_connection *connection, cJSON *request, GError **err
 /* The same for requests and replies with arrays. The request's may be NULL. */
 gv_wire_message *gv_connection_exchange(gv_connection *connection, cJSON *request,
                                         const gv_array_list *arrays, GError **error);
-
-/* A ZeroMQ socket of this type, connected with the target's keys to an endpoint that the daemon named.
- * The caller closes it with zmq_close. */
-void *gv_connection_open_socket(gv_connection *connection, int type, const char *endpoint, GError **error);
 
 /* A SUB socket for these topics, which end with NULL, on the endpoint that suits them. Read it with the
  * wire format's receiver, and close it with zmq_close. */
