@@ -78,7 +78,8 @@ const gv_subcommand gv_report_subcommands[] = {
      .summary = "Write a recording's report as one HTML file",
      .details =
          "The same as `gpuvisiond report`: RECORDING is a file on this machine, and the page is NAME.html in "
-         "the present folder unless --out names another.",
+         "the present folder unless --out names another. NAME.json has the tensile results. A testing "
+         "machine's export with a strain column may stand for RECORDING.",
      .options = options + 1,
      .completion = GV_COMPLETE_FILES,
      .run = run_report},

@@ -9,7 +9,8 @@
 
 #include <cairo.h>
 
-enum { MARGIN = 16, HEADER = 36, FOOTER = 44, LEGEND = 124, BAR = 18, SIDE = 560, LEAST_HEIGHT = 200 };
+enum { MARGIN = 16, HEADER = 36, FOOTER = 44, LEGEND = 136, BAR = 18, SIDE = 560, LEAST_HEIGHT = 200 };
+enum { POINT = 22 };
 constexpr double OPACITY = 0.85;
 constexpr double FONT_SIZE = 13;
 
@@ -17,8 +18,9 @@ typedef struct {
     const gv_overlay *overlay;
     cairo_t *cairo;
     double low, high;
-    double zoom;       /* of the frame's pixels */
-    int width, height; /* of the specimen's part of the picture */
+    double least, most; /* of the values, which may lie beyond the colours */
+    double zoom;        /* of the frame's pixels */
+    int width, height;  /* of the specimen's part of the picture */
 } canvas;
 
 static void fit_range(const gv_array *array, double *low, double *high) {
@@ -128,18 +130,34 @@ G_GNUC_PRINTF(4, 5) static void draw_text(const canvas *on, double x, double y, 
     cairo_show_text(on->cairo, valid);
 }
 
+/* A bar that clips ends in a point, with the furthest value beside it. */
+static void draw_point(const canvas *on, int left, int base, int tip, const char *label, double value) {
+    set_colour(on, CLAMP(value, on->low, on->high));
+    cairo_move_to(on->cairo, left, base);
+    cairo_line_to(on->cairo, left + BAR / 2.0, tip);
+    cairo_line_to(on->cairo, left + BAR, base);
+    cairo_fill(on->cairo);
+    draw_text(on, left + BAR + 2, tip + (tip < base ? FONT_SIZE / 2 : 2), "%s %.3g", label, value);
+}
+
 static void draw_legend(const canvas *on) {
     const gv_array *values = on->overlay->values;
-    int left = 2 * MARGIN + on->width, height = MAX(on->height, LEAST_HEIGHT);
+    int left = 2 * MARGIN + on->width, top = HEADER + (on->most > on->high ? POINT : 0);
+    int bottom = HEADER + MAX(on->height, LEAST_HEIGHT) - (on->least < on->low ? POINT : 0),
+        height = bottom - top;
+    if (on->most > on->high)
+        draw_point(on, left, top, top - POINT, "max", on->most);
+    if (on->least < on->low)
+        draw_point(on, left, bottom, bottom + POINT, "min", on->least);
     for (int y = 0; y < height; y++) {
         set_colour(on, on->high - (on->high - on->low) * (y + 0.5) / height);
-        cairo_rectangle(on->cairo, left, HEADER + y, BAR, height - y);
+        cairo_rectangle(on->cairo, left, top + y, BAR, height - y);
         cairo_fill(on->cairo);
     }
     draw_text(on, left, HEADER - FONT_SIZE, *values->unit ? "%s (%s)" : "%s%s", values->name, values->unit);
     gv_ticks ticks = gv_ticks_between(on->low, on->high);
     for (int i = 0; i < ticks.count; i++) {
-        double y = HEADER + round((height - 1) * (on->high - gv_tick(&ticks, i)) / (on->high - on->low));
+        double y = top + round((height - 1) * (on->high - gv_tick(&ticks, i)) / (on->high - on->low));
         draw_text(on, left + BAR + 8, y + FONT_SIZE / 3, "%.6g", gv_tick(&ticks, i));
         cairo_rectangle(on->cairo, left + BAR, y, 4, 1);
         cairo_fill(on->cairo);
@@ -187,6 +205,9 @@ GBytes *gv_overlay_draw(const gv_overlay *overlay, GError **error) {
     if (isnan(on.low))
         fit_range(overlay->values, &on.low, &on.high);
     gv_range_widen(&on.low, &on.high);
+    gv_array_summary all = gv_array_summarise(overlay->values);
+    on.least = all.min;
+    on.most = all.max;
 
     int width = MAX(MARGIN + on.width + LEGEND, SIDE - LEGEND);
     cairo_surface_t *surface =

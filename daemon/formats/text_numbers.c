@@ -1,6 +1,8 @@
 /* Numbers in a table of text, in whichever way its country writes them. */
 #include "formats/text_table.h"
 
+#include "base/words.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -85,6 +87,8 @@ bool gv_text_numbers(const gv_text_column *cells, double *numbers, GError **erro
         const char *cell = gv_text_table_cell(cells->table, cells->rows[i], cells->column);
         char text[LONGEST];
         numbers[i] = NAN;
+        if (gv_word_among(cell, "nan NaN NAN NA N/A n/a #N/A"))
+            continue;
         if (*cell && !(tidy(cell, text) && parse(text, decimal ? decimal : '.', &numbers[i])))
             return gv_text_table_fail(cells->table, cells->rows[i], error,
                                       "\"%.60s\" is no number, or not written like the others", cell);

@@ -41,13 +41,21 @@ static double newtons_in(const char *unit) {
     return NAN;
 }
 
-static int force_index(const gv_settings *settings) {
-    return gv_list_index(settings, "load.channels", gv_settings_string(settings, "load.force"));
+static int stress_index(const gv_settings *settings) {
+    int index = gv_list_index(settings, "load.channels", GV_STRESS_CHANNEL);
+    const cJSON *declared = cJSON_GetArrayItem(gv_settings_json(settings, "load.channels"), index);
+    return strcmp(gv_json_string(declared, "unit", ""), "MPa") == 0 ? index : -1;
+}
+
+int gv_load_channel_index(const gv_settings *settings) {
+    int stress = stress_index(settings);
+    return stress >= 0 ? stress
+                       : gv_list_index(settings, "load.channels", gv_settings_string(settings, "load.force"));
 }
 
 bool gv_channel_set_check(const gv_settings *settings, GError **error) {
-    int force = force_index(settings);
-    if (force < 0 || isnan(gv_settings_number(settings, "specimen.area")))
+    int force = gv_load_channel_index(settings);
+    if (force < 0 || stress_index(settings) >= 0 || isnan(gv_settings_number(settings, "specimen.area")))
         return true;
     const cJSON *declared = cJSON_GetArrayItem(gv_settings_json(settings, "load.channels"), force);
     const char *unit = gv_json_string(declared, "unit", "");
@@ -86,8 +94,10 @@ gv_channel_set *gv_channel_set_new(gv_settings *settings, gv_channel_set *previo
         next->delay_ns = llround(gv_json_number(item, "delay", 0) * 1e9);
         next->latency_ns = llround(gv_json_number(item, "latency", 0) * 1e9);
     }
-    channel_set->force = force_index(settings);
-    if (channel_set->force >= 0)
+    channel_set->force = gv_load_channel_index(settings);
+    if (stress_index(settings) >= 0)
+        channel_set->mpa_per_unit = 1;
+    else if (channel_set->force >= 0)
         channel_set->mpa_per_unit = newtons_in(channel_set->channels[channel_set->force].unit) /
                                     gv_settings_number(settings, "specimen.area");
     gv_channel_set_free(previous);

@@ -13,6 +13,12 @@ typedef struct {
     double value;
 } gv_channel_sample;
 
+/* A channel of this name, in MPa, is the stress itself. */
+#define GV_STRESS_CHANNEL "machine_stress"
+
+/* The place among load.channels of the one that stress comes from, or -1. */
+int gv_load_channel_index(const gv_settings *settings);
+
 /* Refuses a cross-section whose force channel is in no unit of force. */
 bool gv_channel_set_check(const gv_settings *settings, GError **error);
 

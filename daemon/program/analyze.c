@@ -12,18 +12,21 @@
 
 enum { TICK_NS = 100000000, BAR_WIDTH = 30, MOST_DECODERS = 12 };
 
-static const char summary[] = "Correlates images, folders of images or a recording. The first image is the "
-                              "reference, unless one is named as that,\nand each other one "
-                              "gives DIR/<its name>.csv.";
+static const char summary[] =
+    "Correlates images, folders of images, a video or a recording. The first image is the "
+    "reference, unless one is named as that,\nand each other one "
+    "gives DIR/<its name>.csv.";
 
 typedef struct {
     char *out, *frames;
     gboolean force;
+    gv_load_feed *feed; /* or NULL */
 } choices;
 
 static void clear_choices(choices *chosen) {
     g_free(chosen->out);
     g_free(chosen->frames);
+    g_clear_pointer(&chosen->feed, gv_load_feed_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(choices, clear_choices)
 
@@ -82,10 +85,10 @@ static void show_progress(gv_engine *engine, int64_t began) {
 }
 
 /* False if it was interrupted. */
-static bool wait_for_end(gv_engine *engine, int64_t began) {
+static bool wait_for_end(gv_engine *engine, const gv_load_feed *feed, int64_t began) {
     bool terminal = isatty(STDERR_FILENO);
     do {
-        if (gv_program_next_signal(0))
+        if (gv_program_next_signal(0) || (feed && gv_load_feed_hopeless(feed)))
             return false;
         if (terminal)
             show_progress(engine, began);
@@ -93,9 +96,9 @@ static bool wait_for_end(gv_engine *engine, int64_t began) {
     return true;
 }
 
-static int run(gv_engine *engine, const char *out) {
+static int run(gv_engine *engine, const choices *chosen) {
     int64_t began = gv_clock_steady();
-    bool finished = wait_for_end(engine, began);
+    bool finished = wait_for_end(engine, chosen->feed, began);
     bool fault = gv_engine_state(engine) == GV_STATE_FAULT;
     gv_engine_stop(engine);
     g_autoptr(cJSON) status = cJSON_CreateObject();
@@ -103,7 +106,7 @@ static int run(gv_engine *engine, const char *out) {
     double lost = gv_json_number(status, "frames.dropped", 0);
     gv_log(LOG_INFO, "done", "%s %.0f images in %.2f s on the %s back end, into %s",
            finished ? "analysed" : "interrupted after", gv_json_number(status, "frames.processed", 0),
-           (double)(gv_clock_steady() - began) / 1e9, gv_json_string(status, "backend", ""), out);
+           (double)(gv_clock_steady() - began) / 1e9, gv_json_string(status, "backend", ""), chosen->out);
     if (gv_json_number(status, "field.solved", 0) > 0)
         gv_log(gv_json_number(status, "field.ok", 0) > 0 ? LOG_INFO : LOG_WARNING, "done",
                "the last field has %.0f of %.0f points measured", gv_json_number(status, "field.ok", 0),
@@ -148,25 +151,31 @@ static bool begin(gv_engine *engine, const gv_settings *settings, char *const *i
         gv_tables_on_failure(tables, halt, engine);
         gv_engine_add_sink(engine, tables.ops, tables.self);
     }
-    return gv_lab_attach(engine, chosen->out, error) && gv_engine_open(engine, error) &&
+    return gv_lab_attach(engine, chosen->out, chosen->feed, error) && gv_engine_open(engine, error) &&
            gv_engine_while_paused(engine, check_work, &plan, error) && gv_output_prepare(&plan, error) &&
            gv_engine_start(engine, 0, error);
 }
 
-static int analyze(const gv_arguments *arguments, const choices *chosen, gv_backend_maker *make_backend,
-                   GError **error) {
+static gv_settings *settings_with_load(gv_arguments *arguments, choices *chosen, GError **error) {
     g_autoptr(gv_settings) settings = read_settings(arguments, chosen, error);
+    if (!settings || !gv_arguments_add_load(arguments, settings, &chosen->feed, error))
+        return nullptr;
+    return chosen->feed ? read_settings(arguments, chosen, error) : g_steal_pointer(&settings);
+}
+
+static int analyze(gv_arguments *arguments, choices *chosen, gv_backend_maker *make_backend, GError **error) {
+    g_autoptr(gv_settings) settings = settings_with_load(arguments, chosen, error);
     gv_backend *backend = settings && gv_output_check(chosen->out, chosen->force, error)
                               ? make_backend(settings, error)
                               : nullptr;
     if (!backend)
         return GV_EXIT_FAILED;
     gv_engine *engine = gv_engine_new(backend, settings, (const char *const *)arguments->operands);
-    int status = begin(engine, settings, arguments->operands, chosen, error) ? run(engine, chosen->out)
-                                                                             : GV_EXIT_FAILED;
+    int status =
+        begin(engine, settings, arguments->operands, chosen, error) ? run(engine, chosen) : GV_EXIT_FAILED;
     gv_engine_free(engine);
     gv_backend_free(backend);
-    return status;
+    return *error || !chosen->feed || gv_load_feed_finish(chosen->feed, error) ? status : GV_EXIT_FAILED;
 }
 
 int gv_analyze_main(int argc, char **argv, gv_backend_maker *make_backend) {

@@ -37,7 +37,7 @@ static bool export(const gv_stored *stored, char *const *inputs, const char *out
                            inputs,
                            stored->settings,
                            .fields = fields > 0,
-                           .readings = readings > 0,
+                           .readings = readings > 0 || stored->feed,
                            .matches = matches > 0};
     if (!gv_output_check(out, force, error) || !check_quantity(stored, error) ||
         !gv_output_prepare(&plan, error))
@@ -48,8 +48,10 @@ static bool export(const gv_stored *stored, char *const *inputs, const char *out
         gv_sink tables = gv_tables_new(out);
         g_array_append_val(sinks, tables);
     }
-    if (!gv_play_results(
-            &(gv_stored_results){recording, stored->stem, stored->settings, stored->document, sinks}, error))
+    if (!gv_play_results(&(gv_stored_results){recording, stored->stem, stored->settings, stored->document,
+                                              sinks, stored->feed},
+                         error) ||
+        (stored->feed && !gv_load_feed_finish(stored->feed, error)))
         return false;
     gv_log(LOG_INFO, "done", "exported %" G_GINT64_FORMAT " fields and %" G_GINT64_FORMAT " readings into %s",
            fields, readings, out);

@@ -5,6 +5,7 @@
 #include "pipeline/pipeline.h"
 #include "recording/dimensions.h"
 #include "report/results.h"
+#include "sink/channels/channels.h"
 #include "sink/export/export.h"
 #include "source/replay_hint.h"
 
@@ -22,7 +23,7 @@ static const struct {
                {GV_TABLE_CHANNELS, GV_TOPIC_CHANNELS, -1},
                {GV_TABLE_FIELD, GV_TOPIC_FIELD, GV_STAGE_FIELD},
                {GV_TABLE_MATCHES, GV_TOPIC_MATCHES, GV_STAGE_MATCHES}};
-enum { STREAMS = G_N_ELEMENTS(streams), REFERENCES = 1, FIELDS = 4 };
+enum { STREAMS = G_N_ELEMENTS(streams), REFERENCES = 1, GAUGES = 2, CHANNELS = 3, FIELDS = 4 };
 
 typedef struct {
     const gv_stored_results *stored;
@@ -75,20 +76,35 @@ static bool play_image(player *self, gv_table_id table, gv_topic topic, int64_t 
     return true;
 }
 
-/* Stress is worked out again, since the cross-section may have been given since. */
-static bool play_channels(player *self, int64_t row, GError **error) {
-    gv_array_list arrays;
-    if (!gv_results_arrays(self->recording, GV_TABLE_CHANNELS, row, &arrays, error))
+static bool read_channels(player *self, int64_t row, double *values, gv_array_list *arrays, GError **error) {
+    if (!gv_results_arrays(self->recording, GV_TABLE_CHANNELS, row, arrays, error))
         return false;
-    const gv_array *stored = gv_array_list_find(&arrays, "values");
-    gv_array *stress = (gv_array *)gv_array_list_find(&arrays, "stress");
-    if (!stored || !stress || gv_array_elements(stored) != (size_t)gv_channel_set_count(self->channel_set))
+    const gv_array *stored = gv_array_list_find(arrays, "values");
+    size_t count = gv_channel_set_count(self->channel_set), has = stored ? gv_array_elements(stored) : 0;
+    if (!stored || (has != count && !(self->stored->feed && has + 1 == count)))
         return gv_fail(error, GV_ERROR_IO,
                        "the recording is damaged: its channels are not those of its settings");
+    gv_array_read(stored, 0, has, values);
+    return true;
+}
+
+/* Stress is worked out again, since the cross-section may have been given since. A machine's file also gives
+ * a value to frames that have no row, for which `row` is -1. */
+static bool play_channels(player *self, int64_t row, GError **error) {
+    gv_load_feed *feed = self->stored->feed;
     double values[GV_MAX_LOAD_CHANNELS];
-    gv_array_read(stored, 0, gv_array_elements(stored), values);
+    gv_array_list stored = {}, arrays = {};
+    gv_channel_set_look_up(self->channel_set, nullptr, values);
+    if (row >= 0 ? !read_channels(self, row, values, &stored, error)
+                 : self->due[GAUGES] && !gv_results_arrays(self->recording, GV_TABLE_GAUGES,
+                                                           self->next[GAUGES] - 1, &stored, error))
+        return false;
+    if (feed)
+        values[gv_load_feed_channel(feed)] = gv_load_feed_value(feed, self->frame.name, self->frame.taken_ns);
     double mpa = gv_channel_set_stress(self->channel_set, values);
-    *stress = (gv_array){"stress", "MPa", GV_F64, 1, {1}, &mpa};
+    const gv_array *strain = gv_array_list_find(&stored, "strain");
+    gv_channels_add_arrays(gv_channel_set_count(self->channel_set), strain ? gv_array_elements(strain) : 0,
+                           values, &mpa, strain ? strain->data : nullptr, &arrays);
     deliver(self, (gv_message){.topic = GV_TOPIC_CHANNELS, .arrays = &arrays});
     return true;
 }
@@ -209,6 +225,18 @@ static bool configure_sinks(player *self, int64_t generation, GError **error) {
     return true;
 }
 
+static bool play_frame(player *self, GError **error) {
+    gv_load_feed *feed = self->stored->feed;
+    if (feed && self->due[REFERENCES])
+        gv_load_feed_reference(feed, self->frame.name, self->frame.taken_ns);
+    for (int stream = 0; stream < STREAMS; stream++) {
+        bool from_file = stream == CHANNELS && feed && !only_reference_due(self);
+        if (self->due[stream] ? !play_row(self, stream, error) : from_file && !play_channels(self, -1, error))
+            return false;
+    }
+    return true;
+}
+
 static bool play_frames(player *self, GError **error) {
     for (;;) {
         int first = 0;
@@ -220,9 +248,8 @@ static bool play_frames(player *self, GError **error) {
         if (!describe_frame(self, first, key, error) ||
             (!only_reference_due(self) && !configure_sinks(self, self->frame.generation, error)))
             return false;
-        for (int stream = 0; stream < STREAMS; stream++)
-            if (self->due[stream] && !play_row(self, stream, error))
-                return false;
+        if (!play_frame(self, error))
+            return false;
         self->frame.seq += !only_reference_due(self);
     }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/sink.h"
+#include "lab/load_feed.h"
 #include "recording/recording.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     gv_settings *settings;
     const cJSON *document; /* the row of the settings table that they come from */
     const GArray *sinks;   /* of gv_sink */
+    gv_load_feed *feed;    /* or NULL */
 } gv_stored_results;
 
 /* Configures the sinks, plays everything, and flushes them. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "lab/load_feed.h"
 
 enum { GV_EXIT_DONE, GV_EXIT_FAILED, GV_EXIT_USAGE };
 
@@ -38,5 +39,10 @@ void gv_program_hold_signals(void);
 int gv_program_next_signal(int timeout_ms);
 
 /* Add the recording, channel and export sinks to an engine that is not open yet. `out` is analyze's folder,
- * and NULL for the service. */
-bool gv_lab_attach(gv_engine *engine, const char *out, GError **error);
+ * and NULL for the service. `feed` may be NULL. */
+bool gv_lab_attach(gv_engine *engine, const char *out, gv_load_feed *feed, GError **error);
+
+/* Opens load.file, if there is one, and adds the --set that declares its channel: the settings are then to be
+ * gathered again. */
+bool gv_arguments_add_load(gv_arguments *arguments, const gv_settings *settings, gv_load_feed **feed,
+                           GError **error);

@@ -30,7 +30,7 @@ static bool trace_dimensions(gv_stored *stored, GError **error) {
     return true;
 }
 
-bool gv_stored_open(gv_stored *stored, const gv_arguments *arguments, const char *under, GError **error) {
+bool gv_stored_open(gv_stored *stored, gv_arguments *arguments, const char *under, GError **error) {
     if (!open_operands(stored, arguments->operands, error))
         return false;
     const char *path = gv_recording_path(stored->recording);
@@ -43,14 +43,21 @@ bool gv_stored_open(gv_stored *stored, const gv_arguments *arguments, const char
     if (ending && ending != stored->stem)
         *ending = '\0';
     stored->settings = gv_arguments_settings(arguments, patch, error);
-    return stored->settings &&
-           gv_results_check_settings(stored->settings, recorded, stored->document, error) &&
-           gv_pipeline_check(stored->settings, error) && trace_dimensions(stored, error);
+    if (!stored->settings ||
+        !gv_results_check_settings(stored->settings, recorded, stored->document, error) ||
+        !gv_arguments_add_load(arguments, stored->settings, &stored->feed, error))
+        return false;
+    if (stored->feed) {
+        gv_settings_unref(stored->settings);
+        stored->settings = gv_arguments_settings(arguments, patch, error);
+    }
+    return stored->settings && gv_pipeline_check(stored->settings, error) && trace_dimensions(stored, error);
 }
 
 void gv_stored_clear(gv_stored *stored) {
     gv_recording_free(stored->recording);
     g_clear_pointer(&stored->settings, gv_settings_unref);
+    g_clear_pointer(&stored->feed, gv_load_feed_free);
     cJSON_Delete(stored->document);
     g_free(stored->stem);
 }

@@ -48,7 +48,7 @@ static span padded(span range) {
 static frame fit_axes(const gv_chart *chart) {
     frame axes = {chart, {NAN, NAN}, {NAN, NAN}};
     for (const gv_chart_line *line = chart->lines; line < chart->lines + chart->count; line++) {
-        for (size_t i = 0; !line->guide && i < line->count; i++) {
+        for (size_t i = 0; (!line->guide || line->in_range) && i < line->count; i++) {
             double x = x_of(&axes, line, i), y = y_of(&axes, line, i);
             if (has_point(&axes, line, i)) {
                 axes.x = (span){fmin(axes.x.low, x), fmax(axes.x.high, x)};
@@ -115,7 +115,10 @@ void gv_chart_draw(GString *page, const gv_chart *chart) {
     gv_html(page, "<svg x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" viewBox=\"%d %d %d %d\">\n", LEFT, TOP,
             RIGHT - LEFT, BOTTOM - TOP, LEFT, TOP, RIGHT - LEFT, BOTTOM - TOP);
     for (int i = 0; i < chart->count; i++) {
-        gv_html(page, "<path class=\"%s\" stroke=\"%s\" d=\"", chart->lines[i].guide ? "line guide" : "line",
+        gv_html(page, "<path class=\"%s\" stroke=\"%s\" d=\"",
+                chart->lines[i].mark    ? "line mark"
+                : chart->lines[i].guide ? "line guide"
+                                        : "line",
                 colours[i % G_N_ELEMENTS(colours)]);
         draw_points(page, &axes, &chart->lines[i]);
         g_string_append(page, "\"/>\n");

@@ -10,6 +10,8 @@ typedef struct {
     const float *x;
     const float *y; /* NaN breaks the line */
     bool guide;     /* dashed, and not drawn beyond the others' range */
+    bool in_range;  /* a guide that the axes make room for */
+    bool mark;      /* a large dot */
 } gv_chart_line;
 
 typedef struct {

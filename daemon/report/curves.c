@@ -41,6 +41,7 @@ static bool read_values(gv_table_reader *table, int64_t row, const char *column,
 typedef struct {
     const gv_timing *timing;
     const gv_dimensions *dimensions;
+    gv_load_feed *feed;
     gv_table_id lead;
     gv_channel_set *channel_set;
     const gv_settings *settings; /* the channel set's */
@@ -58,6 +59,32 @@ static bool follow_dimensions(reading *from, int64_t generation, GError **error)
     return true;
 }
 
+static bool start_feed(const reading *from, GError **error) {
+    const gv_recording *recording = from->timing->recording;
+    gv_table_reader *references = gv_recording_table(recording, GV_TABLE_REFERENCE);
+    g_autofree char *name = nullptr;
+    gv_row_key key;
+    if (gv_table_rows(references) > 0 &&
+        !(gv_table_key(references, 0, &key, error) && gv_recording_name(recording, key, &name, error)))
+        return false;
+    gv_load_feed_reference(from->feed, name, from->timing->origin_ns);
+    return true;
+}
+
+static bool read_feed(gv_curves *curves, const reading *from, size_t row, gv_row_key key, double *values,
+                      GError **error) {
+    const gv_recording *recording = from->timing->recording;
+    g_autofree char *name = nullptr;
+    int64_t taken_ns = 0;
+    if (!gv_recording_name(recording, key, &name, error) ||
+        !gv_recording_taken(recording, from->lead, (int64_t)row, &taken_ns, error))
+        return false;
+    int channel = gv_load_feed_channel(from->feed);
+    values[channel] = gv_load_feed_value(from->feed, name, taken_ns);
+    gv_curve_at(curves->channels, channel)->values[row] = (float)values[channel];
+    return true;
+}
+
 static bool read_row(gv_curves *curves, reading *from, size_t row, GError **error) {
     gv_table_reader *lead = gv_recording_table(from->timing->recording, from->lead);
     gv_table_reader *channels = gv_recording_table(from->timing->recording, GV_TABLE_CHANNELS);
@@ -71,6 +98,8 @@ static bool read_row(gv_curves *curves, reading *from, size_t row, GError **erro
         !read_values(channels, channel_row, "values", curves->channels, row, values, error) ||
         !gv_timing_seconds(from->timing, from->lead, (int64_t)row, &curves->time[row], error))
         return false;
+    if (from->feed && !read_feed(curves, from, row, key, values, error))
+        return false;
     /* Each run counts from 0, so a later one goes on from the last. */
     if (!gv_timing_known(from->timing))
         curves->time[row] = row > 0 ? fmax((double)key.seq, curves->time[row - 1] + 1) : (double)key.seq;
@@ -79,11 +108,15 @@ static bool read_row(gv_curves *curves, reading *from, size_t row, GError **erro
 }
 
 gv_curves *gv_curves_read(const gv_timing *timing, const gv_settings *settings,
-                          const gv_dimensions *dimensions, GError **error) {
+                          const gv_dimensions *dimensions, gv_load_feed *feed, GError **error) {
     if (!gv_channel_set_check(settings, error))
         return nullptr;
     bool has_gauges = gv_recording_table(timing->recording, GV_TABLE_GAUGES);
-    reading from = {timing, dimensions, .lead = has_gauges ? GV_TABLE_GAUGES : GV_TABLE_CHANNELS};
+    reading from = {timing, dimensions, feed, .lead = has_gauges ? GV_TABLE_GAUGES : GV_TABLE_CHANNELS};
+    if (feed && !gv_recording_table(timing->recording, from.lead))
+        from.lead = GV_TABLE_FIELD;
+    if (feed && !start_feed(&from, error))
+        return nullptr;
     g_autoptr(gv_curves) curves = g_new0(gv_curves, 1);
     curves->rows = gv_recording_rows(timing->recording, from.lead);
     curves->time = g_try_new(double, curves->rows + 1);
@@ -97,6 +130,7 @@ gv_curves *gv_curves_read(const gv_timing *timing, const gv_settings *settings,
     for (size_t row = 0; ok && row < curves->rows; row++)
         ok = read_row(curves, &from, row, error);
     g_clear_pointer(&from.channel_set, gv_channel_set_free);
+    ok = ok && (!feed || gv_load_feed_finish(feed, error));
     return ok ? g_steal_pointer(&curves) : nullptr;
 }
 

@@ -1,6 +1,7 @@
 /* A recording's gauges and channels as columns in memory, with a row for each frame that has any. */
 #pragma once
 
+#include "lab/load_feed.h"
 #include "recording/dimensions.h"
 #include "report/timing.h"
 #include "schema/lab.h"
@@ -17,8 +18,9 @@ typedef struct {
     float *stress;             /* MPa */
 } gv_curves;
 
+/* `feed` may be NULL. */
 gv_curves *gv_curves_read(const gv_timing *timing, const gv_settings *settings,
-                          const gv_dimensions *dimensions, GError **error);
+                          const gv_dimensions *dimensions, gv_load_feed *feed, GError **error);
 void gv_curves_free(gv_curves *curves);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_curves, gv_curves_free)
 

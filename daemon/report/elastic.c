@@ -14,6 +14,7 @@ constexpr double TOE = 0.2;
 /* A slope that changes by less than this across a stretch is straight, however little noise there is. */
 constexpr double SLOPE_CHANGE = 0.01;
 constexpr double SIGNIFICANT = 3;
+constexpr double NEARLY_STRAIGHT = 0.05;
 
 typedef struct {
     const gv_tensile_test *test;
@@ -97,6 +98,7 @@ static bool fit_stretch(const stretch *part, gv_elastic_fit *fit) {
         .points = axial.points,
         .straight =
             fabs(axial.bend) <= fmax(SLOPE_CHANGE * fabs(axial.slope), SIGNIFICANT * axial.bend_error),
+        .bend = axial.bend / axial.slope,
         .modulus = 1 / axial.slope,
         .modulus_error = axial.slope_error / (axial.slope * axial.slope),
         .zero_strain = axial.intercept,
@@ -116,6 +118,13 @@ static bool agrees_with_lower_part(const stretch *part, const gv_elastic_fit *fi
                fmax(SLOPE_CHANGE / 4 * fabs(lower.modulus), SIGNIFICANT * lower.modulus_error);
 }
 
+/* A real curve may stiffen in its toe and soften in its knee with nothing quite straight between them. Once a
+ * stretch stiffens where the wider one softened, narrower ones only lie deeper in the toe. */
+static bool passed_inflection(const gv_elastic_fit *wider, const gv_elastic_fit *fit) {
+    return !fit->straight && wider->bend > 0 && fit->bend < 0 &&
+           fmin(wider->bend, -fit->bend) < NEARLY_STRAIGHT;
+}
+
 bool gv_elastic_fit_of(const gv_tensile_test *test, const double *range, gv_elastic_fit *fit) {
     if (range) {
         bool compression = range[0] + range[1] < 0;
@@ -128,15 +137,21 @@ bool gv_elastic_fit_of(const gv_tensile_test *test, const double *range, gv_elas
         return false;
     double peak = test->stress[peak_row];
     bool found = false;
+    gv_elastic_fit wider = {};
     for (int step = 0; step < NARROWINGS; step++) {
         double top = fabs(peak) * FIRST_TOP * pow(NARROWING, step);
         stretch part = first_loading(test, copysign(1, peak), TOE * top, top);
         if (!fit_stretch(&part, fit))
             continue;
         found = true;
+        if (passed_inflection(&wider, fit)) {
+            *fit = wider.bend < -fit->bend ? wider : *fit;
+            break;
+        }
         fit->straight = fit->straight && agrees_with_lower_part(&part, fit);
         if (fit->straight)
             break;
+        wider = *fit;
     }
     return found;
 }

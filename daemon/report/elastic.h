@@ -14,6 +14,7 @@ typedef struct {
     double low, high; /* MPa: the stretch of the first loading that was fitted */
     int points;
     bool straight;                 /* no curvature shows in it */
+    double bend;                   /* the relative change of compliance across it: above 0 where it softens */
     double modulus, modulus_error; /* MPa; errors are standard errors of the fit */
     double zero_strain;            /* where the line meets zero stress */
     double poisson, poisson_error; /* NaN without a transverse gauge */

@@ -26,23 +26,35 @@ static const char STYLE[] =
     "svg text{font-size:13px;fill:#333}.mid{text-anchor:middle}.end{text-anchor:end}"
     ".grid{stroke:#e2e5e9}.axis{stroke:#555;fill:none}"
     ".line{fill:none;stroke-width:1.8;stroke-linejoin:round;stroke-linecap:round}.guide{stroke-dasharray:6 "
-    "5}";
+    "5}.mark{stroke-width:9}.value{white-space:nowrap}h3{font-size:1rem;break-after:avoid}";
 
-static void write_head(GString *page, const gv_report *report, const char *title) {
+GString *gv_report_begin(const char *title) {
+    GString *page = g_string_new(nullptr);
     gv_html(page,
             "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
             "<title>%s: test report</title>\n",
             title);
     g_string_append_printf(page, "<style>%s</style></head><body>\n", STYLE);
+    gv_html(page, "<h1>%s</h1>\n", title);
+    return page;
+}
+
+char *gv_report_end(GString *page) {
+    g_string_append(page, "<p class=\"note\">Written by gpuvisiond " GV_VERSION ".</p></body></html>\n");
+    g_autofree char *text = g_string_free(page, false);
+    return g_utf8_make_valid(text, -1);
+}
+
+static void write_subtitle(GString *page, const gv_report *report) {
     const char *specimen = gv_settings_string(report->settings, "report.specimen");
     const gv_timing *timing = &report->timing;
     g_autoptr(GDateTime) began = g_date_time_new_from_unix_utc(timing->began_ns / 1000000000);
     g_autofree char *date = began && timing->frames > 0
                                 ? g_date_time_format(began, timing->live ? "%F %T UTC" : "analysed %F %T UTC")
                                 : nullptr;
-    gv_html(page, "<h1>%s</h1>\n<p class=\"sub\">%s%s%s; %" G_GINT64_FORMAT " frames", title, specimen,
-            *specimen ? "; " : "", date ? date : "undated", timing->frames);
+    gv_html(page, "<p class=\"sub\">%s%s%s; %" G_GINT64_FORMAT " frames", specimen, *specimen ? "; " : "",
+            date ? date : "undated", timing->frames);
     if (!isnan(timing->duration_s))
         gv_html(page, timing->duration_s < 1e3 ? " in %.4g s" : " in %.0f s", timing->duration_s);
     gv_html(page, ", %s%" G_GINT64_FORMAT " missing. Two-dimensional digital image correlation.</p>\n",
@@ -63,6 +75,8 @@ static bool write_warnings(GString *page, const gv_report *report, GError **) {
         if (strcmp(gv_json_string(report->events->pdata[i], "type", ""), "resume") == 0)
             warn(page, gv_json_string(report->events->pdata[i], "message", nullptr));
     warn(page, gv_dimensions_warning(report->document));
+    g_autofree char *missed = report->feed ? gv_load_feed_missed_peak(report->feed) : nullptr;
+    warn(page, missed);
     return true;
 }
 
@@ -99,14 +113,14 @@ static GPtrArray *read_events(const gv_recording *recording, GError **error) {
 }
 
 char *gv_report_page(const gv_recording *recording, const char *title, gv_settings *settings,
-                     const cJSON *document, GError **error) {
+                     const cJSON *document, gv_load_feed *feed, cJSON *summary, GError **error) {
     static gv_report_section *const sections[] = {
         write_warnings,     gv_report_load,     gv_report_gauges, gv_report_fields, gv_report_noise,
         gv_report_hardware, gv_report_analysis, write_limits,     gv_report_gaps,   gv_report_events};
     gv_timing timing;
     g_autoptr(gv_dimensions) dimensions = gv_dimensions_new(settings, document);
     g_autoptr(gv_curves) curves = gv_timing_read(&timing, recording, error)
-                                      ? gv_curves_read(&timing, settings, dimensions, error)
+                                      ? gv_curves_read(&timing, settings, dimensions, feed, error)
                                       : nullptr;
     g_autoptr(GPtrArray) events = curves ? read_events(recording, error) : nullptr;
     g_autoptr(GArray) gaps = events ? gv_recording_gaps(recording, error) : nullptr;
@@ -118,18 +132,19 @@ char *gv_report_page(const gv_recording *recording, const char *title, gv_settin
                         gaps,
                         .mm_per_px = gv_scale_of(settings),
                         .dimensions = dimensions,
-                        .timing = timing};
+                        .timing = timing,
+                        .feed = feed,
+                        .summary = summary};
     if (!gaps || !gv_recording_layout(recording, GV_TABLE_REFERENCE, &report.layout, error))
         return nullptr;
     for (guint i = 0; i < events->len; i++)
         if (cJSON_IsObject(gv_json_at(events->pdata[i], "check")))
             report.check = gv_json_at(events->pdata[i], "check");
 
-    g_autoptr(GString) page = g_string_new(nullptr);
-    write_head(page, &report, title);
+    g_autoptr(GString) page = gv_report_begin(title);
+    write_subtitle(page, &report);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
         if (!sections[i](page, &report, error))
             return nullptr;
-    g_string_append(page, "<p class=\"note\">Written by gpuvisiond " GV_VERSION ".</p></body></html>\n");
-    return g_utf8_make_valid(page->str, (gssize)page->len);
+    return gv_report_end(g_steal_pointer(&page));
 }

@@ -2,9 +2,10 @@
 #include "report/sections.h"
 
 #include "base/array_values.h"
+#include "lab/channel_set.h"
 #include "recording/cycle_totals.h"
 #include "report/chart.h"
-#include "report/elastic.h"
+#include "report/section_tensile.h"
 
 #include <math.h>
 
@@ -55,89 +56,33 @@ static const gv_curve *find_transverse(const gv_report *report, int axial) {
     return nullptr;
 }
 
-static void write_results(GString *page, const gv_elastic_fit *fit, double peak) {
-    g_string_append(page, "<div class=\"results\">");
-    if (fit) {
-        bool giga = fabs(fit->modulus) >= 1000;
-        double factor = giga ? 1e-3 : 1;
-        gv_html(page, "<div>Young's modulus<b id=\"modulus\" data-mpa=\"%.9g\">%#.4g %s</b>± %.2g %s</div>",
-                fit->modulus, fit->modulus * factor, giga ? "GPa" : "MPa", fit->modulus_error * factor,
-                giga ? "GPa" : "MPa");
-    }
-    if (fit && !isnan(fit->poisson))
-        gv_html(page, "<div>Poisson's ratio<b id=\"poisson\" data-value=\"%.6g\">%.3f</b>± %.2g</div>",
-                fit->poisson, fit->poisson, fit->poisson_error);
-    gv_html(page, "<div>Greatest stress<b>%.4g MPa</b>engineering</div></div>\n", peak);
-}
-
-static void explain_fit(GString *page, const gv_report *report, const gv_elastic_fit *fit,
-                        const gv_curve *axial, const gv_curve *transverse) {
-    if (!fit) {
-        g_string_append(page,
-                        "<p class=\"warning\">No modulus: the first loading has too few readings in which "
-                        "strain follows stress.</p>\n");
-        return;
-    }
-    if (!fit->straight)
-        g_string_append(page,
-                        "<p class=\"warning\">The curve is not straight where it was fitted, so this is an "
-                        "average slope. Choose the stretch with report.fit.</p>\n");
-    if (fit->modulus < 0)
-        g_string_append(page, "<p class=\"warning\">Strain runs against stress: check the force's sign and "
-                              "report.axial.</p>\n");
-    gv_html(
-        page,
-        "<p class=\"note\">Least squares over %d readings of the gauge “%s” in the first loading, from %.4g "
-        "to %.4g MPa, on a cross-section of %g mm²%s. They scatter by %.2g microstrain about the line. ",
-        fit->points, axial->name, fit->low, fit->high, gv_settings_number(report->settings, "specimen.area"),
-        gv_dimensions_at(report->dimensions, 0) != gv_dimensions_at(report->dimensions, INT64_MAX)
-            ? " at the end"
-            : "",
-        1e6 * fit->scatter);
-    if (transverse)
-        gv_html(page, "Poisson's ratio is from the gauge “%s”.</p>\n", transverse->name);
-    else
-        g_string_append(page, "Poisson's ratio needs a second gauge at right angles.</p>\n");
-}
-
-static void draw_stress_strain(GString *page, const gv_tensile_test *test, const gv_elastic_fit *fit,
-                               const gv_curve *axial, const gv_curve *transverse) {
-    float stress[2] = {0, (float)(1.1 * furthest(test->stress, test->rows))}, strain[2];
-    gv_chart_line lines[3] = {{axial->name, test->rows, .x = test->axial, .y = test->stress}};
-    int count = 1;
-    if (transverse)
-        lines[count++] =
-            (gv_chart_line){transverse->name, test->rows, .x = test->transverse, .y = test->stress};
-    for (int end = 0; fit && end < 2; end++)
-        strain[end] = (float)(fit->zero_strain + stress[end] / fit->modulus);
-    if (fit)
-        lines[count++] = (gv_chart_line){"fitted modulus", 2, .x = strain, .y = stress, .guide = true};
-    gv_chart_draw(page,
-                  &(gv_chart){"Engineering strain (%)", "Engineering stress (MPa)", 100, 1, lines, count});
-}
-
 bool gv_report_load(GString *page, const gv_report *report, GError **error) {
     const gv_curves *curves = report->curves;
-    double peak = furthest(curves->stress, curves->rows), range[2];
+    double peak = furthest(curves->stress, curves->rows);
     g_string_append(page, "<h2>Stress against strain</h2>\n");
     if (isnan(peak) || curves->gauges->len == 0) {
         gv_html(page, "<p class=\"missing\">Not available: %s.</p>\n",
                 curves->gauges->len == 0 ? "the recording has no gauges"
                                          : "it needs a force channel and a cross-section (specimen.area)");
+        gv_report_no_tensile(report->summary);
         return true;
     }
     int index = 0;
     if (!choose_axial(report, &index, error))
         return false;
     const gv_curve *axial = gv_curve_at(curves->gauges, index), *transverse = find_transverse(report, index);
-    gv_tensile_test test = {curves->rows, curves->stress, axial->values,
-                            transverse ? transverse->values : nullptr};
-    bool given = gv_json_numbers(gv_settings_json(report->settings, "report.fit"), 2, range);
-    gv_elastic_fit found;
-    const gv_elastic_fit *fit = gv_elastic_fit_of(&test, given ? range : nullptr, &found) ? &found : nullptr;
-    write_results(page, fit, peak);
-    draw_stress_strain(page, &test, fit, axial, transverse);
-    explain_fit(page, report, fit, axial, transverse);
+    bool changed = gv_dimensions_at(report->dimensions, 0) != gv_dimensions_at(report->dimensions, INT64_MAX);
+    g_autofree char *origin = gv_list_index(report->settings, "load.channels", GV_STRESS_CHANNEL) >= 0
+                                  ? g_strdup("The stress is the machine's own.")
+                                  : g_strdup_printf("The stress is on a cross-section of %g mm²%s.",
+                                                    gv_settings_number(report->settings, "specimen.area"),
+                                                    changed ? " at the end" : "");
+    gv_tensile_input input = {
+        {curves->rows, curves->stress, axial->values, transverse ? transverse->values : nullptr},
+        axial->name,
+        transverse ? transverse->name : nullptr,
+        origin};
+    gv_report_tensile(page, report->summary, &input, report->settings);
     return true;
 }
 

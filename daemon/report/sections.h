@@ -16,12 +16,18 @@ typedef struct {
     double mm_per_px; /* the last; NaN without a scale */
     const gv_dimensions *dimensions;
     gv_timing timing;
+    const gv_load_feed *feed; /* or NULL */
+    cJSON *summary;           /* the results for programs, which sections add to */
 } gv_report;
 
 typedef bool gv_report_section(GString *page, const gv_report *report, GError **error);
 
 gv_report_section gv_report_load, gv_report_gauges, gv_report_fields, gv_report_noise, gv_report_hardware,
     gv_report_analysis, gv_report_gaps, gv_report_events;
+
+/* What every page begins and ends with. The second takes the page, and gives its text. */
+GString *gv_report_begin(const char *title);
+char *gv_report_end(GString *page);
 
 /* Frames that were dropped or lost. */
 int64_t gv_report_missing_frames(const gv_report *report);

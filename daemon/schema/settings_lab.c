@@ -59,6 +59,26 @@ static bool check_channels(const cJSON *value, GError **error) {
     return true;
 }
 
+static bool check_roles(const cJSON *value, bool numbers, GError **error) {
+    const char *const *roles = GV_CHOICES("time", "force", "stress", "strain", "transverse");
+    for (const cJSON *member = value->child; member; member = member->next) {
+        if (gv_choice_index(roles, member->string) < 0)
+            return gv_fail_unknown(error, "quantity", member->string, roles);
+        if (!cJSON_IsString(member) && !(numbers && cJSON_IsNumber(member) && member->valuedouble >= 1))
+            return gv_fail(error, GV_ERROR_INVALID, "%s must be %s", member->string,
+                           numbers ? "a heading, or a column counted from 1" : "a unit");
+    }
+    return true;
+}
+
+static bool check_load_columns(const cJSON *value, GError **error) {
+    return check_roles(value, true, error);
+}
+
+static bool check_load_units(const cJSON *value, GError **error) {
+    return check_roles(value, false, error);
+}
+
 GV_ENUM_CHOICES(triggers, gv_trigger_kind, GV_TRIGGER_NONE, "none", GV_TRIGGER_MANUAL, "manual",
                 GV_TRIGGER_GAUGE, "gauge", GV_TRIGGER_BREAK, "break");
 GV_FLAG_CHOICES(formats, gv_export_format, GV_EXPORT_CSV, "csv", GV_EXPORT_HDF5, "hdf5", GV_EXPORT_VTK, "vtk",
@@ -192,6 +212,31 @@ const gv_row gv_lab_rows[] = {
      .type = GV_TYPE_STRING,
      .initial = "\"force\"",
      .help = "The channel that holds the force, in N, kN, MN, lbf or kip."},
+    {.key = "load.file",
+     .type = GV_TYPE_STRING,
+     .initial = "\"\"",
+     .cost = GV_NEEDS_RESTART,
+     .help = "A testing machine's export, from which `analyze`, `export` and `report` take the force."},
+    {.key = "load.columns",
+     .type = GV_TYPE_OBJECT,
+     .initial = "{}",
+     .cost = GV_NEEDS_RESTART,
+     .check = check_load_columns,
+     .help =
+         "Where its headings leave a doubt: a heading, or a column counted from 1, for any of time, force, "
+         "stress, strain and transverse, as in {\"time\": \"Time\", \"force\": 3}."},
+    {.key = "load.units",
+     .type = GV_TYPE_OBJECT,
+     .initial = "{}",
+     .cost = GV_NEEDS_RESTART,
+     .check = check_load_units,
+     .help = "Units that the file does not state, as in {\"stress\": \"MPa\"}."},
+    {.key = "load.offset",
+     .type = GV_TYPE_NUMBER,
+     .initial = "0",
+     .cost = GV_NEEDS_RESTART,
+     .unit = "s",
+     .help = "The file's time at the reference image."},
     {.key = "specimen.area",
      .type = GV_TYPE_NUMBER,
      .initial = "null",

@@ -19,7 +19,7 @@ struct gv_frame_times {
     bool growing;
 
     pthread_mutex_t lock;
-    GArray *known; /* of int64_t, by frame: from the table or EXIF */
+    GArray *known; /* of int64_t, by frame: from the table, a video or EXIF */
     bool warned;
 };
 
@@ -126,6 +126,21 @@ static void use_exif(gv_frame_times *times) {
            span(times));
 }
 
+/* Several files have no common clock. False if there is no video. */
+static bool use_video(gv_frame_times *times) {
+    const GArray *own = gv_playlist_video_times(times->playlist, gv_playlist_frames(times->playlist) - 1);
+    if (!own)
+        return false;
+    if (own != gv_playlist_video_times(times->playlist, 0)) {
+        gv_log(LOG_WARNING, "time", "a video's times are not used beside other inputs; set source.times");
+    } else if (g_array_index(own, int64_t, 0) != GV_UNTIMED) {
+        g_array_append_vals(times->known, own->data, own->len);
+        gv_log(LOG_INFO, "time", "times are the video's: the last frame is %.10g s after the reference",
+               span(times));
+    }
+    return true;
+}
+
 /* A capture program adds to its list as it goes. */
 static void catch_up_with_table(gv_frame_times *times, int64_t frame) {
     enum { TRIES = 10, PAUSE_US = 100000 };
@@ -188,7 +203,8 @@ gv_frame_times *gv_frame_times_new(const gv_settings *settings, gv_playlist *pla
         g_clear_pointer(&times, gv_frame_times_free);
     if (!times || times->table || !isnan(times->interval) || gv_playlist_lossless(playlist))
         return times;
-    use_exif(times);
+    if (!use_video(times))
+        use_exif(times);
     if (times->known->len == 0 && times->fps > 0)
         gv_log(LOG_INFO, "time", "times are from source.fps: %g frames a second", times->fps);
     else if (times->known->len == 0 && gv_settings_json(settings, "gauges")->child)

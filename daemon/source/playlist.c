@@ -168,6 +168,11 @@ bool gv_playlist_describe(gv_playlist *playlist, int64_t frame, gv_image_facts *
            file->stack->describe(file->stack, frame - file->first, facts);
 }
 
+const GArray *gv_playlist_video_times(gv_playlist *playlist, int64_t frame) {
+    const entry *file = entry_of(playlist, frame);
+    return file->stack ? file->stack->times : nullptr;
+}
+
 static int64_t number_in(const entry *file, int64_t page) {
     return file->stack && file->stack->number ? file->stack->number(file->stack, page) : page;
 }

@@ -24,6 +24,9 @@ bool gv_playlist_read(gv_playlist *playlist, int64_t frame, gv_image *image, gv_
 /* False unless the frame is an image whose header can be read. */
 bool gv_playlist_describe(gv_playlist *playlist, int64_t frame, gv_image_facts *facts);
 
+/* The times of the video that holds the frame, from its first frame on; else NULL. */
+const GArray *gv_playlist_video_times(gv_playlist *playlist, int64_t frame);
+
 /* Its place among the frames of the inputs, which a recording's slice does not change. Negative for a
  * recording's reference that is none of its frames. */
 int64_t gv_playlist_number(gv_playlist *playlist, int64_t frame);

@@ -1,6 +1,7 @@
 #include "source/stack.h"
 
 #include "formats/image_file.h"
+#include "formats/video.h"
 #include "source/recording_stack.h"
 #include "source/replay_settings.h"
 
@@ -22,6 +23,34 @@ static void free_pages(gv_stack *stack) {
     g_free(stack);
 }
 
+typedef struct {
+    gv_stack stack;
+    gv_video *video;
+} video_stack;
+
+static bool read_video(gv_stack *stack, int64_t index, gv_image *image, gv_stamp *, GError **error) {
+    return gv_video_read(((video_stack *)stack)->video, index, image, error);
+}
+
+static void free_video(gv_stack *stack) {
+    gv_video_free(((video_stack *)stack)->video);
+    g_free(stack);
+}
+
+/* Damage counts as one more frame, which cannot be read. */
+static gv_stack *open_video(const char *path, GError **error) {
+    gv_video *video = gv_video_open(path, error);
+    if (!video)
+        return nullptr;
+    video_stack *frames = g_new(video_stack, 1);
+    *frames = (video_stack){{.count = video->times->len + (video->damage != nullptr),
+                             .times = video->times,
+                             .read = read_video,
+                             .free = free_video},
+                            video};
+    return &frames->stack;
+}
+
 gv_stack *gv_stack_open(const char *path, const gv_source_params *params, GError **error) {
     if (params && gv_recording_named(path)) {
         gv_stack *stack =
@@ -30,6 +59,8 @@ gv_stack *gv_stack_open(const char *path, const gv_source_params *params, GError
             stack->number = gv_recording_stack_row;
         return stack;
     }
+    if (params && gv_video_named(path))
+        return open_video(path, error);
     gv_image_file *file = gv_image_file_open(path, error);
     if (!file)
         return nullptr;

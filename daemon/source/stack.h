@@ -1,5 +1,5 @@
-/* One input file of the files source, seen as numbered frames: an image, a multi-page TIFF, a recording.
- * A kind of file embeds gv_stack as its first member. */
+/* One input file of the files source, seen as numbered frames: an image, a multi-page TIFF, a video, a
+ * recording. A kind of file embeds gv_stack as its first member. */
 #pragma once
 
 #include "base/error.h"
@@ -21,7 +21,8 @@ typedef struct {
 
 struct gv_stack {
     int64_t count;
-    bool lossless; /* its frames depend on each other, so a paced replay waits and never drops one */
+    bool lossless;       /* its frames depend on each other, so a paced replay waits and never drops one */
+    const GArray *times; /* a video's own, of int64_t; else NULL */
 
     /* The caller frees image->data with g_free. Called from several threads at once. */
     bool (*read)(gv_stack *stack, int64_t index, gv_image *image, gv_stamp *stamp, GError **error);

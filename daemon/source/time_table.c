@@ -1,6 +1,7 @@
 #include "source/time_table.h"
 
 #include "formats/image_file.h"
+#include "formats/text_names.h"
 #include "formats/text_times.h"
 
 #include <math.h>
@@ -17,22 +18,8 @@ typedef struct {
     int heading_row;    /* or -1 */
 } listing;
 
-/* Names are compared as Windows and macOS compare them. */
-static char *key_of(const char *stem, gssize length) {
-    g_autofree char *folded = g_utf8_casefold(stem, length);
-    return g_utf8_normalize(folded, -1, G_NORMALIZE_NFC);
-}
-
-/* The images may have been moved since, or converted. */
-static char *key_in(const char *cell) {
-    const char *name = cell + strlen(cell);
-    while (name > cell && !strchr("/\\", name[-1]))
-        name--;
-    return key_of(name, gv_image_file_named(name) ? strrchr(name, '.') - name : -1);
-}
-
 static bool is_wanted(const listing *self, const char *cell) {
-    g_autofree char *key = key_in(cell);
+    g_autofree char *key = gv_key_of_listed_image(cell);
     return g_hash_table_contains(self->wanted, key);
 }
 
@@ -171,7 +158,7 @@ static bool note_times(const listing *self, double *times, GError **error) {
     for (guint i = 0; i < self->rows->len; i++) {
         int row = g_array_index(self->rows, int, i);
         const char *name = gv_text_table_cell(self->table, row, self->names);
-        char *key = key_in(name);
+        char *key = gv_key_of_listed_image(name);
         const double *earlier = g_hash_table_lookup(self->wanted, key);
         g_hash_table_insert(self->wanted, key, &times[i]);
         if (earlier && *earlier != times[i])
@@ -188,7 +175,7 @@ bool gv_time_table_read(const char *path, const GPtrArray *stems, double *second
         return false;
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (guint i = 0; i < stems->len; i++)
-        g_hash_table_insert(wanted, key_of(stems->pdata[i], -1), nullptr);
+        g_hash_table_insert(wanted, gv_key_of_stem(stems->pdata[i]), nullptr);
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(int));
     listing self = {table, wanted, .rows = rows};
     find_names(&self);
@@ -202,7 +189,7 @@ bool gv_time_table_read(const char *path, const GPtrArray *stems, double *second
                                        : g_strdup_printf("column %d", column + 1);
     }
     for (guint i = 0; i < stems->len; i++) {
-        g_autofree char *key = key_of(stems->pdata[i], -1);
+        g_autofree char *key = gv_key_of_stem(stems->pdata[i]);
         const double *time = g_hash_table_lookup(wanted, key);
         seconds[i] = time ? *time : NAN;
     }

@@ -22,7 +22,7 @@ gv_lab_rig gv_lab_rig_new(const char *parent, const char *settings, const gv_sin
     rig.engine = gv_engine_new(rig.backend, chosen, nullptr);
     if (extra)
         gv_engine_add_sink(rig.engine, extra->ops, extra->self);
-    if (gv_lab_attach(rig.engine, nullptr, &error))
+    if (gv_lab_attach(rig.engine, nullptr, nullptr, &error))
         gv_engine_open(rig.engine, &error);
     g_assert_no_error(error);
     rig.recorder = gv_engine_sink(rig.engine, &gv_recorder_ops);

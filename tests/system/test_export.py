@@ -112,6 +112,14 @@ def test_overlays_show_the_value_in_the_colour_of_the_scale(stack, recording, tm
     assert wrong.returncode == 2 and "exx" in wrong.stderr
 
 
+@pytest.mark.parametrize(("limits", "pointed"), [([-50, 50], []), ([-50, 0], [40]), ([0, 50], [-48])])
+def test_a_colour_bar_that_clips_ends_in_a_point(recording, tmp_path, limits, pointed):
+    export(recording, tmp_path, "--format=png", "--set=export.quantity=u", f"--set=export.range={limits}")
+    picture = np.asarray(Image.open(tmp_path / "overlays" / "pull_000002.png"))
+    bar = picture[:, 592:610].min(axis=2) < 200
+    assert [y for y in (40, -48) if 0 < bar[y].sum() < 9] == pointed and bar[100].all()
+
+
 def test_export_neither_overwrites_unasked_nor_pretends_to_analyse(recording, tmp_path):
     out = export(recording, tmp_path / "out", "--format", "hdf5")
     assert "--force" in run_program("gpuvisiond", "export", recording, "--out", out).stderr

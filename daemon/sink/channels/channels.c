@@ -29,6 +29,7 @@ enum { NAMES, UNITS, GAUGES, LISTS };
 struct gv_channels {
     gv_engine *engine;
     bool listen;
+    gv_load_feed *feed; /* or NULL */
     gv_sample_socket *_Atomic sample_socket;
     pthread_t thread;
     _Atomic gv_topic cue; /* the message that tells of a frame; GV_TOPIC_COUNT with no channels */
@@ -51,8 +52,8 @@ struct gv_channels {
     int64_t unmatched;    /* frames that lack a value */
 };
 
-static void add_arrays(size_t count, size_t gauges, const double *values, const double *stress,
-                       const float *strain, gv_array_list *arrays) {
+void gv_channels_add_arrays(size_t count, size_t gauges, const double *values, const double *stress,
+                            const float *strain, gv_array_list *arrays) {
     gv_array_list_add(arrays, (gv_array){"values", "", GV_F64, 1, {count}, values});
     gv_array_list_add(arrays, (gv_array){"stress", "MPa", GV_F64, 1, {1}, stress});
     if (gauges > 0)
@@ -62,7 +63,7 @@ static void add_arrays(size_t count, size_t gauges, const double *values, const 
 void gv_channels_describe(const gv_overview *overview, gv_array_list *arrays) {
     size_t count = cJSON_GetArraySize(gv_settings_json(overview->settings, "load.channels"));
     if (count > 0)
-        add_arrays(count, gv_overview_gauges(overview), nullptr, nullptr, nullptr, arrays);
+        gv_channels_add_arrays(count, gv_overview_gauges(overview), nullptr, nullptr, nullptr, arrays);
 }
 
 /* The channel set is replaced only while no frame waits and the threads are idle, so this needs no lock. */
@@ -70,8 +71,8 @@ static void emit(gv_channels *channels, const gv_frame_info *frame, const double
                  const float *strain) {
     double stress = gv_channel_set_stress(channels->channel_set, values);
     gv_array_list arrays = {};
-    add_arrays(gv_channel_set_count(channels->channel_set), channels->gauges, values, &stress, strain,
-               &arrays);
+    gv_channels_add_arrays(gv_channel_set_count(channels->channel_set), channels->gauges, values, &stress,
+                           strain, &arrays);
     static const char *const keys[LISTS] = {"names", "units", "gauges"};
     gv_attributes attributes = {};
     for (int i = 0; i < LISTS; i++)
@@ -132,7 +133,8 @@ static void *keep_releasing(void *data) {
 
 static bool wants(void *self, gv_topic topic, const gv_frame_info *frame) {
     (void)frame;
-    return topic == ((gv_channels *)self)->cue;
+    const gv_channels *channels = self;
+    return topic == channels->cue || (channels->feed && topic == GV_TOPIC_REFERENCE);
 }
 
 static void copy_strain(const gv_channels *channels, const gv_message *message, float *strain) {
@@ -141,10 +143,15 @@ static void copy_strain(const gv_channels *channels, const gv_message *message, 
         strain[gauge] = (float)gv_array_value(readings, gauge);
 }
 
-static void repeat_recorded(gv_channels *channels, const gv_message *message) {
+/* Values from a recording or a machine's file need no waiting. */
+static void emit_stored(gv_channels *channels, const gv_message *message) {
+    const gv_frame_info *frame = message->frame;
     double values[GV_MAX_LOAD_CHANNELS];
     float strain[GV_MAX_GAUGES];
-    gv_channel_set_look_up(channels->channel_set, message->frame->replay->channels, values);
+    gv_channel_set_look_up(channels->channel_set, frame->replay ? frame->replay->channels : nullptr, values);
+    if (channels->feed)
+        values[gv_load_feed_channel(channels->feed)] =
+            gv_load_feed_value(channels->feed, frame->name, frame->taken_ns);
     copy_strain(channels, message, strain);
     emit(channels, message->frame, values, strain);
 }
@@ -160,11 +167,13 @@ static void announce_step(gv_channels *channels) {
 
 static void take(void *self, const gv_message *message) {
     gv_channels *channels = self;
+    if (channels->feed && message->topic == GV_TOPIC_REFERENCE)
+        gv_load_feed_reference(channels->feed, message->frame->name, message->frame->taken_ns);
     if (message->topic != channels->cue)
         return;
-    if (message->frame->replay) {
-        if (!message->frame->replay->reference_only)
-            repeat_recorded(channels, message);
+    if (message->frame->replay || channels->feed) {
+        if (!message->frame->replay || !message->frame->replay->reference_only)
+            emit_stored(channels, message);
         return;
     }
     announce_step(channels);
@@ -255,6 +264,10 @@ bool gv_channels_feed(gv_channels *channels, const cJSON *samples, GError **erro
         count_refusal(channels, refusal);
     g_propagate_error(error, refusal);
     return false;
+}
+
+void gv_channels_follow(gv_channels *channels, gv_load_feed *feed) {
+    channels->feed = feed;
 }
 
 void gv_channels_observe(gv_channels *channels, gv_sample_observer *observer, void *data) {

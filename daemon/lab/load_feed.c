@@ -1,0 +1,185 @@
+#include "lab/load_feed.h"
+
+#include "base/log.h"
+#include "base/test_time.h"
+#include "formats/text_names.h"
+#include "lab/channel_set.h"
+#include "lab/load_file.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+/* Times are written with few digits, so a frame may lie this far outside the file. */
+constexpr double SLACK_S = 1e-6;
+
+typedef struct {
+    double time, value;
+} sample;
+
+struct gv_load_feed {
+    gv_load_file *file;
+    GArray *samples; /* the rows that have both */
+    char *assignment;
+    int channel;
+    bool has_reference;
+    int64_t origin_ns;
+    double offset;
+    int64_t frames, valued;
+    double first, last, greatest; /* of the frames, on the file's clock */
+    atomic_bool hopeless;
+};
+
+static bool declare_channel(gv_load_feed *feed, const gv_settings *settings, GError **error) {
+    g_autoptr(cJSON) channels = cJSON_Duplicate(gv_settings_json(settings, "load.channels"), true);
+    cJSON *channel = cJSON_CreateObject();
+    bool stress = strcmp(feed->file->unit, "MPa") == 0;
+    cJSON_AddStringToObject(channel, "name",
+                            stress ? GV_STRESS_CHANNEL : gv_settings_string(settings, "load.force"));
+    cJSON_AddStringToObject(channel, "unit", feed->file->unit);
+    feed->channel = gv_load_channel_index(settings);
+    if (feed->channel >= 0) {
+        cJSON_ReplaceItemInArray(channels, feed->channel, channel);
+    } else {
+        feed->channel = cJSON_GetArraySize(channels);
+        cJSON_AddItemToArray(channels, channel);
+    }
+    g_autofree char *text = gv_json_print(channels);
+    feed->assignment = g_strconcat("load.channels=", text, nullptr);
+    return gv_row_check(gv_settings_row("load.channels"), channels, error);
+}
+
+bool gv_load_feed_open(const gv_settings *settings, gv_load_feed **feed, GError **error) {
+    const char *path = gv_settings_string(settings, "load.file");
+    double offset = gv_settings_number(settings, "load.offset");
+    if (!*path)
+        return offset == 0 ||
+               gv_fail(error, GV_ERROR_INVALID, "load.offset: name its file too, in load.file");
+    gv_load_file *file = gv_load_file_read(path, settings, false, error);
+    if (!file) {
+        g_prefix_error(error, "load.file: ");
+        return false;
+    }
+    gv_log(LOG_INFO, "load", "%s has %zu rows: %s", path, file->rows, file->how);
+    *feed = g_new(gv_load_feed, 1);
+    **feed = (gv_load_feed){.file = file,
+                            .samples = g_array_new(false, false, sizeof(sample)),
+                            .offset = offset,
+                            .first = NAN,
+                            .last = NAN};
+    for (size_t row = 0; file->time && row < file->rows; row++) {
+        sample next = {file->time[row], file->load[row]};
+        if (!isnan(next.time + next.value))
+            g_array_append_val((*feed)->samples, next);
+    }
+    return declare_channel(*feed, settings, error);
+}
+
+void gv_load_feed_free(gv_load_feed *feed) {
+    gv_load_file_free(feed->file);
+    g_array_unref(feed->samples);
+    g_free(feed->assignment);
+    g_free(feed);
+}
+
+const char *gv_load_feed_assignment(const gv_load_feed *feed) {
+    return feed->assignment;
+}
+
+int gv_load_feed_channel(const gv_load_feed *feed) {
+    return feed->channel;
+}
+
+/* -1 for an image that the file does not list. */
+static int64_t row_of(const gv_load_feed *feed, const char *name) {
+    g_autofree char *key = name && g_hash_table_size(feed->file->images) ? gv_key_of_stem(name) : nullptr;
+    return key ? (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(feed->file->images, key)) - 1 : -1;
+}
+
+/* A listed image ties the two clocks together for those that are not listed. */
+static void align(gv_load_feed *feed, int64_t row, int64_t taken_ns) {
+    if (row >= 0 && feed->file->time && !isnan(feed->file->time[row])) {
+        feed->origin_ns = taken_ns;
+        feed->offset = feed->file->time[row];
+    }
+}
+
+void gv_load_feed_reference(gv_load_feed *feed, const char *name, int64_t taken_ns) {
+    if (feed->has_reference)
+        return;
+    feed->has_reference = true;
+    feed->origin_ns = taken_ns;
+    align(feed, row_of(feed, name), taken_ns);
+}
+
+static double interpolate(const GArray *samples, double time) {
+    const sample *all = (const sample *)samples->data;
+    if (samples->len == 0 || !(time >= all[0].time - SLACK_S && time <= all[samples->len - 1].time + SLACK_S))
+        return NAN;
+    guint low = 0, high = samples->len;
+    while (high - low > 1) {
+        guint middle = low + (high - low) / 2;
+        *(all[middle].time <= time ? &low : &high) = middle;
+    }
+    if (high == samples->len || time <= all[low].time)
+        return all[low].value;
+    return all[low].value +
+           (all[high].value - all[low].value) * (time - all[low].time) / (all[high].time - all[low].time);
+}
+
+double gv_load_feed_value(gv_load_feed *feed, const char *name, int64_t taken_ns) {
+    gv_load_feed_reference(feed, name, taken_ns);
+    int64_t row = row_of(feed, name);
+    align(feed, row, taken_ns);
+    double time = feed->offset + gv_seconds_between(feed->origin_ns, taken_ns);
+    double value = row >= 0 ? feed->file->load[row] : interpolate(feed->samples, time);
+    feed->frames++;
+    feed->valued += !isnan(value);
+    feed->first = fmin(feed->first, time);
+    feed->last = fmax(feed->last, time);
+    feed->greatest = fmax(feed->greatest, fabs(value));
+    feed->hopeless = isnan(feed->first) && g_hash_table_size(feed->file->images) == 0;
+    return value;
+}
+
+bool gv_load_feed_hopeless(const gv_load_feed *feed) {
+    return feed->hopeless;
+}
+
+static char *explain_missing(const gv_load_feed *feed) {
+    const GArray *samples = feed->samples;
+    if (samples->len == 0)
+        return g_strdup("it does not list their images, and has no times");
+    if (isnan(feed->first))
+        return g_strdup(
+            "it does not list their images, and they have no times; source.times gives them some");
+    return g_strdup_printf(
+        "it runs from %.10g to %.10g s, and the frames from %.10g to %.10g s on its clock; "
+        "load.offset is its time at the reference image",
+        g_array_index(samples, sample, 0).time, g_array_index(samples, sample, samples->len - 1).time,
+        feed->first, feed->last);
+}
+
+bool gv_load_feed_finish(const gv_load_feed *feed, GError **error) {
+    if (feed->valued == feed->frames)
+        return true;
+    g_autofree char *why = explain_missing(feed);
+    if (feed->valued == 0)
+        return gv_fail(error, GV_ERROR_INVALID, "load.file: %s has no value for the frames: %s",
+                       feed->file->path, why);
+    gv_log(LOG_WARNING, "load", "%s has no value for %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " frames: %s",
+           feed->file->path, feed->frames - feed->valued, feed->frames, why);
+    return true;
+}
+
+char *gv_load_feed_missed_peak(const gv_load_feed *feed) {
+    const double tolerance = 1.005;
+    double peak = 0;
+    for (size_t row = 0; row < feed->file->rows; row++)
+        peak = fmax(peak, fabs(feed->file->load[row]));
+    return peak > tolerance * feed->greatest
+               ? g_strdup_printf(
+                     "The machine's file reaches %.6g %s, but no frame has more than %.6g %s: the "
+                     "results are those of the frames, which miss the peak.",
+                     peak, feed->file->unit, feed->greatest, feed->file->unit)
+               : nullptr;
+}
