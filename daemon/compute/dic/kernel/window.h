@@ -18,7 +18,10 @@ constexpr float GV_LEAST_NECK = 0.02F;
 constexpr float GV_TILT_OVER_SCATTER = 1.3F;
 constexpr float GV_LEAST_TILT = 0.0005F;
 constexpr float GV_MOST_TILT = 0.015F;
-constexpr float GV_LEAST_CLAIM = 0.0005F; /* added to each uncertainty there, so that none has all the say */
+/* More than the second part of the window must agree with them, to the first part of that difference. */
+constexpr float GV_NEAR_THE_SUREST = 0.45F;
+constexpr float GV_LEAST_ALIKE = 0.35F;
+constexpr float GV_LEAST_CLAIM = 0.002F; /* added to each uncertainty there, so that none has all the say */
 
 /* Noise leaves up to this many times a point's uncertainty between its warp and its window. */
 constexpr float GV_LEFT_OVER_CLAIM = 6.0F;
@@ -54,6 +57,7 @@ GV_INLINE float gv_overlap_factor(int window, float side, bool slope) {
 typedef struct {
     gv_warp sum;
     float squares, weight, variance;
+    float near, alike; /* the square of a gradient that counts as none, and how many have less */
 } gv_gradient_votes;
 
 GV_INLINE float gv_gradient_square(const gv_warp *warp) {
@@ -63,11 +67,12 @@ GV_INLINE float gv_gradient_square(const gv_warp *warp) {
 
 /* `gradient` is taken less the centre's, and `ratio` is the centre's uncertainty over the subset's. */
 GV_INLINE void gv_gradient_vote(gv_gradient_votes *votes, gv_warp gradient, float ratio) {
-    float square = ratio * ratio, weight = square * square * square;
+    float square = ratio * ratio, weight = square * square * square * square;
     votes->sum = gv_warp_add(votes->sum, weight, gradient);
     votes->squares += weight * gv_gradient_square(&gradient);
     votes->variance += weight / square;
     votes->weight += weight;
+    votes->alike += (float)(gv_gradient_square(&gradient) < votes->near);
 }
 
 /* As the solver found it, in the frame's own pixels. */
@@ -79,8 +84,8 @@ GV_INLINE gv_sample gv_raw_sample(const gv_track *track, int index) {
 }
 
 /* Sums what the warp `own` leaves over of each point, which keeps the sums small. With `votes`, the points are
- * raw. */
-GV_INLINE gv_plane_fit gv_window_fit(const gv_track *track, int index, int window, gv_warp own, gv_gradient_votes *votes) {
+ * raw, and their gradients are taken less `own` and `off`. */
+GV_INLINE gv_plane_fit gv_window_fit(const gv_track *track, int index, int window, gv_warp own, gv_warp off, gv_gradient_votes *votes) {
     const gv_grid *grid = &track->grid;
     const gv_sample centre = votes ? gv_raw_sample(track, index) : track->samples[index];
     int column = index % grid->columns, row = index / grid->columns, half = window / 2;
@@ -100,7 +105,7 @@ GV_INLINE gv_plane_fit gv_window_fit(const gv_track *track, int index, int windo
                 continue;
             gv_plane_fit_add(&fit, x, y, u, v);
             if (votes)
-                gv_gradient_vote(votes, gv_warp_add(gv_affine_load(track->warps, at, track->terms), -1, own),
+                gv_gradient_vote(votes, gv_warp_add(gv_affine_load(track->warps, at, track->terms), -1, gv_warp_add(own, 1, off)),
                                  (track->claims[index] + GV_LEAST_CLAIM) / (track->claims[at] + GV_LEAST_CLAIM));
         }
     }
@@ -110,17 +115,23 @@ GV_INLINE gv_plane_fit gv_window_fit(const gv_track *track, int index, int windo
 /* What must be taken off the plane's gradients; nothing unless it is tilted. `looseness` is the plane's. */
 GV_SHARED gv_warp gv_window_tilt(const gv_track *track, int index, int window, float looseness) {
     gv_gradient_votes votes = {};
-    gv_warp plane, none = {};
-    gv_plane_fit fit = gv_window_fit(track, index, window, gv_affine_load(track->warps, index, track->terms), &votes);
+    gv_warp plane, none = {}, own = gv_affine_load(track->warps, index, track->terms);
+    gv_plane_fit fit = gv_window_fit(track, index, window, own, gv_warp_translation(0, 0), &votes);
     gv_plane_fit_solve(&fit, &plane);
     gv_warp surest = gv_warp_add(none, 1 / votes.weight, votes.sum), tilt = gv_warp_add(plane, -1, surest);
     float claim = track->claims[index], lever = (float)track->half_subset;
     float scatter = fmaxf(votes.squares / votes.weight - gv_gradient_square(&surest),
                           3 * claim * claim * votes.variance / (votes.weight * lever * lever));
     float size = sqrtf(gv_gradient_square(&tilt));
-    bool tilted = size > fmaxf(GV_LEAST_TILT, GV_TILT_OVER_SCATTER * sqrtf(scatter)) &&
-                  size < GV_MOST_TILT + 3 * claim * sqrtf(looseness);
-    return tilted ? tilt : none;
+    float doubt = 3 * claim * sqrtf(looseness);
+    if (!(size > fmaxf(GV_LEAST_TILT, GV_TILT_OVER_SCATTER * sqrtf(scatter)) && size < GV_MOST_TILT + doubt))
+        return none;
+    if (size < doubt)
+        return tilt;
+    /* Where strain varies smoothly, only a strip of the window has the surest subsets' strain. */
+    votes.near = GV_NEAR_THE_SUREST * GV_NEAR_THE_SUREST * size * size;
+    gv_window_fit(track, index, window, own, surest, &votes);
+    return votes.alike > GV_LEAST_ALIKE * fit.moments[0] ? tilt : none;
 }
 
 /* The motion about a point from a plane through the ok points of its window, without those across a masked
@@ -129,7 +140,7 @@ GV_SHARED gv_warp gv_window_tilt(const gv_track *track, int index, int window, f
 GV_INLINE float gv_local_motion(const gv_track *track, int index, int window, gv_warp *motion) {
     float sense = track->description == GV_EULERIAN ? -1.0F : 1.0F;
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
-    gv_plane_fit fit = gv_window_fit(track, index, window, gv_warp_add(gv_warp_translation(0, 0), sense, own), nullptr);
+    gv_plane_fit fit = gv_window_fit(track, index, window, gv_warp_add(gv_warp_translation(0, 0), sense, own), own, nullptr);
     if (!gv_plane_fit_solve(&fit, motion))
         return NAN;
     float looseness = gv_plane_fit_looseness(&fit);
