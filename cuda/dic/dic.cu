@@ -40,8 +40,10 @@ constexpr auto lanes<gv_track, gv_prepare_affine_item> =
 __device__ __forceinline__ gv_work pending_work(const gv_track *track, int item) {
     int index = gv_patch_of_item(track, item);
     const gv_point_state *state = &track->states[index];
-    return !state->pending ? GV_NO_WORK
-           : state->age > 0 || track->textures[index].half > track->half_subset ? GV_SLOW_WORK : GV_QUICK_WORK;
+    return !state->pending                                    ? GV_NO_WORK
+           : track->textures[index].half > track->half_subset ? GV_TEAM_WORK
+           : state->age > 0                                   ? GV_SLOW_WORK
+                                                              : GV_QUICK_WORK;
 }
 
 /* Enough patches to fill the GPU with a warp each. */
@@ -54,7 +56,7 @@ void solve_any(gv_queue *queue, const gv_passes *passes, int count) {
     if (is_many(queue, passes->original.waiting) || passes->original.grid.columns == 0)
         gv_cuda_for_each_group<gv_passes, item, resident_blocks>(queue, passes, count);
     else
-        gv_cuda_for_each_listed<gv_passes, pending_work, item>(queue, &passes->original, passes, count);
+        gv_cuda_for_each_listed<gv_passes, pending_work, item, 2>(queue, &passes->original, passes, count);
 }
 template <> constexpr auto lanes<gv_passes, gv_solve_affine_item> = solve_any<gv_solve_affine_item, 4>;
 template <> constexpr auto lanes<gv_passes, gv_solve_quadratic_item> = solve_any<gv_solve_quadratic_item, 3>;
@@ -70,15 +72,16 @@ template <bool briefly> __device__ __forceinline__ void finish_plain(const gv_tr
     gv_attempt_run(track, index, &attempt, false, GV_AFFINE_TERMS, true);
 }
 
-/* Narrow groups waste less, but few subsets fill the GPU only with a warp each, and the slow ones with a team. */
+/* Narrow groups waste less, but few subsets fill the GPU only with a warp each, and the slow ones with a
+ * team. */
 void solve_plain(gv_queue *queue, const gv_track *track, int count) {
     if (track->leading || track->grid.columns == 0) {
         gv_cuda_for_each_group<gv_track, finish_plain<false>, 4>(queue, track, count);
-    } else if (track->waiting < 12 * gv_cuda_multiprocessors(gv_queue_backend(queue))) {
-        gv_cuda_for_each_listed<gv_track, pending_work, finish_plain<false>>(queue, track, track, count);
+    } else if (!is_many(queue, track->waiting)) {
+        gv_cuda_for_each_listed<gv_track, pending_work, finish_plain<false>, 2>(queue, track, track, count);
     } else {
         gv_cuda_solve_briefly(queue, track, count);
-        gv_cuda_for_each_listed<gv_track, pending_work, finish_plain<true>>(queue, track, track, count);
+        gv_cuda_for_each_listed<gv_track, pending_work, finish_plain<true>, 2>(queue, track, track, count);
     }
 }
 template <> constexpr auto lanes<gv_track, gv_solve_plain_item> = solve_plain;

@@ -25,14 +25,23 @@ GV_GROUP unsigned gv_lane_members() {
     return unsigned((1ULL << GV_LANES) - 1) << (threadIdx.x % 32 - gv_lane_number());
 }
 
-/* A team is a block of whole warps, one for each y. */
+/* A block that has a whole warp for each y can work as a team. */
 constexpr int gv_largest_team = 8;
+static __shared__ bool gv_teamed;
+
+/* Every thread of such a block calls it, before any other operation. */
+GV_GROUP void gv_form_teams(bool together) {
+    __syncthreads();
+    if (threadIdx.x + threadIdx.y == 0)
+        gv_teamed = together;
+    __syncthreads();
+}
 
 GV_GROUP int gv_team_size() {
-    return GV_LANES == 32 ? int(blockDim.y) : 1;
+    return GV_LANES == 32 && blockDim.y > 1 && gv_teamed ? gv_largest_team : 1;
 }
 GV_GROUP int gv_team_rank() {
-    return GV_LANES == 32 ? int(threadIdx.y) : 0;
+    return gv_team_size() > 1 ? int(threadIdx.y) : 0;
 }
 
 GV_GROUP void gv_lanes_meet() {
@@ -63,7 +72,7 @@ GV_GROUP void gv_team_add(float *values, int count) {
         float total = 0;
         GV_UNROLL
         for (int rank = 0; rank < gv_largest_team; rank++)
-            total += rank < gv_team_size() ? parts[rank][k] : 0;
+            total += parts[rank][k];
         totals[k] = total;
     }
     gv_lanes_meet();

@@ -57,7 +57,8 @@ static void print_summary(GArray *receipts) {
     double rate = (count - 1) * 1e9 / (all[count - 1].arrival_ns - all[0].arrival_ns);
     int64_t missed = all[count - 1].seq - all[0].seq + 1 - count;
     g_array_sort(receipts, by_gap);
-    printf("{\"p99_gap_us\":%.1f,\"longest_gap_us\":%.1f,", all[tail].gap_ns / 1e3, all[count - 1].gap_ns / 1e3);
+    printf("{\"p99_gap_us\":%.1f,\"longest_gap_us\":%.1f,", all[tail].gap_ns / 1e3,
+           all[count - 1].gap_ns / 1e3);
     g_array_sort(receipts, by_latency);
     printf("\"count\":%u,\"missed\":%" G_GINT64_FORMAT ",\"bytes\":%zu,\"rate\":%.3f,\"p50_us\":%.1f,"
            "\"p99_us\":%.1f}\n",

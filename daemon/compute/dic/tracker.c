@@ -13,8 +13,8 @@ enum {
     MOST_TILES = 1 << 17,
     STEPS_BETWEEN_CHECKS = 4, /* of tiled patches, on a GPU */
     LEADERS_ATTEMPTS = 2,
- LEAST_LEADER_SPACING = 2, /* points */
-    CHANGED_ONE_IN = 256, /* points must be lost or gained for matches to be spread within the frame */
+    LEAST_LEADER_SPACING = 2, /* points */
+    CHANGED_ONE_IN = 128,     /* points must be lost or gained for matches to be spread within the frame */
     MOST_RESCUES = 4,         /* rounds in a row that only the adaptive solver gains ground in */
     MOST_ROUNDS = 60000,      /* what a point's `round` can count */
 };
@@ -119,7 +119,7 @@ void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *s
         track->attempts = gv_arena_array(scene->arena, GV_MEMORY_DEVICE, gv_attempt, count);
     if (on_gpu(tracker)) {
         track->worklist = gv_arena_array(scene->arena, GV_MEMORY_DEVICE, gv_worklist, 1);
-        track->listed = gv_arena_array(scene->arena, GV_MEMORY_DEVICE, int, count);
+        track->listed = gv_arena_array(scene->arena, GV_MEMORY_DEVICE, int, GV_NO_WORK *count);
     }
     if (set->grid.columns == 0)
         tracker->patches = gv_arena_array(scene->arena, GV_MEMORY_HOST, gv_patch, count);
@@ -220,7 +220,8 @@ static bool solve_tiled(gv_tracker *tracker, const gv_track *track, GError **err
 }
 
 static int items(const gv_track *track) {
-    return track->leading ? gv_div_up(track->grid.columns, track->node_side) * gv_div_up(track->grid.rows, track->node_side)
+    return track->leading ? gv_div_up(track->grid.columns, track->node_side) *
+                                gv_div_up(track->grid.rows, track->node_side)
                           : track->count;
 }
 
@@ -236,7 +237,8 @@ static bool solve(gv_tracker *tracker, GError **error) {
     const gv_track *track = &passes.original;
     bool anchored = tracker->memory.anchored > 0;
     if (track->tiles > 0)
-        return (!anchored || solve_tiled(tracker, &passes.working, error)) && solve_tiled(tracker, track, error);
+        return (!anchored || solve_tiled(tracker, &passes.working, error)) &&
+               solve_tiled(tracker, track, error);
     if (tracker->plain) {
         scene->kernels->solve_plain(scene->queue, track, items(track));
         passes.original.waiting = gv_min(track->waiting, tracker->memory.anchored);
@@ -315,12 +317,13 @@ bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
     do {
         int round = tracker->track.round;
         if (!spread(tracker, error) || (!tracker->track.judged && !gv_tracker_judge(tracker, false, error)))
- return false;
+            return false;
         /* With no seed to try, the adaptive solver's finds still wait for a judgement. */
         if (tracker->track.round == round && tracker->tally[GV_TALLY_PENDING] > 0 &&
             !judge_again(tracker, error))
             return false;
-    } while (tracker->tally[GV_TALLY_PENDING] > tracker->tally[GV_TALLY_OK] / CHANGED_ONE_IN && ++rescues < MOST_RESCUES);
+    } while (tracker->tally[GV_TALLY_PENDING] > tracker->tally[GV_TALLY_OK] / CHANGED_ONE_IN &&
+             ++rescues < MOST_RESCUES);
     return true;
 }
 
@@ -349,7 +352,8 @@ bool gv_tracker_start(gv_tracker *tracker, GError **error) {
                      : track->cold                             ? GV_SEED_NONE
                                                                : GV_SEED_PREDICTED;
     scene->kernels->predict(scene->queue, track, track->count);
-    if (track->seeding == GV_SEED_PREDICTED && track->grid.columns > 0 && track->node_side >= LEAST_LEADER_SPACING)
+    if (track->seeding == GV_SEED_PREDICTED && track->grid.columns > 0 &&
+        track->node_side >= LEAST_LEADER_SPACING)
         lead(tracker);
     return track->seeding == GV_SEED_NONE || gv_tracker_attempt(tracker, track->count, error);
 }
@@ -358,7 +362,8 @@ bool gv_tracker_finish(gv_tracker *tracker, GError **error) {
     const int *tally = tracker->tally;
     /* Unless the last frame needed more rounds, a GPU reports at once; that is cheaper than waiting twice. */
     bool early = on_gpu(tracker) && !tracker->reported_late;
-    if ((tracker->track.seeding == GV_SEED_PREDICTED && !spread(tracker, error)) || !gv_tracker_judge(tracker, early, error))
+    if ((tracker->track.seeding == GV_SEED_PREDICTED && !spread(tracker, error)) ||
+        !gv_tracker_judge(tracker, early, error))
         return false;
     if (tracker->scene->partial && tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE]) {
         gv_scene_complete(tracker->scene);
@@ -366,9 +371,11 @@ bool gv_tracker_finish(gv_tracker *tracker, GError **error) {
             return false;
     }
     int judged_round = tracker->track.round;
-    /* A few points at the rim come and go on most frames of a real test, and the next frame seeds them anyway. */
-    bool changed = tally[GV_TALLY_LOST] + tally[GV_TALLY_GAINED] > tally[GV_TALLY_OK] / CHANGED_ONE_IN && tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE];
-    changed |= tally[GV_TALLY_PENDING] > tally[GV_TALLY_OK] / (4 * CHANGED_ONE_IN);
+    /* A few points at the rim come and go on most frames of a real test, and the next frame seeds them
+     * anyway. */
+    bool changed = tally[GV_TALLY_LOST] + tally[GV_TALLY_GAINED] > tally[GV_TALLY_OK] / CHANGED_ONE_IN &&
+                   tally[GV_TALLY_OK] < tally[GV_TALLY_USABLE];
+    changed |= tally[GV_TALLY_PENDING] > tally[GV_TALLY_OK] / CHANGED_ONE_IN;
     if ((changed && !gv_tracker_grow(tracker, error)) || !gv_tracker_recover(tracker, error))
         return false;
     tracker->reported_late = tracker->track.round != judged_round;

@@ -21,7 +21,7 @@ typedef struct gv_tracker {
     gv_tracker_memory memory;
     int tally[GV_TALLY_FLAGS];  /* of the last judgement */
     int survey[GV_TALLY_FLAGS]; /* of the reference */
-    bool reported_late; /* the last frame had rounds after its first judgement */
+    bool reported_late;         /* the last frame had rounds after its first judgement */
     bool recovered;             /* a search or features found patches on this frame */
 
     gv_patch *patches; /* the host's copy, for scattered patches */

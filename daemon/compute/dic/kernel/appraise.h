@@ -111,11 +111,10 @@ GV_GROUP void gv_fit_give_variance(const gv_problem *problem, gv_fit *fit, float
                                GV_INTERPOLATION_MISFIT);
     /* A curved or one-sided fit passes more of the misfit on to the centre, as it does of noise. */
     fit->unmodelled = GV_ERROR_OVER_MISFIT * GV_ERROR_OVER_MISFIT * misfit * gv_fit_leverage(problem, fit);
-    fit->variance =
-        fmaxf(gv_fit_noise_variance(problem, fit),
-              noise + fit->unmodelled +
-                  GV_ERROR_OVER_MISFIT * GV_ERROR_OVER_MISFIT * gv_fit_foreign_misfit(problem, fit) *
-                      gv_fit_leverage(problem, fit));
+    fit->variance = fmaxf(gv_fit_noise_variance(problem, fit),
+                          noise + fit->unmodelled +
+                              GV_ERROR_OVER_MISFIT * GV_ERROR_OVER_MISFIT *
+                                  gv_fit_foreign_misfit(problem, fit) * gv_fit_leverage(problem, fit));
     fit->doubt = 0;
     fit->status = GV_STATUS_OK;
 }

@@ -128,7 +128,8 @@ GV_INLINE void gv_choose_size(const gv_track *track, int index, const float *con
     /* Gradients that noise could explain give no reason to grow: they are either noise, or very fine speckle.
      */
     bool enough = area && (!textured ||
-                           (gradients->speckles >= (offset < GV_MOST_GROWN_OFFSET ? GV_ENOUGH_SPECKLES : GV_ENOUGH_TO_ONE_SIDE) &&
+                           (gradients->speckles >= (offset < GV_MOST_GROWN_OFFSET ? GV_ENOUGH_SPECKLES
+                                                                                  : GV_ENOUGH_TO_ONE_SIDE) &&
                             2 * gv_likely_noise(track, index, constants) * constants[GV_CONSTANT_VARIANCE] <
                                 GV_WANTED_UNCERTAINTY * GV_WANTED_UNCERTAINTY));
     if (texture->half == track->half_subset)
@@ -147,13 +148,14 @@ GV_INLINE void gv_choose_size(const gv_track *track, int index, const float *con
     }
 }
 
-/* A subset that has grown over others that need no growing is off the specimen, or on its edge, and would only
- * repeat what they measure. */
+/* A subset that has grown over others that need no growing is off the specimen, or on its edge, and would
+ * only repeat what they measure. */
 GV_INLINE bool gv_reaches_ample_texture(const gv_track *track, int index) {
     enum { ONE_SIDE = 3 };
     int found = 0;
     for (int direction = 0; direction < GV_DIRECTIONS && track->grid.columns > 0; direction++) {
-        int other = gv_witness(track, index, direction, gv_max(track->textures[index].half / track->grid.step, 1));
+        int other =
+            gv_witness(track, index, direction, gv_max(track->textures[index].half / track->grid.step, 1));
         found += other >= 0 && track->textures[other].ample;
     }
     return found >= ONE_SIDE;
@@ -188,7 +190,8 @@ GV_INLINE void gv_assess_item(const gv_track *track, int index) {
     if (track->sizing && texture->half == track->half_subset) {
         texture->level = mean;
         texture->slopes = usable ? gradients.weak / constants[GV_CONSTANT_PIXELS] : 0;
-    } else if (track->sizing && (gv_spans_a_hole(track, constants, &gradients, texture) || gv_reaches_ample_texture(track, index))) {
+    } else if (track->sizing && (gv_spans_a_hole(track, constants, &gradients, texture) ||
+                                 gv_reaches_ample_texture(track, index))) {
         texture->kind = GV_TEXTURE_NONE;
         texture->hollow = true;
     }

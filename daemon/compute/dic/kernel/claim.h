@@ -10,8 +10,9 @@ constexpr float GV_MOST_ADAPTED_UNCERTAINTY = 0.2F;
 constexpr float GV_MOST_EVEN_UNCERTAINTY = 0.35F;
 /* Paint that has been strained by this much counts as worn, whatever the subsets around show. */
 constexpr float GV_WEARING_STRAIN = 0.15F;
-/* The errors of refitted subsets have long tails, which a grid's neighbours cut off. A gauge's end claims this
- * many times its own estimate instead. Lower lets a reading in a thousand be off by four times its claim. */
+/* The errors of refitted subsets have long tails, which a grid's neighbours cut off. A gauge's end claims
+ * this many times its own estimate instead. Lower lets a reading in a thousand be off by four times its
+ * claim. */
 constexpr float GV_LONE_MARGIN = 1.5F;
 /* The estimate for worn paint allows for a subset on one flake. Subsets that have grown, and share their
  * estimates, need only this part of it. */
@@ -51,7 +52,8 @@ GV_SHARED gv_witnesses gv_witnesses_of(const gv_track *track, int index) {
     enum { HALF = GV_DIRECTIONS / 2 };
     int away = gv_far_witness_distance(track, track->half_subset), step = track->grid.step, count = 0;
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
-    float least[HALF] = {INFINITY, INFINITY, INFINITY, INFINITY}, sigmas = track->states[index].sigma, worn = 1;
+    float least[HALF] = {INFINITY, INFINITY, INFINITY, INFINITY}, sigmas = track->states[index].sigma,
+          worn = 1;
     for (int direction = 0; direction < GV_DIRECTIONS; direction++) {
         int dx = away * gv_direction_x(direction), dy = away * gv_direction_y(direction);
         int other = gv_witness(track, index, direction, away);
@@ -74,8 +76,8 @@ GV_SHARED gv_witnesses gv_witnesses_of(const gv_track *track, int index) {
     return found;
 }
 
-/* A point that has settled on a flake of paint fits well, and only its surroundings show that it is off. Beside
- * a crack, two of them are on its own side. */
+/* A point that has settled on a flake of paint fits well, and only its surroundings show that it is off.
+ * Beside a crack, two of them are on its own side. */
 GV_INLINE float gv_claim_of(const gv_track *track, int index) {
     const gv_subset *subset = &track->subsets[index];
     float sigma = track->states[index].sigma;
@@ -92,6 +94,7 @@ GV_INLINE float gv_claim_of(const gv_track *track, int index) {
 
 /* Whether its surroundings have made a match less certain than is reported. */
 GV_INLINE bool gv_claim_is_damning(const gv_track *track, int index, float claim) {
-    return track->grid.columns > 0 && claim > fmaxf(GV_MOST_ADAPTED_UNCERTAINTY, track->states[index].sigma) &&
+    return track->grid.columns > 0 &&
+           claim > fmaxf(GV_MOST_ADAPTED_UNCERTAINTY, track->states[index].sigma) &&
            !track->subsets[index].even && !gv_strained_to_wear(track, index);
 }

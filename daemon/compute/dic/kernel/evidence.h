@@ -106,7 +106,8 @@ GV_GROUP void gv_evidence_add_band(const gv_problem *problem, const gv_fit *fit,
         gv_cells cells = {};
         for (int strip = 0; strip < map->strips; strip++) {
             for (int row = top; row < gv_min(top + side, rows); row++)
-                gv_evidence_add_row(problem, fit, reader, map, strip, first + row, target[strip][row], &cells, totals);
+                gv_evidence_add_row(problem, fit, reader, map, strip, first + row, target[strip][row], &cells,
+                                    totals);
             if ((strip + 1) * GV_LANES % side == 0 || strip + 1 == map->strips)
                 gv_cells_close(&cells, totals, side);
         }
@@ -133,11 +134,12 @@ GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, 
     gv_cell_totals totals = {};
     for (int channel = 0; channel < problem->track->channels; channel++) {
         const gv_fit_reader reader = gv_fit_reader_of(problem, fit, channel);
-        
+
         /* A lone group samples all its rows at once, in longer runs. */
         int band = gv_team_size() > 1 ? side : GV_MAP_SIDE;
         for (int top = band * gv_team_rank(); top < map->height; top += band * gv_team_size())
-            gv_evidence_add_band(problem, fit, &reader, map, top, gv_min(band, map->height - top), side, &totals);
+            gv_evidence_add_band(problem, fit, &reader, map, top, gv_min(band, map->height - top), side,
+                                 &totals);
     }
     for (int strip = 0; strip < map->strips; strip++)
         gv_team_pool(map->rows[strip], map->height, side);
@@ -153,8 +155,7 @@ GV_APART float gv_evidence_gather(const gv_problem *problem, const gv_fit *fit, 
     float least = GV_CELL_SIGNIFICANCE * expected * gv_root(gv_quotient(2, freedoms));
     if (!(excess > least))
         return 0;
-    return gv_quotient(excess - gv_quotient(least * least, excess),
-                       0.5F * (1 - by_chance) * sums[SLOPES]);
+    return gv_quotient(excess - gv_quotient(least * least, excess), 0.5F * (1 - by_chance) * sums[SLOPES]);
 }
 
 GV_GROUP gv_lane gv_evidence_faded(const gv_evidence *map, int strip, int row, gv_point about, float reach) {
@@ -171,7 +172,8 @@ GV_APART float gv_evidence_near(const gv_evidence *map, float x, float y, float 
     float middle = y - gv_quotient((float)map->box.y, (float)map->stride);
     gv_lane sum = gv_lane_all(0);
     for (int strip = 0; strip < map->strips; strip++)
-        for (int row = gv_max((int)(middle - reach), 0); row < gv_min((int)(middle + reach) + 1, map->height); row++)
+        for (int row = gv_max((int)(middle - reach), 0); row < gv_min((int)(middle + reach) + 1, map->height);
+             row++)
             sum += gv_evidence_faded(map, strip, row, about, reach);
     return gv_lane_sum(sum);
 }
@@ -190,7 +192,8 @@ GV_GROUP float gv_cut_loses(const gv_evidence *map, const gv_cut_search *search,
     for (int strip = 0; strip < map->strips; strip++) {
         gv_lane crossing =
             by_row * (cut.distance - slope * (float)map->box.y - cut.x * gv_evidence_columns(map, strip));
-        gv_lane rows = gv_lane_min(gv_lane_max(crossing + 1.0F, gv_lane_all(0)), gv_lane_all((float)map->height));
+        gv_lane rows =
+            gv_lane_min(gv_lane_max(crossing + 1.0F, gv_lane_all(0)), gv_lane_all((float)map->height));
         gv_lane above = gv_lane_pick(search->above[strip], gv_lane_to_int(rows));
         sum += slope > 0 ? search->above[strip][map->height] - above : above;
     }

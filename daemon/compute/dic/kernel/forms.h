@@ -49,7 +49,7 @@ constexpr int GV_SMALLEST_HALF = 7;
 /* A larger half side is fitted only as it is: the search for a crack would take a whole frame's time. */
 constexpr int GV_LARGEST_SEARCHED = 31;
 /* Only the residual of a subset around matters. */
-constexpr int GV_PROBE_PASSES = 6;
+constexpr int GV_PROBE_PASSES = 5;
 
 GV_GROUP float gv_fit_unexplained(const gv_fit *fit, const gv_findings *findings) {
     return fmaxf(gv_fit_mismatch(fit) - findings->floor, 0);
@@ -116,7 +116,8 @@ GV_GROUP bool gv_fit_strains_otherwise(const gv_fit *plain, const gv_fit *probe)
 
 /* Tries the plain form on the four diagonal neighbours of the subset, as far as the region has them.
  * `doubt` is the variance that their disagreement with it suggests. */
-GV_APART bool gv_misfit_is_even(const gv_problem *problem, const gv_fit *plain, const gv_quadrants *quadrants, gv_evidence *map, float *doubt) {
+GV_APART bool gv_misfit_is_even(const gv_problem *problem, const gv_fit *plain, const gv_quadrants *quadrants,
+                                gv_evidence *map, float *doubt) {
     enum { MOST_LOST = 1 };
     gv_point miss = {0, 0};
     int half = plain->half, away = 2 * half + 2, probes = 0, tried = 0;
@@ -145,7 +146,10 @@ GV_APART bool gv_misfit_is_even(const gv_problem *problem, const gv_fit *plain, 
         tried += probe.status != GV_STATUS_OUT_OF_VIEW;
         if (probe.status != GV_STATUS_OK && (probe.status != GV_STATUS_NOT_CONVERGED || part > GV_LOST_PROBE))
             continue;
-        if (part < GV_EVEN_PART || (probe.status == GV_STATUS_OK && part < GV_LOST_PROBE && gv_fit_strains_otherwise(plain, &probe)) || (part < GV_WORTH_A_CHANGE && probe.residual < GV_ALIKE_RESIDUAL * noise) ||
+        if (part < GV_EVEN_PART ||
+            (probe.status == GV_STATUS_OK && part < GV_LOST_PROBE &&
+             gv_fit_strains_otherwise(plain, &probe)) ||
+            (part < GV_WORTH_A_CHANGE && probe.residual < GV_ALIKE_RESIDUAL * noise) ||
             (part < GV_EVEN_PART_IF_STILL && gv_evidence_gather(problem, &probe, probe.box, map) == 0))
             return false;
         /* Midway to the probe, what the two make of the motion differs by their errors alone. */
@@ -172,7 +176,8 @@ GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence
     most = problem->shape.bits ? 0 : gv_min(texture->room, most);
     gv_fit fit = *best;
     /* One that fits better than those around has only settled on a large flake. */
-    if (best->even && best->terms == problem->track->terms && gv_outgrown_by_neighbours(problem->track, problem->index, best->half) && best->half < most) {
+    if (best->even && best->terms == problem->track->terms &&
+        gv_outgrown_by_neighbours(problem->track, problem->index, best->half) && best->half < most) {
         gv_fit_form(problem, &fit, gv_min(gv_next_half(fit.half), most), best->terms, map);
         if (gv_fit_valid(&fit))
             *best = fit;
@@ -259,19 +264,20 @@ GV_GROUP void gv_fit_local_trouble(const gv_problem *problem, const gv_warp *see
 /* A gauge's end has no neighbours to show that its form has followed a flake, or glare, part of the way. */
 GV_GROUP void gv_fit_doubt_alone(gv_fit *fit, gv_point plain) {
     bool clear_side = gv_cut_exists(&fit->cut) && fit->cut.distance > GV_SURE_MARGIN;
-    float departure = clear_side ? 0 : fminf(gv_root(gv_fit_gap(fit, plain)) / GV_MISS_OVER_CLAIM, GV_MOST_LONE_DOUBT);
+    float departure =
+        clear_side ? 0 : fminf(gv_root(gv_fit_gap(fit, plain)) / GV_MISS_OVER_CLAIM, GV_MOST_LONE_DOUBT);
     float dropped = GV_LONE_DOUBT_OF_OUTLIERS * gv_fit_outliers(fit);
     gv_fit_add_doubt(fit, departure * departure + dropped * dropped);
 }
 
-/* The best form from this seed. */
-GV_APART void gv_fit_best(const gv_problem *problem, const gv_warp *seed, gv_fit *best, gv_evidence *map) {
+/* The best form from this seed. False if that needs a search which is to be put off. */
+GV_APART bool gv_fit_best(const gv_problem *problem, const gv_warp *seed, gv_fit *best, gv_evidence *map) {
     const gv_track *track = problem->track;
     const gv_subset *subset = &track->subsets[problem->index];
     *best = gv_fit_from(problem, *seed, track->terms);
     gv_fit_form(problem, best, best->half, best->terms, map);
     if (best->status == GV_STATUS_OUT_OF_VIEW)
-        return;
+        return true;
     bool matches = gv_fit_valid(best) || best->status == GV_STATUS_OUTLIER;
     gv_findings findings = {best->floor, 0, {}, 0, false, matches && subset->amid_even};
     findings.serves =
@@ -279,17 +285,20 @@ GV_APART void gv_fit_best(const gv_problem *problem, const gv_warp *seed, gv_fit
         GV_ERROR_OVER_MISFIT * gv_root(gv_fit_foreign_misfit(problem, best)) < GV_MOST_LOCAL_MISFIT;
     float doubt = 0;
     if (!findings.serves && !findings.even && best->half > GV_LARGEST_SEARCHED)
-        return;
+        return true;
     if (!findings.serves && !findings.even) {
+        if (problem->briefly)
+            return false;
         gv_quadrants quadrants;
         gv_quadrants_fit(problem, seed, &quadrants);
-        findings.even = matches && quadrants.clean < 2 && gv_misfit_is_even(problem, best, &quadrants, map, &doubt);
+        findings.even =
+            matches && quadrants.clean < 2 && gv_misfit_is_even(problem, best, &quadrants, map, &doubt);
         if (!findings.even) {
             gv_point plain = gv_fit_shift(best);
             gv_fit_local_trouble(problem, seed, &quadrants, best, &findings, map);
             if (track->grid.columns == 0)
                 gv_fit_doubt_alone(best, plain);
-            return;
+            return true;
         }
     }
     /* Paint that fits ill everywhere does so at the centre too. */
@@ -297,9 +306,11 @@ GV_APART void gv_fit_best(const gv_problem *problem, const gv_warp *seed, gv_fit
     gv_fit_give_variance(problem, best, best->misfit);
     /* Points of a grid are judged by their neighbours instead. */
     if (track->grid.columns == 0)
-        gv_fit_add_doubt(best, fminf(fmaxf(doubt - best->variance, 0), GV_MOST_PROBED_DOUBT * best->variance));
+        gv_fit_add_doubt(best,
+                         fminf(fmaxf(doubt - best->variance, 0), GV_MOST_PROBED_DOUBT * best->variance));
     if (subset->bent || !gv_fit_adequate(best))
         gv_fit_finer(problem, best, &findings, map);
     if (track->may_resize)
         gv_fit_larger(problem, best, map);
+    return true;
 }

@@ -1,8 +1,8 @@
 /* The last word on each patch: a match is ok only if its neighbours bear it out. An item is a patch. */
 #pragma once
 
-#include "compute/dic/lens.h"
 #include "compute/dic/kernel/claim.h"
+#include "compute/dic/lens.h"
 
 /* Two points agree if the mean of their gradients carries one to the other within this many pixels, and more
  * with distance, with their uncertainty, and with this part of what their gradients differ by. Tighter
@@ -67,11 +67,13 @@ GV_SHARED bool gv_straddles(const gv_track *track, int index, int other, float x
         return false;
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
     gv_warp theirs = gv_affine_load(track->warps, other, track->terms);
-    float strain = gv_largest_strain(&own), worse = track->states[index].residual / track->states[other].residual;
+    float strain = gv_largest_strain(&own),
+          worse = track->states[index].residual / track->states[other].residual;
     if (subset->curved && strain > GV_PLAINLY_A_NECK && worse < GV_NECK_RESIDUAL &&
- gv_witnesses_of(track, index).second < GV_ALONG_A_NECK * strain)
+        gv_witnesses_of(track, index).second < GV_ALONG_A_NECK * strain)
         return false;
-    return gv_largest_strain(&theirs) < GV_NECK_SHOULDER * strain || (!subset->curved && worse > GV_STRADDLING_RESIDUAL);
+    return gv_largest_strain(&theirs) < GV_NECK_SHOULDER * strain ||
+           (!subset->curved && worse > GV_STRADDLING_RESIDUAL);
 }
 
 /* A neighbour that disagrees is no witness if either of the two has found a crack or an edge. */
@@ -181,7 +183,8 @@ GV_INLINE unsigned gv_judge_item(const gv_track *track, int index) {
     track->samples[index] = sample;
     track->claims[index] = status == GV_STATUS_OK ? claim : NAN;
     bool ok = status == GV_STATUS_OK, was_ok = state->seen && state->age == 0;
-    bool missing = !ok && state->usable && (state->seen || track->cold) && status != GV_STATUS_OUT_OF_VIEW && !gv_beside_a_match(track, index);
+    bool missing = !ok && state->usable && (state->seen || track->cold) && status != GV_STATUS_OUT_OF_VIEW &&
+                   !gv_beside_a_match(track, index);
     return (unsigned)state->usable << GV_TALLY_USABLE | (unsigned)ok << GV_TALLY_OK |
            (unsigned)(was_ok && !ok) << GV_TALLY_LOST | (unsigned)(ok && !was_ok) << GV_TALLY_GAINED |
            (unsigned)missing << GV_TALLY_MISSING |

@@ -117,9 +117,11 @@ typedef struct {
 
 typedef struct gv_attempt gv_attempt;
 
-/* Counts into a GPU's list of the patches that a kernel has work for. All zero between kernels. */
+typedef enum : uint8_t { GV_TEAM_WORK, GV_SLOW_WORK, GV_QUICK_WORK, GV_NO_WORK } gv_work;
+
+/* Counts into a GPU's lists of the patches that a kernel has work for. All zero between kernels. */
 typedef struct {
-    int front, back, taken, ended;
+    int listed[GV_NO_WORK], taken[GV_NO_WORK], ended;
 } gv_worklist;
 
 /* A set of patches, and the pass that is being run over them. */
@@ -156,7 +158,7 @@ typedef struct {
     float *seeds, *warps, *history, *velocities, *bases;
     gv_anchor *anchors;
     gv_sample *samples;
-    float *claims; /* the uncertainty that users get */
+    float *claims;    /* the uncertainty that users get */
     uint8_t *tallies; /* shared with the host: for each GV_TALLY_SPAN items, how many raised each flag */
 
     /* Patches too large for one group of lanes are summed in tiles. */
@@ -167,7 +169,7 @@ typedef struct {
     gv_worklist *worklist;
     int *listed;
 
-    bool sizing; /* the pass studies a new reference */
+    bool sizing;  /* the pass studies a new reference */
     bool working; /* the pass is over the working reference */
     gv_plane values, target;
     const float *gradients;
@@ -175,12 +177,12 @@ typedef struct {
     bool windowed; /* only the prefilter's windows of the target are filled, one for each patch */
     gv_rectangle windows[GV_MAX_WINDOWS];
     int round;
-    int waiting; /* about this many patches have a seed, at most */
-    bool judged; /* nothing has been matched since the last judgement */
+    int waiting;  /* about this many patches have a seed, at most */
+    bool judged;  /* nothing has been matched since the last judgement */
     bool leading; /* the items are the leaders alone */
-    bool grown;  /* matches have been spread since the frame's first judgement */
-    bool early;  /* the frame has had no judgement yet */
-    bool cold;   /* nothing has been ok since the reference */
+    bool grown;   /* matches have been spread since the frame's first judgement */
+    bool early;   /* the frame has had no judgement yet */
+    bool cold;    /* nothing has been ok since the reference */
     gv_seeding seeding;
     gv_point given;
 } gv_track;
@@ -188,6 +190,7 @@ typedef struct {
 /* A patch is matched against the working reference, if it is anchored, and then against the original. */
 typedef struct {
     gv_track original, working;
+    bool briefly; /* a search for cracks is put off, for a GPU to give to a team */
 } gv_passes;
 
 /* Flags that the tallying kernels raise. */
@@ -257,8 +260,8 @@ typedef struct {
     X(share_rivals, gv_track)                                                                                \
     X(screen, gv_track)                                                                                      \
     X(sift, gv_track)                                                                                        \
-    X(predict, gv_track) \
-    X(follow, gv_track) \
+    X(predict, gv_track)                                                                                     \
+    X(follow, gv_track)                                                                                      \
     X(hint, gv_hint_args)                                                                                    \
     X(guide, gv_guide_args)                                                                                  \
     X(anchor, gv_track)                                                                                      \
@@ -281,8 +284,8 @@ typedef struct {
     X(prepare_any, gv_track, 16)                                                                             \
     X(prepare_tile, gv_track, 16)                                                                            \
     X(solve_plain, gv_track, 32)                                                                             \
-    X(solve_affine, gv_passes, 16)                                                                            \
-    X(solve_quadratic, gv_passes, 16)                                                                         \
+    X(solve_affine, gv_passes, 16)                                                                           \
+    X(solve_quadratic, gv_passes, 16)                                                                        \
     X(begin_tiled, gv_track, 256)                                                                            \
     X(sum_tile, gv_track, 16)                                                                                \
     X(step_tiled, gv_track, 64)

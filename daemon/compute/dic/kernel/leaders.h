@@ -25,13 +25,16 @@ GV_INLINE gv_corrections gv_corrections_around(const gv_track *track, int index,
     gv_corrections found = {};
     GV_UNROLL
     for (int k = 0; k < 4; k++) {
-        int other = gv_leader_at(track, k & 1 ? left + reach : left + 1 - reach, k & 2 ? top + reach : top + 1 - reach);
+        int other = gv_leader_at(track, k & 1 ? left + reach : left + 1 - reach,
+                                 k & 2 ? top + reach : top + 1 - reach);
         const gv_point_state *leader = &track->states[other];
         found.warps[k].p[GV_U] = NAN;
         if (leader->fit != GV_STATUS_OK || leader->age > 0)
             continue;
-        gv_warp missed = gv_warp_add(gv_warp_load(track->warps, other, track->terms), -1, gv_predicted_warp(track, other));
-        found.warps[k] = gv_borrowed_warp(track, missed, other % grid->columns - column, other / grid->columns - row);
+        gv_warp missed =
+            gv_warp_add(gv_warp_load(track->warps, other, track->terms), -1, gv_predicted_warp(track, other));
+        found.warps[k] =
+            gv_borrowed_warp(track, missed, other % grid->columns - column, other / grid->columns - row);
         found.sigma = fmaxf(found.sigma, leader->sigma);
         found.count++;
     }
@@ -63,7 +66,8 @@ GV_INLINE void gv_follow_item(const gv_track *track, int item) {
     int index = gv_patch_of_item(track, item);
     const gv_point_state *state = &track->states[index];
     bool lost = state->iterations > 0;
-    if (state->fit == GV_STATUS_OK || !(lost ? state->age == 0 : state->pending || track->subsets[index].adapted) ||
+    if (state->fit == GV_STATUS_OK ||
+        !(lost ? state->age == 0 : state->pending || track->subsets[index].adapted) ||
         (track->leading && !lost))
         return;
     for (int reach = 1; reach <= GV_FARTHEST_LEADER; reach *= 2) {
@@ -74,7 +78,8 @@ GV_INLINE void gv_follow_item(const gv_track *track, int item) {
         float size = fabsf(correction.p[GV_U]) + fabsf(correction.p[GV_V]);
         if (size < (lost ? GV_SAME_START : GV_LEAST_CORRECTION * (float)reach * found.sigma))
             return;
-        gv_warp seed = lost ? gv_predicted_warp(track, index) : gv_warp_load(track->seeds, index, track->terms);
+        gv_warp seed =
+            lost ? gv_predicted_warp(track, index) : gv_warp_load(track->seeds, index, track->terms);
         gv_warp_store(track->seeds, index, track->terms, gv_warp_add(seed, 1, correction));
         track->states[index].pending |= lost;
         return;

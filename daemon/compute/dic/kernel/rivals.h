@@ -135,8 +135,7 @@ GV_GROUP void gv_peaks_item(const gv_search_args *args, int node) {
     if (rivals ? !state->usable || gv_is_mark(track->textures[index].kind)
                : !gv_wants_seed(track, index) || track->textures[index].rival == 0)
         return;
-    gv_problem problem = {
-        track, index, gv_shape_of(track, index), gv_constants_of(track, index, track->terms, false), 0, 0};
+    gv_problem problem = gv_problem_of(track, index);
     gv_warp about = rivals        ? gv_warp_translation(0, 0)
                     : state->seen ? gv_warp_load(track->history, index, track->terms)
                                   : gv_given_warp(track);

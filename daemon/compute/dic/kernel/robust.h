@@ -3,12 +3,9 @@
  * operations. */
 #pragma once
 
+#include "compute/dic/kernel/fit.h"
 #include "compute/dic/kernel/prepare.h"
-#include "compute/dic/kernel/solve.h"
 
-/* A pixel has no weight once its squared residual is this many times the scale: 4.7 standard deviations,
- * which costs 5% of the precision on clean images. Lower costs more; higher lets the fringes of dust pull. */
-constexpr float GV_OUTLIER_SQUARE = 22.0F;
 /* The part of Gaussian noise's variance that those weights leave, and its variance over its geometric mean.
  */
 constexpr float GV_WEIGHTED_VARIANCE = 0.83F;
@@ -18,8 +15,8 @@ constexpr float GV_LEAST_MISPLACEMENT = 0.005F;
 /* A pixel is flat below this part of the mean square gradient. Lower leaves too few to tell the noise from.
  */
 constexpr float GV_FLAT_PART = 0.3F;
-/* A fit ends with a step whose square is under this many times its variance, summed over the parameters. About
- * a quarter of such a step is left to go. Lower only takes more passes. */
+/* A fit ends with a step whose square is under this many times its variance, summed over the parameters.
+ * About a quarter of such a step is left to go. Lower only takes more passes. */
 constexpr float GV_LAST_STEP = 5.0F;
 /* From this smoothing on, in pixels, a fit skips every second row. */
 constexpr float GV_SMOOTH_ENOUGH_TO_SKIP = 0.65F;
@@ -29,133 +26,6 @@ constexpr float GV_FIRST_MISMATCH = 3.0F;
 constexpr float GV_UNSETTLED_STEP = 0.1F;
 
 enum { GV_SHIFT_TERMS = 1, GV_MOST_ROBUST_PASSES = 12, GV_LEAST_ROBUST_PIXELS = 60 };
-
-/* One patch against one reference. */
-typedef struct {
-    const gv_track *track;
-    int index;
-    gv_shape shape;
-    const float *constants;
-    float give_up; /* a ZNCC below which a fit is of no use */
-    float chained; /* the uncertainty of the way to this reference */
-} gv_problem;
-
-typedef struct {
-    /* What is fitted. */
-    gv_rectangle box;
-    gv_cut cut;
-    int half, terms;
-    bool outgrown; /* it takes its whole box, not only the material that a carried patch began with */
-    bool unweighted;
-    bool strict; /* the scale is known, and does not rise to take in what does not fit */
-
-    gv_warp warp;
-    /* gain × target + offset predicts the template, less its value at the centre. */
-    float gain, offsets[GV_MAX_CHANNELS];
-    float scale;        /* the variance of a residual that belongs; infinite until the brightness is known */
-    float slope_square; /* the mean square of the template's gradient */
-
-    bool even; /* its misfit is alike all around */
-    int status, passes;
-    float zncc, residual; /* weighted; the latter is a variance */
-    float floor;          /* the same where the template is flat, which no misplacement adds to */
-    float pixels, weight; /* in the window and in view; their weight in all */
-    float speckles, spread, level;
-    float misfit;               /* the mean square of the motion that its cells show it to miss */
-    float variance, unmodelled; /* of the displacement, and the part of that which the model's misfit makes */
-    float doubt;                /* the part of that again which only other forms have shown */
-} gv_fit;
-
-/* A row of a window, under a vector of lanes. */
-typedef struct {
-    gv_lane f, gradient, residual;
-    gv_lane slope_square;
-    gv_lane weight;      /* 0 outside the window */
-    gv_ilane held, seen; /* by the patch; in the target */
-    gv_ilane kept;       /* held, seen and not cut away */
-} gv_row_sample;
-
-enum { GV_SAMPLED_ROWS = 32, GV_WIDEST_RUN_STRIDE = 4 };
-
-GV_GROUP void gv_sample_rows_by(const gv_sampler *sampler, gv_lane columns, int top, int stride, int count,
-                                gv_lane *samples, gv_interpolation kind) {
-    gv_column_path path = gv_column_path_of(&sampler->warp, columns, GV_QUADRATIC_TERMS);
-    for (int i = 0; i < count; i++) {
-        int row = top + i * stride;
-        gv_lane x = gv_column_path_at(&path, 0, (float)row, GV_QUADRATIC_TERMS), gradient = x;
-        gv_lane y = gv_column_path_at(&path, 1, (float)row, GV_QUADRATIC_TERMS) + (float)row;
-        gv_ilane seen = gv_sampler_sees(sampler, &x, &y);
-        if (kind == GV_NEAREST)
-            gradient = gv_lane_gather(sampler->gradients, gv_lane_to_int(columns) + row * sampler->pitch);
-        samples[i] = gv_lane_select(seen, gv_sample_target(sampler, x, y, gradient, kind), gv_lane_all(NAN));
-    }
-}
-
-/* The target under a block of one vector of columns, `across` apart, and of rows, `down` apart. Its width and
- * height count samples. NaN where it is out of view. Sampling apart from summing leaves each enough registers.
- */
-GV_APART void gv_sample_rows(const gv_sampler *shared, gv_rectangle block, int across, int down, gv_lane *samples,
-                             gv_interpolation kind) {
-    const gv_sampler sampler = *shared;
-    gv_rectangle part = {block.x, block.y, block.width, (block.height - 1) * down + 1};
-    gv_samples out = {samples, down, 0};
-    if (kind == GV_BSPLINE3 && across == 1 && down <= GV_WIDEST_RUN_STRIDE &&
-        gv_part_in_view(&sampler, &part, GV_QUADRATIC_TERMS) &&
-        gv_sum_runs(&sampler, &part, nullptr, &out, GV_BSPLINE3, GV_QUADRATIC_TERMS))
-        return;
-    gv_lane columns =
-        (float)block.x + (float)across * gv_lane_min(gv_lane_ramp(), gv_lane_all((float)(block.width - 1)));
-#define GV_SAMPLE_CASE_OF(name)                                                                              \
-    if (kind == (name))                                                                                      \
-        gv_sample_rows_by(&sampler, columns, block.y, down, block.height, samples, name);
-    GV_INTERPOLATIONS(GV_SAMPLE_CASE_OF)
-#undef GV_SAMPLE_CASE_OF
-}
-
-/* All that a pass over one channel reads, gathered so that it stays in registers. */
-typedef struct {
-    gv_sampler sampler;
-    gv_cut cut;
-    gv_interpolation kind;
-    float gain, offset, centre, rejection, brightest;
-} gv_fit_reader;
-
-GV_GROUP gv_fit_reader gv_fit_reader_of(const gv_problem *problem, const gv_fit *fit, int channel) {
-    gv_fit_reader reader;
-    reader.kind = problem->track->interpolation;
-    reader.sampler = gv_sampler_of(problem->track, problem->index, &problem->shape, &fit->warp,
-                                   gv_quotient(1, fit->gain), channel, reader.kind);
-    reader.cut = fit->cut;
-    reader.gain = fit->gain;
-    reader.centre = *reader.sampler.values;
-    reader.offset =
-        fit->offsets[channel] + fit->gain * gv_interpolation_gain(reader.kind) * reader.sampler.pedestal;
-    reader.rejection = fit->unweighted ? 0 : gv_quotient(1, GV_OUTLIER_SQUARE * fit->scale);
-    float brightest = problem->track->subsets[problem->index].brightest;
-    reader.brightest = brightest > 0 ? brightest : INFINITY;
-    return reader;
-}
-
-GV_GROUP gv_ilane gv_cut_keeps(const gv_cut *cut, gv_lane x, float y) {
-    return cut->x * x <= cut->distance - cut->y * y;
-}
-
-GV_GROUP gv_row_sample gv_fit_read(const gv_fit_reader *reader, gv_lane columns, float row, gv_ilane held,
-                                   gv_lane f, gv_lane gradient, gv_lane g) {
-    gv_lane zero = gv_lane_all(0);
-    gv_row_sample sample;
-    sample.held = held &= f <= reader->brightest;
-    sample.seen = g < INFINITY;
-    sample.kept = held & sample.seen & gv_cut_keeps(&reader->cut, columns, row);
-    sample.f = gv_lane_select(held, f - reader->centre, zero);
-    sample.gradient = gv_lane_select(held, gradient, zero);
-    sample.residual = gv_lane_select(held & sample.seen, reader->gain * g + reader->offset - sample.f, zero);
-    gv_lane along_x = gv_gradient_along(sample.gradient, 0), along_y = gv_gradient_along(sample.gradient, 1);
-    sample.slope_square = along_x * along_x + along_y * along_y;
-    gv_lane room = gv_lane_max(1.0F - reader->rejection * sample.residual * sample.residual, zero);
-    sample.weight = gv_lane_select(sample.kept, room * room, zero);
-    return sample;
-}
 
 /* Weighted sums with the residual r, after the template's own moments. */
 enum {
@@ -227,7 +97,7 @@ GV_GROUP void gv_fit_sum_block(const gv_problem *problem, const gv_fit *fit, con
             sums[GV_ROBUST_LOST] +=
                 gv_lane_select(held & (sample.seen == 0) & (x * x <= usual * usual), one, zero);
         if (degree == 0)
- continue;
+            continue;
         /* The scale is that of the pixels that tell of motion: on sparse texture the flat ones would set it
          * so low that every edge was an outlier. */
         gv_lane vote = gv_lane_select(sample.kept, gv_lane_min(telling * sample.slope_square, one), zero) *
@@ -250,11 +120,15 @@ GV_GROUP void gv_fit_sum_block(const gv_problem *problem, const gv_fit *fit, con
 typedef struct {
     float hessian[GV_MAX_PACKED], by_template[GV_MAX_PARAMETERS], by_residual[GV_MAX_PARAMETERS];
     float energy, rr, rf, pixels, weight, lost, votes, logarithms, flat, flat_logarithms;
-    float mean_f[GV_MAX_CHANNELS], mean_r[GV_MAX_CHANNELS];
 } gv_normal_equations;
 
+/* Kept apart, since indexing by channel would put all the equations into memory. */
+typedef struct {
+    float f[GV_MAX_CHANNELS], r[GV_MAX_CHANNELS];
+} gv_channel_means;
+
 GV_GROUP void gv_fit_sum_channel(const gv_problem *problem, const gv_fit *fit, int channel,
-                                 gv_normal_equations *normal, int terms) {
+                                 gv_normal_equations *normal, gv_channel_means *means, int terms) {
     const int degree = terms / GV_AFFINE_TERMS;
     const gv_fit_reader reader = gv_fit_reader_of(problem, fit, channel);
     gv_lane lanes[GV_ROBUST_COUNT] = {};
@@ -281,8 +155,8 @@ GV_GROUP void gv_fit_sum_channel(const gv_problem *problem, const gv_fit *fit, i
     }
     gv_team_add(sums, GV_ROBUST_SLOPES + 2 * terms);
     float share = gv_quotient(1, sums[GV_MOMENT_PIXELS]);
-    float f = normal->mean_f[channel] = share * sums[GV_MOMENT_VALUE];
-    float r = normal->mean_r[channel] = share * sums[GV_ROBUST_R];
+    float f = means->f[channel] = share * sums[GV_MOMENT_VALUE];
+    float r = means->r[channel] = share * sums[GV_ROBUST_R];
     normal->energy += sums[GV_MOMENT_SQUARE] - f * sums[GV_MOMENT_VALUE];
     normal->rr += sums[GV_ROBUST_RR] - r * sums[GV_ROBUST_R];
     normal->rf += sums[GV_ROBUST_RF] - f * sums[GV_ROBUST_R];
@@ -303,9 +177,19 @@ GV_GROUP void gv_fit_sum_channel(const gv_problem *problem, const gv_fit *fit, i
     }
 }
 
+/* Colour is rare, so one loop serves every order. */
+GV_APART gv_normal_equations gv_fit_sum_channels(const gv_problem *problem, const gv_fit *fit,
+                                                 gv_channel_means *means) {
+    gv_normal_equations normal = {};
+    for (int channel = 0; channel < problem->track->channels; channel++)
+        gv_fit_sum_channel(problem, fit, channel, &normal, means, GV_QUADRATIC_TERMS);
+    return normal;
+}
+
 /* Takes what the sums say of the match and of the brightness into the fit. Returns the contrast's correction.
  */
-GV_GROUP float gv_fit_measure(const gv_problem *problem, gv_fit *fit, const gv_normal_equations *normal) {
+GV_GROUP float gv_fit_measure(const gv_problem *problem, gv_fit *fit, const gv_normal_equations *normal,
+                              const gv_channel_means *means) {
     const gv_track *track = problem->track;
     float energy = normal->energy, k = gv_root(gv_quotient(energy, energy + 2 * normal->rf + normal->rr));
     float mismatch = fmaxf(k * k * normal->rr + (k - 1) * (2 * k * normal->rf + (k - 1) * energy), 0);
@@ -315,7 +199,7 @@ GV_GROUP float gv_fit_measure(const gv_problem *problem, gv_fit *fit, const gv_n
     fit->residual =
         gv_quotient(mismatch, normal->weight * (weighted && !fit->unweighted ? GV_WEIGHTED_VARIANCE : 1));
     if (normal->flat > 0)
- fit->floor = GV_VARIANCE_OVER_GEOMETRIC * exp2f(gv_quotient(normal->flat_logarithms, normal->flat));
+        fit->floor = GV_VARIANCE_OVER_GEOMETRIC * exp2f(gv_quotient(normal->flat_logarithms, normal->flat));
     fit->zncc = 1 - gv_quotient(0.5F * fit->residual * normal->weight, energy);
     fit->pixels = gv_quotient(normal->pixels, (float)track->channels);
     fit->weight = gv_quotient(normal->weight, (float)track->channels);
@@ -325,9 +209,9 @@ GV_GROUP float gv_fit_measure(const gv_problem *problem, gv_fit *fit, const gv_n
                      ? GV_VARIANCE_OVER_GEOMETRIC * exp2f(gv_quotient(normal->logarithms, normal->votes))
                      : fit->residual + GV_LEAST_MISPLACEMENT * GV_LEAST_MISPLACEMENT * fit->slope_square;
     for (int channel = 0; channel < track->channels; channel++) {
-        float predicted = normal->mean_f[channel] + normal->mean_r[channel];
+        float predicted = means->f[channel] + means->r[channel];
         fit->level = gv_quotient(predicted - fit->offsets[channel], fit->gain);
-        fit->offsets[channel] = k * (fit->offsets[channel] - predicted) + normal->mean_f[channel];
+        fit->offsets[channel] = k * (fit->offsets[channel] - predicted) + means->f[channel];
     }
     fit->gain *= k;
     return k;
@@ -343,9 +227,13 @@ GV_GROUP float gv_noise_area(const gv_problem *problem) {
  * fit has failed. */
 GV_GROUP float gv_fit_pass(const gv_problem *problem, gv_fit *fit, int terms) {
     gv_normal_equations normal = {};
-    for (int channel = 0; channel < problem->track->channels; channel++)
-        gv_fit_sum_channel(problem, fit, channel, &normal, terms);
-    float old_scale = fit->scale, k = gv_fit_measure(problem, fit, &normal),
+    gv_channel_means means;
+    /* Without a loop the equations take no registers while the rows are summed. */
+    if (problem->track->channels == 1)
+        gv_fit_sum_channel(problem, fit, 0, &normal, &means, terms);
+    else
+        normal = gv_fit_sum_channels(problem, fit, &means);
+    float old_scale = fit->scale, k = gv_fit_measure(problem, fit, &normal, &means),
           share = gv_quotient(1, normal.energy);
     fit->passes++;
     fit->status = normal.lost > 0 ? GV_STATUS_OUT_OF_VIEW : GV_STATUS_LOW_CORRELATION;
@@ -358,7 +246,8 @@ GV_GROUP float gv_fit_pass(const gv_problem *problem, gv_fit *fit, int terms) {
             normal.hessian[gv_packed(i, j)] -= normal.by_template[i] * share * normal.by_template[j];
     }
     gv_warp step = gradient;
-    if (normal.lost > 0 || !(fit->weight > (float)GV_LEAST_ROBUST_PIXELS && fit->gain > 0 && fit->gain < INFINITY) ||
+    if (normal.lost > 0 ||
+        !(fit->weight > (float)GV_LEAST_ROBUST_PIXELS && fit->gain > 0 && fit->gain < INFINITY) ||
         !gv_packed_solve(normal.hessian, &step, &fit->spread, terms))
         return NAN;
     fit->status = GV_ATTEMPT_RUNNING;
@@ -418,8 +307,9 @@ GV_GROUP bool gv_fit_run(const gv_problem *problem, gv_fit *fit, int most_passes
     fit->variance = INFINITY;
     float step = INFINITY;
     for (int pass = 0; pass < most_passes && step > 0; pass++) {
-        step = fit->scale == INFINITY && !fit->unweighted ? gv_fit_pass_light(problem, fit) : may_curve && fit->terms == GV_QUADRATIC_TERMS ? gv_fit_pass_quadratic(problem, fit)
-                                                             : gv_fit_pass_affine(problem, fit);
+        step = fit->scale == INFINITY && !fit->unweighted      ? gv_fit_pass_light(problem, fit)
+               : may_curve && fit->terms == GV_QUADRATIC_TERMS ? gv_fit_pass_quadratic(problem, fit)
+                                                               : gv_fit_pass_affine(problem, fit);
         if (fit->status != GV_ATTEMPT_RUNNING)
             return false;
         float travel = fmaxf(fabsf(fit->warp.p[GV_U] - start.x), fabsf(fit->warp.p[GV_V] - start.y));

@@ -29,7 +29,8 @@ GV_INLINE int gv_parameter_swapped(int k) {
     return 2 * gv_monomial(gv_term_y_power(k / 2), gv_term_x_power(k / 2)) + k % 2;
 }
 
-GV_GROUP gv_bearing gv_bearing_of(const gv_sampler *sampler, const gv_rectangle *part, bool may_swap, int terms) {
+GV_GROUP gv_bearing gv_bearing_of(const gv_sampler *sampler, const gv_rectangle *part, bool may_swap,
+                                  int terms) {
     const float *p = sampler->warp.p;
     gv_rectangle swapped = {part->y, part->x, part->height, part->width};
     bool sideways = may_swap && fabsf(p[GV_VX]) > fabsf(1 + p[GV_VY]) && part->width <= GV_MAX_SUBSET;
@@ -177,12 +178,13 @@ GV_GROUP int gv_run_rows(const gv_warp *warp, const gv_rectangle *part, float sp
 
 GV_GROUP gv_strip gv_strip_of(const gv_sampler *sampler, int left, int top, gv_samples *samples) {
     ptrdiff_t at = (ptrdiff_t)top * sampler->pitch + left;
-    gv_strip strip = {gv_lane_start(sampler->values + at), gv_lane_start(sampler->gradients + at), sampler->pitch, samples};
+    gv_strip strip = {gv_lane_start(sampler->values + at), gv_lane_start(sampler->gradients + at),
+                      sampler->pitch, samples};
     return strip;
 }
 
-GV_GROUP void gv_sum_together(const gv_sampler *sampler, const gv_rectangle *part, int run, gv_lane *totals, gv_samples *samples,
-                              gv_interpolation kind, int terms) {
+GV_GROUP void gv_sum_together(const gv_sampler *sampler, const gv_rectangle *part, int run, gv_lane *totals,
+                              gv_samples *samples, gv_interpolation kind, int terms) {
     int end = part->y + part->height;
     for (int left = part->x; left < part->x + part->width; left += GV_LANES) {
         /* Lanes that load as one vector cannot repeat a column. */
@@ -197,8 +199,8 @@ GV_GROUP void gv_sum_together(const gv_sampler *sampler, const gv_rectangle *par
     }
 }
 
-GV_GROUP void gv_sum_apart(const gv_sampler *sampler, const gv_bearing *bearing, int run, gv_lane *totals, gv_samples *samples,
-                           gv_interpolation kind, int terms) {
+GV_GROUP void gv_sum_apart(const gv_sampler *sampler, const gv_bearing *bearing, int run, gv_lane *totals,
+                           gv_samples *samples, gv_interpolation kind, int terms) {
     const gv_rectangle *part = &bearing->part;
     int end = part->y + part->height;
     for (int left = part->x; left < part->x + part->width; left += GV_LANES) {
@@ -233,9 +235,10 @@ GV_GROUP void gv_sum_apart(const gv_sampler *sampler, const gv_bearing *bearing,
     }
 }
 
-/* Adds to the totals, or else takes samples of a part that is one vector wide. False if the warp allows no runs. */
-GV_GROUP bool gv_sum_runs(const gv_sampler *sampler, const gv_rectangle *part, gv_lane *totals, gv_samples *samples,
-                          gv_interpolation kind, int terms) {
+/* Adds to the totals, or else takes samples of a part that is one vector wide. False if the warp allows no
+ * runs. */
+GV_GROUP bool gv_sum_runs(const gv_sampler *sampler, const gv_rectangle *part, gv_lane *totals,
+                          gv_samples *samples, gv_interpolation kind, int terms) {
     int run = gv_run_rows(&sampler->warp, part, GV_LANE_SPREAD, terms);
     if (run < gv_min(part->height, GV_LONG_RUN)) {
         gv_bearing bearing = gv_bearing_of(sampler, part, !samples, terms);

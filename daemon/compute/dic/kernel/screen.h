@@ -21,12 +21,10 @@ GV_INLINE bool gv_fits_worse(const gv_point_state *state, float residual) {
     return state->misfit * (1 - residual / (state->residual * state->residual)) > GV_SUSPECT_MISFIT;
 }
 
-
 GV_INLINE bool gv_neighbours_object(const gv_track *track, int index, bool *bent) {
     const gv_grid *grid = &track->grid;
     const gv_point_state *own = &track->states[index];
-    int half = track->textures[index].half,
-        away = gv_far_witness_distance(track, half);
+    int half = track->textures[index].half, away = gv_far_witness_distance(track, half);
     int column = index % grid->columns, row = index / grid->columns, witnesses = 0;
     gv_warp warp = gv_warp_load(track->warps, index, track->terms);
     /* The noise of the miss, over that of a displacement: both points' own, and that of one's gradients. */

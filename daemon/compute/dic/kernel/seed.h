@@ -74,7 +74,8 @@ GV_INLINE int gv_way_to_a_match(const gv_track *track, int index) {
 GV_INLINE bool gv_sits_out(const gv_track *track, int index) {
     int columns = track->grid.columns, turn = track->subsets[index].turn;
     int turns = track->textures[index].half > track->half_subset ? 2 * GV_TURNS : GV_TURNS;
-    return columns > 0 && turn > GV_EAGER_FAILURES && (turn + index % columns + 3 * (index / columns)) % turns != 0;
+    return columns > 0 && turn > GV_EAGER_FAILURES &&
+           (turn + index % columns + 3 * (index / columns)) % turns != 0;
 }
 
 /* A lost point starts from a neighbour if it can, and else from where it was last seen, unless it
@@ -89,9 +90,12 @@ GV_INLINE void gv_seed_from_last_frame(const gv_track *track, int index) {
     if (gv_sits_out(track, index))
         return;
     if (way >= 0)
-        gv_seed(track, index, gv_borrowed_warp(track, gv_predicted_warp(track, gv_witness(track, index, way, 1)),
-                                               gv_direction_x(way), gv_direction_y(way)));
-    else if (state->seen && (track->grid.columns == 0 || (state->age != GV_NEVER && !(state->fit == GV_STATUS_OUT_OF_VIEW && state->age > GV_COASTING_FRAMES))))
+        gv_seed(track, index,
+                gv_borrowed_warp(track, gv_predicted_warp(track, gv_witness(track, index, way, 1)),
+                                 gv_direction_x(way), gv_direction_y(way)));
+    else if (state->seen && (track->grid.columns == 0 ||
+                             (state->age != GV_NEVER &&
+                              !(state->fit == GV_STATUS_OUT_OF_VIEW && state->age > GV_COASTING_FRAMES))))
         gv_seed(track, index, gv_predicted_warp(track, index));
 }
 
@@ -111,7 +115,7 @@ GV_INLINE void gv_predict_item(const gv_track *track, int index) {
     if (track->seeding == GV_SEED_GIVEN)
         gv_seed(track, index, gv_given_warp(track));
     else if (track->seeding == GV_SEED_PREDICTED)
- gv_seed_from_last_frame(track, index);
+        gv_seed_from_last_frame(track, index);
     /* Only the plain solver tells a periodic pattern from its rivals, and finds what is clipped. */
     if (subset->adapted && track->textures[index].rival == 0 && subset->brightest == 0)
         state->pending = false;
@@ -119,13 +123,15 @@ GV_INLINE void gv_predict_item(const gv_track *track, int index) {
 }
 
 /* Seeds an unmatched point from the best of the nearest points that the previous round matched. In the first
- * round, which follows a judgement, every ok point gives, and outliers take too. Before any judgement only points that
- * were ok on the last frame take at first: a better seed is far cheaper than the adaptive solver. */
+ * round, which follows a judgement, every ok point gives, and outliers take too. Before any judgement only
+ * points that were ok on the last frame take at first: a better seed is far cheaper than the adaptive solver.
+ */
 GV_INLINE unsigned gv_spread_item(const gv_track *track, int index) {
     const gv_point_state *state = &track->states[index];
     const gv_grid *grid = &track->grid;
     bool first = track->judged;
-    if (!(gv_wants_seed(track, index) || (first && state->status == GV_STATUS_OUTLIER && track->subsets[index].refusals < GV_MOST_TRIES)))
+    if (!(gv_wants_seed(track, index) ||
+          (first && state->status == GV_STATUS_OUTLIER && track->subsets[index].refusals < GV_MOST_TRIES)))
         return 0;
     bool tracked = state->age == 0 && !track->subsets[index].adapted && state->fit != GV_STATUS_OUT_OF_VIEW;
     if (track->early && !tracked && (track->round == 2 || track->subsets[index].adapted))
@@ -202,7 +208,9 @@ GV_INLINE void gv_subset_commit(gv_subset *subset, int status) {
     bool ok = status == GV_STATUS_OK;
     subset->adapted &= ok;
     subset->rest -= subset->rest > 0;
-    subset->turn = (uint8_t)(ok || status == GV_STATUS_OUT_OF_VIEW ? 0 : subset->turn == UINT8_MAX ? UINT8_MAX + 1 - 2 * GV_TURNS : subset->turn + 1);
+    subset->turn = (uint8_t)(ok || status == GV_STATUS_OUT_OF_VIEW ? 0
+                             : subset->turn == UINT8_MAX           ? UINT8_MAX + 1 - 2 * GV_TURNS
+                                                                   : subset->turn + 1);
     if (ok) {
         subset->failures = 0;
     } else if (subset->tries > 0) {

@@ -73,7 +73,8 @@ GV_GROUP gv_rectangle gv_team_share(gv_rectangle box) {
     int members = gv_team_size(), rank = gv_team_rank();
     if (members == 1)
         return box;
-    int width = GV_LANES * gv_div_up(gv_div_up(box.width, GV_LANES), members), across = gv_div_up(box.width, width);
+    int width = GV_LANES * gv_div_up(gv_div_up(box.width, GV_LANES), members),
+        across = gv_div_up(box.width, width);
     int height = gv_div_up(box.height, members / across);
     gv_rectangle part = {box.x + rank % across * width, box.y + rank / across * height, width, height};
     part = gv_rectangle_meet(part, box);

@@ -106,8 +106,8 @@ typedef struct {
     float residual;
     gv_point sides[2];
     float variance; /* of such a displacement */
-    bool serves; /* the plain form leaves nothing to explain */
-    bool even;   /* the plain form fits no better all around: the misfit is in the paint, not in the motion */
+    bool serves;    /* the plain form leaves nothing to explain */
+    bool even; /* the plain form fits no better all around: the misfit is in the paint, not in the motion */
 } gv_findings;
 
 /* Spreads a clean quadrant's fit over whatever pixels follow it. That is valid if they surround the centre,
@@ -218,7 +218,8 @@ GV_GROUP void gv_fit_mind_crack(gv_fit *fit, const gv_findings *findings) {
         fit->residual < GV_SMOOTH_OVER_SIDES * findings->residual && gv_fit_outliers(fit) < GV_MANY_OUTLIERS;
     if (!(findings->residual > 0 && gv_fit_valid(fit) && gap > GV_LEAST_CRACK * GV_LEAST_CRACK && !smooth))
         return;
-    if (gap < GV_CRACK_OVER_NOISE * GV_CRACK_OVER_NOISE * findings->variance && gv_fit_outliers(fit) < GV_MANY_OUTLIERS) {
+    if (gap < GV_CRACK_OVER_NOISE * GV_CRACK_OVER_NOISE * findings->variance &&
+        gv_fit_outliers(fit) < GV_MANY_OUTLIERS) {
         gv_fit_add_doubt(fit, fmaxf(0.1F * gap - fit->unmodelled, 0));
     } else {
         fit->variance = INFINITY;

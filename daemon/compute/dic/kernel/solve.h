@@ -2,7 +2,8 @@
  * makes the fit worse. Needs the back end's lane operations.
  *
  * An attempt begins, takes steps and finishes. A subset does all three in one item; a tiled patch spreads
- * them over kernels. `plain` promises one channel, cubic B-splines, no mask, and passes over patches that are anchored. */
+ * them over kernels. `plain` promises one channel, cubic B-splines, no mask, and passes over patches that are
+ * anchored. */
 #pragma once
 
 #include "compute/dic/kernel/finish.h"
@@ -178,8 +179,10 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
     float travel = fmaxf(fabsf(attempt->warp.p[GV_U] - attempt->start.x),
                          fabsf(attempt->warp.p[GV_V] - attempt->start.y));
     float left = attempt->step * (track->smooth ? gv_contraction(track, attempt, constants, terms) : 1);
-    float sigma = gv_root(gv_residual_variance(track, fminf(attempt->zncc, 1), constants) * constants[GV_CONSTANT_VARIANCE]);
-    if (left < track->tolerance * fminf(fmaxf(sigma / GV_TOLERATED_AT, 1), GV_MOST_TOLERANCES) && attempt->damping == 0) {
+    float sigma = gv_root(gv_residual_variance(track, fminf(attempt->zncc, 1), constants) *
+                          constants[GV_CONSTANT_VARIANCE]);
+    if (left < track->tolerance * fminf(fmaxf(sigma / GV_TOLERATED_AT, 1), GV_MOST_TOLERANCES) &&
+        attempt->damping == 0) {
         attempt->status = GV_STATUS_OK;
         attempt->zncc += gv_step_gain(&step, &attempt->best_gradient, constants, terms);
     } else if (attempt->iterations >= track->max_iterations || !(travel < fmaxf(reach.x, reach.y) + 4)) {
@@ -216,7 +219,8 @@ GV_GROUP bool gv_attempt_run(const gv_track *track, int index, gv_attempt *attem
     gv_shape shape = plain ? gv_shape_whole(&track->patches[index]) : gv_shape_of(track, index);
     const float *constants = gv_constants_of(track, index, terms, plain);
     while (attempt->status == GV_ATTEMPT_RUNNING) {
-        if (briefly && (attempt->iterations >= GV_BRIEF_ITERATIONS || track->textures[index].half > track->half_subset))
+        if (briefly &&
+            (attempt->iterations >= GV_BRIEF_ITERATIONS || track->textures[index].half > track->half_subset))
             return false;
         gv_attempt_pass(track, index, &shape, constants, attempt, terms, plain);
     }

@@ -24,7 +24,7 @@ typedef struct {
     uint8_t fallback;    /* the `half` to go back to if growing does not help; 0 for none */
     gv_texture_kind kind;
     bool settled, hollow;
-    bool ample; /* the usual size is more than enough */
+    bool ample;           /* the usual size is more than enough */
     bool textured, crisp; /* at the usual size: its gradients are more than noise; and far more */
 } gv_texture;
 
@@ -57,22 +57,23 @@ typedef struct {
     uint8_t rest;     /* frames until the last verdict is looked at again */
     uint8_t failures; /* frames in a row on which the adaptive solver failed */
 
-    uint8_t turn; /* counts the frames on which it is lost in view */
- bool at_rim; /* and it has a neighbour that is not */
+    uint8_t turn;     /* counts the frames on which it is lost in view */
+    bool at_rim;      /* and it has a neighbour that is not */
     uint8_t verdicts; /* searches in a row that found the same form */
 
     /* Within a frame. */
-    uint8_t tries;    /* of the adaptive solver, that failed */
-    uint8_t refusals; /* its searches from a true match, which another seed would only repeat */
-    bool attempted;   /* the plain solver has tried it since the adaptive one last did */
-    bool checked;     /* the present match has been screened, or adapted */
+    uint8_t tries;       /* of the adaptive solver, that failed */
+    uint8_t refusals;    /* its searches from a true match, which another seed would only repeat */
+    bool attempted;      /* the plain solver has tried it since the adaptive one last did */
+    bool checked;        /* the present match has been screened, or adapted */
     uint8_t half_around; /* the mean size of its neighbours, where their misfit is even */
-    bool suspect;     /* it goes to the adaptive solver, */
-    bool again;       /* for the second time, having followed a flake; */
-    bool amid_even;   /* most of its neighbours' misfit is even */
-    bool bent;        /* and its neighbours show curvature */
-    bool seeded;      /* its seed, or its match unless it is a suspect, can start a neighbour */
-    bool rescued;     /* the adaptive solver has just found what the plain one had lost */
+    bool suspect;        /* it goes to the adaptive solver, */
+    bool again;          /* for the second time, having followed a flake; */
+    bool amid_even;      /* most of its neighbours' misfit is even */
+    bool bent;           /* and its neighbours show curvature */
+    bool seeded;         /* its seed, or its match unless it is a suspect, can start a neighbour */
+    uint8_t put_off;     /* 1 or 2: the pass of the adaptive solver that waits for a team */
+    bool rescued;        /* the adaptive solver has just found what the plain one had lost */
 } gv_subset;
 
 GV_INLINE bool gv_cut_exists(const gv_cut *cut) {

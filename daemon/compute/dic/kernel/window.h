@@ -10,11 +10,12 @@ constexpr float GV_PLAINLY_JOINED = 0.06F;
  * than this many pixels, plus four times the point's noise, and its strain over that distance. Lower leaves
  * good points out, and the strain is noisier. */
 constexpr float GV_LEAST_UNCUT_CRACK = 0.04F;
-/* Subsets with more strain than this may be in a neck, whose shoulders are cut though the material is whole. */
+/* Subsets with more strain than this may be in a neck, whose shoulders are cut though the material is whole.
+ */
 constexpr float GV_LEAST_NECK = 0.02F;
-/* A slip too small to cut at, or a doubtful point, tilts the plane but not the surest subsets. Their strain is
- * taken if the plane's differs from it by this many times their scatter, and by more than the second and less
- * than the third figure. Wider limits would flatten a narrow neck. */
+/* A slip too small to cut at, or a doubtful point, tilts the plane but not the surest subsets. Their strain
+ * is taken if the plane's differs from it by this many times their scatter, and by more than the second and
+ * less than the third figure. Wider limits would flatten a narrow neck. */
 constexpr float GV_TILT_OVER_SCATTER = 1.3F;
 constexpr float GV_LEAST_TILT = 0.0005F;
 constexpr float GV_MOST_TILT = 0.015F;
@@ -32,7 +33,8 @@ GV_SHARED bool gv_crack_between(const gv_track *track, int index, int other, flo
     float strain = gv_largest_strain(&own), distance = sqrtf(x * x + y * y);
     float miss = gv_disagreement(&own, &theirs, x, y);
     float bend = fminf(4 * strain, fmaxf(strain, gv_largest_strain(&theirs))) > GV_LEAST_NECK
-                     ? GV_AGREEMENT_IN_A_BEND * gv_gradient_gap(&own, &theirs, x, y) : 0;
+                     ? GV_AGREEMENT_IN_A_BEND * gv_gradient_gap(&own, &theirs, x, y)
+                     : 0;
     if (gv_cut_parts(track, index, x, y) || gv_cut_parts(track, other, -x, -y))
         return miss >= bend;
     float noise = track->states[index].sigma * (1 + distance / (float)track->half_subset);
@@ -83,9 +85,10 @@ GV_INLINE gv_sample gv_raw_sample(const gv_track *track, int index) {
     return sample;
 }
 
-/* Sums what the warp `own` leaves over of each point, which keeps the sums small. With `votes`, the points are
- * raw, and their gradients are taken less `own` and `off`. */
-GV_INLINE gv_plane_fit gv_window_fit(const gv_track *track, int index, int window, gv_warp own, gv_warp off, gv_gradient_votes *votes) {
+/* Sums what the warp `own` leaves over of each point, which keeps the sums small. With `votes`, the points
+ * are raw, and their gradients are taken less `own` and `off`. */
+GV_INLINE gv_plane_fit gv_window_fit(const gv_track *track, int index, int window, gv_warp own, gv_warp off,
+                                     gv_gradient_votes *votes) {
     const gv_grid *grid = &track->grid;
     const gv_sample centre = votes ? gv_raw_sample(track, index) : track->samples[index];
     int column = index % grid->columns, row = index / grid->columns, half = window / 2;
@@ -100,13 +103,16 @@ GV_INLINE gv_plane_fit gv_window_fit(const gv_track *track, int index, int windo
             float u = other.u - centre.u - gv_warp_at(&own, 0, x, y, GV_AFFINE_TERMS);
             float v = other.v - centre.v - gv_warp_at(&own, 1, x, y, GV_AFFINE_TERMS);
             if (!(fabsf(u) + fabsf(v) <= plainly ||
-                  (!isnan(u) && !gv_crack_between(track, index, at, (float)(dx * grid->step), (float)(dy * grid->step)))) ||
+                  (!isnan(u) && !gv_crack_between(track, index, at, (float)(dx * grid->step),
+                                                  (float)(dy * grid->step)))) ||
                 !gv_grid_joined(track, index, dx, dy))
                 continue;
             gv_plane_fit_add(&fit, x, y, u, v);
             if (votes)
-                gv_gradient_vote(votes, gv_warp_add(gv_affine_load(track->warps, at, track->terms), -1, gv_warp_add(own, 1, off)),
-                                 (track->claims[index] + GV_LEAST_CLAIM) / (track->claims[at] + GV_LEAST_CLAIM));
+                gv_gradient_vote(
+                    votes,
+                    gv_warp_add(gv_affine_load(track->warps, at, track->terms), -1, gv_warp_add(own, 1, off)),
+                    (track->claims[index] + GV_LEAST_CLAIM) / (track->claims[at] + GV_LEAST_CLAIM));
         }
     }
     return fit;
@@ -140,7 +146,8 @@ GV_SHARED gv_warp gv_window_tilt(const gv_track *track, int index, int window, f
 GV_INLINE float gv_local_motion(const gv_track *track, int index, int window, gv_warp *motion) {
     float sense = track->description == GV_EULERIAN ? -1.0F : 1.0F;
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
-    gv_plane_fit fit = gv_window_fit(track, index, window, gv_warp_add(gv_warp_translation(0, 0), sense, own), own, nullptr);
+    gv_plane_fit fit =
+        gv_window_fit(track, index, window, gv_warp_add(gv_warp_translation(0, 0), sense, own), own, nullptr);
     if (!gv_plane_fit_solve(&fit, motion))
         return NAN;
     float looseness = gv_plane_fit_looseness(&fit);
