@@ -66,11 +66,13 @@ GV_GROUP gv_fit gv_fit_as_before(const gv_problem *problem, gv_warp seed, gv_evi
 }
 
 /* Whether a fit in that form needs no search for another. */
-GV_GROUP bool gv_form_still_serves(const gv_track *track, int index, const gv_fit *fit) {
+GV_GROUP bool gv_form_still_serves(const gv_problem *problem, const gv_fit *fit) {
+ const gv_track *track = problem->track;
+ const int index = problem->index;
     const gv_subset *subset = &track->subsets[index];
     if (subset->rest == 0 || !(fit->variance < GV_KEPT_UNTIL * subset->variance))
         return false;
-    bool left_behind = subset->half == track->textures[index].half && gv_outgrown_by_neighbours(track, index, subset->half);
+    bool left_behind = subset->half == track->textures[index].half && gv_outgrown_by_neighbours(track, index, subset->half) && !gv_too_bent_to_grow(problem, fit);
     if (subset->even && !subset->curved && !left_behind)
         return true;
     return !subset->amid_even && (gv_cut_exists(&fit->cut) || gv_root(fit->residual) < GV_CLEARED_UNTIL * subset->cleared);
@@ -215,14 +217,14 @@ GV_APART bool gv_adapt_pass(const gv_track *track, int index, bool briefly) {
     gv_fit before = gv_fit_from(&problem, seed, track->terms);
     if (subset->adapted || relayed)
         before = gv_fit_as_before(&problem, seed, &map);
-    bool kept = relayed || gv_form_still_serves(track, index, &before);
+    bool kept = relayed || gv_form_still_serves(&problem, &before);
     /* What was in doubt grows with the misfit. */
     gv_fit_add_doubt(&before, subset->doubt * fmaxf(gv_residual_since_search(subset, &before), 1));
     gv_fit fit = before;
     if (!kept && !gv_fit_best(&problem, &seed, &fit, &map))
         return false;
     /* Paint does not heal: a size that it has needed is kept, so that each new reference adds less error. */
-    if (subset->even && gv_fit_valid(&before) && before.half > fit.half && fit.terms == before.terms &&
+    if (subset->even && gv_fit_valid(&before) && before.half > fit.half && !gv_too_bent_to_grow(&problem, &fit) && fit.terms == before.terms &&
         !gv_cut_exists(&fit.cut) && gv_fit_mismatch(&before) < GV_EVEN_RESIDUAL * gv_fit_mismatch(&fit))
         fit = before;
     /* A side, or a neck, that was found is not in doubt for one frame on which the search misses it. */

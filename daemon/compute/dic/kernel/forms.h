@@ -31,6 +31,8 @@ constexpr float GV_GROW_FARTHER_ABOVE = 0.1F; /* by a third size. Lower costs ti
  * next size, and this part of the square of their difference counts as doubt. */
 constexpr float GV_CHECK_ABOVE = 0.015F;
 constexpr float GV_GROWTH_DOUBT = 0.3F;
+/* Nor does it grow into a bias of this many times its uncertainty. Lower lets chance keep flakes small. */
+constexpr float GV_BEARABLE_BIAS = 2.0F;
 /* It stops if that raises its residual variance by more than this factor, as a neck or a crack does. */
 constexpr float GV_EVEN_RESIDUAL = 1.4F;
 /* A form that was chosen is kept while its variance has not risen by this factor, for at most so many frames.
@@ -164,6 +166,13 @@ GV_APART bool gv_misfit_is_even(const gv_problem *problem, const gv_fit *plain, 
     return probes > 0 && probes >= tried - MOST_LOST;
 }
 
+/* Whether a bend would cost an affine subset of the next size more than the paint costs this fit. */
+GV_GROUP bool gv_too_bent_to_grow(const gv_problem *problem, const gv_fit *fit) {
+    float next = (float)gv_next_half(fit->half);
+    return fit->terms == GV_AFFINE_TERMS && problem->track->subsets[problem->index].bias * next * next >
+               GV_BEARABLE_BIAS * (gv_root(fit->variance) + problem->chained) + GV_GROW_ABOVE;
+}
+
 GV_GROUP bool gv_outgrown_by_neighbours(const gv_track *track, int index, int half) {
     return 2 * track->subsets[index].half_around >= half + gv_next_half(half);
 }
@@ -177,13 +186,13 @@ GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence
     gv_fit fit = *best;
     /* One that fits better than those around has only settled on a large flake. */
     if (best->even && best->terms == problem->track->terms &&
-        gv_outgrown_by_neighbours(problem->track, problem->index, best->half) && best->half < most) {
+        gv_outgrown_by_neighbours(problem->track, problem->index, best->half) && !gv_too_bent_to_grow(problem, best) && best->half < most) {
         gv_fit_form(problem, &fit, gv_min(gv_next_half(fit.half), most), best->terms, map);
         if (gv_fit_valid(&fit))
             *best = fit;
         fit = *best;
     }
-    while (gv_fit_valid(&fit) &&
+    while (gv_fit_valid(&fit) && !gv_too_bent_to_grow(problem, &fit) &&
            gv_root(fit.variance) + problem->chained >
                (fit.even && fit.half == texture->half ? GV_CHECK_ABOVE : GV_GROW_ABOVE) &&
            fit.half < most && fit.half == best->half && fit.half >= texture->half &&

@@ -114,6 +114,7 @@ GV_INLINE void gv_screen_item(const gv_track *track, int index) {
     if (suspect) {
         subset->amid_even = again || (!subset->even && gv_amid_even(track, index));
         subset->half_around = (uint8_t)gv_half_around(track, index);
+        subset->bias = gv_bias_around(track, index, false);
     }
     subset->suspect = suspect, subset->again = again;
     subset->bent = bent || subset->curved;
