@@ -81,15 +81,19 @@ static char decimal_mark(const gv_text_column *cells) {
     return mark;
 }
 
+bool gv_text_is_blank(const char *cell) {
+    return !*cell || gv_word_among(cell, "nan NaN NAN NA N/A n/a #N/A");
+}
+
 bool gv_text_numbers(const gv_text_column *cells, double *numbers, GError **error) {
     char decimal = decimal_mark(cells);
     for (size_t i = 0; i < cells->count; i++) {
         const char *cell = gv_text_table_cell(cells->table, cells->rows[i], cells->column);
         char text[LONGEST];
         numbers[i] = NAN;
-        if (gv_word_among(cell, "nan NaN NAN NA N/A n/a #N/A"))
+        if (gv_text_is_blank(cell))
             continue;
-        if (*cell && !(tidy(cell, text) && parse(text, decimal ? decimal : '.', &numbers[i])))
+        if (!tidy(cell, text) || !parse(text, decimal ? decimal : '.', &numbers[i]))
             return gv_text_table_fail(cells->table, cells->rows[i], error,
                                       "\"%.60s\" is no number, or not written like the others", cell);
         if (!decimal && strchr(cell, ','))

@@ -14,7 +14,7 @@ static bool is_value(const char *cell) {
 }
 
 static bool is_word(const char *cell) {
-    return *cell && !is_value(cell);
+    return !is_value(cell) && !gv_text_is_blank(cell);
 }
 
 static int count_cells(const gv_text_table *table, int row, bool (*is)(const char *cell)) {
@@ -83,7 +83,8 @@ static bool heads_other_table(const gv_text_series *series, int row) {
            gv_text_table_columns(table, row) >= gv_text_table_columns(table, row + 1);
 }
 
-/* A row with a word for its first value is kept if it lies among readings, so that it is reported. */
+/* A row with a word for its first value is kept if it lies among readings or the word is repeated, so that it
+ * is reported. Any other is a summary. */
 static void gather_rows(gv_text_series *series, int first, int anchor) {
     const gv_text_table *table = series->table;
     bool inside = false;
@@ -92,10 +93,12 @@ static void gather_rows(gv_text_series *series, int first, int anchor) {
             inside = true;
         else if (heads_other_table(series, row))
             inside = false;
-        bool among = row >= first && has_values(table, row) &&
-                     (row == first || is_reading(table, row - 1, anchor)) &&
-                     is_reading(table, row + 1, anchor);
-        if (inside && (among || is_reading(table, row, anchor)))
+        bool among =
+            (row == first || is_reading(table, row - 1, anchor)) && is_reading(table, row + 1, anchor);
+        bool repeated =
+            strcmp(gv_text_table_cell(table, row, anchor), gv_text_table_cell(table, row + 1, anchor)) == 0;
+        if (inside && (is_reading(table, row, anchor) ||
+                       (row >= first && has_values(table, row) && (among || repeated))))
             g_array_append_val(series->rows, row);
     }
 }

@@ -35,6 +35,9 @@ typedef struct {
     size_t count;
 } gv_text_column;
 
+/* Whether a cell is empty, or says that it has no number, as NaN does. */
+bool gv_text_is_blank(const char *cell);
+
 /* Reads numbers with a decimal point or comma, and perhaps with marks between the thousands. An empty cell
  * is NaN. It refuses what is no number, and 1,234 where nothing in the table tells what the comma means. */
 bool gv_text_numbers(const gv_text_column *cells, double *numbers, GError **error);

@@ -67,6 +67,7 @@ static bool start_child(decoder *self, GError **error) {
 static bool take_next(decoder *self, void *pixels, GError **error) {
     size_t bytes = gv_layout_bytes(&self->video.layout);
     for (size_t done = 0; done < bytes;) {
+        // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock is the turn at this pipe
         ssize_t count = read(self->output, (char *)pixels + done, bytes - done);
         if (count == 0 || (count < 0 && errno != EINTR)) {
             stop_child(self);

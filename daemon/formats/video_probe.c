@@ -26,8 +26,14 @@ static double number_of(const char *text) {
 static void note_damage(survey *self, guint good, const char *why) {
     if (self->video->damage)
         return;
-    self->video->damage = g_strndup(why, strcspn(why, "\n"));
+    self->video->damage = g_utf8_make_valid(why, -1);
     self->good = (int)good;
+}
+
+/* Cameras put notes of their own beside the pictures, which decoders complain of. */
+static bool is_fault(const char *message) {
+    return *message &&
+           !g_regex_match_simple("APP fields|\\bSEI\\b|Last message repeated", message, G_REGEX_RAW, 0);
 }
 
 static void take_line(survey *self, char *line) {
@@ -41,7 +47,8 @@ static void take_line(survey *self, char *line) {
         int64_t ticks = *value == 'N' ? GV_UNTIMED : g_ascii_strtoll(value, nullptr, 10);
         g_array_append_val(times, ticks);
     } else if (strcmp(line, "message") == 0) {
-        note_damage(self, frame, value);
+        if (is_fault(value))
+            note_damage(self, frame, value);
     } else if (!g_hash_table_contains(self->facts, line)) {
         g_hash_table_insert(self->facts, line, value);
     } else if (strstr("width height", line) && strcmp(fact(self, line), value) != 0) {
@@ -131,8 +138,13 @@ bool gv_video_probe(gv_video *video, gv_video_decoding *decoding, GError **error
     survey self = {video, facts, 0};
     for (char *rest = out; rest;)
         take_line(&self, strsep(&rest, "\n"));
-    if (*complaints || status != 0)
-        note_damage(&self, video->times->len, *complaints ? complaints : "ffprobe failed");
+    for (char *rest = complaints; rest;) {
+        const char *line = strsep(&rest, "\n");
+        if (is_fault(line))
+            note_damage(&self, video->times->len, line);
+    }
+    if (status != 0)
+        note_damage(&self, video->times->len, "ffprobe failed");
     if (video->times->len == 0)
         return true;
     settle_times(&self);

@@ -21,7 +21,6 @@ struct gv_load_feed {
     GArray *samples; /* the rows that have both */
     char *assignment;
     int channel;
-    bool has_reference;
     int64_t origin_ns;
     double offset;
     int64_t frames, valued;
@@ -63,6 +62,7 @@ bool gv_load_feed_open(const gv_settings *settings, gv_load_feed **feed, GError 
     *feed = g_new(gv_load_feed, 1);
     **feed = (gv_load_feed){.file = file,
                             .samples = g_array_new(false, false, sizeof(sample)),
+                            .origin_ns = GV_UNTIMED,
                             .offset = offset,
                             .first = NAN,
                             .last = NAN};
@@ -104,9 +104,8 @@ static void align(gv_load_feed *feed, int64_t row, int64_t taken_ns) {
 }
 
 void gv_load_feed_reference(gv_load_feed *feed, const char *name, int64_t taken_ns) {
-    if (feed->has_reference)
+    if (feed->frames > 0)
         return;
-    feed->has_reference = true;
     feed->origin_ns = taken_ns;
     align(feed, row_of(feed, name), taken_ns);
 }
@@ -127,7 +126,9 @@ static double interpolate(const GArray *samples, double time) {
 }
 
 double gv_load_feed_value(gv_load_feed *feed, const char *name, int64_t taken_ns) {
-    gv_load_feed_reference(feed, name, taken_ns);
+    /* A reference that a client gave has no time, so the first frame stands in, as for time_s. */
+    if (feed->origin_ns == GV_UNTIMED)
+        feed->origin_ns = taken_ns;
     int64_t row = row_of(feed, name);
     align(feed, row, taken_ns);
     double time = feed->offset + gv_seconds_between(feed->origin_ns, taken_ns);

@@ -17,7 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_load_feed, gv_load_feed_free)
 const char *gv_load_feed_assignment(const gv_load_feed *feed);
 int gv_load_feed_channel(const gv_load_feed *feed);
 
-/* Only the first reference counts: load.offset is the file's time at it. Names may be NULL. */
+/* load.offset is the file's time at the first frame's reference; later ones do not count. Names may be NULL.
+ */
 void gv_load_feed_reference(gv_load_feed *feed, const char *name, int64_t taken_ns);
 
 /* NaN where the file has no value. */

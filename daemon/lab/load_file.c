@@ -179,7 +179,7 @@ static bool list_images(const reading *self, GError **error) {
 
 static bool read_columns(const reading *self, bool as_curve, GError **error) {
     gv_load_file *file = self->file;
-    if (!read_load(self, error) || !read_time(self, error))
+    if (!read_load(self, error) || !file->load || !read_time(self, error))
         return false;
     if (as_curve)
         return read_strain(self, GV_LOAD_STRAIN, &file->strain, error) &&

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from harness import analyze, run_program, set_options
 from photos import QUICK, refusal_of, run_on, save_photos, series_in
+from recordings import record
 
 NAMES = ["img_0.png", "img_1.png", "img_2.png"]
 PLAIN = "Time (s),Load (N)\n0,0\n1,1000.5\n4,2500.5\n"
@@ -107,6 +108,7 @@ def test_one_test_in_many_forms(results, tmp_path, text, settings):
         (PLAIN + "2,5\n", {}, "line 5: the time goes back"),
         (PLAIN + "5,OVER\n6,1\n", {}, 'line 5: "OVER" is no number'),
         (PLAIN.replace("0,0", "#REF!,0"), {}, 'line 2: "#REF!" is no number'),
+        (PLAIN + "5,1\n6,1\nERR,2\nERR,3\n", {}, 'line 7: "ERR" is no number'),
         (PLAIN + "5,1,234.5\n", {}, "line 5: 3 cells"),
         ("Load (N)\tTravel (mm)\n1\t2\n3\t4\n", {}, "no column is a time"),
     ],
@@ -145,6 +147,25 @@ def test_an_export_stores_a_stress_that_came_late(results, tmp_path):
         == again["stress_MPa"].tolist()
         == pytest.approx([0, 6.894757, 13.789515])
     )
+
+
+def test_a_field_without_gauges_gets_the_force_too(folder, tmp_path):
+    settings = {"gauges": [], "source.times": 1, "export.formats": ["csv", "hdf5"]}
+    load = load_file(tmp_path, PLAIN)
+    assert run_on([folder], tmp_path / "a", settings | load)[0]["force_N"].tolist() == [0, 1000.5, 1500.5]
+    assert analyze([folder], tmp_path / "b", QUICK | settings).returncode == 0
+    late = exported(tmp_path / "b" / "results.h5", tmp_path / "c", load)
+    assert late["force_N"][-2:].tolist() == [1000.5, 1500.5]
+
+
+def test_a_live_recording_takes_the_file_beside_its_own_channels(start_recorder, tmp_path):
+    daemon = start_recorder({"load.channels": [{"name": "heat", "unit": "K"}], "load.max_gap": 0.01})
+    recording = record(daemon, "live", 4)
+    load = load_file(tmp_path, "Time (s),Load (kN)\n0,0\n1000,2000\n")
+    assert analyze([recording], tmp_path / "a", load).returncode == 0
+    for series in (series_in(tmp_path / "a"), exported(recording, tmp_path / "b", load)):
+        assert len(series) == 4 and np.isnan(series["heat_K"]).all()
+        np.testing.assert_allclose(series["force_kN"], 2 * series["time_s"], atol=1e-8)
 
 
 def test_listed_images_need_no_clock(folder, tmp_path):

@@ -116,6 +116,18 @@ def test_a_cut_file_gives_its_good_frames(tmp_path, name, coding):
     np.testing.assert_allclose(shifts, STEP_PX * np.arange(1, len(shifts) + 1), atol=0.05)
 
 
+def test_frames_that_the_decoder_patched_are_left_out(shared_data, tmp_path):
+    whole = shared_data / "after_test/video/band_gap.mp4"
+    data = bytearray(whole.read_bytes())
+    data[len(data) * 3 // 4 : len(data) * 3 // 4 + 1500] = bytes(1500)
+    (tmp_path / "band_gap.mp4").write_bytes(data)
+    settings = {"gauges": [{"name": "a", "from": [77, 80], "to": [93, 496]}], "correlation.step": 100}
+    done = analyze([tmp_path / "band_gap.mp4"], tmp_path / "out", settings)
+    assert done.returncode == 1 and "is damaged" in done.stderr
+    kept, expected = series_in(tmp_path / "out"), run_on([whole], tmp_path / "whole", settings)[0]
+    assert 1 < len(kept) < 25 and kept["a_strain"].tolist() == expected["a_strain"][: len(kept)].tolist()
+
+
 def test_no_video_and_no_ffmpeg(tmp_path):
     (tmp_path / "a.mp4").write_text("no video")
     done = analyze([tmp_path / "a.mp4"], tmp_path / "out")
