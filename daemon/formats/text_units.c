@@ -32,7 +32,7 @@ static const struct {
     {"mm/mm m/m in/in ratio", {GV_MEASURES_STRAIN, 1}},
     {"mm/m ‰", {GV_MEASURES_STRAIN, 1e-3}},
     {"μm/m um/m \uFFFDm/m με ue μe microstrain μstrain ustrain", {GV_MEASURES_STRAIN, 1e-6}},
-    {"mm cm m μm um \uFFFDm inch v mv volt volts mv/v n/s kn/s mpa/s %/s 1/s mm/s mm/min n/mm kn/mm nm °c",
+    {"mm cm m μm um \uFFFDm in inch v mv volt volts mv/v n/s kn/s mpa/s %/s 1/s mm/s mm/min n/mm kn/mm nm °c",
      {GV_MEASURES_OTHER, 1}},
 };
 

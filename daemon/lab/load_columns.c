@@ -6,8 +6,10 @@
 #include <math.h>
 #include <string.h>
 
-static const char STRAINS[] = "strain estrain dehnung längsdehnung ngsdehnung querdehnung elongation "
-                              "allongement déformation formation deformación deformazione extensometer";
+static const char STRAINS[] = "strain estrain dehnung längsdehnung ngsdehnung querdehnung déformation "
+                              "formation deformación deformazione";
+/* These are lengths as often as strains, so only a unit makes them one. */
+static const char STRETCHES[] = "elongation allongement extensometer extension";
 static const char ACROSS[] = "transverse transversal transversale lateral width querdehnung quer";
 /* Columns that are named like a reading, and are none. */
 static const char DERIVED[] = "sollwert soll setpoint set command cmd demand target consigne error limit "
@@ -46,7 +48,8 @@ static int likelihood(const gv_text_series *series, gv_load_role role, int colum
         return gv_heading_is_time(heading) ? 2 + !(fits && unit.factor == day) : fits;
     if (gv_words_have(words, DERIVED) || (unit.measures && !fits))
         return 0;
-    bool named = gv_words_have(words, roles[role].words);
+    bool named = gv_words_have(words, roles[role].words) ||
+                 (fits && unit.measures == GV_MEASURES_STRAIN && gv_words_have(words, STRETCHES));
     if (roles[role].measures == GV_MEASURES_STRAIN)
         return named && gv_words_have(words, ACROSS) == (role == GV_LOAD_TRANSVERSE) ? 1 + fits : 0;
     return named + 2 * fits;

@@ -71,6 +71,15 @@ def test_other_codings(tmp_path, name, options):
     np.testing.assert_allclose(shifts_in(tmp_path / "out"), STEP_PX * np.arange(1, 4), atol=0.15)
 
 
+@pytest.mark.sanitize
+def test_the_daemon_plays_a_video_in_a_loop(start_recorder, tmp_path):
+    video = encode(tmp_path / "a.mkv", frames(), "-c:v", "ffv1")
+    daemon = start_recorder({**QUICK, "source.type": "files", "source.path": str(video), "source.loop": True})
+    gauges = daemon.subscribe("gauges")
+    daemon.ask("start", count=10)
+    assert [gauges.receive()["file"] for _ in range(10)] == [f"a_{n % 4:06}" for n in range(10)]
+
+
 def test_a_gap_is_not_filled_and_the_rotation_is_honoured(shared_data, tmp_path):
     videos = shared_data / "after_test/video"
     series, _ = run_on([videos / "band_gap.mp4"], tmp_path / "a", {**SMALL, "correlation.step": 100})
