@@ -40,7 +40,8 @@ GV_INLINE bool gv_strained_to_wear(const gv_track *track, int index) {
 }
 
 GV_INLINE bool gv_was_suspect(const gv_track *track, int index) {
-    return track->subsets[index].adapted || track->subsets[index].cleared > 0;
+    const gv_subset *subset = &track->subsets[index];
+    return subset->adapted || subset->cleared > 0 || subset->rest > 0;
 }
 
 typedef struct {

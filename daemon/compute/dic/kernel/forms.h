@@ -27,12 +27,14 @@ constexpr float GV_LEAST_START = 0.5F;
 /* A subset less certain than this, in pixels, tries a larger size, as worn or crazed paint needs. */
 constexpr float GV_GROW_ABOVE = 0.035F;
 constexpr float GV_GROW_FARTHER_ABOVE = 0.1F; /* by a third size. Lower costs time and detail. */
+/* So does one on such paint under this ZNCC: a new reference is near, and will make its error permanent. */
+constexpr float GV_GROW_UNDER_ZNCC = 0.975F;
 /* On such paint a subset may have settled on one flake. From this uncertainty on it is checked against the
  * next size, and this part of the square of their difference counts as doubt. */
 constexpr float GV_CHECK_ABOVE = 0.015F;
 constexpr float GV_GROWTH_DOUBT = 0.3F;
 /* Nor does it grow into a bias of this many times its uncertainty. Lower lets chance keep flakes small. */
-constexpr float GV_BEARABLE_BIAS = 2.0F;
+constexpr float GV_BEARABLE_BIAS = 5.0F;
 /* It stops if that raises its residual variance by more than this factor, as a neck or a crack does. */
 constexpr float GV_EVEN_RESIDUAL = 1.4F;
 /* A form that was chosen is kept while its variance has not risen by this factor, for at most so many frames.
@@ -173,6 +175,10 @@ GV_GROUP bool gv_too_bent_to_grow(const gv_problem *problem, const gv_fit *fit) 
                GV_BEARABLE_BIAS * (gv_root(fit->variance) + problem->chained) + GV_GROW_ABOVE;
 }
 
+GV_GROUP bool gv_fit_wants_pixels(const gv_problem *problem, const gv_fit *fit, float bearable) {
+    return gv_root(fit->variance) + problem->chained > bearable || (fit->even && fit->zncc < GV_GROW_UNDER_ZNCC);
+}
+
 GV_GROUP bool gv_outgrown_by_neighbours(const gv_track *track, int index, int half) {
     return 2 * track->subsets[index].half_around >= half + gv_next_half(half);
 }
@@ -180,7 +186,7 @@ GV_GROUP bool gv_outgrown_by_neighbours(const gv_track *track, int index, int ha
 GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence *map) {
     const gv_texture *texture = &problem->track->textures[problem->index];
     int most = gv_next_half(gv_next_half(texture->half));
-    if (best->even && gv_root(best->variance) + problem->chained > GV_GROW_FARTHER_ABOVE)
+    if (best->even && (gv_root(best->variance) + problem->chained > GV_GROW_FARTHER_ABOVE || best->zncc < GV_GROW_UNDER_ZNCC))
         most = gv_next_half(most);
     most = problem->shape.bits ? 0 : gv_min(texture->room, most);
     gv_fit fit = *best;
@@ -193,9 +199,8 @@ GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence
         fit = *best;
     }
     while (gv_fit_valid(&fit) && !gv_too_bent_to_grow(problem, &fit) &&
-           gv_root(fit.variance) + problem->chained >
-               (fit.even && fit.half == texture->half ? GV_CHECK_ABOVE : GV_GROW_ABOVE) &&
-           fit.half < most && fit.half == best->half && fit.half >= texture->half &&
+ gv_fit_wants_pixels(problem, &fit, fit.even && fit.half == texture->half ? GV_CHECK_ABOVE : GV_GROW_ABOVE) &&
+ fit.half < most && fit.half == best->half && fit.half >= texture->half &&
            !gv_cut_exists(&fit.cut)) {
         gv_fit_form(problem, &fit, gv_min(gv_next_half(fit.half), most), best->terms, map);
         /* Only misfit that is alike everywhere averages out, and no faster than the pixels grow. */
@@ -215,7 +220,7 @@ GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence
         if (fit.even && gv_fit_valid(&fit) &&
             gv_fit_mismatch(&fit) * GV_WORTH_A_CHANGE < gv_fit_mismatch(best) &&
             fit.variance < GV_KEPT_UNTIL * best->variance &&
-            gv_root(best->variance) + problem->chained > GV_GROW_ABOVE)
+            gv_fit_wants_pixels(problem, best, GV_GROW_ABOVE))
             *best = fit;
         gv_fit_keep_better(best, &fit);
     }

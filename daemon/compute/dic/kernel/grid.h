@@ -7,6 +7,10 @@
 
 enum { GV_DIRECTIONS = 8 };
 
+/* At the crest of a neck the curvature is nil, and its change biases a subset only as far as the texture is
+ * lopsided: by about this part. */
+constexpr float GV_THIRD_ORDER_PART = 0.3F;
+
 /* Directions are the cells of a 3×3 block, row by row, without the middle; 7 - d is opposite to d. */
 GV_INLINE int gv_direction_x(int direction) {
     return (direction + direction / 4) % 3 - 1;
@@ -121,7 +125,7 @@ GV_INLINE int gv_half_around(const gv_track *track, int index) {
 GV_SHARED float gv_bias_around(const gv_track *track, int index, bool now) {
     int away = gv_far_witness_distance(track, track->half_subset);
     const float *warps = now ? track->warps : track->history;
-    float laplacian[2] = {0, 0};
+    float laplacian[2] = {0, 0}, third[2] = {0, 0};
     for (int along = 0; along < 2 && track->grid.columns > 0; along++) {
         int ends[2], spans = 0;
         for (int k = 0; k < 2; k++) {
@@ -131,10 +135,14 @@ GV_SHARED float gv_bias_around(const gv_track *track, int index, bool now) {
         }
         const float *before = warps + (size_t)ends[0] * 2 * track->terms + (along ? GV_UY : GV_UX);
         const float *after = warps + (size_t)ends[1] * 2 * track->terms + (along ? GV_UY : GV_UX);
-        for (int axis = 0; axis < 2 && spans > 0; axis++)
-            laplacian[axis] += (after[axis] - before[axis]) / (float)(spans * away * track->grid.step);
+        const float *own = warps + (size_t)index * 2 * track->terms + (along ? GV_UY : GV_UX);
+        for (int axis = 0; axis < 2 && spans > 0; axis++) {
+            float share = 1 / (float)(spans * away * track->grid.step);
+            laplacian[axis] += share * (after[axis] - before[axis]);
+            third[axis] += spans == 2 ? share * fabsf(after[axis] + before[axis] - 2 * own[axis]) : 0;
+        }
     }
-    return fmaxf(fabsf(laplacian[0]), fabsf(laplacian[1])) / 6;
+    return fmaxf(fabsf(laplacian[0]) + GV_THIRD_ORDER_PART * third[0], fabsf(laplacian[1]) + GV_THIRD_ORDER_PART * third[1]) / 6;
 }
 
 /* Whether a point has taken a form of its own where its neighbours say that it has only followed a flake. */
