@@ -24,14 +24,14 @@ static __device__ __forceinline__ gv_work searches(const gv_track *track, int in
     return subset->put_off > 0 || (subset->suspect && track->grid.columns == 0) ? GV_TEAM_WORK : GV_NO_WORK;
 }
 
-/* A search for cracks is some hundred passes in a row, over more code than lone warps can keep in the cache. So
- * warps put it off for teams, which a gauge's few ends get at once. */
+/* A search for cracks is some hundred passes in a row, over more code than lone warps can keep in the cache.
+ * So warps put it off for teams, which a gauge's few ends get at once. */
 void gv_cuda_adapt(gv_queue *queue, const gv_passes *passes, int count) {
     gv_passes first = *passes;
     first.briefly = true;
     if (first.original.grid.columns > 0)
- gv_cuda_for_each_listed<gv_passes, adaptive_work, gv_adapt_item, 1>(queue, &passes->original, &first,
-                                                                        count);
+        gv_cuda_for_each_listed<gv_passes, adaptive_work, gv_adapt_item, 1>(queue, &passes->original, &first,
+                                                                            count);
     gv_cuda_for_each_listed<gv_passes, searches, gv_adapt_item, 1>(queue, &passes->original, passes, count);
 }
 

@@ -81,6 +81,15 @@ def star(**settings):
     return period, v, curve, period[curve >= 0.45].min(initial=np.inf)
 
 
+def star_trade(**settings):
+    """On the whole star at the usual step: the period at which v falls by a tenth for good, and the noise in u."""
+    (table,) = analyze(reference_first("star2", "*.bmp"), **settings)
+    row = (table["y_px"] == 250) & np.isfinite(table["v_px"])
+    period = 10 + 140 * table["x_px"][row] / 2000
+    curve = np.polynomial.Polynomial.fit(period, table["v_px"][row], 12)(period)
+    return period[curve < 0.45].max(), np.nanstd(table["u_px"][table["x_px"] > 1000])
+
+
 def against_dice():
     """For each frame: the part of DICe's points measured, and the deviation of the differences in u and v."""
     images = reference_first("open_hole_sequence", "*.tiff")

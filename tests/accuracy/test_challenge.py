@@ -40,6 +40,13 @@ def test_spatial_resolution(model, resolution):
     assert challenge.star(correlation_model=model, correlation_smoothing=0)[3] <= resolution
 
 
+def test_auto_resolves_finer_than_a_fixed_subset_that_is_no_noisier():
+    period, noise = challenge.star_trade()
+    fixed_period, fixed_noise = challenge.star_trade(correlation_subset=17, correlation_model="affine")
+    assert noise < 1.1 * fixed_noise
+    assert period < fixed_period / 1.5
+
+
 def test_sequence_agrees_with_dice():
     frames = challenge.against_dice()
     assert frames.measured.min() > 0.98

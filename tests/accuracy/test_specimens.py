@@ -14,6 +14,7 @@ pytestmark = pytest.mark.skipif(not CASES.is_dir(), reason="the test specimens a
 RIGID = ("grid", "weave", "hot_pixels", "dust", "coarse_speckle", "glare")
 BROKEN = ("opening_crack", "shear_crack", "edge_on_texture", "hole_on_blur")
 NECKED = ("neck", "narrow_neck")
+ALL = (*RIGID, *BROKEN, *NECKED, "crazed_paint")
 
 
 @functools.cache
@@ -22,7 +23,7 @@ def scored(name):
     return *specimens.score(frames, truth), truth
 
 
-@pytest.mark.parametrize("name", [*RIGID, *BROKEN, *NECKED, "crazed_paint"])
+@pytest.mark.parametrize("name", ALL)
 def test_the_specimen_is_measured_with_a_fair_claim(name):
     figures, _, _ = scored(name)
     assert figures["measured"] >= 0.9
@@ -30,14 +31,14 @@ def test_the_specimen_is_measured_with_a_fair_claim(name):
     assert figures["overstated"] <= 2
 
 
-@pytest.mark.parametrize("name", [*RIGID, *BROKEN, *NECKED])
+@pytest.mark.parametrize("name", ALL)
 def test_hardly_a_point_is_wrong(name):
     figures, _, _ = scored(name)
     assert figures["wrong"] <= 3
     assert figures["worst"] <= 1
 
 
-@pytest.mark.parametrize("name", [name for name in RIGID + BROKEN if name != "glare"])
+@pytest.mark.parametrize("name", ALL)
 def test_no_gauge_is_wrong(name):
     assert scored(name)[0]["wrong_gauges"] == 0
 
@@ -47,20 +48,30 @@ def test_points_beside_a_break_keep_to_their_side(name):
     assert scored(name)[0]["near"] >= 0.8
 
 
-@pytest.mark.parametrize("name", ["opening_crack", "shear_crack"])
-def test_an_open_crack_is_not_strain(name):
-    last = scored(name)[1].fields[-1]
-    assert np.isfinite(last["e1"]).mean() > 0.9
-    assert np.nanmax(np.fmax(abs(last["e1"]), abs(last["e2"]))) < 0.002
+@pytest.mark.parametrize("name", RIGID + BROKEN)
+def test_unstrained_material_shows_no_strain(name):
+    figures, run, truth = scored(name)
+    last = run.fields[-1]
+    assert np.isfinite(last["e1"])[np.isfinite(truth(0, last["x_px"], last["y_px"])[0])].mean() > 0.8
+    assert figures["strain"] < 0.002
 
 
 @pytest.mark.parametrize("name", NECKED)
-def test_a_neck_peaks_between_its_window_and_the_truth(name):
-    """A window that has lost points is a smaller one."""
+def test_a_neck_peaks_as_its_window_should_read(name):
     _, run, truth = scored(name)
     last = run.fields[-1]
     expected = specimens.window_strain(truth, len(run.fields), last["x_px"], last["y_px"])
-    assert 0.95 * expected.max() < np.nanmax(last["eyy"]) < 0.5 + 0.5**2 / 2
+    crest = last["eyy"][expected == expected.max()]
+    assert np.isfinite(crest).mean() > 0.8
+    assert np.nanmedian(crest) == pytest.approx(expected.max(), rel=0.05)
+    # A window that has lost points is a smaller one.
+    assert np.nanmax(last["eyy"]) < 1.25 * expected.max()
+
+
+def test_a_wide_neck_does_not_pass_for_wear():
+    figures, _ = specimens.score(*specimens.renderer().neck(specimens.SEED, width=70))
+    assert figures["wrong"] <= 3
+    assert figures["measured"] >= 0.9
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,10 @@ The period at which a 12th-order polynomial through v along the star's middle ro
 |---|---|---|
 {stars}
 
+With default settings, v stays above 90% from a period of {star_auto[0]:.0f} px on, with {star_auto[1]:.4f} px of noise in u. A fixed affine
+subset of 17 needs {star_fixed[0]:.0f} px, with {star_fixed[1]:.4f} px. Waves much shorter than a subset are averaged, as flakes of paint are, and
+`uncertainty` does not show what that takes off.
+
 ## A sine of rising frequency
 
 Sample 14, amplitude 0.1 px. The mean of each column of points differs from the commanded curve by {sines} px
@@ -72,8 +76,7 @@ figure is that of its worst frame. "Beside" is the share of points within 16 px 
 |---|---|---|---|---|---|---|---|
 {hard}
 
-The false strain beside a crack is that of slips of up to half a pixel, which noise can hide. On crazed paint the truth is the
-substrate's motion, and a subset that settles on one flake is wrong.
+On crazed paint the truth is the substrate's motion, and a subset that settles on one flake is wrong.
 
 ## Real specimens
 
@@ -139,7 +142,8 @@ def stars(plot):
         plot.plot(period, v, color=line.get_color(), alpha=0.3, linewidth=0.5)
     plot.axhline(0.45, color="grey", linestyle=":")
     plot.set(title="Star, smoothing off", xlabel="period, px", ylabel="v, px", ylim=(0, 0.6))
-    return {"stars": "\n".join(rows)}
+    fixed = challenge.star_trade(correlation_subset=17, correlation_model="affine")
+    return {"stars": "\n".join(rows), "star_auto": challenge.star_trade(), "star_fixed": fixed}
 
 
 def sines(plot):

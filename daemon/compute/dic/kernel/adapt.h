@@ -43,8 +43,7 @@ GV_GROUP gv_fit gv_fit_as_before(const gv_problem *problem, gv_warp seed, gv_evi
         /* Wear has no edges to find, and the motion that it hides keeps step with the residual. */
         gv_fit_resize(problem, &fit, subset->half);
         if (gv_fit_converge(problem, &fit, GV_MOST_ROBUST_PASSES))
-            gv_fit_appraise(problem, &fit, map,
-                            subset->misfit * gv_residual_since_search(subset, &fit));
+            gv_fit_appraise(problem, &fit, map, subset->misfit * gv_residual_since_search(subset, &fit));
         return fit;
     }
     if (!gv_cut_exists(&fit.cut)) {
@@ -67,15 +66,18 @@ GV_GROUP gv_fit gv_fit_as_before(const gv_problem *problem, gv_warp seed, gv_evi
 
 /* Whether a fit in that form needs no search for another. */
 GV_GROUP bool gv_form_still_serves(const gv_problem *problem, const gv_fit *fit) {
- const gv_track *track = problem->track;
- const int index = problem->index;
+    const gv_track *track = problem->track;
+    const int index = problem->index;
     const gv_subset *subset = &track->subsets[index];
     if (subset->rest == 0 || !(fit->variance < GV_KEPT_UNTIL * subset->variance))
         return false;
-    bool left_behind = subset->half == track->textures[index].half && gv_outgrown_by_neighbours(track, index, subset->half) && !gv_too_bent_to_grow(problem, fit);
+    bool left_behind = subset->half == track->textures[index].half &&
+                       gv_outgrown_by_neighbours(track, index, subset->half) &&
+                       !gv_too_bent_to_grow(problem, fit);
     if (subset->even && !subset->curved && !left_behind)
         return true;
-    return !subset->amid_even && (gv_cut_exists(&fit->cut) || gv_root(fit->residual) < GV_CLEARED_UNTIL * subset->cleared);
+    return !subset->amid_even &&
+           (gv_cut_exists(&fit->cut) || gv_root(fit->residual) < GV_CLEARED_UNTIL * subset->cleared);
 }
 
 /* Hands the fit to the rules that every match must pass. True if the patch takes it. */
@@ -89,8 +91,9 @@ GV_GROUP bool gv_fit_record(const gv_problem *problem, const gv_fit *fit, bool w
                  : gv_attempt_dazzled(problem->track, attempt, problem->constants, problem->track->terms)
                      ? GV_MOST_UNEXPLAINED
                      : GV_MOST_ADAPTED_UNCERTAINTY;
+    /* What a gauge's end is doubted for being alone is no reason to refuse it. */
     float lone =
-        problem->track->grid.columns == 0 ? fminf(fit->doubt, GV_MOST_LONE_DOUBT * GV_MOST_LONE_DOUBT) : 0;
+        problem->track->grid.columns == 0 ? fminf(fit->doubt, gv_lone_doubt(fit, GV_MOST_LONE_DOUBT)) : 0;
     attempt->status = fit->variance - lone < most * most ? GV_STATUS_OK
                       : fit->status == GV_STATUS_OK      ? GV_STATUS_LOW_CORRELATION
                                                          : fit->status;
@@ -224,8 +227,9 @@ GV_APART bool gv_adapt_pass(const gv_track *track, int index, bool briefly) {
     if (!kept && !gv_fit_best(&problem, &seed, &fit, &map))
         return false;
     /* Paint does not heal: a size that it has needed is kept, so that each new reference adds less error. */
-    if (subset->even && gv_fit_valid(&before) && before.half > fit.half && !gv_too_bent_to_grow(&problem, &fit) && fit.terms == before.terms &&
-        !gv_cut_exists(&fit.cut) && gv_fit_mismatch(&before) < GV_EVEN_RESIDUAL * gv_fit_mismatch(&fit))
+    if (subset->even && gv_fit_valid(&before) && before.half > fit.half &&
+        !gv_too_bent_to_grow(&problem, &fit) && fit.terms == before.terms && !gv_cut_exists(&fit.cut) &&
+        gv_fit_mismatch(&before) < GV_EVEN_RESIDUAL * gv_fit_mismatch(&fit))
         fit = before;
     /* A side, or a neck, that was found is not in doubt for one frame on which the search misses it. */
     if (!gv_fit_valid(&fit) && !subset->amid_even && gv_fit_valid(&before) &&

@@ -16,7 +16,7 @@ typedef struct {
     const float *constants;
     float give_up; /* a ZNCC below which a fit is of no use */
     float chained; /* the uncertainty of the way to this reference */
-    bool briefly; /* a search for cracks is put off */
+    bool briefly;  /* a search for cracks is put off */
 } gv_problem;
 
 GV_GROUP gv_problem gv_problem_of(const gv_track *track, int index) {

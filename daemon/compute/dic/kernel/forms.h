@@ -171,12 +171,14 @@ GV_APART bool gv_misfit_is_even(const gv_problem *problem, const gv_fit *plain, 
 /* Whether a bend would cost an affine subset of the next size more than the paint costs this fit. */
 GV_GROUP bool gv_too_bent_to_grow(const gv_problem *problem, const gv_fit *fit) {
     float next = (float)gv_next_half(fit->half);
-    return fit->terms == GV_AFFINE_TERMS && problem->track->subsets[problem->index].bias * next * next >
+    return fit->terms == GV_AFFINE_TERMS &&
+           problem->track->subsets[problem->index].bias * next * next >
                GV_BEARABLE_BIAS * (gv_root(fit->variance) + problem->chained) + GV_GROW_ABOVE;
 }
 
 GV_GROUP bool gv_fit_wants_pixels(const gv_problem *problem, const gv_fit *fit, float bearable) {
-    return gv_root(fit->variance) + problem->chained > bearable || (fit->even && fit->zncc < GV_GROW_UNDER_ZNCC);
+    return gv_root(fit->variance) + problem->chained > bearable ||
+           (fit->even && fit->zncc < GV_GROW_UNDER_ZNCC);
 }
 
 GV_GROUP bool gv_outgrown_by_neighbours(const gv_track *track, int index, int half) {
@@ -186,21 +188,24 @@ GV_GROUP bool gv_outgrown_by_neighbours(const gv_track *track, int index, int ha
 GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence *map) {
     const gv_texture *texture = &problem->track->textures[problem->index];
     int most = gv_next_half(gv_next_half(texture->half));
-    if (best->even && (gv_root(best->variance) + problem->chained > GV_GROW_FARTHER_ABOVE || best->zncc < GV_GROW_UNDER_ZNCC))
+    if (best->even && (gv_root(best->variance) + problem->chained > GV_GROW_FARTHER_ABOVE ||
+                       best->zncc < GV_GROW_UNDER_ZNCC))
         most = gv_next_half(most);
     most = problem->shape.bits ? 0 : gv_min(texture->room, most);
     gv_fit fit = *best;
     /* One that fits better than those around has only settled on a large flake. */
     if (best->even && best->terms == problem->track->terms &&
-        gv_outgrown_by_neighbours(problem->track, problem->index, best->half) && !gv_too_bent_to_grow(problem, best) && best->half < most) {
+        gv_outgrown_by_neighbours(problem->track, problem->index, best->half) &&
+        !gv_too_bent_to_grow(problem, best) && best->half < most) {
         gv_fit_form(problem, &fit, gv_min(gv_next_half(fit.half), most), best->terms, map);
         if (gv_fit_valid(&fit))
             *best = fit;
         fit = *best;
     }
     while (gv_fit_valid(&fit) && !gv_too_bent_to_grow(problem, &fit) &&
- gv_fit_wants_pixels(problem, &fit, fit.even && fit.half == texture->half ? GV_CHECK_ABOVE : GV_GROW_ABOVE) &&
- fit.half < most && fit.half == best->half && fit.half >= texture->half &&
+           gv_fit_wants_pixels(problem, &fit,
+                               fit.even && fit.half == texture->half ? GV_CHECK_ABOVE : GV_GROW_ABOVE) &&
+           fit.half < most && fit.half == best->half && fit.half >= texture->half &&
            !gv_cut_exists(&fit.cut)) {
         gv_fit_form(problem, &fit, gv_min(gv_next_half(fit.half), most), best->terms, map);
         /* Only misfit that is alike everywhere averages out, and no faster than the pixels grow. */
@@ -275,13 +280,17 @@ GV_GROUP void gv_fit_local_trouble(const gv_problem *problem, const gv_warp *see
     }
 }
 
+GV_GROUP float gv_lone_doubt(const gv_fit *fit, float departure) {
+    float dropped = GV_LONE_DOUBT_OF_OUTLIERS * gv_fit_outliers(fit);
+    return departure * departure + dropped * dropped;
+}
+
 /* A gauge's end has no neighbours to show that its form has followed a flake, or glare, part of the way. */
 GV_GROUP void gv_fit_doubt_alone(gv_fit *fit, gv_point plain) {
     bool clear_side = gv_cut_exists(&fit->cut) && fit->cut.distance > GV_SURE_MARGIN;
     float departure =
         clear_side ? 0 : fminf(gv_root(gv_fit_gap(fit, plain)) / GV_MISS_OVER_CLAIM, GV_MOST_LONE_DOUBT);
-    float dropped = GV_LONE_DOUBT_OF_OUTLIERS * gv_fit_outliers(fit);
-    gv_fit_add_doubt(fit, departure * departure + dropped * dropped);
+    gv_fit_add_doubt(fit, gv_lone_doubt(fit, departure));
 }
 
 /* The best form from this seed. False if that needs a search which is to be put off. */

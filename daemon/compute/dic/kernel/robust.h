@@ -53,11 +53,14 @@ GV_GROUP gv_rectangle gv_cut_strip(const gv_cut *cut, const gv_rectangle *box, i
 }
 
 /* Smoothing makes adjacent rows err alike, so every second one holds 95% of what all do. Worn paint errs over
- * longer distances still, and the brightness needs few. */
+ * longer distances still, and the brightness needs few. Gauges have too few ends for the time to matter. */
 GV_GROUP int gv_fit_row_stride(const gv_track *track, const gv_fit *fit, int terms) {
     enum { LEAST_ROWS = 12, ROWS_IF_COARSE = 20 };
     float smoothing = track->noise.smoothing;
-    int stride = smoothing >= GV_SMOOTH_ENOUGH_TO_SKIP && fit->box.height >= 2 * LEAST_ROWS ? 2 : 1;
+    int stride =
+        smoothing >= GV_SMOOTH_ENOUGH_TO_SKIP && track->grid.columns > 0 && fit->box.height >= 2 * LEAST_ROWS
+            ? 2
+            : 1;
     if (fit->even || smoothing >= 2 * GV_SMOOTH_ENOUGH_TO_SKIP)
         stride = gv_max(stride, fit->box.height / ROWS_IF_COARSE);
     return terms == GV_SHIFT_TERMS ? gv_max(fit->box.height / 7, 1) : stride;
