@@ -27,12 +27,14 @@ constexpr float GV_LEAST_START = 0.5F;
 /* A subset less certain than this, in pixels, tries a larger size, as worn or crazed paint needs. */
 constexpr float GV_GROW_ABOVE = 0.035F;
 constexpr float GV_GROW_FARTHER_ABOVE = 0.1F; /* by a third size. Lower costs time and detail. */
+/* So does one on such paint under this ZNCC: a new reference is near, and will make its error permanent. */
+constexpr float GV_GROW_UNDER_ZNCC = 0.975F;
 /* On such paint a subset may have settled on one flake. From this uncertainty on it is checked against the
  * next size, and this part of the square of their difference counts as doubt. */
 constexpr float GV_CHECK_ABOVE = 0.015F;
 constexpr float GV_GROWTH_DOUBT = 0.3F;
 /* Nor does it grow into a bias of this many times its uncertainty. Lower lets chance keep flakes small. */
-constexpr float GV_BEARABLE_BIAS = 2.0F;
+constexpr float GV_BEARABLE_BIAS = 5.0F;
 /* It stops if that raises its residual variance by more than this factor, as a neck or a crack does. */
 constexpr float GV_EVEN_RESIDUAL = 1.4F;
 /* A form that was chosen is kept while its variance has not risen by this factor, for at most so many frames.
@@ -169,8 +171,14 @@ GV_APART bool gv_misfit_is_even(const gv_problem *problem, const gv_fit *plain, 
 /* Whether a bend would cost an affine subset of the next size more than the paint costs this fit. */
 GV_GROUP bool gv_too_bent_to_grow(const gv_problem *problem, const gv_fit *fit) {
     float next = (float)gv_next_half(fit->half);
-    return fit->terms == GV_AFFINE_TERMS && problem->track->subsets[problem->index].bias * next * next >
+    return fit->terms == GV_AFFINE_TERMS &&
+           problem->track->subsets[problem->index].bias * next * next >
                GV_BEARABLE_BIAS * (gv_root(fit->variance) + problem->chained) + GV_GROW_ABOVE;
+}
+
+GV_GROUP bool gv_fit_wants_pixels(const gv_problem *problem, const gv_fit *fit, float bearable) {
+    return gv_root(fit->variance) + problem->chained > bearable ||
+           (fit->even && fit->zncc < GV_GROW_UNDER_ZNCC);
 }
 
 GV_GROUP bool gv_outgrown_by_neighbours(const gv_track *track, int index, int half) {
@@ -180,21 +188,23 @@ GV_GROUP bool gv_outgrown_by_neighbours(const gv_track *track, int index, int ha
 GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence *map) {
     const gv_texture *texture = &problem->track->textures[problem->index];
     int most = gv_next_half(gv_next_half(texture->half));
-    if (best->even && gv_root(best->variance) + problem->chained > GV_GROW_FARTHER_ABOVE)
+    if (best->even && (gv_root(best->variance) + problem->chained > GV_GROW_FARTHER_ABOVE ||
+                       best->zncc < GV_GROW_UNDER_ZNCC))
         most = gv_next_half(most);
     most = problem->shape.bits ? 0 : gv_min(texture->room, most);
     gv_fit fit = *best;
     /* One that fits better than those around has only settled on a large flake. */
     if (best->even && best->terms == problem->track->terms &&
-        gv_outgrown_by_neighbours(problem->track, problem->index, best->half) && !gv_too_bent_to_grow(problem, best) && best->half < most) {
+        gv_outgrown_by_neighbours(problem->track, problem->index, best->half) &&
+        !gv_too_bent_to_grow(problem, best) && best->half < most) {
         gv_fit_form(problem, &fit, gv_min(gv_next_half(fit.half), most), best->terms, map);
         if (gv_fit_valid(&fit))
             *best = fit;
         fit = *best;
     }
     while (gv_fit_valid(&fit) && !gv_too_bent_to_grow(problem, &fit) &&
-           gv_root(fit.variance) + problem->chained >
-               (fit.even && fit.half == texture->half ? GV_CHECK_ABOVE : GV_GROW_ABOVE) &&
+           gv_fit_wants_pixels(problem, &fit,
+                               fit.even && fit.half == texture->half ? GV_CHECK_ABOVE : GV_GROW_ABOVE) &&
            fit.half < most && fit.half == best->half && fit.half >= texture->half &&
            !gv_cut_exists(&fit.cut)) {
         gv_fit_form(problem, &fit, gv_min(gv_next_half(fit.half), most), best->terms, map);
@@ -215,7 +225,7 @@ GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence
         if (fit.even && gv_fit_valid(&fit) &&
             gv_fit_mismatch(&fit) * GV_WORTH_A_CHANGE < gv_fit_mismatch(best) &&
             fit.variance < GV_KEPT_UNTIL * best->variance &&
-            gv_root(best->variance) + problem->chained > GV_GROW_ABOVE)
+            gv_fit_wants_pixels(problem, best, GV_GROW_ABOVE))
             *best = fit;
         gv_fit_keep_better(best, &fit);
     }
@@ -270,13 +280,17 @@ GV_GROUP void gv_fit_local_trouble(const gv_problem *problem, const gv_warp *see
     }
 }
 
+GV_GROUP float gv_lone_doubt(const gv_fit *fit, float departure) {
+    float dropped = GV_LONE_DOUBT_OF_OUTLIERS * gv_fit_outliers(fit);
+    return departure * departure + dropped * dropped;
+}
+
 /* A gauge's end has no neighbours to show that its form has followed a flake, or glare, part of the way. */
 GV_GROUP void gv_fit_doubt_alone(gv_fit *fit, gv_point plain) {
     bool clear_side = gv_cut_exists(&fit->cut) && fit->cut.distance > GV_SURE_MARGIN;
     float departure =
         clear_side ? 0 : fminf(gv_root(gv_fit_gap(fit, plain)) / GV_MISS_OVER_CLAIM, GV_MOST_LONE_DOUBT);
-    float dropped = GV_LONE_DOUBT_OF_OUTLIERS * gv_fit_outliers(fit);
-    gv_fit_add_doubt(fit, departure * departure + dropped * dropped);
+    gv_fit_add_doubt(fit, gv_lone_doubt(fit, departure));
 }
 
 /* The best form from this seed. False if that needs a search which is to be put off. */
