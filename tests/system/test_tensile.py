@@ -165,7 +165,9 @@ def test_an_extensometer_that_was_taken_off_gives_no_elongation(tmp_path, afterw
     assert found["Rm_MPa"] == 500 and found["Ag_percent"] is found["At_percent"] is None
 
 
-@pytest.mark.parametrize(("heading", "words"), [("Elongation", "no column is a strain"), ("Strain", "load.units")])
+@pytest.mark.parametrize(
+    ("heading", "words"), [("Elongation", "no column is a strain"), ("Strain", "load.units")]
+)
 def test_a_strain_in_doubt_is_refused(tmp_path, heading, words):
     (tmp_path / "in.csv").write_text(f"{heading},Stress (MPa)\n0,0\n0.5,100\n1.5,200\n")
     done = report(tmp_path / "in.csv", tmp_path)
