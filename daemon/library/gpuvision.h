@@ -83,6 +83,14 @@ bool gpuvision_pipeline_reference(gpuvision_pipeline *pipeline, const gpuvision_
 gpuvision_result *gpuvision_pipeline_process(gpuvision_pipeline *pipeline, const gpuvision_array *image,
                                              gpuvision_error *error);
 
+/* The same two for a pipeline with stereo.calibration. The images are camera 0's and camera 1's, of one size
+ * and type, and the mask is camera 0's. */
+bool gpuvision_pipeline_reference_pair(gpuvision_pipeline *pipeline, const gpuvision_array *first,
+                                       const gpuvision_array *second, const gpuvision_array *mask,
+                                       gpuvision_error *error);
+gpuvision_result *gpuvision_pipeline_process_pair(gpuvision_pipeline *pipeline, const gpuvision_array *first,
+                                                  const gpuvision_array *second, gpuvision_error *error);
+
 /* The exact k nearest train vectors of each query vector, as "index" and "distance". The sets are of rank 2,
  * in host memory, with no pitch. `metric` is "sad", "ssd" or "hamming". */
 gpuvision_result *gpuvision_nearest(const gpuvision_array *query, const gpuvision_array *train,

@@ -13,6 +13,7 @@ struct gpuvision_pipeline {
     gv_settings *settings;
     gv_backend *backend;
     bool results_on_gpu;
+    int views;
     gv_staging staging;
     gv_shared *file_mask, *mask; /* of the settings, and in force; either may be NULL */
     gv_pipeline *stages;         /* NULL before the first image */
@@ -28,6 +29,7 @@ static bool open_pipeline(gpuvision_pipeline *self, const char *settings, unsign
     self->settings = gv_library_settings(settings, error);
     if (!self->settings || !gv_pipeline_check(self->settings, error))
         return false;
+    self->views = *gv_settings_string(self->settings, "stereo.calibration") ? 2 : 1;
     const char *mask = gv_settings_string(self->settings, "correlation.mask");
     if (*mask) {
         self->file_mask = gv_mask_load(mask, error);
@@ -74,6 +76,7 @@ static bool fit_stages(gpuvision_pipeline *self, const gv_image *image, gv_share
     gv_pipeline_spec spec = {.backend = self->backend,
                              .settings = self->settings,
                              .layout = &layout,
+                             .views = self->views,
                              .mask = gv_shared_object(mask),
                              .mask_changed = mask != self->mask && !gv_mask_equal(mask, self->mask)};
     g_autoptr(gv_pipeline) next = gv_pipeline_new(&spec, self->stages, error);
@@ -97,11 +100,32 @@ static bool read_image(const gpuvision_pipeline *self, const gpuvision_array *gi
             gv_fail(error, GV_ERROR_INVALID, "%s: it is in a GPU's memory, but the back end is cpu", name));
 }
 
-static bool load(gpuvision_pipeline *self, const gv_image *image, bool on_gpu, GError **error) {
+/* One moment: an image for each camera. */
+typedef struct {
+    int count;
+    const gpuvision_array *given[2];
+    gv_image images[2];
+} moment;
+
+static bool read_moment(const gpuvision_pipeline *self, moment *now, const char *name, GError **error) {
+    if (now->count != self->views)
+        return gv_fail(error, GV_ERROR_INVALID, "%s: %s", name,
+                       self->views == 2 ? "stereo.calibration needs a pair of images"
+                                        : "a pair of images needs stereo.calibration");
+    for (int view = 0; view < now->count; view++)
+        if (!read_image(self, now->given[view], name, &now->images[view], error))
+            return false;
+    const gv_image_layout *first = &now->images[0].layout, *last = &now->images[now->count - 1].layout;
+    return (first->width == last->width && first->height == last->height && first->dtype == last->dtype &&
+            first->colour == last->colour) ||
+           gv_fail(error, GV_ERROR_INVALID, "%s: the two images differ in size or type", name);
+}
+
+static bool load(gpuvision_pipeline *self, const moment *now, GError **error) {
     gv_queue *queue = gv_staging_queue(&self->staging, error);
-    if (queue && on_gpu)
+    if (queue && (now->given[0]->on_gpu || now->given[now->count - 1]->on_gpu))
         gv_queue_follow_others(queue);
-    return queue && gv_staging_load(&self->staging, image, 1, error);
+    return queue && gv_staging_load(&self->staging, now->images, now->count, error);
 }
 
 static gv_shared *read_mask(const gpuvision_array *given, GError **error) {
@@ -113,20 +137,29 @@ static gv_shared *read_mask(const gpuvision_array *given, GError **error) {
     return given->on_gpu ? nullptr : gv_mask_from_image(&image, error);
 }
 
-bool gpuvision_pipeline_reference(gpuvision_pipeline *pipeline, const gpuvision_array *image,
-                                  const gpuvision_array *mask, gpuvision_error *error) {
+static bool take_reference(gpuvision_pipeline *pipeline, moment now, const gpuvision_array *mask,
+                           gpuvision_error *error) {
     g_autoptr(GError) problem = nullptr;
     g_autoptr(gv_shared) specimen = mask ? read_mask(mask, &problem) : gv_shared_ref(pipeline->file_mask);
-    gv_image reference;
     GV_LOCKED(&pipeline->lock);
     pipeline->seq = 0;
     pipeline->has_reference =
-        !problem && read_image(pipeline, image, "reference", &reference, &problem) &&
-        fit_stages(pipeline, &reference, specimen, &problem) &&
-        load(pipeline, &reference, image->on_gpu, &problem) &&
+        !problem && read_moment(pipeline, &now, "reference", &problem) &&
+        fit_stages(pipeline, now.images, specimen, &problem) && load(pipeline, &now, &problem) &&
         gv_pipeline_set_reference(pipeline->stages, GV_ALL_STAGES, &pipeline->staging.views,
                                   ++pipeline->references, &problem);
     return pipeline->has_reference || gv_library_fail(error, problem);
+}
+
+bool gpuvision_pipeline_reference(gpuvision_pipeline *pipeline, const gpuvision_array *image,
+                                  const gpuvision_array *mask, gpuvision_error *error) {
+    return take_reference(pipeline, (moment){1, .given = {image}}, mask, error);
+}
+
+bool gpuvision_pipeline_reference_pair(gpuvision_pipeline *pipeline, const gpuvision_array *first,
+                                       const gpuvision_array *second, const gpuvision_array *mask,
+                                       gpuvision_error *error) {
+    return take_reference(pipeline, (moment){2, .given = {first, second}}, mask, error);
 }
 
 static bool get_ready(gpuvision_pipeline *self, const gv_image *image, GError **error) {
@@ -172,10 +205,9 @@ static gpuvision_result *hand_over(gpuvision_pipeline *self, const gv_result *co
     return gv_library_result(contents, count, self->results_on_gpu ? self->staging.queue : nullptr, error);
 }
 
-static gpuvision_result *process(gpuvision_pipeline *self, const gpuvision_array *given, GError **error) {
-    gv_image image;
-    if (!read_image(self, given, "image", &image, error) || !get_ready(self, &image, error) ||
-        !load(self, &image, given->on_gpu, error))
+static gpuvision_result *process(gpuvision_pipeline *self, moment *now, GError **error) {
+    if (!read_moment(self, now, "image", error) || !get_ready(self, now->images, error) ||
+        !load(self, now, error))
         return nullptr;
     self->seq++;
     gv_stage_input input = {self->staging.views, self->staging.queue, self->seq, (uint64_t)self->seq,
@@ -185,12 +217,21 @@ static gpuvision_result *process(gpuvision_pipeline *self, const gpuvision_array
                                                                      : nullptr;
 }
 
-gpuvision_result *gpuvision_pipeline_process(gpuvision_pipeline *pipeline, const gpuvision_array *image,
-                                             gpuvision_error *error) {
+static gpuvision_result *process_in_turn(gpuvision_pipeline *pipeline, moment now, gpuvision_error *error) {
     g_autoptr(GError) problem = nullptr;
     GV_LOCKED(&pipeline->lock);
-    gpuvision_result *result = process(pipeline, image, &problem);
+    gpuvision_result *result = process(pipeline, &now, &problem);
     if (!result)
         gv_library_fail(error, problem);
     return result;
+}
+
+gpuvision_result *gpuvision_pipeline_process(gpuvision_pipeline *pipeline, const gpuvision_array *image,
+                                             gpuvision_error *error) {
+    return process_in_turn(pipeline, (moment){1, .given = {image}}, error);
+}
+
+gpuvision_result *gpuvision_pipeline_process_pair(gpuvision_pipeline *pipeline, const gpuvision_array *first,
+                                                  const gpuvision_array *second, gpuvision_error *error) {
+    return process_in_turn(pipeline, (moment){2, .given = {first, second}}, error);
 }

@@ -78,11 +78,15 @@ static gv_stage_set wanted_stages(const gv_pipeline_spec *spec) {
         if ((listed & table[id].word) && (!ops->has_work || ops->has_work(spec->settings)))
             wanted |= 1U << id;
     }
+    gv_stage_set idle = 0;
     GV_EACH_STAGE(id, wanted & ~MAKERS) {
-        if (spec->stored[table[id].maker] && !table[id].ops->derived)
+        const gv_stage_ops *ops = table[id].ops;
+        if (spec->stored[table[id].maker] && !ops->derived)
             wanted &= ~(1U << id);
+        if (ops->has_work && !ops->has_work(spec->settings))
+            idle |= 1U << id;
     }
-    return (spec->only ? spec->only : wanted) & (spec->layout ? GV_ALL_STAGES : ~MAKERS);
+    return (spec->only ? spec->only : wanted) & ~idle & (spec->layout ? GV_ALL_STAGES : ~MAKERS);
 }
 
 /* The predecessor's makers that can stay. */

@@ -72,7 +72,7 @@ typedef struct {
 
     /* Refuses settings that do not go together, whether or not the stage is in use. */
     bool (*check)(const gv_settings *settings, GError **error);
-    /* Whether a maker that `pipeline` lists has anything to do. */
+    /* Whether an extender, or a maker that `pipeline` lists, has anything to do. */
     bool (*has_work)(const gv_settings *settings);
 
     /* A maker is made anew when a setting with its cost changes, and an extender at every change. */

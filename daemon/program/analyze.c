@@ -1,6 +1,7 @@
 /* `gpuvisiond analyze`: the engine over files, with tables for sinks. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "program/analyze_pairs.h"
 #include "program/output.h"
 #include "program/program.h"
 #include "sink/export/export.h"
@@ -161,6 +162,11 @@ static int analyze(const gv_arguments *arguments, const choices *chosen, gv_back
                               : nullptr;
     if (!backend)
         return GV_EXIT_FAILED;
+    if (*gv_settings_string(settings, "stereo.calibration")) {
+        int status = gv_analyze_pairs(backend, settings, arguments->operands, chosen->out, error);
+        gv_backend_free(backend);
+        return status;
+    }
     gv_engine *engine = gv_engine_new(backend, settings, (const char *const *)arguments->operands);
     int status = begin(engine, settings, arguments->operands, chosen, error) ? run(engine, chosen->out)
                                                                              : GV_EXIT_FAILED;

@@ -11,7 +11,7 @@ typedef gv_backend *gv_backend_maker(const gv_settings *settings, GError **error
 /* A subcommand gets the arguments from its own name on, and returns the exit status. */
 typedef int gv_subcommand_main(int argc, char **argv, gv_backend_maker *make_backend);
 gv_subcommand_main gv_serve_main, gv_analyze_main, gv_nearest_main, gv_export_main, gv_report_main,
-    gv_manual_main;
+    gv_manual_main, gv_calibrate_main;
 
 typedef struct {
     char *config;       /* --config */

@@ -12,6 +12,7 @@ enum { TICK_MS = 100, STATUS_PERIOD_NS = 1000000000 };
 
 static const char summary[] = "Runs the service in the foreground. Other uses, each with its own --help:\n"
                               "  gpuvisiond analyze INPUT... --out DIR    correlate images or a recording\n"
+                              "  gpuvisiond calibrate INPUT... --out RIG  calibrate one camera or two\n"
                               "  gpuvisiond nearest QUERY.npy TRAIN.npy   find nearest neighbours\n"
                               "  gpuvisiond export RECORDING              convert a recording's results\n"
                               "  gpuvisiond report RECORDING              write a test report\n"

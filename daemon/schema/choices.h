@@ -18,6 +18,7 @@ typedef enum { GV_SHARE_OFF, GV_SHARE_OPEN, GV_SHARE_ENCRYPTED } gv_share;
 typedef enum { GV_SOURCE_SIMULATOR, GV_SOURCE_CAMERA, GV_SOURCE_FILES, GV_SOURCE_STREAM } gv_source_type;
 typedef enum { GV_FAILURE_CONTINUE, GV_FAILURE_SKIP, GV_FAILURE_STOP } gv_failure_policy;
 typedef enum { GV_CORRELATE_LUMINANCE, GV_CORRELATE_CHANNELS } gv_colour_use;
+typedef enum { GV_AXES_SPECIMEN, GV_AXES_CAMERA } gv_axes_frame;
 typedef enum { GV_VECTORS_IN_ROWS, GV_VECTORS_IN_COLUMNS } gv_vector_axis;
 
 /* Defines the list `name` for a row's `choices`, from pairs of a value and its word. A value that is left

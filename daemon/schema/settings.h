@@ -8,7 +8,7 @@ typedef struct gv_settings gv_settings;
 
 /* The table's parts, each in a file of its own. */
 extern const gv_row gv_source_rows[], gv_service_rows[], gv_correlation_rows[], gv_vision_rows[],
-    gv_lab_rows[];
+    gv_stereo_rows[], gv_lab_rows[];
 
 /* All rows in the order of the manual, ending with NULL. */
 const gv_row *const *gv_settings_rows(void);
@@ -30,6 +30,10 @@ gv_settings *gv_settings_gather(const gv_settings *base, const char *path, char 
 /* A new patch, with dotted keys, of the settings that the file and the texts of that call named. It is empty
  * for settings that were made in any other way. */
 cJSON *gv_settings_named(const gv_settings *settings);
+
+/* The same as gv_settings_patch, for values that stand in for what was named: the patch's dotted keys join
+ * those that `base` named. */
+gv_settings *gv_settings_patch_named(const gv_settings *base, const cJSON *patch, GError **error);
 
 /* New settings: `in_force`, as gv_settings_to_json gave them, but for what has been edited in the file or the
  * texts. `configured` is what these give now, and `named_before` what they named when last read. */

@@ -194,3 +194,15 @@ gv_settings *gv_settings_follow_edits(const cJSON *in_force, const cJSON *named_
     }
     return gv_settings_patch(configured, kept, error);
 }
+
+gv_settings *gv_settings_patch_named(const gv_settings *base, const cJSON *patch, GError **error) {
+    gv_settings *settings = gv_settings_patch(base, patch, error);
+    if (!settings || !base->named)
+        return settings;
+    settings->named = cJSON_Duplicate(base->named, true);
+    for (const cJSON *item = patch->child; item; item = item->next) {
+        cJSON_DeleteItemFromObjectCaseSensitive(settings->named, item->string);
+        cJSON_AddItemToObject(settings->named, item->string, cJSON_Duplicate(item, true));
+    }
+    return settings;
+}

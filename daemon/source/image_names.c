@@ -76,6 +76,12 @@ char *gv_stem_camera(const char *stem, gv_label_kind kind) {
     return split_label(stem, kind, &rest);
 }
 
+char *gv_stem_moment(const char *stem, gv_label_kind kind) {
+    char *rest = nullptr;
+    g_free(split_label(stem, kind, &rest));
+    return rest;
+}
+
 static GHashTable *new_set(void) {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
 }

@@ -31,6 +31,9 @@ typedef enum { GV_LABEL_WORD, GV_LABEL_ENDING, GV_LABEL_KINDS } gv_label_kind;
 /* A new string of the camera's label in lower case, or NULL if the stem has none of that kind. */
 char *gv_stem_camera(const char *stem, gv_label_kind kind);
 
+/* A new string of the stem without that label, which the images of one moment share; or NULL. */
+char *gv_stem_moment(const char *stem, gv_label_kind kind);
+
 typedef struct {
     gv_label_kind kind;
     const char *examples[2]; /* two of the stems, which show one moment */

@@ -150,7 +150,8 @@ static bool keep_one_camera(survey *self, GError **error) {
     g_autofree char *wanted = self->reference ? gv_stem_camera(self->reference->stem, cameras.kind) : nullptr;
     if (!wanted)
         return gv_fail(error, GV_ERROR_INVALID,
-                       "%s holds the images of two cameras, such as %s and %s; set source.reference to the "
+                       "%s holds the images of two cameras, such as %s and %s; set stereo.calibration to "
+                       "analyze both, or source.reference to the "
                        "first image of the camera to use",
                        self->folder, cameras.examples[0], cameras.examples[1]);
     EACH_IMAGE(self) {

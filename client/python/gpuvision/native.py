@@ -47,6 +47,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "pipeline_free": (None, c_void_p),
     "pipeline_gpu": (c_int, c_void_p),
     "pipeline_reference": (c_bool, c_void_p, _ARRAY, _ARRAY, _ERROR),
+    "pipeline_reference_pair": (c_bool, c_void_p, _ARRAY, _ARRAY, _ARRAY, _ERROR),
+    "pipeline_process_pair": (c_void_p, c_void_p, _ARRAY, _ARRAY, _ERROR),
     "pipeline_process": (c_void_p, c_void_p, _ARRAY, _ERROR),
     "nearest": (c_void_p, _ARRAY, _ARRAY, c_char_p, c_int, c_char_p, _ERROR),
     "memory_new": (c_void_p, c_char_p, c_size_t, _ERROR),

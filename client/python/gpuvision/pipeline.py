@@ -1,6 +1,8 @@
 """The daemon's stages on arrays, in this process."""
 
 import operator
+from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -76,20 +78,35 @@ class Pipeline(Closing):
         array = _packed(host_array(given, name))
         return describe(array), array
 
+    def _images(self, given: object, name: str) -> tuple[list[CArray], list[Array]]:
+        """The same for one image, or for a tuple or list of two cameras' images."""
+        is_pair = (
+            isinstance(given, tuple | list) and len(given) == 2 and len(getattr(given[0], "shape", ())) > 1
+        )
+        views = [
+            self._image(view, name) for view in (cast("Sequence[object]", given) if is_pair else [given])
+        ]
+        return [described for described, _ in views], [kept for _, kept in views]
+
     def reference(self, image: object, mask: object = None) -> None:
-        """Begins a test. The non-zero pixels of a mask are specimen."""
-        described, _kept = self._image(image, "reference")
+        """Begins a test. The non-zero pixels of a mask are specimen.
+
+        With the setting stereo.calibration, each image is a pair: (camera 0's, camera 1's).
+        """
+        described, _kept = self._images(image, "reference")
         specimen = None
         if mask is not None:
             is_boolean = isinstance(mask, np.ndarray) and mask.dtype == bool
             specimen = _packed(_fetched(np.asarray(mask, np.uint8) if is_boolean else mask, "mask"))
         region = None if specimen is None else describe(specimen)
-        call(self._native.gpuvision_pipeline_reference, self._open_handle(), described, region)
+        takes = self._native.gpuvision_pipeline_reference, self._native.gpuvision_pipeline_reference_pair
+        call(takes[len(described) - 1], self._open_handle(), *described, region)
 
     def process(self, image: object) -> Result:
         """Measures the test's next image."""
-        described, _kept = self._image(image, "image")
-        address = call(self._native.gpuvision_pipeline_process, self._open_handle(), described)
+        described, _kept = self._images(image, "image")
+        takes = self._native.gpuvision_pipeline_process, self._native.gpuvision_pipeline_process_pair
+        address = call(takes[len(described) - 1], self._open_handle(), *described)
         return Result(Handle(address, self._native.gpuvision_result_free), self._results_gpu)
 
 

@@ -91,13 +91,30 @@ static void place_points(const gv_message *message, double scale, float *positio
     }
 }
 
+/* The same for stereo, where a point without a shape lies at the origin. */
+static void place_in_space(const gv_message *message, float *positions, uint8_t *ghosts) {
+    static const char *const names[3][2] = {{"x_mm", "u_mm"}, {"y_mm", "v_mm"}, {"z_mm", "w_mm"}};
+    for (int axis = 0; axis < 3; axis++) {
+        const gv_array *places = gv_array_list_find(message->arrays, names[axis][0]);
+        const float *from = places->data, *by = gv_array_list_find(message->arrays, names[axis][1])->data;
+        for (size_t point = 0, count = gv_array_elements(places); point < count; point++) {
+            positions[3 * point + axis] =
+                (isnan(from[point]) ? 0 : from[point]) + (isnan(by[point]) ? 0 : by[point]);
+            ghosts[point] = isnan(by[point]) ? HIDDEN_POINT : 0;
+        }
+    }
+}
+
 static bool write_frame(const paraview *self, const gv_message *message, GError **error) {
     const gv_grid *grid = &message->field->grid;
     size_t rows = grid->rows, columns = grid->columns;
-    bool scaled = !isnan(self->mm_per_px);
+    bool stereo = gv_array_list_find(message->arrays, "z_mm"), scaled = stereo || !isnan(self->mm_per_px);
     g_autofree float *positions = g_new0(float, 3 * rows * columns);
     g_autofree uint8_t *ghosts = g_malloc(rows * columns);
-    place_points(message, scaled ? self->mm_per_px : 1, positions, ghosts);
+    if (stereo)
+        place_in_space(message, positions, ghosts);
+    else
+        place_points(message, scaled ? self->mm_per_px : 1, positions, ghosts);
 
     grid_file content = {grid, scaled ? "mm" : "pixels", {0}};
     for (const gv_array *array = message->arrays->items;

@@ -1,0 +1,40 @@
+/* Shape, displacement and strain of a surface, from where two cameras see the points of a grid. It runs on
+ * the host, on threads of its own, and is used by one thread at a time. */
+#pragma once
+
+#include "compute/dic/correlator.h"
+#include "stereo/rig.h"
+
+typedef struct gv_surface gv_surface;
+
+typedef struct {
+    gv_rig rig;
+    gv_grid grid;
+    double max_epipolar;
+    bool camera_axes;
+    bool strain;
+    int strain_window, subset;
+    gv_strain_measure measure;
+} gv_surface_params;
+
+typedef struct {
+    int ok;
+    double epipolar;       /* the median distance of the matches from their lines */
+    double epipolar_drift; /* the median change of the signed distance since the reference */
+} gv_surface_outcome;
+
+gv_surface *gv_surface_new(const gv_surface_params *params, GError **error);
+void gv_surface_free(gv_surface *surface);
+
+/* Each [rows, columns]. Names hold from creation; values until the next call. */
+const gv_array_list *gv_surface_arrays(const gv_surface *surface);
+
+/* `second` has the matches of camera 0's reference in camera 1's, with the warp. Refuses with
+ * GV_ERROR_INVALID a rig that does not fit them. */
+bool gv_surface_set_shape(gv_surface *surface, const gv_field *second, GError **error);
+
+/* From camera 0's frame to that of the results. */
+const gv_motion *gv_surface_frame(const gv_surface *surface);
+
+/* The fields have the matches of camera 0's reference in each camera's present image. */
+gv_surface_outcome gv_surface_measure(gv_surface *surface, const gv_field *first, const gv_field *second);
