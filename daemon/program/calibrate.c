@@ -6,6 +6,7 @@
 #include "program/calibration_report.h"
 #include "program/program.h"
 #include "source/pairs.h"
+#include "stereo/calibrate/printable.h"
 #include "stereo/rig_file.h"
 
 enum { MOST_THREADS = 8, LEAST_CORNERS = 3, MOST_CORNERS = 60 };
@@ -14,7 +15,8 @@ static const char usage[] =
     "calibrate INPUT... --target dots|chessboard --pitch MM [--grid 9x6] --out rig.json";
 static const char summary[] =
     "Calibrates one camera or two from images of a target. With no --target, INPUT is a\n"
-    "calibration file of OpenCV, VIC-3D, DICe, MatchID or pyvale, which is converted.";
+    "calibration file of OpenCV, VIC-3D, DICe, MatchID or pyvale, which is converted.\n"
+    "With no INPUT, draws the target for printing, as --out NAME.svg.";
 
 typedef struct {
     char *target, *pitch, *grid, *out;
@@ -36,9 +38,9 @@ typedef struct {
     gv_image_layout layouts[2];
 } search;
 
-static bool read_corners(const char *text, int *count) {
+static bool read_count(const char *text, int least, int *count) {
     guint64 number = 0;
-    bool valid = g_ascii_string_to_unsigned(text, 10, LEAST_CORNERS, MOST_CORNERS, &number, nullptr);
+    bool valid = g_ascii_string_to_unsigned(text, 10, least, MOST_CORNERS, &number, nullptr);
     *count = (int)number;
     return valid;
 }
@@ -53,13 +55,15 @@ static bool read_target(choices *chosen, double *pitch, GError **error) {
     if (*end || !(*pitch > 0) || isinf(*pitch))
         return gv_fail(error, GV_ERROR_INVALID,
                        "--pitch: give the distance between neighbouring marks, in mm");
+    return true;
+}
+
+static bool read_grid(choices *chosen, int least, GError **error) {
     g_auto(GStrv) sides = g_strsplit_set(chosen->grid ? chosen->grid : "", "xX", 0);
-    return chosen->dots ||
-           (g_strv_length(sides) == 2 && read_corners(sides[0], &chosen->columns) &&
-            read_corners(sides[1], &chosen->rows)) ||
-           gv_fail(error, GV_ERROR_INVALID,
-                   "--grid: count the chessboard's inner corners, %d to %d each way, as in 9x6",
-                   LEAST_CORNERS, MOST_CORNERS);
+    return (g_strv_length(sides) == 2 && read_count(sides[0], least, &chosen->columns) &&
+            read_count(sides[1], least, &chosen->rows)) ||
+           gv_fail(error, GV_ERROR_INVALID, "--grid: count the %s, %d to %d each way, as in 9x6",
+                   chosen->dots ? "dots" : "chessboard's inner corners", least, MOST_CORNERS);
 }
 
 static void find_target(void *job, void *context) {
@@ -127,8 +131,9 @@ static bool check_inputs(const gv_pairs *pairs, char *const *inputs, GError **er
 static cJSON *calibrate(char *const *inputs, choices *chosen, GError **error) {
     gv_calibration calibration = {};
     g_auto(gv_pairs) pairs = {};
-    if (!read_target(chosen, &calibration.pitch, error) || !gv_pairs_find(&pairs, inputs, error) ||
-        !check_inputs(&pairs, inputs, error))
+    if (!read_target(chosen, &calibration.pitch, error) ||
+        (!chosen->dots && !read_grid(chosen, LEAST_CORNERS, error)) ||
+        !gv_pairs_find(&pairs, inputs, error) || !check_inputs(&pairs, inputs, error))
         return nullptr;
     g_autofree gv_shot *shots = calibration.shots = g_new0(gv_shot, pairs.firsts->len + 1);
     g_autofree const char **paths = g_new0(const char *, 2 * pairs.firsts->len + 2);
@@ -163,6 +168,20 @@ static bool print_json(FILE *stream, const void *json, GError **) {
     return true;
 }
 
+static bool print_text(FILE *stream, const void *text, GError **) {
+    (void)fputs(text, stream);
+    return true;
+}
+
+static bool draw(choices *chosen, GError **error) {
+    double pitch = 0;
+    if (!read_target(chosen, &pitch, error) ||
+        !read_grid(chosen, chosen->dots ? GV_LEAST_PRINTED_DOTS : LEAST_CORNERS, error))
+        return false;
+    g_autofree char *drawing = gv_target_drawing(chosen->dots, chosen->columns, chosen->rows, pitch);
+    return gv_file_replace(chosen->out, print_text, drawing, error);
+}
+
 int gv_calibrate_main(int argc, char **argv, gv_backend_maker *) {
     g_autoptr(GError) error = nullptr;
     g_auto(gv_arguments) arguments = {};
@@ -179,6 +198,8 @@ int gv_calibrate_main(int argc, char **argv, gv_backend_maker *) {
     if (!gv_arguments_parse(&arguments, argc, argv, usage, summary, entries, &error))
         return gv_program_fail(error);
     char **inputs = arguments.operands;
+    if (!*inputs && chosen.target && chosen.out && g_str_has_suffix(chosen.out, ".svg"))
+        return draw(&chosen, &error) ? GV_EXIT_DONE : gv_program_fail(error);
     if (!*inputs || !chosen.out || !*chosen.out || arguments.config || arguments.assignments ||
         (!chosen.target && (inputs[1] || chosen.pitch || gv_image_file_named(*inputs) ||
                             g_file_test(*inputs, G_FILE_TEST_IS_DIR)))) {

@@ -134,6 +134,8 @@ static void find_shape(gv_surface *self, int index) {
     const gv_matches *second = &self->seen[1];
     gv_shape_point *point = &self->shape[index];
     *point = (gv_shape_point){{NAN, NAN, NAN},
+                              second->u[index],
+                              second->v[index],
                               NAN,
                               second->uncertainty[index] * second->uncertainty[index],
                               second->zncc[index],
@@ -180,7 +182,7 @@ static void find_motion(gv_surface *self, int index) {
     if (status == GV_STATUS_OK) {
         now = gv_rig_triangulate(&self->params.rig, gv_surface_pixel(self, index, first),
                                  gv_surface_pixel(self, index, second));
-        status = credible(self, &now) ? GV_STATUS_OK : GV_STATUS_OUTLIER;
+        status = credible(self, &now) && !gv_surface_slipped(self, index) ? GV_STATUS_OK : GV_STATUS_OUTLIER;
     }
     self->drift[index] = (float)now.epipolar - before->epipolar;
     self->epipolar[index] = before->status == GV_STATUS_OK ? (float)now.epipolar : before->epipolar;

@@ -11,8 +11,8 @@ typedef struct {
 } gv_matches;
 
 typedef struct {
-    gv_vec place;                   /* in the frame of the results */
-    float epipolar, variance, zncc; /* of the match between the references */
+    gv_vec place;                         /* in the frame of the results */
+    float u, v, epipolar, variance, zncc; /* of the match between the references */
     uint8_t status;
 } gv_shape_point;
 
@@ -50,6 +50,10 @@ double gv_surface_median(const gv_surface *self, const float *values, bool sizes
 /* These two read the shape while it is in camera 0's frame. */
 bool gv_surface_check_fit(gv_surface *self, GError **error);
 gv_motion gv_surface_best_frame(const gv_surface *self);
+
+/* Whether the change of the point's disparity since the reference is unlike its neighbours'. A match can slip
+ * along its epipolar line, as at the edge of a step, and only they can tell. */
+bool gv_surface_slipped(const gv_surface *self, int index);
 
 /* Once every point's displacement is known. */
 void gv_surface_strain(gv_surface *self, int index);

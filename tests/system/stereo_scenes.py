@@ -67,7 +67,7 @@ def to_bytes(values, noise, seed):
 
 
 class Tube:
-    """A speckled cylinder along y, whose near side is at z = 300. It swells and lengthens, then moves rigidly."""
+    """A speckled cylinder along y, nearest at z = 300. It swells and lengthens, then moves rigidly."""
 
     RADIUS = 90.0
     AXIS = np.array([0, 0, 300 + RADIUS])
@@ -98,27 +98,45 @@ class Tube:
         return tuple(images)
 
 
-def target_pairs(rig, poses, kind, pitch):
-    """For each (rotation vector in degrees, shift), a dot grid that overfills the view or a board of 7 x 7 corners."""
+def flat_pairs(rig, poses, whiteness):
+    """A plane in each pose, (rotation vector in degrees, shift). `whiteness(x, y)` runs from -1 to 1."""
     traced = all_rays(rig)
     for number, (degrees, shift) in enumerate(poses):
         images = []
         for camera, (centre, directions) in enumerate(traced):
             start, along = (centre - np.add(shift, (0, 0, 300))) @ turn(*degrees), directions @ turn(*degrees)
-            x, y = ((start[k] - start[2] * along[..., k] / along[..., 2]) / pitch for k in (0, 1))
-            if kind == "dots":
-                i, j = x.round(), y.round()
-                radius = np.hypot(x - i, y - j)
-                ring = ((i == -2) & (abs(j) == 1)) | ((i == 2) & (j == 1))
-                white = np.maximum(
-                    np.tanh((radius - 0.25) * 40), np.where(ring, np.tanh((0.1 - radius) * 40), -1)
-                )
-            else:
-                squares = np.tanh(8 * np.sin(np.pi * x)) * np.tanh(8 * np.sin(np.pi * y))
-                white = np.where(np.maximum(abs(x), abs(y)) < 4, squares, 1)
-            light = np.linspace(0.8, 1, x.shape[1])
+            white = whiteness(*(start[k] - start[2] * along[..., k] / along[..., 2] for k in (0, 1)))
+            light = np.linspace(0.8, 1, white.shape[1])
             images.append(to_bytes(light * (125 + 100 * white), 1, (number, camera)))
         yield images
+
+
+def dot_grid(x, y):
+    i, j = x.round(), y.round()
+    radius = np.hypot(x - i, y - j)
+    ring = ((i == -2) & (abs(j) == 1)) | ((i == 2) & (j == 1))
+    return np.maximum(np.tanh((radius - 0.25) * 40), np.where(ring, np.tanh((0.1 - radius) * 40), -1))
+
+
+def chessboard(x, y):
+    squares = np.tanh(8 * np.sin(np.pi * x)) * np.tanh(8 * np.sin(np.pi * y))
+    return np.where(np.maximum(abs(x), abs(y)) < 4, squares, 1)
+
+
+def target_pairs(rig, poses, kind, pitch):
+    """A dot grid that overfills the view, or a board of 7 x 7 corners."""
+    pattern = dot_grid if kind == "dots" else chessboard
+    return flat_pairs(rig, poses, lambda x, y: pattern(x / pitch, y / pitch))
+
+
+def photograph(rig, poses, page, width_mm):
+    soft, scale = ndimage.gaussian_filter(page / 127.5 - 1, 2), page.shape[1] / width_mm
+
+    def whiteness(x, y):
+        places = [y * scale + page.shape[0] / 2, x * scale + page.shape[1] / 2]
+        return ndimage.map_coordinates(soft, places, order=1, mode="nearest")
+
+    return flat_pairs(rig, poses, whiteness)
 
 
 def save_pairs(folder, pairs, names=("p_{:02}_0.png", "p_{:02}_1.png")):

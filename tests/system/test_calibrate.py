@@ -1,12 +1,14 @@
 """`gpuvisiond calibrate`, other programs' calibration files, and lens.file."""
 
 import json
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from harness import analyze, read_table, run_program
+from PIL import Image, ImageDraw
 from scipy.spatial.transform import Rotation
-from stereo_scenes import Tube, make_rig, save_pairs, save_rig, target_pairs
+from stereo_scenes import Tube, make_rig, photograph, save_pairs, save_rig, target_pairs
 
 RIG = make_rig((640, 480), 1400.0)
 TILTS = [
@@ -39,10 +41,9 @@ def misses(rig, truth):
     """The baseline's relative error, and the angle between the two rotations in degrees."""
     between = Rotation.from_matrix(np.array(rig["rotation"]) @ np.transpose(truth["rotation"]))
     baseline = np.linalg.norm(rig["translation"]) / np.linalg.norm(truth["translation"]) - 1
-    print(
-        f"baseline {baseline:+.4%}, rotation {np.degrees(between.magnitude()):.4f} degrees, {rig.get('rms_px')} px"
-    )
-    return abs(baseline), np.degrees(between.magnitude())
+    angle = np.degrees(between.magnitude())
+    print(f"baseline {baseline:+.4%}, rotation {angle:.4f} degrees, {rig['rms_px']:.3f} px")
+    return abs(baseline), angle
 
 
 @pytest.fixture(scope="module")
@@ -162,6 +163,25 @@ def test_poses_that_cannot_fix_the_rig_are_refused(tmp_path, dots):
     assert "at least 3" in refusal(tmp_path, save_pairs(tmp_path / "few", dots[:2]), *DOTS)
     assert "--pitch" in refusal(tmp_path, tmp_path / "few", "--target", "dots")
     assert "--grid" in refusal(tmp_path, tmp_path / "few", "--target", "chessboard", "--pitch", 1)
+
+
+@pytest.mark.parametrize("kind", ["dots", "chessboard"])
+def test_a_printed_target_calibrates(tmp_path, kind):
+    options = ("--target", kind, "--pitch", 7.5, "--grid", "8x6")
+    assert run_program("gpuvisiond", "calibrate", *options, "--out", tmp_path / "t.svg").returncode == 0
+    drawing = ElementTree.parse(tmp_path / "t.svg").getroot()
+    width, height = map(int, drawing.get("viewBox").split()[2:])
+    page = Image.new("L", (width, height))
+    for shape in drawing:
+        n = {key: int(value) for key, value in shape.items() if key != "fill"}
+        if "r" in n:
+            box = [n["cx"] - n["r"], n["cy"] - n["r"], n["cx"] + n["r"], n["cy"] + n["r"]]
+            ImageDraw.Draw(page).ellipse(box, shape.get("fill"))
+        else:
+            page.paste(shape.get("fill"), (n["x"], n["y"], n["x"] + n["width"], n["y"] + n["height"]))
+    pairs = photograph(RIG, POSES[:4], np.array(page), float(drawing.get("width").removesuffix("mm")))
+    rig, _ = calibrate(tmp_path, save_pairs(tmp_path / "in", pairs), *options)
+    assert [image["marks"] for image in rig["images"]] == [48] * 8 and misses(rig, RIG)[0] < 0.002
 
 
 def test_one_camera_gives_a_lens_file(tmp_path, dots):

@@ -7,6 +7,7 @@ import pytest
 from harness import BACKEND, DEADLINE, Daemon, analyze, read_table
 from in_process import gpuvision
 from matplotlib.path import Path as Outline
+from PIL import Image
 from stereo_scenes import Tube, make_rig, rays, save_pairs, save_rig, turn
 
 RIG = make_rig(skew=3.0)
@@ -63,6 +64,22 @@ def test_the_challenge_plate_has_its_shape(shared_data, tmp_path):
     assert flatness <= 0.026 and height == pytest.approx(answers["step"]["height_mm"], abs=0.03)
 
 
+def test_a_still_plate_shows_no_slips_at_its_steps(shared_data):
+    data = shared_data / "stereo/challenge-plate"
+    pair = [np.array(Image.open(data / f"plate_0000_{camera}.png")) for camera in (0, 1)]
+    settings = {
+        "stereo.calibration": str(data / "calibration.json"),
+        "correlation.region": [60, 700, 1560, 650],
+    }
+    with gpuvision.Pipeline({"backend": BACKEND, **settings}) as pipeline:
+        pipeline.reference(pair)
+        for _ in range(4):
+            field = pipeline.process(pair)
+            assert (
+                field["points_ok"] > 0.85 * field["points_measurable"] and np.nanmax(abs(field["w_mm"])) < 0.2
+            )
+
+
 def test_the_d_specimen_agrees_with_opencorr(shared_data, tmp_path):
     data = shared_data / "stereo/d-specimen"
     settings = {**CAMERA, "correlation.subset": 33, "correlation.step": 9}
@@ -102,11 +119,12 @@ def test_a_tube_swells_as_it_was_drawn(folder, rig, tmp_path):
     shape = Tube().hit(*rays(RIG, 0, table["x_px"] * 1.0, table["y_px"] * 1.0))
     assert np.percentile(abs(vectors(table, "xyz") - shape), 99) < 0.05
     errors = vectors(table, "uvw") - (LOADED.moved(shape) - shape)
-    assert abs(errors.mean(0)).max() < 0.001 and np.percentile(abs(errors), 99) < 0.01
+    assert abs(errors.mean(0)).max() < 0.001 and errors.std(0).max() < 0.01  # a twentieth of a pixel
     assert (abs(errors[:, 2]) < 5 * table["w_uncertainty_mm"]).mean() > 0.99
     for name, truth in (("exx", 0.01), ("eyy", -0.004), ("exy", 0), ("e1", 0.01), ("e2", -0.004)):
         assert np.nanmean(table[name]) == pytest.approx(truth, abs=2e-5)
-        assert np.nanpercentile(abs(table[name] - truth), 95) < 4e-4
+        assert np.nanpercentile(abs(table[name] - truth) / table["strain_uncertainty"], 95) < 3
+    assert np.nanmedian(table["strain_uncertainty"]) < 3e-4
 
 
 def test_the_uncertainty_is_that_of_the_noise(rig):

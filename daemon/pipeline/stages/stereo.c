@@ -33,7 +33,8 @@ static bool check(const gv_settings *settings, GError **error) {
     unsigned listed = gv_settings_choices(settings, "pipeline");
     return ((listed & GV_LISTS_FIELD) && !(listed & (GV_LISTS_MATCHES | GV_LISTS_SOBEL))) ||
            gv_fail(error, GV_ERROR_INVALID,
-                   "pipeline: with stereo.calibration it needs correlation, and cannot have match or sobel");
+                   "stereo.calibration: it needs pairs of images, as `gpuvisiond analyze` takes, and a "
+                   "pipeline with correlation but no match or sobel");
 }
 
 static bool read_rig(const gv_stage_spec *spec, const char *path, gv_rig *rig, GError **error) {

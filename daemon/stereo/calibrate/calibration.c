@@ -8,7 +8,8 @@ constexpr double BAD_POSE = 3;
 constexpr double LEAST_BAD_POSE = 0.1;
 constexpr double BAD_MARK = 6;
 constexpr double LEAST_BAD_MARK = 0.1;
-/* A further term of distortion must take this share off the cost, and far more than noise would, since neighbouring marks err alike. */
+/* A further term of distortion must take this share off the cost, and far more than noise would, since
+ * neighbouring marks err alike. */
 constexpr double LEAST_GAIN = 0.02;
 constexpr double GAIN_OVER_NOISE = 50;
 /* What is refused: the error in pixels, the focal length's relative deviation, and the poses' spread. */

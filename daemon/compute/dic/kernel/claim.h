@@ -76,7 +76,8 @@ GV_SHARED gv_witnesses gv_witnesses_of(const gv_track *track, int index) {
     return found;
 }
 
-/* Of an affine subset in a bend. Beside a narrow neck the bend is the witness's alone, and it has no strain. */
+/* Of an affine subset in a bend. Beside a narrow neck the bend is the witness's alone, and it has no strain.
+ */
 GV_INLINE float gv_bias_of(const gv_track *track, int index) {
     const gv_subset *subset = &track->subsets[index];
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
@@ -97,7 +98,8 @@ GV_INLINE float gv_claim_of(const gv_track *track, int index) {
     bool worn = subset->even || gv_amid_even(track, index);
     if (subset->even && subset->half > track->half_subset)
         sigma = GV_AVERAGED_MARGIN * fmaxf(around.sigma, 0.8F * sigma);
-    if (!(subset->adapted && (subset->curved || gv_cut_exists(&subset->cut))) && track->terms == GV_AFFINE_TERMS)
+    if (!(subset->adapted && (subset->curved || gv_cut_exists(&subset->cut))) &&
+        track->terms == GV_AFFINE_TERMS)
         sigma = fmaxf(sigma, gv_bias_of(track, index) / GV_MISS_OVER_CLAIM);
     return fmaxf(sigma, (worn ? around.median : around.second) / GV_MISS_OVER_CLAIM);
 }

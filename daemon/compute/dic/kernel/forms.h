@@ -169,7 +169,8 @@ GV_APART bool gv_misfit_is_even(const gv_problem *problem, const gv_fit *plain, 
 /* Whether a bend would cost an affine subset of the next size more than the paint costs this fit. */
 GV_GROUP bool gv_too_bent_to_grow(const gv_problem *problem, const gv_fit *fit) {
     float next = (float)gv_next_half(fit->half);
-    return fit->terms == GV_AFFINE_TERMS && problem->track->subsets[problem->index].bias * next * next >
+    return fit->terms == GV_AFFINE_TERMS &&
+           problem->track->subsets[problem->index].bias * next * next >
                GV_BEARABLE_BIAS * (gv_root(fit->variance) + problem->chained) + GV_GROW_ABOVE;
 }
 
@@ -186,7 +187,8 @@ GV_GROUP void gv_fit_larger(const gv_problem *problem, gv_fit *best, gv_evidence
     gv_fit fit = *best;
     /* One that fits better than those around has only settled on a large flake. */
     if (best->even && best->terms == problem->track->terms &&
-        gv_outgrown_by_neighbours(problem->track, problem->index, best->half) && !gv_too_bent_to_grow(problem, best) && best->half < most) {
+        gv_outgrown_by_neighbours(problem->track, problem->index, best->half) &&
+        !gv_too_bent_to_grow(problem, best) && best->half < most) {
         gv_fit_form(problem, &fit, gv_min(gv_next_half(fit.half), most), best->terms, map);
         if (gv_fit_valid(&fit))
             *best = fit;

@@ -116,8 +116,9 @@ GV_INLINE int gv_half_around(const gv_track *track, int index) {
     return 2 * count > GV_DIRECTIONS / 2 ? sum / count : 0;
 }
 
-/* How far an affine subset of half side 1 would be off, by the curvature that the gradients of the points around
- * show; it grows with the square of the side. `now` takes this frame's matches, and else the last frame's. */
+/* How far an affine subset of half side 1 would be off, by the curvature that the gradients of the points
+ * around show; it grows with the square of the side. `now` takes this frame's matches, and else the last
+ * frame's. */
 GV_SHARED float gv_bias_around(const gv_track *track, int index, bool now) {
     int away = gv_far_witness_distance(track, track->half_subset);
     const float *warps = now ? track->warps : track->history;
@@ -125,8 +126,10 @@ GV_SHARED float gv_bias_around(const gv_track *track, int index, bool now) {
     for (int along = 0; along < 2 && track->grid.columns > 0; along++) {
         int ends[2], spans = 0;
         for (int k = 0; k < 2; k++) {
-            int other = gv_witness(track, index, gv_direction_of(along ? 0 : 2 * k - 1, along ? 2 * k - 1 : 0), away);
-            bool known = other >= 0 && (now ? track->states[other].fit == GV_STATUS_OK : track->states[other].age == 0);
+            int other =
+                gv_witness(track, index, gv_direction_of(along ? 0 : 2 * k - 1, along ? 2 * k - 1 : 0), away);
+            bool known = other >= 0 &&
+                         (now ? track->states[other].fit == GV_STATUS_OK : track->states[other].age == 0);
             ends[k] = known ? other : index, spans += known;
         }
         const float *before = warps + (size_t)ends[0] * 2 * track->terms + (along ? GV_UY : GV_UX);
