@@ -60,7 +60,7 @@ static void report_camera(const gv_calibration *calibration, int camera, cJSON *
 }
 
 static void report_pair(const gv_calibration *calibration, cJSON *root) {
-    const gv_motion *motion = &calibration->rig.motion;
+    const gv_rigid *motion = &calibration->rig.motion;
     double baseline = gv_norm(motion->shift), angle = gv_rotation_degrees(motion->rotation);
     cJSON_AddNumberToObject(root, "baseline_mm", baseline);
     cJSON_AddNumberToObject(root, "angle_deg", angle);

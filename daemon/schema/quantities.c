@@ -24,12 +24,17 @@ const gv_quantity gv_quantities[] = {
     {FIELD, "status", "", OTHER, "Status", .uses = GV_IN_PREVIEW},
     {FIELD, "x_mm", "mm", LENGTH, .label = "Position x, in exported files"},
     {FIELD, "y_mm", "mm", LENGTH, .label = "Position y, in exported files"},
-    {FIELD, "z_mm", "mm", LENGTH, .label = "Position z, in stereo"},
-    {FIELD, "w_mm", "mm", LENGTH, .label = "Displacement w, away from the cameras, in stereo"},
-    {FIELD, "epipolar_px", "px", OTHER, .label = "Distance from the epipolar line, in stereo"},
-    {FIELD, "uncertainty_mm", "mm", LENGTH, .label = "Uncertainty of u_mm or v_mm, in stereo"},
-    {FIELD, "w_uncertainty_mm", "mm", LENGTH, .label = "Uncertainty of w_mm, in stereo"},
-    {FIELD, "z_uncertainty_mm", "mm", LENGTH, .label = "Uncertainty of z_mm, in stereo"},
+    {FIELD, "z_mm", "mm", LENGTH, .label = "Position z, in stereo", .uses = GV_ONLY_IN_STEREO},
+    {FIELD, "w_mm", "mm", LENGTH, .label = "Displacement w, away from the cameras, in stereo",
+     .uses = GV_ONLY_IN_STEREO},
+    {FIELD, "epipolar_px", "px", OTHER, .label = "Distance from the epipolar line, in stereo",
+     .uses = GV_ONLY_IN_STEREO},
+    {FIELD, "uncertainty_mm", "mm", LENGTH, .label = "Uncertainty of u_mm or v_mm, in stereo",
+     .uses = GV_ONLY_IN_STEREO},
+    {FIELD, "w_uncertainty_mm", "mm", LENGTH, .label = "Uncertainty of w_mm, in stereo",
+     .uses = GV_ONLY_IN_STEREO},
+    {FIELD, "z_uncertainty_mm", "mm", LENGTH, .label = "Uncertainty of z_mm, in stereo",
+     .uses = GV_ONLY_IN_STEREO},
     {FIELD, "ux", "", OTHER, .label = "Warp ∂u/∂x"},
     {FIELD, "uy", "", OTHER, .label = "Warp ∂u/∂y"},
     {FIELD, "vx", "", OTHER, .label = "Warp ∂v/∂x"},
@@ -94,7 +99,7 @@ const gv_quantity *gv_quantity_find(gv_stage_id result, const char *name) {
 const char **gv_quantity_names(gv_stage_id result, unsigned uses) {
     GPtrArray *names = g_ptr_array_new();
     for (const gv_quantity *row = gv_quantities; row->name; row++) {
-        if (row->result != result || (uses && !(row->uses & uses)))
+        if (row->result != result || (uses ? !(row->uses & uses) : row->uses & GV_ONLY_IN_STEREO))
             continue;
         g_ptr_array_add(names, (void *)row->name);
         if (row->in_mm && !uses)

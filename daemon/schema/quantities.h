@@ -16,6 +16,7 @@ typedef enum {
     GV_IN_PREVIEW = 1 << 0, /* reaches the page */
     GV_IN_MENU = 1 << 1,    /* reaches the page, which offers to draw it */
     GV_IN_REPORT = 1 << 2,  /* is pictured in the report */
+    GV_ONLY_IN_STEREO = 1 << 3,
 } gv_quantity_use;
 
 typedef struct {
@@ -35,7 +36,7 @@ extern const gv_quantity gv_quantities[];
 const gv_quantity *gv_quantity_find(gv_stage_id result, const char *name);
 
 /* A new list, ending with NULL, of the names of a result's arrays that have any of these uses, or for 0 of
- * all that it can have. The caller frees the list alone, with g_free. */
+ * all that one camera can give. The caller frees the list alone, with g_free. */
 const char **gv_quantity_names(gv_stage_id result, unsigned uses);
 
 /* "length", "strain", "match" or "other". */

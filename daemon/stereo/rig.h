@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     int count;
     gv_rig_camera cameras[2];
-    gv_motion motion; /* from camera 0's frame to camera 1's */
+    gv_rigid motion; /* from camera 0's frame to camera 1's */
 } gv_rig;
 
 /* Where a point of the camera's own frame is seen. */

@@ -28,7 +28,7 @@ static char *without(const char *text, const char *pattern) {
 static bool parse(const char *text, gv_rig *rig, GError **error) {
     size_t kind = 0;
     for (; kind + 1 < G_N_ELEMENTS(kinds); kind++) {
-        g_autofree char *mark = gv_text_find(text, "(%s)", kinds[kind].mark);
+        g_autofree char *mark = gv_rig_find(text, "(%s)", kinds[kind].mark);
         if (mark)
             break;
     }

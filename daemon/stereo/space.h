@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     gv_mat rotation;
     gv_vec shift;
-} gv_motion;
+} gv_rigid;
 
 #define GV_IDENTITY ((gv_mat){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}})
 
@@ -100,12 +100,12 @@ static inline double gv_rotation_degrees(gv_mat m) {
     return atan2(gv_norm(gv_rotation_axis(m)), m.x.x + m.y.y + m.z.z - 1) * 180 / M_PI;
 }
 
-static inline gv_vec gv_move(const gv_motion *motion, gv_vec a) {
+static inline gv_vec gv_move(const gv_rigid *motion, gv_vec a) {
     return gv_along(gv_apply(motion->rotation, a), 1, motion->shift);
 }
 
 /* From the frame that `first` leads to, to the one that `second` leads to. */
-static inline gv_motion gv_motion_between(const gv_motion *first, const gv_motion *second) {
+static inline gv_rigid gv_rigid_between(const gv_rigid *first, const gv_rigid *second) {
     gv_mat rotation = gv_product(second->rotation, gv_transposed(first->rotation));
-    return (gv_motion){rotation, gv_minus(second->shift, gv_apply(rotation, first->shift))};
+    return (gv_rigid){rotation, gv_minus(second->shift, gv_apply(rotation, first->shift))};
 }

@@ -91,7 +91,7 @@ const gv_array_list *gv_surface_arrays(const gv_surface *surface) {
     return &surface->arrays;
 }
 
-const gv_motion *gv_surface_frame(const gv_surface *surface) {
+const gv_rigid *gv_surface_frame(const gv_surface *surface) {
     return &surface->frame;
 }
 
@@ -167,7 +167,7 @@ bool gv_surface_set_shape(gv_surface *surface, const gv_field *second, GError **
     if (!gv_surface_check_fit(surface, error))
         return false;
     surface->frame =
-        surface->params.camera_axes ? (gv_motion){GV_IDENTITY, {}} : gv_surface_best_frame(surface);
+        surface->params.camera_axes ? (gv_rigid){GV_IDENTITY, {}} : gv_surface_best_frame(surface);
     for_each_point(surface, place_shape);
     return true;
 }

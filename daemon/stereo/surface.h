@@ -34,7 +34,7 @@ const gv_array_list *gv_surface_arrays(const gv_surface *surface);
 bool gv_surface_set_shape(gv_surface *surface, const gv_field *second, GError **error);
 
 /* From camera 0's frame to that of the results. */
-const gv_motion *gv_surface_frame(const gv_surface *surface);
+const gv_rigid *gv_surface_frame(const gv_surface *surface);
 
 /* The fields have the matches of camera 0's reference in each camera's present image. */
 gv_surface_outcome gv_surface_measure(gv_surface *surface, const gv_field *first, const gv_field *second);

@@ -21,7 +21,7 @@ typedef struct gv_surface_band gv_surface_band;
 struct gv_surface {
     gv_surface_params params;
     int count;
-    gv_motion frame;
+    gv_rigid frame;
     gv_matches seen[2];
     gv_shape_point *shape;
     gv_vec *moved;
@@ -49,7 +49,7 @@ double gv_surface_median(const gv_surface *self, const float *values, bool sizes
 
 /* These two read the shape while it is in camera 0's frame. */
 bool gv_surface_check_fit(gv_surface *self, GError **error);
-gv_motion gv_surface_best_frame(const gv_surface *self);
+gv_rigid gv_surface_best_frame(const gv_surface *self);
 
 /* Whether the change of the point's disparity since the reference is unlike its neighbours'. A match can slip
  * along its epipolar line, as at the edge of a step, and only they can tell. */

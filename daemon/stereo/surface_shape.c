@@ -65,7 +65,7 @@ static gv_vec thinnest_direction(gv_mat scatter) {
     return m.z;
 }
 
-gv_motion gv_surface_best_frame(const gv_surface *self) {
+gv_rigid gv_surface_best_frame(const gv_surface *self) {
     gv_vec centre = {};
     gv_mat scatter = {};
     double count = 0;
@@ -79,5 +79,5 @@ gv_motion gv_surface_best_frame(const gv_surface *self) {
     }
     gv_vec normal = thinnest_direction(scatter);
     gv_mat axes = gv_norm(normal) > 0 ? gv_axes_about(normal, (gv_vec){1, 0, 0}) : GV_IDENTITY;
-    return (gv_motion){axes, gv_scaled(gv_apply(axes, centre), -1)};
+    return (gv_rigid){axes, gv_scaled(gv_apply(axes, centre), -1)};
 }

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from harness import BACKEND, DEADLINE, Daemon, analyze, read_table
+from harness import BACKEND, DEADLINE, Daemon, analyze, read_table, run_program
 from in_process import gpuvision
 from matplotlib.path import Path as Outline
 from PIL import Image
@@ -154,6 +154,8 @@ def test_the_specimens_axes_and_the_library_agree_with_the_cameras(folder, rig, 
         vectors(field, "uvw").reshape(-1, 3), vectors(table, "uvw") @ axes.T, atol=1e-4
     )
     np.testing.assert_allclose([field["origin"], field["z_axis"]], [centre, z], atol=1e-3)
+    manual = run_program("gpuvisiond", "manual", "quantities").stdout
+    assert [name for name in field.arrays if f"`{name}`" not in manual] == []
     assert field["points_ok"] == (table["status"] == "ok").sum()
 
 

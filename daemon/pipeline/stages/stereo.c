@@ -149,7 +149,7 @@ static bool run(void *data, const gv_stage_input *input, gv_result *result, GErr
     attributes->items[gv_attributes_find(attributes, "points_ok") - attributes->items].integer = outcome.ok;
     gv_attributes_add_number(attributes, "epipolar_median", outcome.epipolar);
     gv_attributes_add_number(attributes, "epipolar_drift", outcome.epipolar_drift);
-    const gv_motion *frame = gv_surface_frame(self->surface);
+    const gv_rigid *frame = gv_surface_frame(self->surface);
     add_vector(attributes, "origin", gv_scaled(gv_apply(gv_transposed(frame->rotation), frame->shift), -1));
     add_vector(attributes, "x_axis", frame->rotation.x);
     add_vector(attributes, "y_axis", frame->rotation.y);

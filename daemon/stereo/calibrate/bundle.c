@@ -25,12 +25,12 @@ static bool is_fitted(const gv_bundle *bundle, int index) {
     return index >= GV_FIT_TURN || term < 0 || (bundle->terms >> term & 1);
 }
 
-static gv_motion to_camera(const gv_bundle *bundle, int camera) {
-    return camera ? bundle->rig.motion : (gv_motion){GV_IDENTITY, {}};
+static gv_rigid to_camera(const gv_bundle *bundle, int camera) {
+    return camera ? bundle->rig.motion : (gv_rigid){GV_IDENTITY, {}};
 }
 
 gv_pixel gv_bundle_miss(const gv_bundle *bundle, const gv_observation *observation) {
-    gv_motion onward = to_camera(bundle, observation->camera);
+    gv_rigid onward = to_camera(bundle, observation->camera);
     gv_vec point =
         gv_move(&onward, gv_move(&bundle->poses[observation->pose], bundle->points[observation->point]));
     gv_pixel predicted = gv_rig_project(&bundle->rig.cameras[observation->camera], point);
@@ -79,7 +79,7 @@ static void put_motion(double *by, gv_vec turned, gv_vec slope) {
 
 static derivatives differentiate(const gv_bundle *bundle, const gv_observation *seen) {
     derivatives d = {};
-    const gv_motion *pose = &bundle->poses[seen->pose], onward = to_camera(bundle, seen->camera);
+    const gv_rigid *pose = &bundle->poses[seen->pose], onward = to_camera(bundle, seen->camera);
     gv_rig_camera camera = bundle->rig.cameras[seen->camera];
     gv_vec turned = gv_apply(pose->rotation, bundle->points[seen->point]);
     gv_vec point = gv_move(&onward, gv_along(turned, 1, pose->shift));
@@ -194,7 +194,7 @@ static bool form_equations(equations *system, const gv_bundle *bundle, double da
     return gv_dense_factor(system->matrix, system->n);
 }
 
-static void nudge(gv_motion *motion, const double step[POSE]) {
+static void nudge(gv_rigid *motion, const double step[POSE]) {
     motion->rotation = gv_product(gv_rotation((gv_vec){step[0], step[1], step[2]}), motion->rotation);
     motion->shift = gv_along(motion->shift, 1, (gv_vec){step[3], step[4], step[5]});
 }
@@ -219,7 +219,7 @@ static bool take_step(gv_bundle *bundle, double damping) {
 }
 
 double gv_bundle_adjust(gv_bundle *bundle) {
-    size_t pose_bytes = bundle->pose_count * sizeof(gv_motion),
+    size_t pose_bytes = bundle->pose_count * sizeof(gv_rigid),
            point_bytes = bundle->point_count * sizeof(gv_vec);
     double cost = cost_of(bundle), damping = 1e-8;
     for (int round = 0; round < MOST_ROUNDS && damping < 1e4; round++) {

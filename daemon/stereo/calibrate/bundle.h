@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     gv_rig rig;
     int pose_count, point_count;
-    gv_motion *poses;         /* from the target's frame to camera 0's */
+    gv_rigid *poses;          /* from the target's frame to camera 0's */
     gv_vec *points, *nominal; /* on the target */
     GArray *observations;     /* gv_observation */
     unsigned terms;           /* bit k: the distortion's coefficient k is fitted */

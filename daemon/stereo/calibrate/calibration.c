@@ -131,7 +131,7 @@ static void choose_distortion(gv_calibration *calibration, gv_bundle *bundle) {
     for (size_t k = 0; k < G_N_ELEMENTS(further); k++) {
         double cost = gv_bundle_adjust(bundle);
         gv_bundle trial = *bundle;
-        g_autofree gv_motion *poses = trial.poses =
+        g_autofree gv_rigid *poses = trial.poses =
             g_memdup2(bundle->poses, bundle->pose_count * sizeof *poses);
         g_autofree gv_vec *points = trial.points =
             g_memdup2(bundle->points, bundle->point_count * sizeof *points);
@@ -208,7 +208,7 @@ static bool appraise(gv_calibration *calibration, const gv_bundle *bundle, GErro
 
 bool gv_calibrate(gv_calibration *calibration, GError **error) {
     g_auto(gv_bundle) bundle = {.pose_count = calibration->shot_count,
-                                .poses = g_new0(gv_motion, calibration->shot_count),
+                                .poses = g_new0(gv_rigid, calibration->shot_count),
                                 .observations = g_array_new(false, false, sizeof(gv_observation)),
                                 .terms = 1U << GV_K1,
                                 .noise = 0.5};

@@ -38,20 +38,20 @@ static double focal_length(const gv_calibration *calibration, int camera) {
     return gv_quantile(lengths, 0.5);
 }
 
-static gv_motion pose_of(gv_mat homography, double focal) {
+static gv_rigid pose_of(gv_mat homography, double focal) {
     gv_mat columns = gv_transposed(
         (gv_mat){gv_scaled(homography.x, 1 / focal), gv_scaled(homography.y, 1 / focal), homography.z});
     double scale = 2 / (gv_norm(columns.x) + gv_norm(columns.y));
-    return (gv_motion){gv_transposed(gv_axes_about(gv_cross(columns.x, columns.y), columns.x)),
-                       gv_scaled(columns.z, scale)};
+    return (gv_rigid){gv_transposed(gv_axes_about(gv_cross(columns.x, columns.y), columns.x)),
+                      gv_scaled(columns.z, scale)};
 }
 
-static double degrees_between(const gv_motion *a, const gv_motion *b) {
-    return gv_rotation_degrees(gv_motion_between(a, b).rotation);
+static double degrees_between(const gv_rigid *a, const gv_rigid *b) {
+    return gv_rotation_degrees(gv_rigid_between(a, b).rotation);
 }
 
 /* Takes the pair's motion that is nearest to all the others. */
-static void choose_motion(gv_calibration *calibration, const gv_motion *motions) {
+static void choose_motion(gv_calibration *calibration, const gv_rigid *motions) {
     gv_shot *shots = calibration->shots;
     double least = INFINITY;
     for (int a = 0; a < calibration->shot_count; a++) {
@@ -69,7 +69,7 @@ static void choose_motion(gv_calibration *calibration, const gv_motion *motions)
 
 bool gv_calibration_start(gv_calibration *calibration, gv_bundle *bundle, GError **error) {
     gv_rig *rig = &calibration->rig;
-    rig->motion = (gv_motion){GV_IDENTITY, {}};
+    rig->motion = (gv_rigid){GV_IDENTITY, {}};
     for (int camera = 0; camera < rig->count; camera++) {
         gv_rig_camera *own = &rig->cameras[camera];
         own->lens = (gv_lens){true, .cx = (own->width - 1) / 2.0, .cy = (own->height - 1) / 2.0};
@@ -78,10 +78,10 @@ bool gv_calibration_start(gv_calibration *calibration, gv_bundle *bundle, GError
             return gv_fail(error, GV_ERROR_INVALID,
                            "these poses cannot fix camera %d's focal length; " GV_TILT_ADVICE, camera);
     }
-    g_autofree gv_motion *motions = g_new0(gv_motion, calibration->shot_count);
+    g_autofree gv_rigid *motions = g_new0(gv_rigid, calibration->shot_count);
     for (int k = 0; k < calibration->shot_count; k++) {
         gv_shot *shot = &calibration->shots[k];
-        gv_motion poses[2] = {};
+        gv_rigid poses[2] = {};
         for (int camera = 0; camera < rig->count && !shot->dropped; camera++) {
             gv_mat homography;
             if (view_homography(calibration, shot, camera, &homography))
@@ -90,7 +90,7 @@ bool gv_calibration_start(gv_calibration *calibration, gv_bundle *bundle, GError
                 shot->dropped = "its marks lie on a line";
         }
         bundle->poses[k] = poses[0];
-        motions[k] = gv_motion_between(&poses[0], &poses[1]);
+        motions[k] = gv_rigid_between(&poses[0], &poses[1]);
     }
     if (rig->count == 2)
         choose_motion(calibration, motions);

@@ -42,7 +42,7 @@ bool gv_rig_from_json(const char *text, gv_rig *rig, GError **error) {
         return gv_fail(
             error, GV_ERROR_INVALID,
             "two cameras need a \"rotation\" of three rows of three numbers, and a \"translation\" of three");
-    rig->motion = (gv_motion){gv_matrix_of_rows(rotation), {shift[0], shift[1], shift[2]}};
+    rig->motion = (gv_rigid){gv_matrix_of_rows(rotation), {shift[0], shift[1], shift[2]}};
     return true;
 }
 

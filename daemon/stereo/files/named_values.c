@@ -8,9 +8,9 @@ static bool read_values(const char *text, const char *prefix, const char *names,
         const char *name = list[i];
         g_autofree char *pattern =
             *name == 'k' ? g_strdup_printf("k(?:appa ?)?%s", name + 1) : g_strdup(name);
-        g_autofree char *value = gv_text_find(
+        g_autofree char *value = gv_rig_find(
             text, "^%s%s(?:_px|_mm|_deg| *\\[(?:pixels|mm|deg)\\])? *[;,]([^;\\n]*)", prefix, pattern);
-        if (!value || gv_text_numbers(g_strdelimit(value, ",", '.'), &numbers[i], 1) != 1)
+        if (!value || gv_rig_numbers(g_strdelimit(value, ",", '.'), &numbers[i], 1) != 1)
             return gv_fail(error, GV_ERROR_INVALID, "it has no number for %s%s, in pixels, mm or degrees",
                            prefix, name);
     }
@@ -19,7 +19,7 @@ static bool read_values(const char *text, const char *prefix, const char *names,
 
 bool gv_rig_from_named_values(const char *text, gv_rig *rig, GError **error) {
     g_autofree char *extra =
-        gv_text_find(text, "^(cam[01]_(?:k(?:appa ?)?[4-9]|p[3-9]|s[1-9]))[^;,\\n]*[;,][ +-]*[0.,]*[1-9]");
+        gv_rig_find(text, "^(cam[01]_(?:k(?:appa ?)?[4-9]|p[3-9]|s[1-9]))[^;,\\n]*[;,][ +-]*[0.,]*[1-9]");
     if (extra)
         return gv_fail(error, GV_ERROR_INVALID, "a lens model with %s is not supported", extra);
     double n[10] = {};
@@ -33,6 +33,6 @@ bool gv_rig_from_named_values(const char *text, gv_rig *rig, GError **error) {
     }
     if (!read_values(text, "", "theta phi psi tx ty tz", n, error))
         return false;
-    rig->motion = (gv_motion){gv_rotation_of_angles(n), {n[3], n[4], n[5]}};
+    rig->motion = (gv_rigid){gv_rotation_of_angles(n), {n[3], n[4], n[5]}};
     return true;
 }

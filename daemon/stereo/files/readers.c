@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-char *gv_text_find(const char *text, const char *format, ...) {
+char *gv_rig_find(const char *text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *pattern = g_strdup_vprintf(format, arguments);
@@ -15,7 +15,7 @@ char *gv_text_find(const char *text, const char *format, ...) {
     return text && g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : nullptr;
 }
 
-int gv_text_numbers(const char *text, double *numbers, int most) {
+int gv_rig_numbers(const char *text, double *numbers, int most) {
     for (int count = 0; text; count++) {
         text += strspn(text, " \t\r\n,[]{}");
         if (!*text)

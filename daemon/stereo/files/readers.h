@@ -10,11 +10,11 @@ gv_rig_reader gv_rig_from_json, gv_rig_from_opencv, gv_rig_from_vic3d, gv_rig_fr
 
 /* A new string of the pattern's first group at its first match, or NULL. Case is ignored, a dot matches a
  * line end, and ^ and $ match at each line. */
-char *gv_text_find(const char *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
+char *gv_rig_find(const char *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Reads numbers between spaces, commas and brackets. Gives their count; -1 for NULL, for anything else in the
  * text, and for more than `most`. */
-int gv_text_numbers(const char *text, double *numbers, int most);
+int gv_rig_numbers(const char *text, double *numbers, int most);
 
 /* Rz(γ) Ry(β) Rx(α), from α, β and γ in degrees. */
 gv_mat gv_rotation_of_angles(const double degrees[3]);
