@@ -57,7 +57,7 @@ static void restore_recorded_states(gv_engine *engine, gv_stage_id maker, const 
     GV_EACH_STAGE(id, gv_stages_of_result(maker)) {
         const gv_stage *stage = engine->plan->pipeline->stages[id];
         g_autoptr(GError) refusal = nullptr;
-        if (job->states[id] && !stage->ops->restore(stage->self, job->states[id], &refusal))
+        if (job->states[id] && stage && !stage->ops->restore(stage->self, job->states[id], &refusal))
             gv_engine_event(engine, GV_EVENT_WARNING, "replay", nullptr, "%s: %s", stage->ops->fresh_start,
                             refusal->message);
     }
@@ -68,7 +68,7 @@ static bool give_states(gv_engine *engine, gv_stage_id maker, const gv_job *job,
     bool saved = true;
     GV_EACH_STAGE(id, gv_stages_of_result(maker)) {
         const gv_stage *stage = engine->plan->pipeline->stages[id];
-        if (saved && stage->ops->save) {
+        if (saved && stage && stage->ops->save) {
             states[id] = stage->ops->save(stage->self, error);
             saved = states[id] != nullptr;
         }

@@ -82,7 +82,7 @@ def star(**settings):
 
 
 def star_trade(**settings):
-    """On the whole star at the usual step: the period at which v falls by a tenth for good, and the noise in u."""
+    """On the whole star, at the usual step: the period where v falls a tenth for good, and u's noise."""
     (table,) = analyze(reference_first("star2", "*.bmp"), **settings)
     row = (table["y_px"] == 250) & np.isfinite(table["v_px"])
     period = 10 + 140 * table["x_px"][row] / 2000

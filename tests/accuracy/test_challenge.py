@@ -47,6 +47,26 @@ def test_auto_resolves_finer_than_a_fixed_subset_that_is_no_noisier():
     assert period < fixed_period / 1.5
 
 
+@pytest.mark.parametrize("step", [3, 10])
+def test_shared_work_ends_where_the_exact_solver_does(step):
+    images = challenge.reference_first("open_hole_sequence", "*.tiff")[:9:2]
+    settings = {"correlation_step": step, "correlation_outputs": '["iterations"]'}
+    shared = challenge.analyze(images, **settings)
+    exact = challenge.analyze(images, correlation_start="zero", correlation_tolerance=0.00001, **settings)
+    for ours, theirs in zip(shared, exact, strict=True):
+        assert np.mean(ours["iterations"] == 1) > 0.5 > 10 * np.mean(theirs["iterations"] == 1)
+        gaps = np.array(
+            [abs(ours[axis] - theirs[axis]) / theirs["uncertainty_px"] for axis in ("u_px", "v_px")]
+        )
+        measured = np.isfinite(theirs["u_px"]).sum()
+        assert np.isfinite(gaps[0]).sum() > 0.99 * measured
+        # Beside the hole the runs may refit a subset differently, which shows in its claim.
+        alike = abs(ours["uncertainty_px"] / theirs["uncertainty_px"] - 1) < 0.05
+        assert alike.sum() > 0.85 * measured
+        assert np.median(gaps[:, alike]) < 0.2
+        assert np.percentile(gaps[:, alike], 99) < 1
+
+
 def test_sequence_agrees_with_dice():
     frames = challenge.against_dice()
     assert frames.measured.min() > 0.98

@@ -40,7 +40,8 @@ def report_live(name, settings, targets):
         measured = [(field["status"] == 0).mean() for field in rig.sample(client, "field", 5)]
         rig.require(max(measured) > 0.2, f"at most {max(measured):.0%} of the points are measured")
         seen = rig.listen(client, "field", SECONDS)
-    note = f"between fields: p99 {seen['p99_gap_us'] / 1e3:.1f} ms, longest {seen['longest_gap_us'] / 1e3:.1f} ms"
+        usual, longest = seen["p99_gap_us"] / 1e3, seen["longest_gap_us"] / 1e3
+    note = f"between fields: p99 {usual:.1f} ms, longest {longest:.1f} ms"
     limits = dict(zip(("floor", "goal"), targets, strict=True)) if targets and bench.on_gpu else {}
     bench.report(name, seen["rate"], "frames/s", note=f"{note}; {seen['missed']} missed", **limits)
 

@@ -2,6 +2,7 @@
  * show what each setting costs for a pixel and an iteration, as a multiple of that case. */
 #include "compute/dic/outputs.h"
 #include "compute/dic/series.h"
+#include "compute/dic/sweep.h"
 #include "cpu/cpu.h"
 #include "formats/image_file.h"
 #include "support/bench.h"
@@ -89,8 +90,7 @@ static void solve(void *context, int call) {
     tracker->track.seeding = GV_SEED_NONE;
     scene->kernels->predict(scene->queue, &tracker->track, tracker->track.count);
     scene->kernels->hint(scene->queue, &(gv_hint_args){tracker->track, work->hints}, work->hint_count);
-    g_assert_true(gv_tracker_attempt(tracker, work->hint_count, nullptr) &&
-                  gv_queue_wait(scene->queue, nullptr));
+    g_assert_true(gv_sweep(tracker, nullptr) && gv_queue_wait(scene->queue, nullptr));
 }
 
 /* Solves once in the ordinary way, to learn each point's nearest whole pixel, and once more from there. A

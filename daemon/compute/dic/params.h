@@ -90,12 +90,14 @@ typedef struct {
     gv_lens lens;
 } gv_solver_params;
 
+#define GV_USUAL_TOLERANCE 0.001F
+
 #define GV_SOLVER_DEFAULTS                                                                                   \
     {.subset = GV_AUTO,                                                                                      \
      .model = GV_MODEL_AUTO,                                                                                 \
      .smoothing = GV_AUTO,                                                                                   \
      .max_iterations = 30,                                                                                   \
-     .tolerance = 0.001F,                                                                                    \
+     .tolerance = GV_USUAL_TOLERANCE,                                                                        \
      .min_zncc = 0.8F,                                                                                       \
      .pyramid_first = -1,                                                                                    \
      .pyramid_last = 0,                                                                                      \

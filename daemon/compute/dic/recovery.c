@@ -1,6 +1,7 @@
 #include "compute/dic/recovery.h"
 
 #include "compute/dic/hints.h"
+#include "compute/dic/sweep.h"
 
 enum {
     MISSING_ONE_IN = 20, /* of a grid's points may be missing before a search is made */
@@ -71,7 +72,9 @@ static bool try_way(gv_tracker *tracker, way how, GError **error) {
         return false;
     if (!seeded)
         return true;
-    if (!gv_tracker_attempt(tracker, tracker->node_count, error) || !gv_tracker_grow(tracker, error))
+    bool mostly_lost = 2 * before < tracker->tally[GV_TALLY_USABLE];
+    if (!gv_tracker_attempt(tracker, tracker->node_count, error) ||
+        (mostly_lost && !gv_sweep_between_nodes(tracker, error)) || !gv_tracker_grow(tracker, error))
         return false;
     if (tracker->tally[GV_TALLY_OK] <= before)
         return true;

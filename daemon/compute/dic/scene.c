@@ -127,10 +127,12 @@ static void mend_defects(gv_scene *scene, gv_rectangle window) {
                                          window.height + 2 * around},
                           (gv_rectangle){0, 0, scene->shape.width, scene->shape.height});
     gv_defect_args *args = &scene->defects;
-    int first = read.x / GV_DEFECT_RUN;
+    int span = GV_DEFECT_RUN * GV_MENDED_RUNS, first = read.x / span;
     args->source = scene->frame->luminance;
-    args->window =
-        (gv_rectangle){first, read.y, gv_div_up(read.x + read.width, GV_DEFECT_RUN) - first, read.height};
+    args->window = (gv_rectangle){first, read.y, gv_div_up(read.x + read.width, span) - first, read.height};
+    size_t pixel = gv_dtype_size(args->dtype), at = read.y * args->pitch + read.x * pixel;
+    gv_queue_copy_rows(scene->queue, (char *)args->mended + at, args->pitch, (const char *)args->source + at,
+                       args->pitch, read.width * pixel, read.height);
     scene->kernels->mend_defects(scene->queue, args, args->window.width * args->window.height);
 }
 

@@ -3,6 +3,7 @@
 #include "compute/dic/kernel/attempt.h"
 #include "compute/dic/kernel/constants.h"
 #include "compute/dic/recovery.h"
+#include "compute/dic/sweep.h"
 
 #include <libdeflate.h>
 #include <string.h>
@@ -12,8 +13,6 @@ enum {
     TILE_MULTIPLE = 32, /* the widest vector of lanes */
     MOST_TILES = 1 << 17,
     STEPS_BETWEEN_CHECKS = 4, /* of tiled patches, on a GPU */
-    LEADERS_ATTEMPTS = 2,
-    LEAST_LEADER_SPACING = 2, /* points */
     CHANGED_ONE_IN = 128,     /* points must be lost or gained for matches to be spread within the frame */
     MOST_RESCUES = 4,         /* rounds in a row that only the adaptive solver gains ground in */
     MOST_ROUNDS = 60000,      /* what a point's `round` can count */
@@ -102,6 +101,8 @@ void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *s
         .grid = set->grid,
         .given = params->start == GV_START_GIVEN ? params->given : (gv_point){0, 0},
     };
+    track->grid.step =
+        gv_max(track->grid.step, 1); /* scattered patches have none, and kernels divide by it */
     track->laid = upload(tracker, patches, count * sizeof *patches);
     track->masks = upload(tracker, set->masks->data, set->masks->len * sizeof(int));
     track->links = upload(tracker, set->links.bytes, count);
@@ -113,6 +114,7 @@ void gv_tracker_init(gv_tracker *tracker, gv_scene *scene, const gv_patch_set *s
     if (track->textures && track->may_resize)
         gv_queue_copy(scene->queue, track->textures, set->textures->data, count * sizeof *track->textures);
     allocate(tracker);
+    gv_sweep_allocate(tracker);
     if (set->tiled)
         allocate_tiles(tracker, patches);
     if (set->tiled || (tracker->plain && on_gpu(tracker)))
@@ -219,12 +221,6 @@ static bool solve_tiled(gv_tracker *tracker, const gv_track *track, GError **err
     return true;
 }
 
-static int items(const gv_track *track) {
-    return track->leading ? gv_div_up(track->grid.columns, track->node_side) *
-                                gv_div_up(track->grid.rows, track->node_side)
-                          : track->count;
-}
-
 static gv_passes aim_at_both(gv_tracker *tracker) {
     gv_passes passes = {.working = *aim(tracker, true)};
     passes.original = *aim(tracker, false);
@@ -240,13 +236,13 @@ static bool solve(gv_tracker *tracker, GError **error) {
         return (!anchored || solve_tiled(tracker, &passes.working, error)) &&
                solve_tiled(tracker, track, error);
     if (tracker->plain) {
-        scene->kernels->solve_plain(scene->queue, track, items(track));
+        scene->kernels->solve_plain(scene->queue, track, gv_sweep_items(track));
         passes.original.waiting = gv_min(track->waiting, tracker->memory.anchored);
     }
     if (track->terms == GV_QUADRATIC_TERMS)
-        scene->kernels->solve_quadratic(scene->queue, &passes, items(track));
+        scene->kernels->solve_quadratic(scene->queue, &passes, gv_sweep_items(track));
     else if (anchored || !tracker->plain)
-        scene->kernels->solve_affine(scene->queue, &passes, items(track));
+        scene->kernels->solve_affine(scene->queue, &passes, gv_sweep_items(track));
     return true;
 }
 
@@ -327,19 +323,6 @@ bool gv_tracker_grow(gv_tracker *tracker, GError **error) {
     return true;
 }
 
-/* The leaders count as solved in the same round as the rest. */
-static void lead(gv_tracker *tracker) {
-    const gv_scene *scene = tracker->scene;
-    gv_track *track = &tracker->track;
-    for (int attempt = 0; attempt < LEADERS_ATTEMPTS; attempt++) {
-        track->leading = true;
-        gv_tracker_attempt(tracker, items(track), nullptr);
-        track->round--;
-        track->leading = attempt + 1 < LEADERS_ATTEMPTS;
-        scene->kernels->follow(scene->queue, track, items(track));
-    }
-}
-
 bool gv_tracker_start(gv_tracker *tracker, GError **error) {
     const gv_scene *scene = tracker->scene;
     gv_track *track = &tracker->track;
@@ -352,10 +335,7 @@ bool gv_tracker_start(gv_tracker *tracker, GError **error) {
                      : track->cold                             ? GV_SEED_NONE
                                                                : GV_SEED_PREDICTED;
     scene->kernels->predict(scene->queue, track, track->count);
-    if (track->seeding == GV_SEED_PREDICTED && track->grid.columns > 0 &&
-        track->node_side >= LEAST_LEADER_SPACING)
-        lead(tracker);
-    return track->seeding == GV_SEED_NONE || gv_tracker_attempt(tracker, track->count, error);
+    return track->seeding == GV_SEED_NONE || gv_sweep(tracker, error);
 }
 
 bool gv_tracker_finish(gv_tracker *tracker, GError **error) {

@@ -62,15 +62,9 @@ GV_INLINE void gv_find_defects_item(const gv_defect_args *args, int item) {
     args->defects[item] = (uint8_t)stuck;
 }
 
-/* The items are those of the window, whose columns are counted in runs. */
-GV_INLINE void gv_mend_defects_item(const gv_defect_args *args, int item) {
-    int run = args->window.x + item % args->window.width, y = args->window.y + item / args->window.width;
-    size_t at = (size_t)y * args->pitch;
-    const uint64_t *from = (const uint64_t *)((const char *)args->source + at);
-    uint64_t *to = (uint64_t *)((char *)args->mended + at);
-    int words = args->dtype == GV_U8 ? 1 : args->dtype == GV_U16 ? 2 : 4;
-    for (int word = run * words; word < (run + 1) * words; word++)
-        memcpy(to + word, from + word, sizeof *to);
+/* Mends a run of a copy of the source. */
+GV_INLINE void gv_mend_run(const gv_defect_args *args, int run, int y) {
+    void *to = (char *)args->mended + (size_t)y * args->pitch;
     unsigned stuck = args->defects[y * gv_div_up(args->width, GV_DEFECT_RUN) + run];
     for (int x = run * GV_DEFECT_RUN; stuck != 0; x++, stuck >>= 1) {
         if (!(stuck & 1))
@@ -79,4 +73,12 @@ GV_INLINE void gv_mend_defects_item(const gv_defect_args *args, int item) {
         gv_pixel_store(to, x, args->dtype,
                        gv_pixel_round(fminf(fmaxf(around.expected, around.low), around.high), args->dtype));
     }
+}
+
+/* An item is GV_MENDED_RUNS runs of a row of the window, whose columns are counted in those. */
+GV_INLINE void gv_mend_defects_item(const gv_defect_args *args, int item) {
+    int first = (args->window.x + item % args->window.width) * GV_MENDED_RUNS;
+    int end = gv_min(first + GV_MENDED_RUNS, gv_div_up(args->width, GV_DEFECT_RUN));
+    for (int run = first, y = args->window.y + item / args->window.width; run < end; run++)
+        gv_mend_run(args, run, y);
 }

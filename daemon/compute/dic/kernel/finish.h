@@ -129,10 +129,9 @@ GV_GROUP bool gv_attempt_record(const gv_track *track, int index, const gv_attem
     return true;
 }
 
-GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attempt *attempt, int terms,
-                                bool plain) {
-    if (!gv_lane_leads())
-        return;
+/* One lane calls it. */
+GV_GROUP void gv_attempt_conclude(const gv_track *track, int index, const gv_attempt *attempt, int terms,
+                                  bool plain) {
     const float *constants = gv_constants_of(track, index, terms, plain);
     gv_attempt ended = *attempt;
     float residual = gv_residual_variance(track, fminf(ended.zncc, 1), constants);
@@ -147,5 +146,13 @@ GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attem
     if (!gv_attempt_record(track, index, &ended, precision, constants, terms, plain))
         return;
     subset->checked = false;
+    subset->gain = ended.contrast;
+    subset->offset = ended.level - ended.contrast * constants[gv_constant_channel(terms, 0)];
     subset->brightest = track->tiles > 0 ? 0 : gv_clipping_limit(track, &ended, constants, residual, terms);
+}
+
+GV_GROUP void gv_attempt_finish(const gv_track *track, int index, const gv_attempt *attempt, int terms,
+                                bool plain) {
+    if (gv_lane_leads())
+        gv_attempt_conclude(track, index, attempt, terms, plain);
 }

@@ -62,40 +62,15 @@ typedef struct {
     gv_ilane kept;       /* held, seen and not cut away */
 } gv_row_sample;
 
-enum { GV_SAMPLED_ROWS = 32, GV_WIDEST_RUN_STRIDE = 4 };
+enum { GV_SAMPLED_ROWS = 32 };
 
-GV_GROUP void gv_sample_rows_by(const gv_sampler *sampler, gv_lane columns, int top, int stride, int count,
-                                gv_lane *samples, gv_interpolation kind) {
-    gv_column_path path = gv_column_path_of(&sampler->warp, columns, GV_QUADRATIC_TERMS);
-    for (int i = 0; i < count; i++) {
-        int row = top + i * stride;
-        gv_lane x = gv_column_path_at(&path, 0, (float)row, GV_QUADRATIC_TERMS), gradient = x;
-        gv_lane y = gv_column_path_at(&path, 1, (float)row, GV_QUADRATIC_TERMS) + (float)row;
-        gv_ilane seen = gv_sampler_sees(sampler, &x, &y);
-        if (kind == GV_NEAREST)
-            gradient = gv_lane_gather(sampler->gradients, gv_lane_to_int(columns) + row * sampler->pitch);
-        samples[i] = gv_lane_select(seen, gv_sample_target(sampler, x, y, gradient, kind), gv_lane_all(NAN));
-    }
-}
-
-/* The target under a block of one vector of columns, `across` apart, and of rows, `down` apart. Its width and
- * height count samples. NaN where it is out of view. Sampling apart from summing leaves each enough
- * registers.
- */
+/* Sampling apart from summing leaves each enough registers. */
 GV_APART void gv_sample_rows(const gv_sampler *shared, gv_rectangle block, int across, int down,
                              gv_lane *samples, gv_interpolation kind) {
     const gv_sampler sampler = *shared;
-    gv_rectangle part = {block.x, block.y, block.width, (block.height - 1) * down + 1};
-    gv_samples out = {samples, down, 0};
-    if (kind == GV_BSPLINE3 && across == 1 && down <= GV_WIDEST_RUN_STRIDE &&
-        gv_part_in_view(&sampler, &part, GV_QUADRATIC_TERMS) &&
-        gv_sum_runs(&sampler, &part, nullptr, &out, GV_BSPLINE3, GV_QUADRATIC_TERMS))
-        return;
-    gv_lane columns =
-        (float)block.x + (float)across * gv_lane_min(gv_lane_ramp(), gv_lane_all((float)(block.width - 1)));
 #define GV_SAMPLE_CASE_OF(name)                                                                              \
     if (kind == (name))                                                                                      \
-        gv_sample_rows_by(&sampler, columns, block.y, down, block.height, samples, name);
+        gv_sample_block(&sampler, block, across, down, samples, name, GV_QUADRATIC_TERMS);
     GV_INTERPOLATIONS(GV_SAMPLE_CASE_OF)
 #undef GV_SAMPLE_CASE_OF
 }

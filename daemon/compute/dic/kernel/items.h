@@ -4,6 +4,7 @@
 
 #include "compute/dic/kernel/defects.h"
 #include "compute/dic/kernel/leaders.h"
+#include "compute/dic/kernel/overlap.h"
 #include "compute/dic/kernel/prepare.h"
 #include "compute/dic/kernel/report.h"
 #include "compute/dic/kernel/screen.h"

@@ -16,8 +16,12 @@ enum {
     GV_MAX_CHANNELS = 3,
     GV_NEVER = 255, /* the age of a point that is no longer worth trying from its own history */
     GV_DEFECT_RUN = 8,
+    GV_MENDED_RUNS = 16,
     GV_TALLY_SPAN = 128,
     GV_TALLY_FLAGS = 8,
+    GV_CELL_SIDE = 32,
+    GV_BLOCK_WIDTH = 256,
+    GV_BAND_SUMS = 7,
 };
 
 typedef struct {
@@ -117,6 +121,21 @@ typedef struct {
 
 typedef struct gv_attempt gv_attempt;
 
+/* A square of the reference that is sampled at one warp, about its middle. */
+typedef struct {
+    float warp[2 * GV_AFFINE_TERMS];
+    float gain, offset; /* from the template's values to the samples; no gain without a warp */
+} gv_cell;
+
+/* What overlapping subsets share; see overlap.h. */
+typedef struct {
+    gv_cell *cells; /* NULL if they do not */
+    float *samples; /* with the template's pitch */
+    float *bands;   /* [row of points][block][sum][column] */
+    int cells_across, blocks_across;
+    int block_stride; /* in pixels */
+} gv_overlap;
+
 typedef enum : uint8_t { GV_TEAM_WORK, GV_SLOW_WORK, GV_QUICK_WORK, GV_NO_WORK } gv_work;
 
 /* Counts into a GPU's lists of the patches that a kernel has work for. All zero between kernels. */
@@ -166,6 +185,7 @@ typedef struct {
     float *partials;
     gv_attempt *attempts; /* between kernels: of tiled patches, and on a GPU of slow plain subsets */
 
+    gv_overlap overlap;
     gv_worklist *worklist;
     int *listed;
 
@@ -262,6 +282,8 @@ typedef struct {
     X(sift, gv_track)                                                                                        \
     X(predict, gv_track)                                                                                     \
     X(follow, gv_track)                                                                                      \
+    X(blend_cell, gv_track)                                                                                  \
+    X(solve_shared, gv_track)                                                                                \
     X(hint, gv_hint_args)                                                                                    \
     X(guide, gv_guide_args)                                                                                  \
     X(anchor, gv_track)                                                                                      \
@@ -283,6 +305,8 @@ typedef struct {
     X(prepare_affine, gv_track, 64)                                                                          \
     X(prepare_any, gv_track, 16)                                                                             \
     X(prepare_tile, gv_track, 16)                                                                            \
+    X(sample_cell, gv_track, 32)                                                                             \
+    X(sum_band, gv_track, 64)                                                                                \
     X(solve_plain, gv_track, 32)                                                                             \
     X(solve_affine, gv_passes, 16)                                                                           \
     X(solve_quadratic, gv_passes, 16)                                                                        \

@@ -121,6 +121,12 @@ GV_GROUP bool gv_attempt_hopeless(const gv_attempt *attempt, float gain, const f
            (attempt->iterations >= 8 && gain <= 0 && shortfall > 0);
 }
 
+/* What noise would make of the residual, as an uncertainty. */
+GV_GROUP float gv_attempt_sigma(const gv_track *track, const gv_attempt *attempt, const float *constants) {
+    return gv_root(gv_residual_variance(track, fminf(attempt->zncc, 1), constants) *
+                   constants[GV_CONSTANT_VARIANCE]);
+}
+
 /* A bound, with a margin of about three, on the next step's length over this one's. Knowing it saves the pass
  * that would only confirm that the solve is over. Gauss-Newton falls short through the residual, by chance
  * and as noise in the gradients, more so where the texture holds the point loosely, and through curvature
@@ -179,8 +185,7 @@ GV_GROUP void gv_attempt_step(const gv_track *track, gv_attempt *attempt, const 
     float travel = fmaxf(fabsf(attempt->warp.p[GV_U] - attempt->start.x),
                          fabsf(attempt->warp.p[GV_V] - attempt->start.y));
     float left = attempt->step * (track->smooth ? gv_contraction(track, attempt, constants, terms) : 1);
-    float sigma = gv_root(gv_residual_variance(track, fminf(attempt->zncc, 1), constants) *
-                          constants[GV_CONSTANT_VARIANCE]);
+    float sigma = gv_attempt_sigma(track, attempt, constants);
     if (left < track->tolerance * fminf(fmaxf(sigma / GV_TOLERATED_AT, 1), GV_MOST_TOLERANCES) &&
         attempt->damping == 0) {
         attempt->status = GV_STATUS_OK;

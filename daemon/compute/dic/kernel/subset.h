@@ -66,6 +66,7 @@ typedef struct {
     uint8_t refusals;    /* its searches from a true match, which another seed would only repeat */
     bool attempted;      /* the plain solver has tried it since the adaptive one last did */
     bool checked;        /* the present match has been screened, or adapted */
+    float gain, offset;  /* of the plain match: the target over the template */
     float bias;          /* see gv_bias_around */
     uint8_t half_around; /* the mean size of its neighbours, where their misfit is even */
     bool suspect;        /* it goes to the adaptive solver, */

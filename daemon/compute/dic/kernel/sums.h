@@ -106,6 +106,30 @@ GV_GROUP void gv_sum_part(const gv_sampler *sampler, const gv_shape *shape, cons
                                                   : 0;
 }
 
+/* The target under a block of one vector of columns, `across` apart, and of rows, `down` apart. Its width and
+ * height count samples. NaN where it is out of view. */
+GV_GROUP void gv_sample_block(const gv_sampler *sampler, gv_rectangle block, int across, int down,
+                              gv_lane *samples, gv_interpolation kind, int terms) {
+    enum { WIDEST_IN_RUNS = 4 }; /* `down`, since a run loads the rows between too */
+    gv_rectangle part = {block.x, block.y, block.width, (block.height - 1) * down + 1};
+    gv_samples out = {samples, down, 0};
+    if (kind == GV_BSPLINE3 && across == 1 && down <= WIDEST_IN_RUNS &&
+        gv_part_in_view(sampler, &part, terms) &&
+        gv_sum_runs(sampler, &part, nullptr, &out, GV_BSPLINE3, terms))
+        return;
+    gv_lane columns =
+        (float)block.x + (float)across * gv_lane_min(gv_lane_ramp(), gv_lane_all((float)(block.width - 1)));
+    gv_column_path path = gv_column_path_of(&sampler->warp, columns, terms);
+    for (int i = 0, row = block.y; i < block.height; i++, row += down) {
+        gv_lane x = gv_column_path_at(&path, 0, (float)row, terms), gradient = x;
+        gv_lane y = gv_column_path_at(&path, 1, (float)row, terms) + (float)row;
+        gv_ilane seen = gv_sampler_sees(sampler, &x, &y);
+        if (kind == GV_NEAREST)
+            gradient = gv_lane_gather(sampler->gradients, gv_lane_to_int(columns) + row * sampler->pitch);
+        samples[i] = gv_lane_select(seen, gv_sample_target(sampler, x, y, gradient, kind), gv_lane_all(NAN));
+    }
+}
+
 /* Each interpolation and order has a loop of its own, compiled once for all its callers. */
 #define GV_SUM_LOOP(kind, terms)                                                                             \
     GV_APART void gv_sum_##kind##_##terms(const gv_sampler *sampler, const gv_shape *shape,                  \
