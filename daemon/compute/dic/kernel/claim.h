@@ -15,9 +15,9 @@ constexpr float GV_WEARING_STRAIN = 0.15F;
  * claim. */
 constexpr float GV_LONE_MARGIN = 1.5F;
 /* The estimate for worn paint allows for a subset on one flake. Subsets that have grown, and share their
- * estimates, need only this part of it; or the second on poor texture, where much of it is noise. */
+ * estimates, need only this part of it; or the second if noise, and not strain, has made them very large. */
 constexpr float GV_AVERAGED_MARGIN = 0.7F;
-constexpr float GV_POOR_TEXTURE_MARGIN = 0.8F;
+constexpr float GV_NOISY_MARGIN = 0.8F;
 
 /* How far the mean of two points' gradients is from carrying one to the other, which lies (x, y) away. */
 GV_INLINE float gv_disagreement(const gv_warp *own, const gv_warp *other, float x, float y) {
@@ -98,10 +98,9 @@ GV_INLINE float gv_claim_of(const gv_track *track, int index) {
         return sigma;
     gv_witnesses around = gv_witnesses_of(track, index);
     bool worn = subset->even || gv_amid_even(track, index);
+    bool noisy = subset->half > 2 * track->half_subset + 1 && !gv_strained_to_wear(track, index);
     if (subset->even && subset->half > track->half_subset)
-        sigma =
-            (track->textures[index].half > track->half_subset ? GV_POOR_TEXTURE_MARGIN : GV_AVERAGED_MARGIN) *
-            fmaxf(around.sigma, 0.8F * sigma);
+        sigma = (noisy ? GV_NOISY_MARGIN : GV_AVERAGED_MARGIN) * fmaxf(around.sigma, 0.8F * sigma);
     if (!(subset->adapted && (subset->curved || gv_cut_exists(&subset->cut))) &&
         track->terms == GV_AFFINE_TERMS)
         sigma = fmaxf(sigma, gv_bias_of(track, index) / GV_MISS_OVER_CLAIM);
