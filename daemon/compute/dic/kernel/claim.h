@@ -15,7 +15,7 @@ constexpr float GV_WEARING_STRAIN = 0.15F;
  * claim. */
 constexpr float GV_LONE_MARGIN = 1.5F;
 /* The estimate for worn paint allows for a subset on one flake. Subsets that have grown, and share their
- * estimates, need only this part of it; or the second if noise, and not strain, has made them very large. */
+ * estimates, need only this part of it; or the second if they are larger than wear alone makes them. */
 constexpr float GV_AVERAGED_MARGIN = 0.7F;
 constexpr float GV_NOISY_MARGIN = 0.8F;
 
@@ -98,7 +98,7 @@ GV_INLINE float gv_claim_of(const gv_track *track, int index) {
         return sigma;
     gv_witnesses around = gv_witnesses_of(track, index);
     bool worn = subset->even || gv_amid_even(track, index);
-    bool noisy = subset->half > 2 * track->half_subset + 1 && !gv_strained_to_wear(track, index);
+    bool noisy = gv_max(subset->half, subset->half_around) > 3 * track->half_subset;
     if (subset->even && subset->half > track->half_subset)
         sigma = (noisy ? GV_NOISY_MARGIN : GV_AVERAGED_MARGIN) * fmaxf(around.sigma, 0.8F * sigma);
     if (!(subset->adapted && (subset->curved || gv_cut_exists(&subset->cut))) &&
