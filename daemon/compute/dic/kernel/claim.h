@@ -15,9 +15,11 @@ constexpr float GV_WEARING_STRAIN = 0.15F;
  * claim. */
 constexpr float GV_LONE_MARGIN = 1.5F;
 /* The estimate for worn paint allows for a subset on one flake. Subsets that have grown, and share their
- * estimates, need only this part of it; or the second if they are larger than wear alone makes them. */
+ * estimates, need only this part of it; or the second under a strain too small to wear paint, where the
+ * misfit is noise. */
 constexpr float GV_AVERAGED_MARGIN = 0.7F;
 constexpr float GV_NOISY_MARGIN = 0.8F;
+constexpr float GV_HARMLESS_STRAIN = 0.015F;
 
 /* How far the mean of two points' gradients is from carrying one to the other, which lies (x, y) away. */
 GV_INLINE float gv_disagreement(const gv_warp *own, const gv_warp *other, float x, float y) {
@@ -98,7 +100,8 @@ GV_INLINE float gv_claim_of(const gv_track *track, int index) {
         return sigma;
     gv_witnesses around = gv_witnesses_of(track, index);
     bool worn = subset->even || gv_amid_even(track, index);
-    bool noisy = gv_max(subset->half, subset->half_around) > 3 * track->half_subset;
+    gv_warp own = gv_affine_load(track->warps, index, track->terms);
+    bool noisy = gv_largest_strain(&own) < GV_HARMLESS_STRAIN;
     if (subset->even && subset->half > track->half_subset)
         sigma = (noisy ? GV_NOISY_MARGIN : GV_AVERAGED_MARGIN) * fmaxf(around.sigma, 0.8F * sigma);
     if (!(subset->adapted && (subset->curved || gv_cut_exists(&subset->cut))) &&
