@@ -2,6 +2,7 @@
  * bounds do not rule them out, the most promising first. */
 #include "launch.cuh"
 #include "nearest/bounds.cuh"
+#include "nearest/counting.cuh"
 #include "nearest/ranking.cuh"
 #include "warp.cuh"
 
@@ -126,7 +127,14 @@ __global__ void __launch_bounds__(WARPS * 32)
 __device__ bool rank_marked(const gv_search_job &job, const gv_bounds_batch &batch, int row,
                             const gv_ranking &nearest) {
     const uint16_t *marks = batch.marks + size_t(row) * batch.pitch;
+    if (job.space.sketch == GV_SKETCH_BITS && batch.limits[row] < GV_COUNTED_DISTANCES) {
+        __shared__ int places[WARPS][GV_COUNTED_DISTANCES];
+        gv_rank_by_counting(job, batch.first + row, marks, int(batch.limits[row]), places[threadIdx.x / 32],
+                            nearest);
+        return true;
+    }
     int panels = gv_div_up(job.train.count, GV_PANEL), panel = pair_index() - GV_PANEL;
+
     nearest.clear();
     for (unsigned left = 0;; left &= left - 1) {
         while (!left && panel + GV_PANEL < panels)

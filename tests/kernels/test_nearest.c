@@ -101,6 +101,9 @@ static void test_large_shapes(gv_backend *backend) {
     } cases[] = {
         {{GV_METRIC_SSD, 256, false}, GV_F32, 40, 5000, 16, 3},
         {{GV_METRIC_HAMMING, 256, false}, GV_U8, 40, 256, 32, 3},
+        {{GV_METRIC_HAMMING, 256, false}, GV_U8, 40, 9001, 32, 3},
+        {{GV_METRIC_HAMMING, 30, false}, GV_U8, 40, 4097, 1, 3},
+        {{GV_METRIC_HAMMING, 30, false}, GV_U8, 40, 3000, 135, 3},
         {{GV_METRIC_SAD, 2, false}, GV_U16, 8, 8, 65536, 7},
         {{GV_METRIC_SSD, 2, false}, GV_F32, 9, 40, 5001, 4},
         {{GV_METRIC_SAD, 2, false}, GV_F32, 9, 40, 5001, 4},
