@@ -16,7 +16,7 @@ enum { INPUTS = 3 };
 typedef struct {
     const char *name;
     bool quick;
-    int width, height, subset, threads;
+    int width, height, subset, step, threads;
     gv_dtype dtype;
     gv_model model;
     gv_interpolation interpolation;
@@ -29,6 +29,7 @@ typedef struct {
 static const solver_case cases[] = {
     {"2448x2048", true, .width = 2448, .height = 2048},
     {"2448x2048/to-0.00001-px", true, .width = 2448, .height = 2048, .tolerance = 1e-5F},
+    {"step-1", true, .step = 1},
     {"640x480", false, .width = 640, .height = 480},
     {"5120x5120/1M-points", false, .width = 5120, .height = 5120},
     {"16-bit", false, .dtype = GV_U16},
@@ -120,7 +121,7 @@ static void problem_pose(problem *work, const gv_frame *frame, bool with_gradien
 static gv_field_params params_for(const solver_case *which) {
     gv_field_params params = gv_trial_defaults();
     params.strain = false;
-    params.step = 5;
+    params.step = which->step ? which->step : 5;
     params.outputs = GV_OUTPUT_WARP | GV_OUTPUT_ITERATIONS | GV_OUTPUT_PIXELS;
     params.solver.reference = GV_REFERENCE_FIRST;
     params.solver.subset = which->subset ? which->subset : params.solver.subset;
