@@ -195,7 +195,7 @@ GV_INLINE void gv_guide_item(const gv_guide_args *args, int index) {
             if (other < 0 || args->states[other].status != GV_STATUS_OK)
                 continue;
             gv_warp warp = gv_warp_load(args->warps, other, track->terms);
-            gv_plane_fit_add(&fit, (float)(grid->x0 + column * grid->step - patch->x),
+            gv_plane_fit_add(&fit, 1, (float)(grid->x0 + column * grid->step - patch->x),
                              (float)(grid->y0 + row * grid->step - patch->y), warp.p[GV_U], warp.p[GV_V]);
         }
     }

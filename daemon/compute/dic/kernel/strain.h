@@ -6,16 +6,17 @@
 typedef struct {
     float moments[GV_QUADRATIC_TERMS]; /* of the positions */
     float u[GV_AFFINE_TERMS], v[GV_AFFINE_TERMS];
-    float squares; /* of the displacements */
+    float squares, count; /* of the displacements, unweighted */
 } gv_plane_fit;
 
 typedef struct {
     float xx, yy, xy, major, minor;
 } gv_strain;
 
-GV_INLINE void gv_plane_fit_add(gv_plane_fit *fit, float x, float y, float u, float v) {
-    const float monomials[] = {1, x, y, x * x, x * y, y * y};
-    fit->squares += u * u + v * v;
+GV_INLINE void gv_plane_fit_add(gv_plane_fit *fit, float weight, float x, float y, float u, float v) {
+    const float monomials[] = {weight,         weight * x,     weight * y,
+                               weight * x * x, weight * x * y, weight * y * y};
+    fit->squares += u * u + v * v, fit->count++;
     GV_UNROLL
     for (int term = 0; term < GV_QUADRATIC_TERMS; term++)
         fit->moments[term] += monomials[term];
@@ -52,7 +53,7 @@ GV_INLINE bool gv_plane_fit_solve(const gv_plane_fit *fit, gv_warp *plane) {
         p[GV_UY] = (xx * by_y - xy * by_x) / determinant;
         p[GV_U] = sums[0] / m[0] - p[GV_UX] * x - p[GV_UY] * y;
     }
-    return m[0] >= 3 && determinant > 1e-4F * (xx + yy) * (xx + yy);
+    return fit->count >= 3 && determinant > 1e-4F * (xx + yy) * (xx + yy);
 }
 
 /* The variance of the plane's slope along x or y, whichever is greater, over that of independent points. */

@@ -14,15 +14,22 @@ constexpr float GV_LEAST_UNCUT_CRACK = 0.04F;
  */
 constexpr float GV_LEAST_NECK = 0.02F;
 /* A slip too small to cut at, or a doubtful point, tilts the plane but not the surest subsets. Their strain
- * is taken if the plane's differs from it by this many times their scatter, and by more than the second and
- * less than the third figure. Wider limits would flatten a narrow neck. */
+ * is taken if the plane's differs from it by this many times their scatter, and by more than the second
+ * figure. Wider limits would flatten a narrow neck. */
 constexpr float GV_TILT_OVER_SCATTER = 1.3F;
 constexpr float GV_LEAST_TILT = 0.0005F;
-constexpr float GV_MOST_TILT = 0.015F;
-/* More than the second part of the window must agree with them, to the first part of that difference. */
+/* More than the second part of the window must agree with them, to the first part of that difference. For a
+ * difference over the third figure, it must be more than a neck one point wide would leave. */
 constexpr float GV_NEAR_THE_SUREST = 0.45F;
 constexpr float GV_LEAST_ALIKE = 0.35F;
+constexpr float GV_MOST_TILT = 0.015F;
+constexpr float GV_LEAST_ALIKE_IF_STEEP = 0.85F;
 constexpr float GV_LEAST_CLAIM = 0.002F; /* added to each uncertainty there, so that none has all the say */
+
+/* A point weighs less in the plane if its uncertainty is over this many times the centre's, plus this many
+ * pixels times the centre's gradient. Lower narrows the window in a neck. */
+constexpr float GV_BEARABLE_OVER_OWN = 1.2F;
+constexpr float GV_BEARABLE_BY_STRAIN = 0.5F;
 
 /* Noise leaves up to this many times a point's uncertainty between its warp and its window. */
 constexpr float GV_LEFT_OVER_CLAIM = 6.0F;
@@ -93,6 +100,8 @@ GV_INLINE gv_plane_fit gv_window_fit(const gv_track *track, int index, int windo
     const gv_sample centre = votes ? gv_raw_sample(track, index) : track->samples[index];
     int column = index % grid->columns, row = index / grid->columns, half = window / 2;
     float plainly = gv_is_cut(&track->subsets[index]) ? 0 : GV_PLAINLY_JOINED;
+    float bearable = GV_BEARABLE_OVER_OWN * (track->claims[index] + GV_LEAST_CLAIM) +
+                     GV_BEARABLE_BY_STRAIN * sqrtf(gv_gradient_square(&own));
     own.p[GV_U] = own.p[GV_V] = 0;
     gv_plane_fit fit = {};
     for (int dy = -gv_min(half, row); dy <= gv_min(half, grid->rows - 1 - row); dy++) {
@@ -107,7 +116,8 @@ GV_INLINE gv_plane_fit gv_window_fit(const gv_track *track, int index, int windo
                                                   (float)(dy * grid->step)))) ||
                 !gv_grid_joined(track, index, dx, dy))
                 continue;
-            gv_plane_fit_add(&fit, x, y, u, v);
+            float sureness = fminf(bearable / track->claims[at], 1);
+            gv_plane_fit_add(&fit, sureness * sureness, x, y, u, v);
             if (votes)
                 gv_gradient_vote(
                     votes,
@@ -130,14 +140,16 @@ GV_SHARED gv_warp gv_window_tilt(const gv_track *track, int index, int window, f
                           3 * claim * claim * votes.variance / (votes.weight * lever * lever));
     float size = sqrtf(gv_gradient_square(&tilt));
     float doubt = 3 * claim * sqrtf(looseness);
-    if (!(size > fmaxf(GV_LEAST_TILT, GV_TILT_OVER_SCATTER * sqrtf(scatter)) && size < GV_MOST_TILT + doubt))
+    if (!(size > fmaxf(GV_LEAST_TILT, GV_TILT_OVER_SCATTER * sqrtf(scatter))))
         return none;
     if (size < doubt)
         return tilt;
     /* Where strain varies smoothly, only a strip of the window has the surest subsets' strain. */
     votes.near = GV_NEAR_THE_SUREST * GV_NEAR_THE_SUREST * size * size;
     gv_window_fit(track, index, window, own, surest, &votes);
-    return votes.alike > GV_LEAST_ALIKE * fit.moments[0] ? tilt : none;
+    float least =
+        size < GV_MOST_TILT + doubt ? GV_LEAST_ALIKE * fit.count : GV_LEAST_ALIKE_IF_STEEP * fit.count;
+    return votes.alike > least ? tilt : none;
 }
 
 /* The motion about a point from a plane through the ok points of its window, without those across a masked
@@ -152,7 +164,7 @@ GV_INLINE float gv_local_motion(const gv_track *track, int index, int window, gv
         return NAN;
     float looseness = gv_plane_fit_looseness(&fit);
     float noise = GV_LEAST_CLAIM + GV_LEFT_OVER_CLAIM * track->claims[index];
-    bool doubted = gv_was_suspect(track, index) || fit.squares > noise * noise * fit.moments[0];
+    bool doubted = gv_was_suspect(track, index) || fit.squares > noise * noise * fit.count;
     *motion = gv_warp_add(own, sense, *motion);
     if (doubted && gv_model_strains(track->model))
         *motion = gv_warp_add(*motion, -1, gv_window_tilt(track, index, window, looseness));
