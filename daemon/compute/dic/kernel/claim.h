@@ -15,9 +15,9 @@ constexpr float GV_WEARING_STRAIN = 0.15F;
  * claim. */
 constexpr float GV_LONE_MARGIN = 1.5F;
 /* The estimate for worn paint allows for a subset on one flake. Subsets that have grown, and share their
- * estimates, need only this part of it; or the second under a strain too small to wear paint, where the
- * misfit is noise. */
-constexpr float GV_AVERAGED_MARGIN = 0.7F;
+ * estimates, need only this many times it, over how many times their side has grown. They keep at least the
+ * second part of it under a strain too small to wear paint, where the misfit is noise. */
+constexpr float GV_AVERAGED_MARGIN = 1.35F;
 constexpr float GV_NOISY_MARGIN = 0.8F;
 constexpr float GV_HARMLESS_STRAIN = 0.015F;
 
@@ -89,6 +89,13 @@ GV_INLINE float gv_bias_of(const gv_track *track, int index) {
     return fminf(gv_bias_around(track, index, true) * half, gv_largest_strain(&own) / 6) * half;
 }
 
+GV_INLINE float gv_averaged_margin(const gv_track *track, int index) {
+    gv_warp own = gv_affine_load(track->warps, index, track->terms);
+    float growth = (float)track->subsets[index].half / (float)track->textures[index].half;
+    return fmaxf(fminf(GV_AVERAGED_MARGIN / growth, 1),
+                 gv_largest_strain(&own) < GV_HARMLESS_STRAIN ? GV_NOISY_MARGIN : 0);
+}
+
 /* A point that has settled on a flake of paint fits well, and only its surroundings show that it is off.
  * Beside a crack, two of them are on its own side. */
 GV_INLINE float gv_claim_of(const gv_track *track, int index) {
@@ -100,10 +107,8 @@ GV_INLINE float gv_claim_of(const gv_track *track, int index) {
         return sigma;
     gv_witnesses around = gv_witnesses_of(track, index);
     bool worn = subset->even || gv_amid_even(track, index);
-    gv_warp own = gv_affine_load(track->warps, index, track->terms);
-    bool noisy = gv_largest_strain(&own) < GV_HARMLESS_STRAIN;
     if (subset->even && subset->half > track->half_subset)
-        sigma = (noisy ? GV_NOISY_MARGIN : GV_AVERAGED_MARGIN) * fmaxf(around.sigma, 0.8F * sigma);
+        sigma = gv_averaged_margin(track, index) * fmaxf(around.sigma, 0.8F * sigma);
     if (!(subset->adapted && (subset->curved || gv_cut_exists(&subset->cut))) &&
         track->terms == GV_AFFINE_TERMS)
         sigma = fmaxf(sigma, gv_bias_of(track, index) / GV_MISS_OVER_CLAIM);
