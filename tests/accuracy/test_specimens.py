@@ -86,6 +86,21 @@ def test_poor_patterns_give_their_shift(name, shift, share):
     assert np.nanmedian(error) < 0.1
 
 
+def test_noisy_images_of_low_contrast_are_measured():
+    scene, noise = specimens.renderer(), np.random.default_rng(specimens.SEED)
+    frames, _ = scene.sliding(
+        scene.paint(specimens.SEED),
+        specimens.SEED,
+        (0, 1.3),
+        lambda grey: 40 + grey / 6 + noise.normal(0, 8, grey.shape),
+    )
+    (table,) = analyze_frames(frames).fields
+    error = np.maximum(abs(table["u_px"] - 1.3), abs(table["v_px"] - 0.52))
+    assert np.isfinite(error).mean() > 0.9
+    assert not is_wrong(error, table["uncertainty_px"]).any()
+    assert np.nanmedian(error) < 0.1
+
+
 def test_faint_texture_is_measured_beside_bold():
     (table,) = analyze_folder(CASES / "faint_beside_bold").fields
     error = np.maximum(abs(table["u_px"] - 1.3), abs(table["v_px"] - 0.4))[table["y_px"] < 170]
