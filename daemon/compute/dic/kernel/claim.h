@@ -17,7 +17,7 @@ constexpr float GV_LONE_MARGIN = 1.5F;
 /* The estimate for worn paint allows for a subset on one flake. Subsets that have grown, and share their
  * estimates, need only this many times it, over how many times their side has grown. They keep at least the
  * second part of it under a strain too small to wear paint, where the misfit is noise. */
-constexpr float GV_AVERAGED_MARGIN = 1.35F;
+constexpr float GV_AVERAGED_MARGIN = 1.44F;
 constexpr float GV_NOISY_MARGIN = 0.8F;
 constexpr float GV_HARMLESS_STRAIN = 0.015F;
 
