@@ -16,8 +16,9 @@ constexpr float GV_WEARING_STRAIN = 0.15F;
 constexpr float GV_LONE_MARGIN = 1.5F;
 /* The estimate for worn paint allows for a subset on one flake. Subsets that have grown, and share their
  * estimates, need only this many times it, over how many times their side has grown. They keep at least the
- * second part of it under a strain too small to wear paint, where the misfit is noise. */
-constexpr float GV_AVERAGED_MARGIN = 1.44F;
+ * second part of it, and the third under a strain too small to wear paint, where the misfit is noise. */
+constexpr float GV_AVERAGED_MARGIN = 1.4F;
+constexpr float GV_LEAST_MARGIN = 0.55F;
 constexpr float GV_NOISY_MARGIN = 0.8F;
 constexpr float GV_HARMLESS_STRAIN = 0.015F;
 
@@ -93,7 +94,7 @@ GV_INLINE float gv_averaged_margin(const gv_track *track, int index) {
     gv_warp own = gv_affine_load(track->warps, index, track->terms);
     float growth = (float)track->subsets[index].half / (float)track->textures[index].half;
     return fmaxf(fminf(GV_AVERAGED_MARGIN / growth, 1),
-                 gv_largest_strain(&own) < GV_HARMLESS_STRAIN ? GV_NOISY_MARGIN : 0);
+                 gv_largest_strain(&own) < GV_HARMLESS_STRAIN ? GV_NOISY_MARGIN : GV_LEAST_MARGIN);
 }
 
 /* A point that has settled on a flake of paint fits well, and only its surroundings show that it is off.
