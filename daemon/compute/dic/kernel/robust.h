@@ -213,7 +213,11 @@ GV_GROUP float gv_fit_measure(const gv_problem *problem, gv_fit *fit, const gv_n
                      : fit->residual + GV_LEAST_MISPLACEMENT * GV_LEAST_MISPLACEMENT * fit->slope_square;
     for (int channel = 0; channel < track->channels; channel++) {
         float predicted = means->f[channel] + means->r[channel];
-        fit->level = gv_quotient(predicted - fit->offsets[channel], fit->gain);
+        /* Levels are compared with the plain subset's, whose mean is not that of a larger one. */
+        float plain = problem->constants[gv_constant_channel(track->terms, channel)] -
+                      *gv_plane_at(&track->values, channel, problem->shape.x, problem->shape.y);
+        float mean = fit->half > track->textures[problem->index].half ? plain : means->f[channel];
+        fit->level = gv_quotient(mean + means->r[channel] - fit->offsets[channel], fit->gain);
         fit->offsets[channel] = k * (fit->offsets[channel] - predicted) + means->f[channel];
     }
     fit->gain *= k;
