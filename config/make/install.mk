@@ -7,9 +7,9 @@ install_files = BUILD='$(BUILD)' VERSION=$(VERSION) DESTDIR='$1' PREFIX='$(call 
     SYSCONFDIR='$(call absolute,$3)' config/scripts/install-files
 
 .PHONY: run install uninstall deb wheel
-run: ## measure a simulated specimen live, until Ctrl-C (ARGS="--set KEY=VALUE")
+run: ## measure a simulated specimen live, until Ctrl-C (STEREO=1, ARGS="--set KEY=VALUE")
 	@$(MAKE) $(PARALLEL) NATIVE=$(if $(wildcard $(BUILD)/portable),0,1) all
-	@config/scripts/run-demo $(BUILD) $(ARGS)
+	@STEREO=$(STEREO) config/scripts/run-demo $(BUILD) $(ARGS)
 
 install: all ## install under PREFIX (/usr/local) and DESTDIR
 	@$(call install_files,$(DESTDIR),$(PREFIX),$(SYSCONFDIR)) install

@@ -31,6 +31,7 @@ typedef struct {
     gv_packing packing;
     gv_colour colour;
     size_t stride; /* bytes from a row to the next; 0 for a bit stream that runs on across rows */
+    bool pair;     /* camera 0's image is followed at once by camera 1's, which is laid out alike */
 } gv_image_layout;
 
 typedef struct {
@@ -41,9 +42,20 @@ typedef struct {
 /* An unpadded monochrome layout. */
 gv_image_layout gv_layout_mono(int width, int height, gv_dtype dtype);
 
-/* The bytes that an image of this layout spans. */
+/* The bytes that an image of this layout spans; of a pair, both. */
 size_t gv_layout_bytes(const gv_image_layout *layout);
 
 bool gv_layout_equal(const gv_image_layout *a, const gv_image_layout *b);
+
+static inline int gv_layout_views(const gv_image_layout *layout) {
+    return layout->pair ? 2 : 1;
+}
+
+/* A new text such as "640x480 of uint8". */
+char *gv_layout_words(const gv_image_layout *layout);
+
+/* The layout of one camera's image, and that image. */
+gv_image_layout gv_layout_view(const gv_image_layout *layout);
+gv_image gv_image_view(const gv_image *image, int view);
 
 G_END_DECLS

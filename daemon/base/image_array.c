@@ -1,6 +1,7 @@
 #include "base/image_array.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 const char *const gv_colour_names[] = {"mono",     "rgb",      "bgr",      "bayer_rg",
                                        "bayer_gr", "bayer_gb", "bayer_bg", nullptr};
@@ -35,4 +36,27 @@ bool gv_layout_from_array(const gv_array *array, gv_image_layout *layout, GError
         return false;
     *layout = gv_layout_plain((int)array->shape[1], (int)array->shape[0], array->dtype, (int)samples);
     return true;
+}
+
+bool gv_layout_from_arrays(const gv_array_list *arrays, gv_image_layout *layout, GError **error) {
+    const gv_array *first = gv_array_list_find(arrays, gv_view_name(0));
+    const gv_array *second = gv_array_list_find(arrays, gv_view_name(1));
+    gv_image_layout other = {};
+    if (!first)
+        return gv_fail(error, GV_ERROR_INVALID, "the header lists no array named image");
+    if (!gv_layout_from_array(first, layout, error) ||
+        (second && !gv_layout_from_array(second, &other, error)))
+        return false;
+    if (second && !gv_layout_equal(layout, &other))
+        return gv_fail(error, GV_ERROR_INVALID, "image and image_1 differ in size or type");
+    layout->pair = second != nullptr;
+    return true;
+}
+
+void gv_image_gather(const gv_array_list *arrays, void *to) {
+    for (int view = 0; view < 2; view++) {
+        const gv_array *image = gv_array_list_find(arrays, gv_view_name(view));
+        if (image)
+            memcpy((char *)to + gv_array_bytes(image) * (size_t)view, image->data, gv_array_bytes(image));
+    }
 }

@@ -23,4 +23,15 @@ gv_image_layout gv_layout_plain(int width, int height, gv_dtype dtype, int sampl
 /* Refuses an array that is no image. */
 bool gv_layout_from_array(const gv_array *array, gv_image_layout *layout, GError **error);
 
+/* The arrays of a message that hold each camera's image. */
+static inline const char *gv_view_name(int view) {
+    return view ? "image_1" : "image";
+}
+
+/* The layout of the image, or of the pair, that a message's arrays hold. Refuses two that differ. */
+bool gv_layout_from_arrays(const gv_array_list *arrays, gv_image_layout *layout, GError **error);
+
+/* Copies that image or pair into one run of bytes. */
+void gv_image_gather(const gv_array_list *arrays, void *to);
+
 G_END_DECLS

@@ -83,6 +83,17 @@ static scatter measure(const gv_field *field, const char *name, bool sloped) {
     return found;
 }
 
+static void add_space(gv_noise_floor *floor, const gv_field *field) {
+    static const char *const names[] = {"u_mm", "v_mm", "w_mm"};
+    for (int axis = 0; axis < 3; axis++) {
+        scatter shift = measure(field, names[axis], true);
+        if (shift.count > 0) {
+            floor->space_squares[axis] += shift.count * shift.deviation * shift.deviation;
+            floor->space_count[axis] += shift.count - PLANE_TERMS;
+        }
+    }
+}
+
 void gv_noise_floor_add(gv_noise_floor *floor, const gv_field *field) {
     static const char *const displacements[] = {"u", "v"}, *const strains[] = {"exx", "eyy"};
     double explained = 0;
@@ -103,6 +114,12 @@ void gv_noise_floor_add(gv_noise_floor *floor, const gv_field *field) {
         }
     }
     floor->motion = fmax(floor->motion, sqrt(explained));
+    if (gv_array_list_find(&field->points, "w_mm"))
+        add_space(floor, field);
+}
+
+double gv_noise_floor_in_space(const gv_noise_floor *floor, int axis) {
+    return sqrt(floor->space_squares[axis] / floor->space_count[axis]);
 }
 
 double gv_noise_floor_displacement(const gv_noise_floor *floor) {

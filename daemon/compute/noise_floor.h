@@ -7,6 +7,7 @@ typedef struct {
     double displacement_squares, displacement_count, strays;
     double strain_squares, strain_count;
     double mean_strain_squares, fields;
+    double space_squares[3], space_count[3]; /* of u, v and w in millimetres, in stereo */
     double motion; /* the largest root-mean-square displacement that a uniform motion explains, in pixels */
 } gv_noise_floor;
 
@@ -18,6 +19,9 @@ void gv_noise_floor_add(gv_noise_floor *floor, const gv_field *field);
 double gv_noise_floor_displacement(const gv_noise_floor *floor);
 double gv_noise_floor_strain(const gv_noise_floor *floor);
 double gv_noise_floor_strain_bias(const gv_noise_floor *floor);
+
+/* The same of u, v or w in millimetres; NaN unless the fields are stereo's. */
+double gv_noise_floor_in_space(const gv_noise_floor *floor, int axis);
 
 /* Those deviations are a typical point's. This share of the points lies beyond four of them. */
 double gv_noise_floor_strays(const gv_noise_floor *floor);

@@ -4,31 +4,34 @@
 #include "engine/snapshot.h"
 #include "schema/commands.h"
 
-/* Leaves image->data NULL if the request has no arrays. */
-static bool read_image(const gv_call *call, gv_image *image, GError **error) {
-    const gv_array *array = gv_array_list_find(call->arrays, "image");
-    if (call->arrays->count == 0)
-        return true;
-    if (!array || call->arrays->count > 1)
-        return gv_fail(error, GV_ERROR_INVALID, "the request may carry one array, named image");
-    image->data = (void *)array->data;
-    return gv_layout_from_array(array, &image->layout, error);
-}
-
 static bool handle_reference(gv_call *call, GError **error) {
     gv_image image = {};
-    if (!read_image(call, &image, error))
+    if (call->arrays->count == 0) {
+        gv_engine_request_reference(call->engine);
+        return true;
+    }
+    if (!gv_array_list_find(call->arrays, gv_view_name(0)) ||
+        call->arrays->count > (gv_array_list_find(call->arrays, gv_view_name(1)) ? 2 : 1))
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "the request may carry one array, named image, and for a pair also image_1");
+    if (!gv_layout_from_arrays(call->arrays, &image.layout, error))
         return false;
-    if (image.data)
-        return gv_engine_set_reference(call->engine, &image, error);
-    gv_engine_request_reference(call->engine);
-    return true;
+    g_autofree void *pixels = image.data = g_try_malloc(gv_layout_bytes(&image.layout));
+    if (!pixels)
+        return gv_fail(error, GV_ERROR_MEMORY, "no memory for the reference image");
+    gv_image_gather(call->arrays, pixels);
+    return gv_engine_set_reference(call->engine, &image, error);
 }
 
 static bool handle_mask(gv_call *call, GError **error) {
-    gv_image image = {};
-    return read_image(call, &image, error) &&
-           gv_engine_set_mask(call->engine, image.data ? &image : nullptr, error);
+    const gv_array *array = gv_array_list_find(call->arrays, "image");
+    if (call->arrays->count == 0)
+        return gv_engine_set_mask(call->engine, nullptr, error);
+    if (!array || call->arrays->count > 1)
+        return gv_fail(error, GV_ERROR_INVALID, "the request may carry one array, named image");
+    gv_image image = {.data = (void *)array->data};
+    return gv_layout_from_array(array, &image.layout, error) &&
+           gv_engine_set_mask(call->engine, &image, error);
 }
 
 /* A snap is a request without a count. */

@@ -13,7 +13,8 @@ constexpr int64_t FRAME_TIMEOUT_NS = 4000000000;
 
 typedef struct {
     gv_array_list burst;
-    gv_image_layout layout;
+    gv_image_layout layout; /* of one camera's images */
+    int views;
     gv_settings *settings;
     gv_shared *mask;
     gv_pipeline *pipeline;
@@ -41,7 +42,9 @@ static bool copy_setup(void *data, const gv_overview *overview, const gv_image *
         self->layout.bits = source->bits;
         self->layout.colour = source->colour;
     }
-    if (!source || gv_array_bytes(images) != images->shape[0] * gv_layout_bytes(&self->layout))
+    self->views = gv_array_list_find(&self->burst, "images_1") ? 2 : 1;
+    if (!source || gv_layout_views(source) != self->views ||
+        gv_array_bytes(images) != images->shape[0] * gv_layout_bytes(&self->layout))
         return gv_fail(error, GV_ERROR_STATE, "the frame's format changed during the check");
     g_autoptr(cJSON) patch = cJSON_Parse(
         "{\"pipeline\": [\"correlation\", \"strain\"], \"correlation\": "
@@ -60,6 +63,7 @@ static bool prepare(bench *self, gv_engine *engine, int frames, GError **error) 
     gv_pipeline_spec spec = {.backend = backend,
                              .settings = self->settings,
                              .layout = &self->layout,
+                             .views = self->views,
                              .mask = gv_shared_object(self->mask)};
     self->staging.backend = backend;
     self->pipeline = gv_pipeline_new(&spec, nullptr, error);
@@ -67,21 +71,30 @@ static bool prepare(bench *self, gv_engine *engine, int frames, GError **error) 
 }
 
 static bool stage(bench *self, int index, GError **error) {
-    const uint8_t *images = gv_array_list_find(&self->burst, "images")->data;
-    gv_image image = {self->layout, (void *)(images + index * gv_layout_bytes(&self->layout))};
-    return gv_staging_load(&self->staging, &image, 1, error);
+    gv_image images[2];
+    for (int view = 0; view < self->views; view++) {
+        const uint8_t *all = gv_array_list_find(&self->burst, view ? "images_1" : "images")->data;
+        images[view] = (gv_image){self->layout, (void *)(all + index * gv_layout_bytes(&self->layout))};
+    }
+    return gv_staging_load(&self->staging, images, self->views, error);
 }
 
 static bool measure_noise(bench *self, gv_findings *findings, GError **error) {
     const gv_field *field = self->pipeline->described[GV_STAGE_FIELD]->field;
     if (!stage(self, 0, error) ||
-        !gv_pipeline_set_reference(self->pipeline, GV_ALL_STAGES, &self->staging.views, 1, error))
+        !gv_pipeline_set_reference(self->pipeline, GV_ALL_STAGES, &self->staging.views, 1, error) ||
+        !gv_pipeline_vet(self->pipeline, error))
         return false;
     for (int index = 1; index < findings->frames; index++) {
-        if (!stage(self, index, error) ||
-            !gv_pipeline_run(self->pipeline, GV_STAGE_FIELD, &(gv_stage_input){.views = self->staging.views},
-                             error))
+        const gv_result *result =
+            stage(self, index, error)
+                ? gv_pipeline_run(self->pipeline, GV_STAGE_FIELD,
+                                  &(gv_stage_input){.views = self->staging.views}, error)
+                : nullptr;
+        if (!result)
             return false;
+        field = result->field;
+        findings->epipolar = gv_attributes_number(&result->attributes, "epipolar_median");
         gv_noise_floor_add(&findings->noise, field);
         findings->measured += (double)field->ok / field->measurable / (findings->frames - 1);
     }

@@ -55,6 +55,10 @@ void gv_engine_request_reference(gv_engine *engine);
 bool gv_engine_set_reference(gv_engine *engine, const gv_image *image, GError **error);
 bool gv_engine_set_mask(gv_engine *engine, const gv_image *mask, GError **error);
 
+/* For files, before the first start: refuses a first frame that cannot serve as the reference. `error` is not
+ * NULL. */
+bool gv_engine_try_first_frame(gv_engine *engine, GError **error);
+
 /* Zeroes the gauge with this name, or all for NULL. */
 bool gv_engine_tare(gv_engine *engine, const char *name, GError **error);
 

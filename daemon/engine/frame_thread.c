@@ -1,6 +1,7 @@
 /* One frame's way through the frame thread: staging, the urgent turn, the hand-over to the field thread, then
  * images.
  */
+#include "base/image_array.h"
 #include "engine/private.h"
 #include "engine/unpacked.h"
 #include "source/replay_hint.h"
@@ -11,7 +12,7 @@ typedef struct {
     gv_engine *engine;
     gv_plan *plan;
     const gv_capture *capture;
-    gv_frame *frame;
+    gv_frame *const *frames; /* of the pool, one for each view */
     gv_job job;
     bool measurable;     /* there is a reference that suits the frame */
     bool blank;          /* there is none since the test could not be resumed, and the results are NaN */
@@ -51,23 +52,27 @@ static gv_stage_input image_input(const passage *pass, gv_stage_id maker) {
 
 /* With nothing urgent to hurry for, a stage of the image turn may work while the pixels still arrive. */
 static void upload(passage *pass) {
-    const gv_image *image = &pass->capture->image;
+    gv_image first = gv_image_view(&pass->capture->image, 0);
+    if (pass->frames[1]) {
+        gv_image second = gv_image_view(&pass->capture->image, 1);
+        gv_frame_stage(pass->engine->runner.queue, pass->frames[1], &second, ring_kind(pass->plan));
+    }
     GV_EACH_STAGE(maker, stages_of(pass, GV_TURN_URGENT) ? 0 : stages_of(pass, GV_TURN_IMAGE)) {
         const gv_stage *stage = pass->plan->pipeline->stages[maker];
         if (!stage->ops->upload)
             continue;
         gv_stage_input input = image_input(pass, maker);
-        stage->ops->upload(stage->self, &input, pass->frame, image, ring_kind(pass->plan));
+        stage->ops->upload(stage->self, &input, pass->frames[0], &first, ring_kind(pass->plan));
         pass->begun = 1U << maker;
         return;
     }
-    gv_frame_stage(pass->engine->runner.queue, pass->frame, image, ring_kind(pass->plan));
+    gv_frame_stage(pass->engine->runner.queue, pass->frames[0], &first, ring_kind(pass->plan));
 }
 
 static bool stage(passage *pass, GError **error) {
     gv_queue *queue = pass->engine->runner.queue;
     bool urgent = stages_of(pass, GV_TURN_URGENT);
-    pass->job.input.views = (gv_views){1, {pass->frame}};
+    pass->job.input.views = (gv_views){pass->plan->pipeline->views, {pass->frames[0], pass->frames[1]}};
     pass->job.input.queue = queue;
     if (!urgent)
         decide_images(pass);
@@ -99,11 +104,10 @@ static bool choose_reference(passage *pass) {
     pass->blank = stranded && !pass->measurable;
     engine->runner.resuming &= !suits;
     if (!pass->measurable && reference && !engine->fault) {
-        g_autofree char *why = g_strdup_printf("frames are now %dx%d of %s, but the reference is %dx%d of "
-                                               "%s: take a new reference, or restore the format",
-                                               layout->width, layout->height, gv_dtype_word(layout->dtype),
-                                               reference->image.layout.width, reference->image.layout.height,
-                                               gv_dtype_word(reference->image.layout.dtype));
+        g_autofree char *now = gv_layout_words(layout), *before = gv_layout_words(&reference->image.layout);
+        g_autofree char *why = g_strdup_printf(
+            "frames are now %s, but the reference is %s: take a new reference, or restore the format", now,
+            before);
         gv_engine_set_condition(engine, &engine->fault, why);
     } else if (pass->measurable && engine->fault) {
         gv_engine_set_condition(engine, &engine->fault, nullptr);
@@ -190,23 +194,30 @@ static bool hand_over(passage *pass) {
     return true;
 }
 
-static bool give_image(passage *pass, gv_array *image, GError **error) {
+static bool unpack_view(passage *pass, int view, gv_array_list *arrays, GError **error) {
+    gv_image source = gv_image_view(&pass->capture->image, view);
+    gv_array image = gv_unpacked_shape(&source.layout);
+    char *rows = pool_of(pass->plan)->unpacked;
+    rows = rows ? rows + gv_array_bytes(&image) * (size_t)view : nullptr;
+    image.name = gv_view_name(view);
+    image.data = rows ? rows : source.data;
+    gv_array_list_add(arrays, image);
+    return !rows || gv_unpacked_fill(pass->engine->runner.queue, &source, pass->frames[view], rows, error);
+}
+
+static bool give_image(passage *pass, gv_array_list *arrays, GError **error) {
     gv_engine *engine = pass->engine;
     const gv_image *source = &pass->capture->image;
-    void *rows = pool_of(pass->plan)->unpacked;
-    if (rows && !gv_unpacked_fill(engine->runner.queue, source, pass->frame, rows, error))
-        return false;
-    *image = gv_unpacked_shape(&source->layout);
-    image->data = rows ? rows : source->data;
-    gv_array_list arrays;
+    for (int view = 0; view < gv_layout_views(&source->layout); view++)
+        if (!unpack_view(pass, view, arrays, error))
+            return false;
     gv_attributes attributes;
-    arrays.count = attributes.count = 0;
-    gv_array_list_add(&arrays, *image);
+    attributes.count = 0;
     gv_attributes_add_text(&attributes, "colour", gv_unpacked_colour(&source->layout));
     if (source->layout.bits)
         gv_attributes_add_int(&attributes, "bits", source->layout.bits);
     gv_engine_emit(
-        engine, &(gv_message){GV_TOPIC_FRAME, &pass->job.info, .arrays = &arrays, .attributes = &attributes});
+        engine, &(gv_message){GV_TOPIC_FRAME, &pass->job.info, .arrays = arrays, .attributes = &attributes});
     return true;
 }
 
@@ -229,11 +240,12 @@ static bool run_image_turn(passage *pass, gv_pipeline *pipeline, const gv_result
 static bool give_images(passage *pass, GError **error) {
     gv_engine *engine = pass->engine;
     const gv_plan *plan = pass->plan;
-    gv_array image = {};
+    gv_array_list images;
+    images.count = 0;
     const gv_result *snapped = nullptr;
     if (stages_of(pass, GV_TURN_URGENT))
         decide_images(pass);
-    if ((pass->wants_image && !give_image(pass, &image, error)) ||
+    if ((pass->wants_image && !give_image(pass, &images, error)) ||
         !run_image_turn(pass, plan->pipeline, &snapped, error))
         return false;
     if (!gv_snapshot_is_open(engine))
@@ -246,7 +258,7 @@ static bool give_images(passage *pass, GError **error) {
     g_autoptr(gv_pipeline) own = spec.only ? gv_pipeline_new(&spec, nullptr, error) : nullptr;
     if (spec.only && !(own && run_image_turn(pass, own, &snapped, error)))
         return false;
-    gv_snapshot_give(engine, &pass->job.info, pass->capture, &image, snapped);
+    gv_snapshot_give(engine, &pass->job.info, pass->capture, &images, snapped);
     return true;
 }
 
@@ -264,7 +276,7 @@ static bool admit(passage *pass) {
         return false;
     int index =
         gv_field_thread_reserve(engine, GV_PLAN_FRAMES - (pass->may_skip || patient ? 1 : 2), deadline);
-    pass->frame = index < 0 ? nullptr : pool_of(plan)->frames[index];
+    pass->frames = index < 0 ? nullptr : pool_of(plan)->frames[index];
     return index >= 0;
 }
 
@@ -281,6 +293,7 @@ void gv_frame_thread_process(gv_engine *engine, const gv_capture *capture, const
     }
     g_autoptr(GError) error = nullptr;
     pass.job.info.is_reference = choose_reference(&pass);
+    pass.job.input.is_reference = pass.job.info.is_reference || capture->repeats_reference;
     gv_engine_emit(engine,
                    &(gv_message){.topic = GV_TOPIC_RAW, .frame = &pass.job.info, .image = &capture->image});
     bool measured = stage(&pass, &error) && (!pass.measurable || measure(&pass, &error));
@@ -311,7 +324,7 @@ void gv_frame_thread_peek(gv_engine *engine, const gv_capture *capture, const gv
     passage pass = {.engine = engine,
                     .plan = engine->plan,
                     .capture = capture,
-                    .frame = pool_of(engine->plan)->frames[0],
+                    .frames = pool_of(engine->plan)->frames[0],
                     .job = {.info = *info}};
     if (stage(&pass, &error) && give_images(&pass, &error))
         return;

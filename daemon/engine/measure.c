@@ -58,8 +58,8 @@ static void restore_recorded_states(gv_engine *engine, gv_stage_id maker, const 
         const gv_stage *stage = engine->plan->pipeline->stages[id];
         g_autoptr(GError) refusal = nullptr;
         if (job->states[id] && !stage->ops->restore(stage->self, job->states[id], &refusal))
-            gv_engine_event(engine, GV_EVENT_WARNING, "replay", nullptr, "%s: %s", stage->ops->fresh_start,
-                            refusal->message);
+            gv_engine_event(engine, GV_EVENT_WARNING, "replay", nullptr, "%s: %s",
+                            gv_stage_ops_of(id)->fresh_start, refusal->message);
     }
 }
 
@@ -126,6 +126,9 @@ static bool make_result(gv_engine *engine, gv_stage_id maker, const gv_job *job,
     bool keeps = stage->ops->save && gv_learning_solved(engine, maker, result->reference_updated);
     if (looks_ahead && !keeps)
         look_ahead(engine, maker, job);
+    if (result->warning.text)
+        gv_engine_frame_event(engine, &job->info, result->warning.grave ? GV_EVENT_ERROR : GV_EVENT_WARNING,
+                              result->warning.type, result->warning.text);
     bool shown = apply_failure_policy(engine, turn, job, result);
     if (shown)
         give_result(engine, maker, job, result);
@@ -134,7 +137,8 @@ static bool make_result(gv_engine *engine, gv_stage_id maker, const gv_job *job,
     if (keeps)
         gv_learning_keep(engine, maker);
     if (result->reference_updated && gv_throttle_passes(engine, throttle_of(engine, turn)))
-        gv_engine_frame_event(engine, &job->info, GV_EVENT_INFO, "reference_update", stage->ops->update_news);
+        gv_engine_frame_event(engine, &job->info, GV_EVENT_INFO, "reference_update",
+                              gv_stage_ops_of(maker)->update_news);
     if (result->field)
         count_field(engine, result->field, shown);
     return true;

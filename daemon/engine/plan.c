@@ -94,7 +94,8 @@ static bool build_mask(building *job, const gv_plan_order *order, GError **error
 static void free_pool(void *object) {
     gv_frame_pool *pool = object;
     for (int i = 0; i < GV_PLAN_FRAMES; i++)
-        g_clear_pointer(&pool->frames[i], gv_frame_free);
+        for (int view = 0; view < 2; view++)
+            gv_frame_free(pool->frames[i][view]);
     gv_arena_free(pool->arena);
     g_free(pool);
 }
@@ -114,16 +115,18 @@ static bool build_pool(building *job, GError **error) {
     }
     gv_frame_pool *pool = g_new0(gv_frame_pool, 1);
     plan->pool = gv_shared_new(pool, free_pool);
+    gv_image_layout each = gv_layout_view(plan->overview.layout);
     for (int i = 0; i < GV_PLAN_FRAMES; i++) {
-        pool->frames[i] =
-            gv_frame_new(plan->backend, plan->overview.layout, plan->pipeline->keep_colour, error);
-        if (!pool->frames[i])
-            return false;
+        for (int view = 0; view < gv_layout_views(plan->overview.layout); view++) {
+            pool->frames[i][view] = gv_frame_new(plan->backend, &each, plan->pipeline->keep_colour, error);
+            if (!pool->frames[i][view])
+                return false;
+        }
     }
-    gv_array unpacked = gv_unpacked_shape(plan->overview.layout);
     pool->arena = gv_arena_new(plan->backend, GV_PURPOSE_FRAMES);
     if (needs_unpacked_rows(plan))
-        pool->unpacked = gv_arena_alloc(pool->arena, GV_MEMORY_SHARED, gv_array_bytes(&unpacked));
+        pool->unpacked =
+            gv_arena_alloc(pool->arena, GV_MEMORY_SHARED, gv_unpacked_bytes(plan->overview.layout));
     return gv_arena_check(pool->arena, error);
 }
 
@@ -141,8 +144,7 @@ static bool build_pipeline(building *job, bool to_files, GError **error) {
 }
 
 static size_t largest_message(const gv_overview *overview) {
-    gv_array image = gv_unpacked_shape(overview->layout);
-    size_t largest = gv_array_bytes(&image);
+    size_t largest = gv_unpacked_bytes(overview->layout);
     for (int maker = 0; maker < GV_RESULT_COUNT; maker++)
         if (overview->results[maker])
             largest = MAX(largest, gv_array_list_bytes(&overview->results[maker]->arrays));

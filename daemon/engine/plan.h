@@ -13,7 +13,7 @@
 enum { GV_PLAN_FRAMES = 3 };
 
 typedef struct {
-    gv_frame *frames[GV_PLAN_FRAMES];
+    gv_frame *frames[GV_PLAN_FRAMES][2]; /* the second only for pairs */
     void *unpacked; /* host rows for the `frame` topic, where the source's own will not do; else NULL */
     gv_arena *arena;
 } gv_frame_pool;

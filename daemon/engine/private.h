@@ -188,7 +188,7 @@ bool gv_snapshot_is_open(const gv_engine *engine);
 int gv_snapshot_slot(const gv_engine *engine);
 gv_stage_set gv_snapshot_stages(const gv_engine *engine); /* whose result it needs: one, or none */
 void gv_snapshot_give(gv_engine *engine, const gv_frame_info *info, const gv_capture *capture,
-                      const gv_array *image, const gv_result *sobel);
+                      const gv_array_list *images, const gv_result *sobel);
 void gv_snapshot_interrupt(gv_engine *engine, const char *why); /* refuses a burst that has begun */
 void gv_snapshot_fail(gv_engine *engine, const GError *error);
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { BURST_IMAGES, BURST_FRAME_IDS, BURST_TIMES };
+enum { BURST_IMAGES, BURST_FRAME_IDS, BURST_TIMES, BURST_SECOND_IMAGES };
 
 bool gv_snapshot_is_open(const gv_engine *engine) {
     return engine->snapshot != nullptr;
@@ -64,13 +64,13 @@ static bool add_array(gv_snapshot *snapshot, gv_array array) {
 }
 
 /* Adds room for the crop of one such image, or of a stack of them. */
-static bool add_crops(gv_snapshot *snapshot, const gv_array *image, int count) {
+static bool add_crops(gv_snapshot *snapshot, const gv_array *image, const char *name, int count) {
     gv_rectangle crop = crop_of(snapshot, image);
     if ((size_t)crop.x + (size_t)crop.width > image->shape[1] ||
         (size_t)crop.y + (size_t)crop.height > image->shape[0])
         return gv_fail(&snapshot->error, GV_ERROR_INVALID, "crop: it reaches past the frame of %zux%zu",
                        image->shape[1], image->shape[0]);
-    gv_array array = {.name = count ? "images" : image->name, .unit = "", .dtype = image->dtype};
+    gv_array array = {.name = name, .unit = "", .dtype = image->dtype};
     if (count)
         array.shape[array.rank++] = (size_t)count;
     array.shape[array.rank++] = (size_t)crop.height;
@@ -90,13 +90,15 @@ static void copy_crop(const gv_snapshot *snapshot, const gv_array *image, int ar
         memcpy(to, (const char *)image->data + (y * image->shape[1] + (size_t)crop.x) * pixel, row);
 }
 
-static void give_snap(gv_snapshot *snapshot, const gv_frame_info *info, int slot, const gv_array *image,
+static void give_snap(gv_snapshot *snapshot, const gv_frame_info *info, int slot, const gv_array_list *images,
                       const gv_result *sobel) {
     const gv_array *magnitude = gv_array_list_find(&sobel->arrays, "magnitude");
-    if (!add_crops(snapshot, image, 0) || !add_crops(snapshot, magnitude, 0))
-        return;
-    copy_crop(snapshot, image, 0);
-    copy_crop(snapshot, magnitude, 1);
+    const gv_array *wanted[] = {&images->items[0], magnitude, &images->items[1]};
+    for (int i = 0; i < (images->count > 1 ? 3 : 2); i++) {
+        if (!add_crops(snapshot, wanted[i], wanted[i]->name, 0))
+            return;
+        copy_crop(snapshot, wanted[i], i);
+    }
     g_autofree char *time = g_strdup_printf("%" G_GINT64_FORMAT, info->time_ns);
     cJSON_AddNumberToObject(snapshot->reply, "slot",
                             snapshot->request->slot >= 0 ? snapshot->request->slot : slot);
@@ -107,20 +109,24 @@ static void give_snap(gv_snapshot *snapshot, const gv_frame_info *info, int slot
         cJSON_AddNumberToObject(snapshot->reply, figure->name, figure->number);
 }
 
-static void give_to_burst(gv_snapshot *snapshot, const gv_frame_info *info, const gv_array *image) {
+static void give_to_burst(gv_snapshot *snapshot, const gv_frame_info *info, const gv_array_list *images) {
+    const gv_array *image = &images->items[0], *second = images->count > 1 ? &images->items[1] : nullptr;
     size_t count = (size_t)snapshot->request->count;
     if (snapshot->taken == 0 &&
-        !(add_crops(snapshot, image, snapshot->request->count) &&
+        !(add_crops(snapshot, image, "images", (int)count) &&
           add_array(snapshot, (gv_array){"frame_id", "", GV_U64, 1, {count}, nullptr}) &&
-          add_array(snapshot, (gv_array){"time_ns", "ns", GV_I64, 1, {count}, nullptr})))
+          add_array(snapshot, (gv_array){"time_ns", "ns", GV_I64, 1, {count}, nullptr}) &&
+          (!second || add_crops(snapshot, second, "images_1", (int)count))))
         return;
     copy_crop(snapshot, image, BURST_IMAGES);
+    if (second)
+        copy_crop(snapshot, second, BURST_SECOND_IMAGES);
     ((uint64_t *)snapshot->arrays->items[BURST_FRAME_IDS].data)[snapshot->taken] = info->frame_id;
     ((int64_t *)snapshot->arrays->items[BURST_TIMES].data)[snapshot->taken] = info->time_ns;
 }
 
 void gv_snapshot_give(gv_engine *engine, const gv_frame_info *info, const gv_capture *capture,
-                      const gv_array *image, const gv_result *sobel) {
+                      const gv_array_list *images, const gv_result *sobel) {
     gv_snapshot *snapshot = engine->snapshot;
     if (snapshot->taken == 0) {
         const gv_image_layout *layout = &capture->image.layout;
@@ -129,8 +135,8 @@ void gv_snapshot_give(gv_engine *engine, const gv_frame_info *info, const gv_cap
             cJSON_AddNumberToObject(snapshot->reply, "bits", layout->bits);
     }
     if (snapshot->request->count)
-        give_to_burst(snapshot, info, image);
+        give_to_burst(snapshot, info, images);
     else
-        give_snap(snapshot, info, capture->slot, image, sobel);
+        give_snap(snapshot, info, capture->slot, images, sobel);
     advance(engine, snapshot->error || snapshot->taken + 1 >= snapshot->request->count);
 }

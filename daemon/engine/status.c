@@ -108,6 +108,8 @@ static void add_plan(cJSON *status, const gv_plan *plan) {
     if (overview->layout) {
         put_number(status, "image.width", overview->layout->width);
         put_number(status, "image.height", overview->layout->height);
+        if (overview->layout->pair)
+            put_number(status, "image.cameras", 2);
         gv_json_put(status, "image.dtype", cJSON_CreateString(gv_dtype_name(overview->layout->dtype)));
         gv_json_put(status, "image.colour", cJSON_CreateString(gv_unpacked_colour(overview->layout)));
     }

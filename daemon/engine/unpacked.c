@@ -10,6 +10,11 @@ gv_array gv_unpacked_shape(const gv_image_layout *layout) {
                       .shape = {(size_t)layout->height, (size_t)layout->width, 3}};
 }
 
+size_t gv_unpacked_bytes(const gv_image_layout *layout) {
+    gv_array image = gv_unpacked_shape(layout);
+    return gv_array_bytes(&image) * (size_t)gv_layout_views(layout);
+}
+
 static size_t row_bytes(const gv_image_layout *layout) {
     gv_array image = gv_unpacked_shape(layout);
     return gv_array_bytes(&image) / (size_t)layout->height;

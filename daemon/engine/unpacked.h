@@ -7,6 +7,9 @@
 /* The array named `image`, without data. */
 gv_array gv_unpacked_shape(const gv_image_layout *layout);
 
+/* Of that array; for a pair, of two. */
+size_t gv_unpacked_bytes(const gv_image_layout *layout);
+
 /* Whether the source's buffer, in memory of this kind, can be handed on as it is. */
 bool gv_unpacked_is_direct(const gv_image_layout *layout, gv_memory_kind kind);
 

@@ -15,11 +15,11 @@ static bool adopt_reference(gv_engine *engine, const gv_image *image, GError **e
     given.info.time_ns = gv_clock_wall();
     given.info.taken_ns = GV_UNTIMED;
     given.info.is_reference = true;
-    if (layout && !gv_plan_suits(plan, &given))
-        return gv_fail(error, GV_ERROR_INVALID,
-                       "image: it is %dx%d of %s, and does not match frames of %dx%d of %s",
-                       image->layout.width, image->layout.height, gv_dtype_word(image->layout.dtype),
-                       layout->width, layout->height, gv_dtype_word(layout->dtype));
+    if (layout && !gv_plan_suits(plan, &given)) {
+        g_autofree char *own = gv_layout_words(&image->layout), *frames = gv_layout_words(layout);
+        return gv_fail(error, GV_ERROR_INVALID, "image: it is %s, and does not match frames of %s", own,
+                       frames);
+    }
     /* An array does not say how many of its bits the camera uses. */
     if (layout && layout->dtype == image->layout.dtype)
         given.image.layout.bits = layout->bits;
@@ -41,6 +41,30 @@ bool gv_engine_set_reference(gv_engine *engine, const gv_image *image, GError **
     bool adopted = adopt_reference(engine, image, error);
     gv_engine_resume(engine);
     return adopted;
+}
+
+/* The stages get it under the number that it will have, and so need not take it again. */
+static bool try_first_frame(gv_engine *engine, GError **error) {
+    gv_capture capture = {};
+    if (!gv_run_start_capture(engine, error))
+        return false;
+    gv_source_event event = GV_SOURCE_IDLE;
+    while (event == GV_SOURCE_IDLE)
+        event = gv_source_next(gv_source_of(engine), GV_SECOND, &capture, error);
+    if (event != GV_SOURCE_FRAME)
+        return !*error;
+    gv_pipeline *pipeline = engine->plan->pipeline;
+    return gv_pipeline_prime(pipeline, GV_ALL_STAGES, &capture.image, engine->runner.reference_serial + 1,
+                             error) &&
+           gv_pipeline_vet(pipeline, error);
+}
+
+bool gv_engine_try_first_frame(gv_engine *engine, GError **error) {
+    gv_engine_pause(engine);
+    bool fit = try_first_frame(engine, error);
+    gv_run_stop_capture(engine);
+    gv_engine_resume(engine);
+    return fit;
 }
 
 static bool tare(gv_engine *engine, const char *name, GError **error) {

@@ -6,6 +6,8 @@
 
 enum { LEAST_SUBSET = 21, MOST_SUBSET = 101, SPECKLES_ACROSS = 4, STEPS_ACROSS = 3 };
 constexpr double WANTED_NOISE_PX = 0.01;
+/* Good calibrations of real rigs leave up to about half of this. */
+constexpr double POOR_EPIPOLAR_PX = 0.25;
 
 /* Wide enough for a few speckles and for the noise, which falls in proportion to the subset's side. */
 static int recommend_subset(const gv_findings *findings, int present) {
@@ -92,6 +94,9 @@ static void advise_on_measurement(cJSON *advice, const gv_findings *findings) {
                "%.0f%% of the points are far noisier than the rest, as at a specimen's edge: keep to the "
                "speckle with correlation.region, polygons or a mask.",
                100 * gv_noise_floor_strays(&findings->noise));
+    if (findings->epipolar > POOR_EPIPOLAR_PX)
+        advise(advice, "Matches lie %.2f px from their epipolar lines: calibrate the cameras again.",
+               findings->epipolar);
     if (noise > 2 * WANTED_NOISE_PX)
         advise(advice, "The noise of %.3f px is high: add light and lower the gain, or use a larger subset.",
                noise);
@@ -126,6 +131,20 @@ static void add_gauges(cJSON *result, cJSON *figures, const gv_settings *setting
     }
 }
 
+static void add_stereo(cJSON *result, cJSON *figures, const gv_findings *findings) {
+    double um[3];
+    for (int axis = 0; axis < 3; axis++)
+        um[axis] = 1e3 * gv_noise_floor_in_space(&findings->noise, axis);
+    if (!isfinite(um[2]))
+        return;
+    cJSON_AddItemToObject(result, "noise_um", cJSON_CreateDoubleArray(um, 3));
+    cJSON_AddNumberToObject(result, "epipolar_px", findings->epipolar);
+    add_figure(figures, "in 3-D", um[2], "%.2g, %.2g and %.2g micrometres in u, v and w", um[0], um[1],
+               um[2]);
+    add_figure(figures, "calibration", findings->epipolar, "matches lie %.3f px from their epipolar lines",
+               findings->epipolar);
+}
+
 static void add_figures(cJSON *result, const gv_findings *findings, const gv_settings *settings) {
     const gv_speckle *speckle = &findings->speckle;
     double noise = gv_noise_floor_displacement(&findings->noise),
@@ -142,6 +161,7 @@ static void add_figures(cJSON *result, const gv_findings *findings, const gv_set
                100 * findings->textured);
     add_figure(figures, "noise floor", noise, "%.4f px with subset %d", noise, gv_settings_subset(settings));
     add_figure(figures, "in real units", micrometres, "%.3g micrometres", micrometres);
+    add_stereo(result, figures, findings);
     add_figure(figures, "strain noise", strain, "%.0f microstrain over a virtual gauge of %.0f px", strain,
                findings->gauge_size);
     add_gauges(result, figures, settings, noise);
@@ -183,6 +203,9 @@ cJSON *gv_verdict(const gv_findings *findings, const gv_settings *settings) {
     add_figures(result, findings, settings);
     cJSON *advice = cJSON_AddArrayToObject(result, "advice");
     advise_on_camera(advice, findings->source);
+    const cJSON *second = cJSON_GetArrayItem(gv_json_at(findings->source, "cameras"), 1);
+    if (second && !advice->child)
+        advise_on_camera(advice, second);
     advise_on_image(advice, speckle);
     advise_on_measurement(advice, findings);
     cJSON_AddBoolToObject(result, "ready", !advice->child);

@@ -12,6 +12,7 @@ typedef struct {
     double textured; /* the share of the region's points that have texture */
     double measured; /* the share of those that were measured */
     double gauge_size;
+    double epipolar;     /* the matches' median distance from their lines; NaN unless in stereo */
     const cJSON *source; /* its facts, as in `status` */
 } gv_findings;
 

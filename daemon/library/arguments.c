@@ -2,7 +2,7 @@
 #include "library/private.h"
 
 #include "base/image_array.h"
-#include "stereo/rig_file.h"
+#include "stereo/rig_settings.h"
 
 #include <string.h>
 
@@ -31,7 +31,7 @@ gv_settings *gv_library_settings(const char *json, GError **error) {
     g_autoptr(cJSON) patch = gv_json_parse(json, strlen(json), error);
     if (!patch)
         g_prefix_error(error, "settings: ");
-    return gv_lens_file_apply(patch ? gv_settings_patch(base, patch, error) : nullptr, error);
+    return gv_calibration_files_apply(patch ? gv_settings_patch(base, patch, error) : nullptr, error);
 }
 
 bool gv_library_array(const gpuvision_array *given, const char *name, gv_array *array, GError **error) {

@@ -7,6 +7,7 @@
 #include "library/backends.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/staging.h"
+#include "stereo/rig_settings.h"
 
 struct gpuvision_pipeline {
     pthread_mutex_t lock;
@@ -29,7 +30,7 @@ static bool open_pipeline(gpuvision_pipeline *self, const char *settings, unsign
     self->settings = gv_library_settings(settings, error);
     if (!self->settings || !gv_pipeline_check(self->settings, error))
         return false;
-    self->views = *gv_settings_string(self->settings, "stereo.calibration") ? 2 : 1;
+    self->views = gv_settings_hold_rig(self->settings) ? 2 : 1;
     const char *mask = gv_settings_string(self->settings, "correlation.mask");
     if (*mask) {
         self->file_mask = gv_mask_load(mask, error);
@@ -147,7 +148,8 @@ static bool take_reference(gpuvision_pipeline *pipeline, moment now, const gpuvi
         !problem && read_moment(pipeline, &now, "reference", &problem) &&
         fit_stages(pipeline, now.images, specimen, &problem) && load(pipeline, &now, &problem) &&
         gv_pipeline_set_reference(pipeline->stages, GV_ALL_STAGES, &pipeline->staging.views,
-                                  ++pipeline->references, &problem);
+                                  ++pipeline->references, &problem) &&
+        gv_pipeline_vet(pipeline->stages, &problem);
     return pipeline->has_reference || gv_library_fail(error, problem);
 }
 

@@ -3,6 +3,7 @@
 #include "pipeline/blank.h"
 #include "pipeline/staging.h"
 #include "schema/lab.h"
+#include "stereo/rig_settings.h"
 
 #include <stdatomic.h>
 
@@ -35,20 +36,27 @@ gv_stage_set gv_stages_of_result(gv_stage_id maker) {
     return stages;
 }
 
+static const gv_stage_ops *ops_under(gv_stage_id id, const gv_settings *settings) {
+    const gv_stage_ops *ops = table[id].ops;
+    return ops->in_stereo && gv_settings_hold_rig(settings) ? ops->in_stereo : ops;
+}
+
 bool gv_pipeline_check(const gv_settings *settings, GError **error) {
     GV_EACH_STAGE(id, GV_ALL_STAGES) {
-        if (table[id].ops->check && !table[id].ops->check(settings, error))
+        const gv_stage_ops *ops = ops_under(id, settings);
+        if (ops->check && !ops->check(settings, error))
             return false;
     }
     return true;
 }
 
 static gv_stage *new_stage(gv_stage_id id, const gv_stage_spec *spec, GError **error) {
-    void *self = table[id].ops->create(spec, error);
+    const gv_stage_ops *ops = ops_under(id, spec->settings);
+    void *self = ops->create(spec, error);
     if (!self)
         return nullptr;
     gv_stage *stage = g_new(gv_stage, 1);
-    *stage = (gv_stage){.ops = table[id].ops, .self = self, .owners = 1};
+    *stage = (gv_stage){.ops = ops, .self = self, .owners = 1};
     return stage;
 }
 
@@ -148,6 +156,9 @@ static bool check_spec(const gv_pipeline_spec *spec, GError **error) {
     if (mask && frames && (mask->width != frames->width || mask->height != frames->height))
         return gv_fail(error, GV_ERROR_INVALID, "correlation.mask: the mask is %dx%d, but frames are %dx%d",
                        mask->width, mask->height, frames->width, frames->height);
+    if (frames && gv_settings_hold_rig(spec->settings) && !frames->pair && spec->views != 2)
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "stereo.calibration: it needs pairs of images, and these frames are one camera's");
     return gv_pipeline_check(spec->settings, error);
 }
 
@@ -159,7 +170,7 @@ gv_pipeline *gv_pipeline_new(const gv_pipeline_spec *spec, const gv_pipeline *pr
         .backend = spec->backend,
         .settings = gv_settings_ref(spec->settings),
         .layout = spec->layout ? *spec->layout : (gv_image_layout){},
-        .views = MAX(spec->views, 1),
+        .views = MAX(spec->views, spec->layout ? gv_layout_views(spec->layout) : 1),
         .keep_colour = gv_settings_choice(spec->settings, "correlation.colour") == GV_CORRELATE_CHANNELS,
         .on_failure = (gv_failure_policy)gv_settings_choice(spec->settings, "correlation.on_failure"),
         .rooms = g_new0(struct gv_result_room, GV_RESULT_COUNT)};
@@ -190,7 +201,7 @@ bool gv_pipeline_inherit(gv_pipeline *pipeline, const gv_pipeline *predecessor) 
     bool whole = true;
     GV_EACH_STAGE(id, GV_ALL_STAGES) {
         const gv_stage *old = predecessor->stages[id], *stage = pipeline->stages[id];
-        if (!old || !stage || old == stage || !stage->ops->inherit)
+        if (!old || !stage || old == stage || old->ops != stage->ops || !stage->ops->inherit)
             continue;
         if (!stage->ops->set_reference || (old->reference && old->reference == stage->reference))
             whole &= stage->ops->inherit(stage->self, old->self);
@@ -202,15 +213,25 @@ bool gv_pipeline_suits(const gv_pipeline *pipeline, const gv_image_layout *layou
     gv_frame_shape ours = gv_frame_shape_of(&pipeline->layout, pipeline->keep_colour);
     gv_frame_shape theirs = gv_frame_shape_of(layout, pipeline->keep_colour);
     return ours.width == theirs.width && ours.height == theirs.height && ours.dtype == theirs.dtype &&
-           ours.channels == theirs.channels;
+           ours.channels == theirs.channels && pipeline->layout.pair == layout->pair;
 }
 
 bool gv_pipeline_set_reference(gv_pipeline *pipeline, gv_stage_set stages, const gv_views *views,
                                int64_t serial, GError **error) {
-    GV_EACH_STAGE(id, stages & pipeline->comparing) {
+    stages = gv_pipeline_lacking(pipeline, stages, serial);
+    GV_EACH_STAGE(id, stages) {
         gv_stage *stage = pipeline->stages[id];
         stage->reference = stage->ops->set_reference(stage->self, views, error) ? serial : 0;
         if (!stage->reference)
+            return false;
+    }
+    return true;
+}
+
+bool gv_pipeline_vet(const gv_pipeline *pipeline, GError **error) {
+    GV_EACH_STAGE(id, pipeline->comparing) {
+        const gv_stage *stage = pipeline->stages[id];
+        if (stage->ops->vet && !stage->ops->vet(stage->self, error))
             return false;
     }
     return true;
@@ -240,6 +261,7 @@ static gv_result *begin_result(gv_pipeline *pipeline, gv_stage_id maker) {
     result->derived = 0;
     result->field = nullptr;
     result->reference_updated = false;
+    result->warning = (gv_warning){};
     return result;
 }
 

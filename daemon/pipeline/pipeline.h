@@ -10,7 +10,7 @@ typedef struct {
     gv_backend *backend;
     gv_settings *settings;
     const gv_image_layout *layout; /* NULL while it is unknown; there are no makers then */
-    int views;                     /* 0 for 1 */
+    int views;                     /* 0 for those of the layout */
     const gv_image *mask;          /* or NULL; read only while the pipeline is made */
     bool mask_changed;             /* since the predecessor */
     bool positions;                /* as in gv_stage_spec */
@@ -59,14 +59,17 @@ bool gv_pipeline_inherit(gv_pipeline *pipeline, const gv_pipeline *predecessor);
 /* Whether frames of this layout are staged as the pipeline's own are. */
 bool gv_pipeline_suits(const gv_pipeline *pipeline, const gv_image_layout *layout);
 
-/* Gives the reference to those of these stages that take one. `serial`, from 1, names it. */
+/* Gives the reference to those of these stages that lack it. `serial`, from 1, names it. */
 bool gv_pipeline_set_reference(gv_pipeline *pipeline, gv_stage_set stages, const gv_views *views,
                                int64_t serial, GError **error);
+
+/* Refuses the reference that the stages hold, if nothing can be measured against it. */
+bool gv_pipeline_vet(const gv_pipeline *pipeline, GError **error);
 
 /* Those of these stages that take a reference, and do not hold this one. */
 gv_stage_set gv_pipeline_lacking(const gv_pipeline *pipeline, gv_stage_set stages, int64_t serial);
 
-/* Gives the lacking ones the reference from host images, one for each view. */
+/* Gives the lacking ones the reference from host images: one for each view, or a pair. */
 bool gv_pipeline_prime(gv_pipeline *pipeline, gv_stage_set stages, const gv_image *images, int64_t serial,
                        GError **error);
 

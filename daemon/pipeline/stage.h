@@ -16,6 +16,12 @@ typedef struct {
     const gv_frame *frames[GV_MAX_VIEWS];
 } gv_views;
 
+/* What the user must be told. A stage gives it once, with the result in which the trouble begins. */
+typedef struct {
+    const char *type, *text; /* as an event's; NULL for none */
+    bool grave;              /* nothing can be measured */
+} gv_warning;
+
 /* It borrows all that it points to from its stages, until they next run. */
 typedef struct {
     gv_attributes attributes;
@@ -23,6 +29,7 @@ typedef struct {
     uint64_t derived;       /* bit i: array i follows from the others and the settings, and is not recorded */
     const gv_field *field;  /* NULL unless its arrays are over a grid of points */
     bool reference_updated; /* the frame became the working reference */
+    gv_warning warning;
 } gv_result;
 
 static_assert(GV_ARRAY_LIST_MAX <= 64, "`derived` has a bit for each array");
@@ -57,6 +64,7 @@ typedef struct {
     uint64_t frame_id;
     bool stays_on_device; /* nobody reads the arrays in host memory */
     bool begun;           /* by `upload` */
+    bool is_reference;    /* the views are the reference's own */
 } gv_stage_input;
 
 /* Where an array lies in the back end's own memory. */
@@ -66,7 +74,11 @@ typedef struct {
 } gv_device_rows;
 
 /* All but create, free, describe and run may be left out. */
-typedef struct {
+typedef struct gv_stage_ops {
+    /* Of a maker: what stands in for it while the settings hold a rig. It has the same turn and state topic,
+     * and shares this one's `has_work` and texts. */
+    const struct gv_stage_ops *in_stereo;
+
     gv_turn turn; /* of a maker; its extenders run right after it */
     bool derived; /* an extender that needs no frame and keeps nothing, so it also runs on stored results */
 
@@ -83,6 +95,8 @@ typedef struct {
      */
     void (*describe)(const void *self, gv_result *result);
     bool (*set_reference)(void *self, const gv_views *views, GError **error);
+    /* Refuses a reference that it has taken, but can measure nothing against. */
+    bool (*vet)(const void *self, GError **error);
     /* Adds its arrays and attributes. An extender finds those of the stages before it there. */
     bool (*run)(void *self, const gv_stage_input *input, gv_result *result, GError **error);
     /* Stands for `run` when the reference is lost. The pipeline then blanks the arrays. */
@@ -114,3 +128,4 @@ typedef struct {
 #define GV_DECLARE_STAGE(ID, name, ...) extern const gv_stage_ops gv_##name##_stage;
 GV_MAKERS(GV_DECLARE_STAGE)
 GV_EXTENDERS(GV_DECLARE_STAGE)
+extern const gv_stage_ops gv_stereo_field_stage, gv_stereo_gauges_stage;

@@ -23,6 +23,13 @@ static bool make_room(gv_staging *staging, int view, const gv_image_layout *layo
 }
 
 bool gv_staging_load(gv_staging *staging, const gv_image *images, int views, GError **error) {
+    gv_image halves[2];
+    if (images->layout.pair) {
+        halves[0] = gv_image_view(images, 0);
+        halves[1] = gv_image_view(images, 1);
+        images = halves;
+        views = 2;
+    }
     staging->views.count = 0;
     if (!gv_staging_queue(staging, error))
         return false;

@@ -20,5 +20,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gv_staging, gv_staging_clear)
 /* The queue that loads use, which is made at the first call. */
 gv_queue *gv_staging_queue(gv_staging *staging, GError **error);
 
-/* Stages one image for each view, from ordinary pages or from the GPU's memory, and waits. */
+/* Stages one image for each view, or one pair, from ordinary pages or from the GPU's memory, and waits. */
 bool gv_staging_load(gv_staging *staging, const gv_image *images, int views, GError **error);

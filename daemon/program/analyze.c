@@ -1,12 +1,12 @@
 /* `gpuvisiond analyze`: the engine over files, with tables for sinks. */
 #include "base/clock.h"
 #include "base/log.h"
-#include "program/analyze_pairs.h"
 #include "program/output.h"
 #include "program/program.h"
 #include "sink/export/export.h"
 #include "sink/export/tables.h"
 #include "source/replay_settings.h"
+#include "stereo/rig_settings.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -153,8 +153,9 @@ static bool begin(gv_engine *engine, const gv_settings *settings, char *const *i
         gv_engine_add_sink(engine, tables.ops, tables.self);
     }
     return gv_lab_attach(engine, chosen->out, chosen->feed, error) && gv_engine_open(engine, error) &&
-           gv_engine_while_paused(engine, check_work, &plan, error) && gv_output_prepare(&plan, error) &&
-           gv_engine_start(engine, 0, error);
+           gv_engine_while_paused(engine, check_work, &plan, error) &&
+           (!gv_settings_hold_rig(settings) || gv_engine_try_first_frame(engine, error)) &&
+           gv_output_prepare(&plan, error) && gv_engine_start(engine, 0, error);
 }
 
 static gv_settings *settings_with_load(gv_arguments *arguments, choices *chosen, GError **error) {
@@ -171,11 +172,6 @@ static int analyze(gv_arguments *arguments, choices *chosen, gv_backend_maker *m
                               : nullptr;
     if (!backend)
         return GV_EXIT_FAILED;
-    if (*gv_settings_string(settings, "stereo.calibration")) {
-        int status = gv_analyze_pairs(backend, settings, arguments->operands, chosen->out, error);
-        gv_backend_free(backend);
-        return status;
-    }
     gv_engine *engine = gv_engine_new(backend, settings, (const char *const *)arguments->operands);
     int status =
         begin(engine, settings, arguments->operands, chosen, error) ? run(engine, chosen) : GV_EXIT_FAILED;

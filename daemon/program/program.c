@@ -1,7 +1,7 @@
 #include "program/program.h"
 
 #include "base/log.h"
-#include "stereo/rig_file.h"
+#include "stereo/rig_settings.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -45,7 +45,7 @@ gv_settings *gv_arguments_settings(const gv_arguments *arguments, const cJSON *u
     g_autoptr(gv_settings) defaults = gv_settings_defaults();
     g_autoptr(gv_settings) base =
         under ? gv_settings_patch(defaults, under, error) : gv_settings_ref(defaults);
-    return gv_lens_file_apply(
+    return gv_calibration_files_apply(
         base ? gv_settings_gather(base, arguments->config, arguments->assignments, error) : nullptr, error);
 }
 

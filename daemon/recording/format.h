@@ -51,6 +51,11 @@ static inline bool gv_table_follows_frames(int table) {
     return table <= GV_TABLE_CHANNELS || table == GV_TABLE_MATCHES;
 }
 
+/* The column of each camera in a table of images. */
+static inline const char *gv_image_column_name(int view) {
+    return view ? "data_1" : "data";
+}
+
 /* The `colour` attribute of a table of images, in the order of gv_colour. */
 #define GV_COLOUR_NAMES {"mono", "rgb", "bgr", "bayer_rg", "bayer_gr", "bayer_gb", "bayer_bg", nullptr}
 

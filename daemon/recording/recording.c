@@ -216,7 +216,11 @@ bool gv_recording_layout(const gv_recording *recording, gv_table_id table, gv_im
     layout->bits = (int)bits;
     layout->colour = colour;
     layout->stride *= planes ? 3 : 1;
-    return true;
+    const gv_array *second = gv_array_list_find(gv_table_columns(reader), gv_image_column_name(1));
+    layout->pair = second != nullptr;
+    return !second || (second->dtype == data->dtype && gv_array_bytes(second) == gv_array_bytes(data)) ||
+           gv_fail(error, GV_ERROR_IO, "%s holds two cameras' images that differ in size",
+                   gv_table_path(table));
 }
 
 bool gv_recording_image(const gv_recording *recording, gv_table_id table, int64_t row, gv_image *image,
@@ -226,8 +230,10 @@ bool gv_recording_image(const gv_recording *recording, gv_table_id table, int64_
     g_autofree void *pixels = g_try_malloc(gv_layout_bytes(&image->layout));
     if (!pixels)
         return gv_fail(error, GV_ERROR_MEMORY, "no memory for a recorded image");
-    if (!gv_table_read_into(recording->tables[table], row, "data", pixels, error))
-        return false;
+    for (int view = 0; view < gv_layout_views(&image->layout); view++)
+        if (!gv_table_read_into(recording->tables[table], row, gv_image_column_name(view),
+                                gv_image_view(&(gv_image){image->layout, pixels}, view).data, error))
+            return false;
     image->data = g_steal_pointer(&pixels);
     return true;
 }

@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include "report/sections.h"
+#include "report/section_stereo.h"
 #include "schema/scale.h"
 
 #include <math.h>
@@ -80,14 +80,19 @@ static bool write_warnings(GString *page, const gv_report *report, GError **) {
     return true;
 }
 
-static bool write_limits(GString *page, const gv_report *report, GError **) {
+static void write_one_cameras_limit(GString *page, const gv_report *report) {
     double distance = gv_settings_number(report->settings, "report.distance");
     g_string_append(page,
-                    "<h2>Limits of this measurement</h2>\n<ul><li>One camera reads out-of-plane motion as "
+                    "<li>One camera reads out-of-plane motion as "
                     "strain. Unless the lens is telecentric, a specimen that moves towards it appears to "
                     "stretch in all directions, by that motion over the stand-off distance");
     gv_html(page, ": 0.1 mm at %g mm reads as %.0f microstrain.</li>\n", isnan(distance) ? 500 : distance,
             1e5 / (isnan(distance) ? 500 : distance));
+}
+
+static bool write_limits(GString *page, const gv_report *report, GError **) {
+    g_string_append(page, "<h2>Limits of this measurement</h2>\n<ul>");
+    (gv_report_is_stereo(report) ? gv_report_stereo_limits : write_one_cameras_limit)(page, report);
     g_string_append(
         page, "<li>No extensometer class is claimed: that takes a calibration of this set-up against a "
               "traceable standard.</li>\n"

@@ -122,7 +122,10 @@ static bool write_pictures(GString *page, const gv_report *report, int64_t row, 
             2 * report->layout.width > 3 * report->layout.height ? "wide" : "pictures");
     bool ok = true;
     for (size_t i = 0; ok && quantities[i]; i++) {
-        overlay.values = gv_array_list_find(&field.points, quantities[i]);
+        /* Stereo stores its lengths in millimetres too. */
+        const char *in_mm = gv_quantity_find(GV_STAGE_FIELD, quantities[i])->in_mm;
+        overlay.values = in_mm ? gv_array_list_find(&field.points, in_mm) : nullptr;
+        overlay.values = overlay.values ? overlay.values : gv_array_list_find(&field.points, quantities[i]);
         ok = !overlay.values || write_picture(page, &overlay, error);
     }
     g_string_append(page, "</div>\n");
@@ -172,12 +175,15 @@ static bool measure_early_noise(const gv_report *report, gv_noise_floor *noise, 
 }
 
 static void write_noise(GString *page, const gv_report *report, double pixels, double microstrain,
-                        double bias) {
+                        double bias, const double space_um[3]) {
     g_string_append(page, "<table class=\"facts\">\n");
     if (isnan(report->mm_per_px))
         gv_html_row(page, "Displacement", "%.2g px", pixels);
     else
         gv_html_row(page, "Displacement", "%.2g px, %.2g µm", pixels, 1e3 * pixels * report->mm_per_px);
+    if (!isnan(space_um[2]))
+        gv_html_row(page, "Displacement in space", "%.2g, %.2g and %.2g µm in u, v and w", space_um[0],
+                    space_um[1], space_um[2]);
     if (!isnan(microstrain))
         gv_html_row(page, "Strain in the field", "%.0f microstrain", microstrain);
     if (!isnan(bias))
@@ -197,12 +203,14 @@ static bool check_applies(const gv_report *report) {
 }
 
 bool gv_report_noise(GString *page, const gv_report *report, GError **error) {
+    double space_um[3] = {NAN, NAN, NAN};
     g_string_append(page, "<h2>Noise floor</h2>\n");
     if (check_applies(report)) {
         const cJSON *check = report->check;
+        gv_json_numbers(gv_json_at(check, "noise_um"), 3, space_um);
         write_noise(page, report, gv_json_number(check, "noise_px", NAN),
                     gv_json_number(check, "noise_microstrain", NAN),
-                    gv_json_number(check, "bias_microstrain", NAN));
+                    gv_json_number(check, "bias_microstrain", NAN), space_um);
         gv_html(page, "Measured by <code>gvctl check</code> on %.0f still frames.</p>\n",
                 gv_json_number(check, "frames", 0));
         return true;
@@ -217,8 +225,10 @@ bool gv_report_noise(GString *page, const gv_report *report, GError **error) {
         return true;
     }
     bool still = gv_noise_floor_was_still(&noise);
+    for (int axis = 0; axis < 3; axis++)
+        space_um[axis] = 1e3 * gv_noise_floor_in_space(&noise, axis);
     write_noise(page, report, gv_noise_floor_displacement(&noise), 1e6 * gv_noise_floor_strain(&noise),
-                still ? 1e6 * gv_noise_floor_strain_bias(&noise) : NAN);
+                still ? 1e6 * gv_noise_floor_strain_bias(&noise) : NAN, space_um);
     if (still)
         gv_html(page,
                 "Measured on the first %d of the recorded fields, with the specimen nearly at rest.</p>\n",

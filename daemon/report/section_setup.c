@@ -1,5 +1,5 @@
 /* The report's tables of the hardware and analysis parameters, after the iDICs Good Practices Guide. */
-#include "report/sections.h"
+#include "report/section_stereo.h"
 
 #include <math.h>
 #include <string.h>
@@ -97,8 +97,12 @@ bool gv_report_hardware(GString *page, const gv_report *report, GError **error) 
                 layout->bits ? layout->bits : 8 * (int)gv_dtype_size(layout->dtype));
     gv_html_given_row(page, "Lens and focal length", setting(report, "report.lens"), "report.lens");
     gv_html_given_row(page, "Aperture", setting(report, "report.aperture"), "report.aperture");
-    scale_rows(page, report);
-    gv_html_row(page, "Stereo angle", "none: one camera");
+    if (!gv_report_is_stereo(report)) {
+        scale_rows(page, report);
+        gv_html_row(page, "Stereo angle", "none: one camera");
+    } else if (!gv_report_rig_rows(page, report, error)) {
+        return false;
+    }
     gv_html_given_row(page, "Stand-off distance", stand_off, "report.distance");
     rate_row(page, report);
     if (!exposure_rows(page, report, error))
@@ -132,7 +136,9 @@ static void strain_rows(GString *page, const gv_report *report) {
 static void lens_row(GString *page, const gv_report *report) {
     g_autofree char *matrix = gv_json_print(gv_settings_json(report->settings, "lens.camera_matrix"));
     g_autofree char *distortion = gv_json_print(gv_settings_json(report->settings, "lens.distortion"));
-    if (strcmp(matrix, "null") == 0)
+    if (gv_report_is_stereo(report))
+        gv_report_stereo_analysis_rows(page, report);
+    else if (strcmp(matrix, "null") == 0)
         gv_html_row(page, "Lens distortion", "not corrected");
     else
         gv_html_row(page, "Lens distortion", "corrected with the matrix %s and the coefficients %s", matrix,

@@ -22,7 +22,7 @@ static bool check_client_keys(const cJSON *list, GError **error) {
 static bool check_field_arrays(const cJSON *list, GError **error) {
     g_autofree const char **known = gv_quantity_names(GV_STAGE_FIELD, 0);
     for (const cJSON *name = list->child; name; name = name->next)
-        if (!g_strv_contains(known, name->valuestring))
+        if (!gv_quantity_find(GV_STAGE_FIELD, name->valuestring))
             return gv_fail_unknown(error, "array", name->valuestring, known);
     return true;
 }

@@ -12,7 +12,6 @@
     OPTION(STRAIN, strain)                                                                                   \
     MAKES(GAUGES, gauges, "gauges", "gauges")                                                                \
     MAKES(MATCHES, match, "matches", "match")                                                                \
-    EXTENDS(STEREO, stereo, FIELD)                                                                           \
     EXTENDS(FIELD_SCALE, field_scale, FIELD)                                                                 \
     EXTENDS(GAUGE_SCALE, gauge_scale, GAUGES)                                                                \
     EXTENDS(FATIGUE, fatigue, GAUGES)

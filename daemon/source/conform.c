@@ -42,6 +42,8 @@ static void convert_row(const void *from, const gv_image_layout *have, void *to,
 
 bool gv_image_conform(const gv_image *image, const gv_image_layout *layout, void *to, GError **error) {
     gv_image_layout have = image->layout;
+    if (have.pair != layout->pair)
+        return gv_fail(error, GV_ERROR_IO, "of this frame and the first one, only one is a pair of images");
     if (have.width != layout->width || have.height != layout->height)
         return gv_fail(error, GV_ERROR_IO, "the image is %d x %d, but the first one is %d x %d", have.width,
                        have.height, layout->width, layout->height);
@@ -58,7 +60,7 @@ bool gv_image_conform(const gv_image *image, const gv_image_layout *layout, void
             "type %s; save them alike",
             gv_layout_samples(&have), gv_dtype_word(have.dtype), gv_layout_samples(layout),
             gv_dtype_word(layout->dtype));
-    for (size_t y = 0; y < (size_t)layout->height; y++)
+    for (size_t y = 0; y < (size_t)layout->height * (size_t)gv_layout_views(layout); y++)
         convert_row((const char *)image->data + y * have.stride, &have, (char *)to + y * layout->stride,
                     layout);
     return true;

@@ -20,12 +20,16 @@ typedef struct {
     void (*rewind)(gv_source *source); /* these two may be NULL */
     void (*seek)(gv_source *source, int64_t position, const char *after);
     void (*status)(gv_source *source, cJSON *status);
+
+    /* If not NULL, stands in for a wait on `pending`. It lets go of the lock meanwhile. */
+    void (*wait)(gv_source *source, int64_t deadline);
 } gv_source_ops;
 
 struct gv_source {
     const gv_source_ops *ops;
     gv_source_type type;
     atomic_int references;
+    gv_source *parts[2]; /* of two cameras, whose locks nest inside this one's; else NULL */
 
     pthread_mutex_t lock;   /* guards what follows, and the kind's own state */
     pthread_cond_t pending; /* signalled when `poll` may have something new */
@@ -67,4 +71,5 @@ bool gv_source_ring_fits(const gv_source *source);
 gv_source *gv_simulator_open(const gv_source_params *params, GError **error);
 gv_source *gv_files_open(const gv_source_params *params, GError **error);
 gv_source *gv_camera_open(const gv_source_params *params, GError **error);
+gv_source *gv_cameras_source_open(const gv_source_params *params, GError **error); /* one camera, or two */
 gv_source *gv_stream_open(const gv_source_params *params, GError **error);

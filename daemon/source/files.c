@@ -17,6 +17,8 @@ typedef struct {
     gv_sequence sequence;
     gv_inputs *inputs;
     gv_playlist *playlist;
+    gv_playlist *partners; /* camera 1's frames, where they are files of their own; else NULL */
+    bool lone_pair;
     gv_frame_times *times;
     gv_watch *watch; /* these two are NULL unless watching */
     gv_arrivals *arrivals;
@@ -32,7 +34,7 @@ typedef struct {
 static int64_t frame_at(const file_sequence *self, int64_t index) {
     if (self->loop)
         index %= self->count;
-    return index == 0 ? 0 : index + self->skipped;
+    return index == 0 || self->lone_pair ? 0 : index + self->skipped;
 }
 
 static gv_extent files_extent(gv_sequence *sequence) {
@@ -41,7 +43,9 @@ static gv_extent files_extent(gv_sequence *sequence) {
     if (!self->has_layout)
         return (gv_extent){.growing = true, .trouble = trouble};
     int64_t frames = self->loop ? INT64_MAX : self->count;
-    return (gv_extent){self->watch ? gv_playlist_frames(self->playlist) : frames, self->watch, self->layout,
+    gv_image_layout layout = self->layout;
+    layout.pair |= self->partners != nullptr;
+    return (gv_extent){self->watch ? gv_playlist_frames(self->playlist) : frames, self->watch, layout,
                        trouble};
 }
 
@@ -69,6 +73,18 @@ static int64_t time_at(const file_sequence *self, int64_t index, const gv_stamp 
     return fabs(later) < 1e18 ? taken + llround(later) : GV_UNTIMED;
 }
 
+static bool fill_partner(const file_sequence *self, int64_t frame, void *slot, GError **error) {
+    gv_image image = {};
+    if (!gv_playlist_read(self->partners, frame, &image, &(gv_stamp){}, error))
+        return false;
+    bool filled =
+        gv_image_conform(&image, &self->layout, (char *)slot + gv_layout_bytes(&self->layout), error);
+    if (!filled)
+        g_prefix_error(error, "%s: ", gv_playlist_path(self->partners, frame));
+    g_free(image.data);
+    return filled;
+}
+
 static bool files_fill(gv_sequence *sequence, int64_t index, void *slot, gv_stamp *stamp, GError **error) {
     file_sequence *self = (file_sequence *)sequence;
     int64_t frame = frame_at(self, index);
@@ -81,12 +97,13 @@ static bool files_fill(gv_sequence *sequence, int64_t index, void *slot, gv_stam
         g_prefix_error(error, "%s: ", gv_playlist_path(self->playlist, frame));
     g_free(image.data);
     stamp->taken_ns = time_at(self, index, stamp);
-    return filled;
+    return filled && (!self->partners || fill_partner(self, frame, slot, error));
 }
 
 static void files_label(gv_sequence *sequence, int64_t index, gv_capture *capture) {
     file_sequence *self = (file_sequence *)sequence;
     gv_playlist_name(self->playlist, frame_at(self, index), capture->name);
+    capture->repeats_reference = self->lone_pair;
 }
 
 static int64_t files_index_after(gv_sequence *sequence, const char *name) {
@@ -100,6 +117,7 @@ static void files_free(gv_sequence *sequence) {
     gv_arrivals_free(self->arrivals);
     gv_frame_times_free(self->times);
     gv_playlist_free(self->playlist);
+    g_clear_pointer(&self->partners, gv_playlist_free);
     gv_inputs_free(self->inputs);
     g_free(self->first_pixels);
     g_free(self);
@@ -132,7 +150,8 @@ static void add_watched(void *data, const char *path) {
 
 static bool choose_slice(file_sequence *self, const gv_files_params *params, GError **error) {
     int64_t frames = gv_playlist_frames(self->playlist);
-    self->count = frames;
+    self->lone_pair = self->partners && frames == 1;
+    self->count = frames + self->lone_pair;
     if (frames == 0)
         return gv_fail(error, GV_ERROR_IO, "the input holds no frames");
     /* A recording has cut its own slice. */
@@ -157,6 +176,22 @@ static bool watch_folder(file_sequence *self, const gv_settings *settings, GErro
     return self->watch != nullptr;
 }
 
+static bool list_files(file_sequence *self, const gv_source_params *params, GError **error) {
+    const gv_inputs *inputs = self->inputs;
+    self->partners = inputs->partners ? gv_playlist_new() : nullptr;
+    for (guint i = 0; i < inputs->paths->len; i++) {
+        const char *path = inputs->paths->pdata[i];
+        gv_playlist_add(self->playlist, path, params);
+        if (!self->partners)
+            continue;
+        gv_playlist_add(self->partners, g_hash_table_lookup(inputs->partners, path), params);
+        if (gv_playlist_frames(self->playlist) != gv_playlist_frames(self->partners))
+            return gv_fail(error, GV_ERROR_INVALID, "%s and its partner differ in their number of frames",
+                           path);
+    }
+    return true;
+}
+
 static bool open_inputs(file_sequence *self, const gv_source_params *all, GError **error) {
     const gv_files_params *params = &all->files;
     if (params->watch && (params->loop || params->last))
@@ -167,8 +202,8 @@ static bool open_inputs(file_sequence *self, const gv_source_params *all, GError
         return false;
     if (params->watch)
         return watch_folder(self, all->settings, error);
-    for (guint i = 0; i < inputs->paths->len; i++)
-        gv_playlist_add(self->playlist, inputs->paths->pdata[i], all);
+    if (!list_files(self, all, error))
+        return false;
     self->loop = params->loop;
     self->sequence.lossless = gv_playlist_lossless(self->playlist);
     /* Another image must never stand in for an unreadable reference. */

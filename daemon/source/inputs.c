@@ -1,9 +1,12 @@
 #include "source/inputs.h"
 
+#include "base/log.h"
 #include "source/folder.h"
 #include "source/image_names.h"
 #include "source/lineup.h"
+#include "source/pairs.h"
 #include "source/replay_settings.h"
+#include "stereo/rig_settings.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_inputs, gv_inputs_free)
 
@@ -74,6 +77,49 @@ static bool add_reference_from_elsewhere(search *self, GError **error) {
     return true;
 }
 
+static bool check_pairs(const gv_inputs *inputs, const gv_pairs *pairs, GError **error) {
+    for (guint i = 0; i < pairs->lone->len; i++) {
+        const char *path = pairs->lone->pdata[i];
+        g_autofree char *stem = gv_stem_of(path);
+        if (!gv_stem_is_aid(stem) && !gv_inputs_is_mask(inputs, path))
+            return gv_fail(error, GV_ERROR_INVALID, "%s has no partner from the other camera", path);
+    }
+    if (g_hash_table_size(pairs->seconds) == 0)
+        return gv_fail(
+            error, GV_ERROR_INVALID,
+            "stereo.calibration needs pairs of images: NAME_0 and NAME_1, leftNAME and rightNAME, or "
+            "two folders in camera order");
+    for (guint i = 0; i < pairs->others->len; i++)
+        if (!gv_inputs_is_mask(inputs, pairs->others->pdata[i]))
+            gv_log(LOG_WARNING, "folder", "%s is passed over: its name tells no camera",
+                   (char *)pairs->others->pdata[i]);
+    return true;
+}
+
+/* Orders camera 0's images as one camera's would be; camera 1's follow them. */
+static bool add_pairs(const search *self, const char *const *given, GError **error) {
+    gv_inputs *inputs = self->inputs;
+    g_auto(gv_pairs) pairs = {};
+    if (self->params->watch)
+        return gv_fail(error, GV_ERROR_INVALID, "source.watch: a folder of pairs cannot be watched");
+    if (!gv_pairs_find(&pairs, (char *const *)given, error) || !check_pairs(inputs, &pairs, error))
+        return false;
+    inputs->partners = g_hash_table_ref(pairs.seconds);
+    for (guint i = 0; i < pairs.firsts->len; i++)
+        if (g_hash_table_contains(pairs.seconds, pairs.firsts->pdata[i]))
+            g_ptr_array_add(inputs->paths, g_strdup(pairs.firsts->pdata[i]));
+    gv_lineup lineup = {.reference = self->reference};
+    bool chooses = *lineup.reference || (inputs->paths->len > 1 && g_file_test(*given, G_FILE_TEST_IS_DIR));
+    if (chooses && !gv_lineup_folder(&lineup, inputs->folder, inputs->paths, error))
+        return false;
+    if (*lineup.reference && !lineup.reference_found)
+        return gv_fail(error, GV_ERROR_INVALID, "source.reference: camera 0 has no image %s",
+                       lineup.reference);
+    inputs->reference_place = lineup.reference_place;
+    return inputs->paths->len > 0 ||
+           gv_fail(error, GV_ERROR_INVALID, "%s holds no pair that is a frame of a test", inputs->folder);
+}
+
 gv_inputs *gv_inputs_find(const gv_source_params *params, GError **error) {
     const gv_files_params *files = &params->files;
     if (!files->inputs && !(files->path && files->path[0])) {
@@ -88,6 +134,8 @@ gv_inputs *gv_inputs_find(const gv_source_params *params, GError **error) {
     inputs->folder = g_file_test(*given, G_FILE_TEST_IS_DIR) ? g_strdup(*given) : g_path_get_dirname(*given);
     inputs->has_mask = stat(gv_settings_string(params->settings, "correlation.mask"), &inputs->mask) == 0;
     search self = {inputs, files, files->reference ? files->reference : "", singles, nullptr};
+    if (gv_settings_hold_rig(params->settings) && !gv_recording_named(*given))
+        return add_pairs(&self, given, error) ? g_steal_pointer(&inputs) : nullptr;
     for (; *given; given++) {
         if (!files->watch && !g_file_test(*given, G_FILE_TEST_IS_DIR))
             add_file(&self, *given);
@@ -104,6 +152,7 @@ void gv_inputs_free(gv_inputs *inputs) {
         return;
     g_ptr_array_unref(inputs->paths);
     g_clear_pointer(&inputs->listed, g_ptr_array_unref);
+    g_clear_pointer(&inputs->partners, g_hash_table_unref);
     g_free(inputs->folder);
     g_free(inputs);
 }

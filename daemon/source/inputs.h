@@ -7,10 +7,11 @@
 #include <sys/stat.h>
 
 typedef struct {
-    GPtrArray *paths;    /* the reference's first; empty only for a watched folder */
-    GPtrArray *listed;   /* all the images of the last folder, those that are no frames too; or NULL */
-    char *folder;        /* the first input, or the folder that it lies in */
-    int reference_place; /* how many of the others were taken before the reference */
+    GPtrArray *paths;     /* the reference's first; empty only for a watched folder */
+    GHashTable *partners; /* of pairs: from each of those to camera 1's; else NULL */
+    GPtrArray *listed;    /* all the images of the last folder, those that are no frames too; or NULL */
+    char *folder;         /* the first input, or the folder that it lies in */
+    int reference_place;  /* how many of the others were taken before the reference */
     bool has_mask;
     struct stat mask;
 } gv_inputs;

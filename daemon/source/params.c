@@ -19,6 +19,7 @@ static gv_simulator_params simulator_params(const gv_settings *settings) {
         .necking = gv_settings_number(settings, "simulator.necking"),
         .shift_x = shift[0],
         .shift_y = shift[1],
+        .lift = gv_settings_number(settings, "simulator.lift"),
         .rotation = gv_settings_number(settings, "simulator.rotation"),
         .noise = gv_settings_number(settings, "simulator.noise"),
         .speckle = gv_settings_number(settings, "simulator.speckle"),

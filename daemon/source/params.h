@@ -14,6 +14,7 @@ typedef struct {
     double poisson;          /* lateral contraction over axial strain */
     double necking;          /* extra strain in a band across the middle, as a multiple of `strain` */
     double shift_x, shift_y; /* pixels */
+    double lift;             /* towards camera 0 of a rig, in the length that a pixel covers */
     double rotation;         /* degrees, clockwise on screen */
     double noise;            /* standard deviation, in grey levels of an 8-bit image */
     double speckle;          /* typical diameter in pixels */
@@ -31,6 +32,7 @@ typedef struct {
 } gv_files_params;
 
 typedef struct {
+    int view;                 /* 1 for the second of two cameras */
     const char *name;         /* serial number, Aravis id or IP address; empty for the only camera */
     int64_t serial;           /* in place of the name, if that was given as a number */
     const char *pixel_format; /* empty leaves the camera's own, as do "" and 0 below */

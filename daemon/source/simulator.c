@@ -1,8 +1,9 @@
 /* The simulator: each frame of the specimen's load cycle is rendered when first needed, and kept. */
 #include "base/image_array.h"
+#include "source/curved_specimen.h"
 #include "source/driver.h"
 #include "source/playback.h"
-#include "source/specimen.h"
+#include "stereo/rig_settings.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -14,6 +15,7 @@ enum { MAX_THREADS = 6 };
 typedef struct {
     gv_sequence sequence;
     gv_specimen *specimen;
+    gv_curved_specimen curved; /* if the layout is a pair's */
     gv_image_layout layout;
     int64_t kept; /* the cycle's first frames, as many as fit the budget; the rest are rendered each time */
     void *_Atomic *frames;
@@ -25,7 +27,10 @@ static gv_extent simulator_extent(gv_sequence *sequence) {
 
 static void render(const simulator *self, int64_t phase, void *pixels) {
     gv_pose pose = gv_specimen_pose(self->specimen, phase);
-    gv_specimen_render(self->specimen, &pose, (uint32_t)phase, pixels);
+    if (self->layout.pair)
+        gv_curved_specimen_render(&self->curved, self->specimen, phase, pixels);
+    else
+        gv_specimen_render(self->specimen, &pose, (uint32_t)phase, pixels);
 }
 
 /* NULL if the frame is not to be kept. */
@@ -54,7 +59,7 @@ static bool simulator_fill(gv_sequence *sequence, int64_t index, void *slot, gv_
 }
 
 static void simulator_label(gv_sequence *sequence, int64_t index, gv_capture *capture) {
-    capture->simulated = true;
+    capture->simulated = !((simulator *)sequence)->layout.pair; /* a pose tells of a flat picture */
     capture->pose = gv_specimen_pose(((simulator *)sequence)->specimen, index);
 }
 
@@ -73,7 +78,15 @@ static size_t memory_budget(void) {
 }
 
 gv_source *gv_simulator_open(const gv_source_params *params, GError **error) {
-    const gv_simulator_params *wanted = &params->simulator;
+    gv_simulator_params sized = params->simulator, *wanted = &sized;
+    gv_rig rig = {};
+    if (params->settings && gv_settings_hold_rig(params->settings) &&
+        !gv_rig_from_settings(params->settings, &rig, error))
+        return nullptr;
+    if (rig.cameras[0].width > 0) {
+        sized.width = rig.cameras[0].width;
+        sized.height = rig.cameras[0].height;
+    }
     if (!gv_image_check_size(wanted->width, wanted->height, error)) {
         g_prefix_error(error, "simulator.width and simulator.height: ");
         return nullptr;
@@ -87,6 +100,9 @@ gv_source *gv_simulator_open(const gv_source_params *params, GError **error) {
                                    .free = simulator_free};
     self->specimen = gv_specimen_new(wanted);
     self->layout = gv_specimen_layout(self->specimen);
+    self->layout.pair = rig.count == 2;
+    if (self->layout.pair)
+        self->curved = gv_curved_specimen_of(&rig, wanted);
     self->kept = MIN(wanted->period, (int64_t)(memory_budget() / gv_layout_bytes(&self->layout)));
     self->frames = g_malloc0_n(self->kept, sizeof *self->frames);
     return gv_playback_new(&self->sequence, GV_SOURCE_SIMULATOR, params->fps);

@@ -6,15 +6,17 @@
 
 enum { CACHE_LINE = 64, PAGE = 4096 };
 
-const char *const gv_drop_cause_names[GV_DROP_COUNT] = {
-    [GV_DROP_OVERRUN] = "overrun", [GV_DROP_INCOMPLETE] = "incomplete", [GV_DROP_INVALID] = "invalid"};
+const char *const gv_drop_cause_names[GV_DROP_COUNT] = {[GV_DROP_OVERRUN] = "overrun",
+                                                        [GV_DROP_INCOMPLETE] = "incomplete",
+                                                        [GV_DROP_INVALID] = "invalid",
+                                                        [GV_DROP_UNPAIRED] = "unpaired"};
 
 static const struct {
     const char *name;
     gv_source *(*open)(const gv_source_params *params, GError **error);
 } kinds[] = {
     [GV_SOURCE_SIMULATOR] = {"simulator", gv_simulator_open},
-    [GV_SOURCE_CAMERA] = {"camera", gv_camera_open},
+    [GV_SOURCE_CAMERA] = {"camera", gv_cameras_source_open},
     [GV_SOURCE_FILES] = {"files", gv_files_open},
     [GV_SOURCE_STREAM] = {"stream", gv_stream_open},
 };
@@ -202,7 +204,10 @@ gv_source_event gv_source_next(gv_source *source, int64_t timeout_ns, gv_capture
         event = poll_source(source, capture, &again_at, error);
         if (event != GV_SOURCE_IDLE || gv_clock_steady() >= deadline)
             break;
-        gv_source_wait(source, &source->pending, MIN(again_at, deadline));
+        if (source->ops->wait)
+            source->ops->wait(source, MIN(again_at, deadline));
+        else
+            gv_source_wait(source, &source->pending, MIN(again_at, deadline));
     }
     source->woken = false;
     pthread_mutex_unlock(&source->lock);
@@ -216,11 +221,21 @@ void gv_source_release(gv_source *source, int slot) {
     pthread_mutex_unlock(&source->lock);
 }
 
-void gv_source_wake(gv_source *source) {
+gv_source *gv_source_part(gv_source *source, int view) {
+    return source ? source->parts[view] : nullptr;
+}
+
+static void wake(gv_source *source) {
     pthread_mutex_lock(&source->lock);
     source->woken = true;
     pthread_cond_signal(&source->pending);
     pthread_mutex_unlock(&source->lock);
+}
+
+void gv_source_wake(gv_source *source) {
+    wake(source);
+    for (int view = 0; view < 2 && source->parts[view]; view++)
+        wake(source->parts[view]);
 }
 
 cJSON *gv_source_status(gv_source *source) {

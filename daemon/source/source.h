@@ -32,6 +32,7 @@ typedef enum {
     GV_DROP_OVERRUN,    /* no slot was free, or the frame never arrived */
     GV_DROP_INCOMPLETE, /* packets were lost, or the size was wrong */
     GV_DROP_INVALID,    /* an unreadable file, or a stream message that was refused */
+    GV_DROP_UNPAIRED,   /* only one of two cameras delivered it */
     GV_DROP_COUNT
 } gv_drop_cause;
 
@@ -63,6 +64,12 @@ typedef struct {
     gv_pose pose;
     char name[GV_SOURCE_NAME_MAX];       /* files: a stem that no other frame of the run has; else empty */
     const struct gv_replay_hint *replay; /* recordings: valid until the slot is released; else NULL */
+    bool repeats_reference; /* a lone pair of files is given twice, so that its shape is measured */
+    struct {
+        uint64_t stream; /* grows whenever acquisition begins anew, after which ids and clock may restart */
+        int64_t exposure_ns; /* 0 if unknown */
+        bool free_running;
+    } camera;
 
     uint64_t dropped; /* these two for GV_SOURCE_DROPPED */
     gv_drop_cause cause;
@@ -102,6 +109,9 @@ void gv_source_release(gv_source *source, int slot);
 
 /* Makes the present or the next gv_source_next return at once. Any thread. */
 void gv_source_wake(gv_source *source);
+
+/* One camera of a source that has two; NULL for any other source. It lives as long as that. Any thread. */
+gv_source *gv_source_part(gv_source *source, int view);
 
 /* A new object for `status`: "type", and the source's own facts, such as a camera's model, why it is awaited
  * or a stream's endpoint. Any thread. */

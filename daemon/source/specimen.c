@@ -63,9 +63,14 @@ gv_image_layout gv_specimen_layout(const gv_specimen *specimen) {
     return layout;
 }
 
+double gv_specimen_load(const gv_specimen *specimen, int64_t frame) {
+    int period = specimen->params.period;
+    return (1 - cos(2 * G_PI * (double)(frame % period) / period)) / 2;
+}
+
 gv_pose gv_specimen_pose(const gv_specimen *specimen, int64_t frame) {
     const gv_simulator_params *params = &specimen->params;
-    double load = (1 - cos(2 * G_PI * (double)(frame % params->period) / params->period)) / 2;
+    double load = gv_specimen_load(specimen, frame);
     double strain = load * params->strain;
     return (gv_pose){
         .centre_x = (params->width - 1) / 2.0,
@@ -113,13 +118,19 @@ static float background_at(const gv_simulator_params *params, double x, double y
     return (float)(-4 * outside * outside * outside);
 }
 
-static void sample_row(const gv_specimen *specimen, const gv_pose *pose, int y, float *row) {
+static gv_position material_at(const gv_pose *pose, const gv_sight *sight, gv_position pixel) {
+    return gv_pose_invert(pose, sight ? sight->trace(sight->data, pixel) : pixel);
+}
+
+static void sample_row(const gv_specimen *specimen, const gv_pose *pose, const gv_sight *sight, int y,
+                       float *row) {
     const gv_simulator_params *params = &specimen->params;
-    /* The material under a span of pixels is a straight, evenly divided line, exactly so without a neck. */
-    int span = pose->neck == 0 ? params->width : 4;
-    gv_position from = gv_pose_invert(pose, (gv_position){0, y});
+    /* The material under a span of pixels is a straight, evenly divided line, exactly so if it is seen flat
+     * and has no neck. */
+    int span = pose->neck == 0 && !sight ? params->width : 4;
+    gv_position from = material_at(pose, sight, (gv_position){0, y});
     for (int start = 0; start < params->width; start += span) {
-        gv_position to = gv_pose_invert(pose, (gv_position){start + span, y});
+        gv_position to = material_at(pose, sight, (gv_position){start + span, y});
         gv_position step = {(to.x - from.x) / span, (to.y - from.y) / span};
         int64_t at[2] = {to_lattice(specimen, from.x), to_lattice(specimen, from.y)};
         int64_t advance[2] = {to_lattice(specimen, step.x), to_lattice(specimen, step.y)};
@@ -149,13 +160,18 @@ static void expose_row(const gv_simulator_params *params, const float *row, uint
 }
 
 void gv_specimen_render(const gv_specimen *specimen, const gv_pose *pose, uint32_t exposure, void *pixels) {
+    gv_specimen_render_through(specimen, pose, nullptr, exposure, pixels);
+}
+
+void gv_specimen_render_through(const gv_specimen *specimen, const gv_pose *pose, const gv_sight *sight,
+                                uint32_t exposure, void *pixels) {
     const gv_simulator_params *params = &specimen->params;
     size_t width = (size_t)params->width;
     g_autofree float *row = g_new(float, width);
     g_autofree uint16_t *levels = g_new(uint16_t, width);
     uint32_t frame_key = scramble(scramble(exposure + 1) ^ params->seed);
     for (int y = 0; y < params->height; y++) {
-        sample_row(specimen, pose, y, row);
+        sample_row(specimen, pose, sight, y, row);
         expose_row(params, row, scramble(frame_key + (uint32_t)y), levels);
         if (params->bits > 8) {
             memcpy((uint16_t *)pixels + y * width, levels, width * sizeof *levels);

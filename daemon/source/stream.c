@@ -1,11 +1,10 @@
 /* The stream source. A thread receives one frame ahead, which is copied into a slot as it is handed out, so a
  * stop loses nothing. Pushed frames wait for a slot; a newer frame from upstream replaces one that waits. */
 #include "base/clock.h"
+#include "base/image_array.h"
 #include "source/driver.h"
 #include "source/stream_frame.h"
 #include "source/stream_socket.h"
-
-#include <string.h>
 
 constexpr int64_t retry_ns = 20000000;
 
@@ -67,7 +66,7 @@ static void accept_frame(stream *self, const gv_stream_frame *frame) {
     self->frame = *frame;
     self->last_seq = frame->seq;
     self->arrival_ns = gv_clock_steady();
-    gv_source_info info = gv_source_info_of(&frame->image.layout, self->lossless, -1);
+    gv_source_info info = gv_source_info_of(&frame->layout, self->lossless, -1);
     gv_source_announce(&self->source, &info);
     gv_source_await(&self->source, nullptr);
 }
@@ -109,7 +108,7 @@ static gv_source_event hand_out(stream *self, int slot, gv_capture *capture) {
     self->count++;
     *capture = (gv_capture){
         .slot = slot,
-        .image = {frame.image.layout, self->source.slots[slot]},
+        .image = {frame.layout, self->source.slots[slot]},
         .frame_id = frame.frame_id ? frame.frame_id : self->count,
         .time_ns = frame.time_ns ? frame.time_ns : gv_clock_wall() - (gv_clock_steady() - self->arrival_ns),
         .arrival_ns = self->arrival_ns,
@@ -118,7 +117,7 @@ static gv_source_event hand_out(stream *self, int slot, gv_capture *capture) {
     pthread_cond_signal(&self->room);
     /* Only the calling thread can stop the source, so the slot stays valid without the lock. */
     pthread_mutex_unlock(&self->source.lock);
-    memcpy(capture->image.data, frame.image.data, gv_layout_bytes(&frame.image.layout));
+    gv_image_gather(&frame.message->arrays, capture->image.data);
     gv_wire_message_free(frame.message);
     pthread_mutex_lock(&self->source.lock);
     return GV_SOURCE_FRAME;

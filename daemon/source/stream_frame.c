@@ -33,15 +33,11 @@ static bool read_colour(const cJSON *header, gv_image_layout *layout, GError **e
 }
 
 static bool read_image(gv_stream_frame *frame, GError **error) {
-    const gv_array *array = gv_array_list_find(&frame->message->arrays, "image");
-    gv_image_layout *layout = &frame->image.layout;
+    gv_image_layout *layout = &frame->layout;
     int64_t bits = 0;
-    if (!array)
-        return gv_fail(error, GV_ERROR_INVALID, "the header lists no array named image");
-    if (!gv_layout_from_array(array, layout, error) ||
+    if (!gv_layout_from_arrays(&frame->message->arrays, layout, error) ||
         !read_count(frame->message->header, "bits", &bits, error))
         return false;
-    frame->image.data = (void *)array->data;
     if ((layout->dtype == GV_U8 && bits < 8) || (layout->dtype == GV_U16 && bits < 16))
         layout->bits = (int)bits;
     return read_colour(frame->message->header, layout, error);

@@ -53,6 +53,12 @@ static bool check_rig(gv_rig *rig, GError **error) {
            gv_fail(error, GV_ERROR_INVALID, "its translation is 0, which puts both cameras in one place");
 }
 
+bool gv_rig_parse(const char *text, gv_rig *rig, GError **error) {
+    *rig = (gv_rig){};
+    return parse(text + (g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0), rig, error) &&
+           check_rig(rig, error);
+}
+
 bool gv_rig_read(const char *path, gv_rig *rig, GError **error) {
     g_autoptr(GError) problem = nullptr;
     g_autoptr(GBytes) bytes = gv_file_read(path, &problem);
@@ -64,35 +70,6 @@ bool gv_rig_read(const char *path, gv_rig *rig, GError **error) {
     if (g_str_has_prefix(text, "PK\3\4"))
         return gv_fail(error, GV_ERROR_INVALID,
                        "%s: it is a zip archive; unpack it, and name the project's XML file", path);
-    *rig = (gv_rig){};
-    return (parse(text + (g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0), rig, &problem) &&
-            check_rig(rig, &problem)) ||
+    return gv_rig_parse(text, rig, &problem) ||
            gv_fail(error, GV_ERROR_INVALID, "%s: %s", path, problem->message);
-}
-
-static gv_settings *with_lens_of(const gv_settings *settings, const char *path, GError **error) {
-    gv_rig rig = {};
-    if (!gv_rig_read(path, &rig, error))
-        return nullptr;
-    if (rig.count != 1) {
-        gv_error_set(error, GV_ERROR_INVALID, "%s holds two cameras, which is for stereo.calibration", path);
-        return nullptr;
-    }
-    g_autoptr(cJSON) written = gv_rig_to_json(&rig);
-    g_autoptr(cJSON) patch = cJSON_CreateObject();
-    const cJSON *camera = gv_json_at(written, "cameras")->child;
-    cJSON_AddItemToObject(patch, "lens.camera_matrix",
-                          cJSON_Duplicate(gv_json_at(camera, "camera_matrix"), true));
-    cJSON_AddItemToObject(patch, "lens.distortion", cJSON_Duplicate(gv_json_at(camera, "distortion"), true));
-    return gv_settings_patch_named(settings, patch, error);
-}
-
-gv_settings *gv_lens_file_apply(gv_settings *settings, GError **error) {
-    if (!settings || !*gv_settings_string(settings, "lens.file"))
-        return settings;
-    g_autoptr(gv_settings) given = settings;
-    gv_settings *applied = with_lens_of(given, gv_settings_string(given, "lens.file"), error);
-    if (!applied)
-        g_prefix_error(error, "lens.file: ");
-    return applied;
 }

@@ -23,6 +23,15 @@ typedef struct {
     double epipolar_drift; /* the median change of the signed distance since the reference */
 } gv_surface_outcome;
 
+/* The medians of some points' motion since the reference; NaN if none is measured. */
+typedef struct {
+    gv_vec mm;
+    double px; /* in the camera that sees more of it */
+} gv_patch_motion;
+
+/* The columns and rows of the grid that lie in a rectangle of pixels; of width 0 if there are none. */
+gv_rectangle gv_grid_part(const gv_grid *grid, gv_rectangle pixels);
+
 gv_surface *gv_surface_new(const gv_surface_params *params, GError **error);
 void gv_surface_free(gv_surface *surface);
 
@@ -38,3 +47,6 @@ const gv_rigid *gv_surface_frame(const gv_surface *surface);
 
 /* The fields have the matches of camera 0's reference in each camera's present image. */
 gv_surface_outcome gv_surface_measure(gv_surface *surface, const gv_field *first, const gv_field *second);
+
+/* Of these columns and rows, in the last measurement. */
+gv_patch_motion gv_surface_patch_motion(const gv_surface *surface, gv_rectangle points);

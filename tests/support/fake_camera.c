@@ -32,7 +32,7 @@ struct gv_fake_camera {
     gv_fake_faults faults;
 
     /* The thread's own. */
-    int64_t pictures;
+    int64_t pictures, missed;
     GPtrArray *cycle; /* of the specimen's pictures in the shape below, as far as they have been needed */
     gv_simulator_params shape;
     gv_specimen *specimen;
@@ -136,8 +136,9 @@ static void take_picture(gv_fake_camera *camera) {
     pthread_mutex_lock(&camera->lock);
     gv_fake_faults faults = camera->faults;
     gv_gvsp_frame frame = {
-        .id = (uint16_t)((camera->options.first_id - 1 + camera->pictures) % LAST_ID + 1),
-        .timestamp = (uint64_t)(camera->pictures + 1) * GV_FAKE_TICK_NS,
+        .id = (uint16_t)((camera->options.first_id - 1 + camera->pictures - camera->missed) % LAST_ID + 1),
+        .timestamp = (uint64_t)camera->options.clock_s * 1000000000 +
+                     (uint64_t)(camera->pictures + 1) * GV_FAKE_TICK_NS,
         .format = get(camera, GV_FAKE_FORMAT),
         .width = get(camera, GV_FAKE_WIDTH),
         .height = get(camera, GV_FAKE_HEIGHT),
@@ -159,7 +160,9 @@ static void take_picture(gv_fake_camera *camera) {
     frame.payload = payload->data;
     frame.bytes = payload->len - (size_t)faults.cut_bytes;
     struct sockaddr_in to = destination(camera);
-    if (!faults.mute && !falls_on(camera->pictures, faults.skip_every))
+    bool missed = falls_on(camera->pictures, faults.miss_every);
+    camera->missed += missed;
+    if (!faults.mute && !missed && !falls_on(camera->pictures, faults.skip_every))
         gv_gvsp_send(camera->socket, &to, get(camera, STREAM_PACKET_SIZE) & 0xffff, &frame);
     camera->pictures++;
     if (get(camera, GV_FAKE_EXPOSURE_AUTO))
@@ -244,13 +247,14 @@ static bool start_server(gv_fake_camera *camera, GError **error) {
         camera->options.habits & GV_HABIT_HEX_SERIAL
             ? g_strdup_printf("%08X", (unsigned)g_ascii_strtoull(camera->options.serial, nullptr, 10))
             : g_strdup(camera->options.serial);
+    const char *address = camera->options.address ? camera->options.address : "127.0.0.1";
     int file = memfd_create("genicam", MFD_CLOEXEC);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
     if (write(file, xml, strlen(xml)) > 0)
-        camera->server = arv_gv_fake_camera_new_full("127.0.0.1", serial, path);
+        camera->server = arv_gv_fake_camera_new_full(address, serial, path);
     close(file);
     if (!camera->server || !arv_gv_fake_camera_is_running(camera->server))
-        return gv_fail(error, GV_ERROR_IO, "the fake camera cannot start on 127.0.0.1");
+        return gv_fail(error, GV_ERROR_IO, "the fake camera cannot start on %s", address);
     camera->registers = arv_gv_fake_camera_get_fake_camera(camera->server);
     const gv_fake_camera_options *options = &camera->options;
     gv_fake_camera_resize(camera, options->specimen.width, options->specimen.height);

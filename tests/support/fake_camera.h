@@ -1,7 +1,7 @@
-/* A GigE Vision camera on 127.0.0.1, of which a network namespace has room for one. Aravis's fake camera
- * answers control packets, and a thread of ours sends the frames. Any thread.
+/* A GigE Vision camera on an address of the loopback interface, each of which has room for one. Aravis's fake
+ * camera answers control packets, and a thread of ours sends the frames. Any thread.
  *
- * Picture n, counting from 0, bears the camera time (n + 1) * GV_FAKE_TICK_NS. */
+ * Picture n, counting from 0, bears the camera time clock_s + (n + 1) * GV_FAKE_TICK_NS. */
 #pragma once
 
 #include "base/error.h"
@@ -16,6 +16,8 @@ typedef struct {
     const char *images;           /* or play this folder or stack once; or */
     const char *raw;              /* send this file's bytes as every frame */
     const char *format, *serial;
+    const char *address; /* NULL for 127.0.0.1 */
+    int clock_s;
     double fps;
     int padding;
     int first_id;
@@ -26,6 +28,7 @@ typedef struct {
 typedef struct {
     int lose_every; /* if not 0, every so many frames lack a packet */
     int skip_every; /* if not 0, every so many frames are not sent at all */
+    int miss_every; /* if not 0, every so many triggers pass unseen, and use up no id */
     int cut_bytes;  /* frames end this much too early */
     bool mute;      /* no frame is sent */
 } gv_fake_faults;

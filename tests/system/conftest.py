@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from fake_camera import camera, start_camera_daemon  # noqa: F401
+from fake_camera import camera, start_camera_daemon, two_cameras  # noqa: F401
 from harness import DATA, Daemon
 from recordings import start_recorder  # noqa: F401
 

@@ -41,9 +41,9 @@ class Camera:
     """Programs reach the camera if their command begins with `prefix`. They may look for cameras by name,
     which broadcasts, only if `isolated`."""
 
-    def __init__(self):
+    def __init__(self, network=None):
         self.tool = self.lock = None
-        self.network = Tool([TOOLS / "tool_network"])
+        self.network = network or Tool([TOOLS / "tool_network"])
         self.isolated = self.network.ready
         self.prefix = [TOOLS / "tool_network", str(self.network.process.pid)] if self.isolated else []
         if not self.isolated:
@@ -87,6 +87,19 @@ def camera():
     fake = Camera()
     yield fake
     fake.close()
+
+
+@pytest.fixture
+def two_cameras():
+    """Two Cameras in one network, which has the addresses 127.0.0.1 and 127.0.0.2."""
+    network = Tool([TOOLS / "tool_network", "two"])
+    if not network.ready:
+        network.kill()
+        pytest.skip("two fake cameras need a network namespace")
+    both = [Camera(network), Camera(network)]
+    yield both
+    both[1].power_off()
+    both[0].close()
 
 
 @pytest.fixture

@@ -239,10 +239,9 @@ def test_swapped_cameras_are_refused_even_on_a_symmetric_rig(shared_data, tmp_pa
 @pytest.mark.parametrize(
     "setting",
     [
-        {"gauges": [{"name": "a", "from": [50, 50], "to": [90, 90]}]},
-        {"export.formats": ["hdf5"]},
+        {"scale.distance": 10, "scale.from": [0, 0], "scale.to": [9, 0]},
+        {"stereo.fixed": [0, 0, 5, 5]},
         {"correlation.description": "eulerian"},
-        {"load.channels": [{"name": "force", "unit": "N"}]},
         {"source.reference": "p_07_0"},
     ],
 )
@@ -257,8 +256,9 @@ def test_a_lost_image_never_shifts_the_pairs(folder, rig, tmp_path):
     assert done.returncode == 2 and "p_00_0.png has no partner" in done.stderr
 
 
-def test_the_daemon_refuses_stereo(runtime, rig):
-    daemon = Daemon(runtime, {"stereo.calibration": str(rig)})
+def test_the_daemon_refuses_a_rig_with_one_camera(runtime, rig):
+    settings = {"source.type": "camera", "source.camera": "127.0.0.1", "stereo.calibration": str(rig)}
+    daemon = Daemon(runtime, settings)
     try:
         assert daemon.process.wait(DEADLINE) == 2 and "needs pairs of images" in daemon.log()
     finally:

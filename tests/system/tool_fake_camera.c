@@ -4,6 +4,7 @@
  *     pulse            fire the trigger input Line1
  *     size W H         change the frame size behind the controller's back
  *     lose N, skip N   every Nth frame lacks a packet, or is not sent; 0 for none
+ *     miss N           every Nth trigger passes unseen
  *     cut N            frames end N bytes early
  *     mute 1|0         send no frames, as behind a firewall
  */
@@ -25,6 +26,8 @@ static bool obey(gv_fake_camera *camera, gv_fake_faults *faults, char *line) {
         faults->lose_every = first;
     else if (strcmp(command, "skip") == 0)
         faults->skip_every = first;
+    else if (strcmp(command, "miss") == 0)
+        faults->miss_every = first;
     else if (strcmp(command, "cut") == 0)
         faults->cut_bytes = first;
     else if (strcmp(command, "mute") == 0)
@@ -67,6 +70,8 @@ static const GOptionEntry entries[] = {
     {"raw", 0, 0, G_OPTION_ARG_FILENAME, &options.raw, "send these bytes as every frame", "FILE"},
     {"format", 0, 0, G_OPTION_ARG_STRING, &options.format, "speckle is in Mono8 to Mono16 alone", "NAME"},
     {"serial", 0, 0, G_OPTION_ARG_STRING, &options.serial, "the serial number", "TEXT"},
+    {"address", 0, 0, G_OPTION_ARG_STRING, &options.address, "in place of 127.0.0.1", "IP"},
+    {"clock", 0, 0, G_OPTION_ARG_INT, &options.clock_s, "the camera's time at power-up", "SECONDS"},
     {"fps", 0, 0, G_OPTION_ARG_DOUBLE, &options.fps, "the frame rate at power-up", "N"},
     {"padding", 0, 0, G_OPTION_ARG_INT, &options.padding, "bytes after each row", "N"},
     {"first-id", 0, 0, G_OPTION_ARG_INT, &options.first_id, "the first frame's id", "N"},

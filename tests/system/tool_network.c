@@ -1,6 +1,7 @@
 /* A private network with nothing but loopback, made without the `ip` command.
  *
  *     tool_network                      makes one, prints "ready", and keeps it until its input ends
+ *     tool_network two                  likewise, with 127.0.0.2 as well
  *     tool_network PID PROGRAM ...      runs a program in the one that process PID keeps
  */
 #include "support/network.h"
@@ -15,8 +16,8 @@ static int fail(const char *what) {
     return 1;
 }
 
-static int keep_network(void) {
-    if (!gv_test_isolate_network())
+static int keep_network(bool two) {
+    if (!gv_test_isolate_network() || (two && !gv_test_add_second_address()))
         return fail("no private network");
     puts("ready");
     fflush(stdout);
@@ -27,7 +28,7 @@ static int keep_network(void) {
 
 int main(int argc, char **argv) {
     if (argc < 3)
-        return keep_network();
+        return keep_network(argc == 2);
     char path[64];
     snprintf(path, sizeof path, "/proc/%s/ns/net", argv[1]);
     if (setns(open(path, O_RDONLY | O_CLOEXEC), CLONE_NEWNET) != 0)

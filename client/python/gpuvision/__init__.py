@@ -3,6 +3,7 @@
 from .client import Client
 from .device_array import DeviceArray
 from .errors import Damaged, Error, GapWarning, Refused, Timeout
+from .pair import Pair
 from .pipeline import Pipeline, correlate, nearest, sobel
 from .recording import Recording, open_recording
 from .result import Result
@@ -20,6 +21,7 @@ __all__ = [
     "Error",
     "GapWarning",
     "Message",
+    "Pair",
     "Pipeline",
     "Recording",
     "Refused",

@@ -15,6 +15,7 @@ from .control import Control
 from .errors import Refused, Timeout
 from .feeder import Feeder
 from .lifeline import Lifeline, Outlet
+from .pair import Pair, arrays_of
 from .subscription import Subscription
 from .target import Socket, Target, is_local
 from .wire import Array, Message
@@ -90,9 +91,9 @@ class Client(Closing):
         """Changes all of these settings or none. Keys are dotted or nested."""
         return self.request("set", settings=dict(settings)).header
 
-    def reference(self, image: ArrayLike | None = None) -> Reply:
+    def reference(self, image: ArrayLike | Pair | None = None) -> Reply:
         """Makes this image the reference, or else the next frame."""
-        return self.request("reference", None if image is None else {"image": image}).header
+        return self.request("reference", None if image is None else arrays_of(image)).header
 
     def mask(self, image: ArrayLike | None) -> Reply:
         """Correlates only where the image, of any type, is not zero. None goes back to correlation.mask."""
@@ -108,6 +109,13 @@ class Client(Closing):
     ) -> Array:
         """One frame, running or stopped. `crop` is (x, y, width, height); `wait` is seconds for a frame."""
         return self.request("snap", crop=crop, slot=slot, timeout=wait).arrays["image"]
+
+    def snap_pair(self, crop: Sequence[int] | None = None, *, wait: float | None = None) -> Pair:
+        """The same from two cameras."""
+        arrays = self.request("snap", crop=crop, timeout=wait).arrays
+        if "image_1" not in arrays:
+            raise Refused("the daemon's frames are one camera's")
+        return Pair(arrays["image"], arrays["image_1"])
 
     def burst(self, n: int, crop: Sequence[int] | None = None, *, wait: float | None = None) -> Array:
         """`n` consecutive frames as [n, height, width]. The daemon crops to (x, y, width, height)."""
@@ -127,9 +135,16 @@ class Client(Closing):
     def stop_recording(self) -> Reply:
         return self.request("record", stop=True).header
 
-    def camera(self, action: str, name: str | None = None, value: str | float | bool | None = None) -> Reply:
+    def camera(
+        self,
+        action: str,
+        name: str | None = None,
+        value: str | float | bool | None = None,
+        *,
+        camera: int | None = None,
+    ) -> Reply:
         """The action is "list", "features", or "get", "set" or "execute" on the GenICam feature `name`."""
-        return self.request("camera", action=action, name=name, value=value).header
+        return self.request("camera", action=action, name=name, value=value, camera=camera).header
 
     def trigger(self) -> Reply:
         """Takes one frame with a camera whose trigger is `software`."""
@@ -173,7 +188,7 @@ class Client(Closing):
         )
         return subscription
 
-    def feed(self, images: Iterable[ArrayLike], topic: str = "field") -> Iterator[Message]:
+    def feed(self, images: Iterable[ArrayLike | Pair], topic: str = "field") -> Iterator[Message]:
         """Sends images to a `stream` source, and yields the message of `topic` for each, in order.
 
         Images are read only a few ahead of the results. A daemon with no reference takes the first image.
@@ -188,12 +203,12 @@ class Client(Closing):
             feeder = Feeder(socket, results, self.status, self.timeout)
             yield from feeder.run(images, topic)
 
-    def process(self, images: Iterable[ArrayLike], topic: str = "field") -> dict[str, Array]:
+    def process(self, images: Iterable[ArrayLike | Pair], topic: str = "field") -> dict[str, Array]:
         """Feeds a stack and returns each array of the results with a first axis over its images.
 
-        One image, [height, width] or [height, width, 3], gives the results without that axis.
+        One image, [height, width] or [height, width, 3], or one Pair, gives the results without that axis.
         """
-        if isinstance(images, np.ndarray) and images.shape[2:] in ((), (3,)):
+        if isinstance(images, Pair) or (isinstance(images, np.ndarray) and images.shape[2:] in ((), (3,))):
             return list(self.feed([images], topic))[0].arrays
         results = [message.arrays for message in self.feed(images, topic)]
         return {name: np.stack([arrays[name] for arrays in results]) for name in (results or [{}])[0]}

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import wire
 from .errors import Refused, Timeout
+from .pair import Pair, arrays_of
 from .subscription import Subscription
 from .target import Socket
 
@@ -34,12 +35,12 @@ class Feeder:
         self._before = status()
         self._last_error = ""
 
-    def run(self, images: Iterable[ArrayLike], topic: str) -> Iterator[wire.Message]:
+    def run(self, images: Iterable[ArrayLike | Pair], topic: str) -> Iterator[wire.Message]:
         waiting: deque[int] = deque()
         # Random, to tell our results from those of an earlier or another program's images.
         for frame_id, image in enumerate(images, 1 + secrets.randbits(48)):
             header = {"version": wire.VERSION, "frame_id": frame_id}
-            self._socket.send_multipart([b"frame", *wire.encode(header, {"image": image})])
+            self._socket.send_multipart([b"frame", *wire.encode(header, arrays_of(image))])
             waiting.append(frame_id)
             if len(waiting) == AHEAD:
                 yield self._result_of(waiting.popleft(), topic)

@@ -90,6 +90,16 @@ class Recording(Closing):
         return np.asarray(self.table("reference")["data"][0])
 
     @property
+    def frames_1(self) -> Column:
+        """Camera 1's frames, in a recording of two cameras."""
+        return self.table(FRAMES)["data_1"]
+
+    @property
+    def reference_1(self) -> Array:
+        """Camera 1's first reference image."""
+        return np.asarray(self.table("reference")["data_1"][0])
+
+    @property
     def field(self) -> Table:
         return self.table("field")
 

@@ -88,6 +88,7 @@ static bool restore(void *self, GBytes *state, GError **error) {
 }
 
 const gv_stage_ops gv_correlation_stage = {
+    .in_stereo = &gv_stereo_field_stage,
     .turn = GV_TURN_BACKGROUND,
     .create = create,
     .free = destroy,

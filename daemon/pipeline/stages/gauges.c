@@ -71,6 +71,7 @@ static bool tare(void *self, int gauge, GError **error) {
 }
 
 const gv_stage_ops gv_gauges_stage = {
+    .in_stereo = &gv_stereo_gauges_stage,
     .turn = GV_TURN_URGENT,
     .has_work = has_work,
     .create = create,

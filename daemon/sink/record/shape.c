@@ -37,15 +37,18 @@ void gv_shape_pack_stamp(const gv_frame_info *frame, uint8_t *to) {
 
 static gv_array image_column(const gv_image_layout *layout) {
     bool planes = layout->colour == GV_COLOUR_RGB || layout->colour == GV_COLOUR_BGR;
-    return (gv_array){.name = "data",
-                      .dtype = layout->dtype,
+    return (gv_array){.dtype = layout->dtype,
                       .rank = planes ? 3 : 2,
                       .shape = {layout->height, layout->width, planes ? 3 : 0}};
 }
 
 static cJSON *shape_images(gv_recording_shape *shape, gv_table_id table, const gv_image_layout *layout) {
     static const char *const colours[] = GV_COLOUR_NAMES;
-    add_column(&shape->columns[table], image_column(layout));
+    for (int view = 0; view < gv_layout_views(layout); view++) {
+        gv_array column = image_column(layout);
+        column.name = gv_image_column_name(view);
+        add_column(&shape->columns[table], column);
+    }
     add_stamp(&shape->columns[table]);
     cJSON *attributes = shape->attributes[table] = cJSON_CreateObject();
     cJSON_AddNumberToObject(attributes, "bits", layout->bits);
@@ -105,7 +108,10 @@ gv_recording_shape *gv_shape_of(const gv_overview *overview, const gv_record_opt
         if (options->frames)
             cJSON_AddNumberToObject(shape_images(shape, GV_TABLE_FRAMES, layout), "every", options->every);
         gv_image_layout mask = gv_layout_mono(layout->width, layout->height, GV_U8);
-        shape_images(shape, GV_TABLE_REFERENCE, layout);
+        cJSON *references = shape_images(shape, GV_TABLE_REFERENCE, layout);
+        const cJSON *rig = gv_settings_json(overview->settings, "stereo.rig");
+        if (cJSON_IsObject(rig))
+            cJSON_AddItemToObject(references, "rig", cJSON_Duplicate(rig, true));
         shape_images(shape, GV_TABLE_MASKS, &mask);
     }
     if (overview->results[GV_STAGE_FIELD])
@@ -142,6 +148,7 @@ void gv_shape_pack(const gv_array_list *columns, const gv_message *message, uint
 
 bool gv_shape_holds(const gv_array_list *columns, const gv_image_layout *layout) {
     gv_array image = image_column(layout);
-    return columns->count > 0 && columns->items[0].dtype == image.dtype &&
+    return columns->count == gv_layout_views(layout) + GV_STAMP_COLUMNS &&
+           columns->items[0].dtype == image.dtype &&
            memcmp(columns->items[0].shape, image.shape, sizeof image.shape) == 0;
 }

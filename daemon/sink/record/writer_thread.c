@@ -41,6 +41,7 @@ static bool is_context(gv_table_id table) {
 static size_t unpacked_bytes(const gv_image_layout *layout) {
     gv_image_layout plain =
         gv_layout_plain(layout->width, layout->height, layout->dtype, gv_layout_samples(layout));
+    plain.pair = layout->pair;
     return gv_layout_bytes(&plain);
 }
 
@@ -57,7 +58,10 @@ static const uint8_t *row_bytes(gv_writer_thread *writer_thread, gv_spool_item *
     size_t packed = gv_layout_bytes(&item->layout), plain = unpacked_bytes(&item->layout);
     *size = plain + item->size - packed;
     g_byte_array_set_size(writer_thread->unpacked, *size);
-    gv_image_unpack(&(gv_image){item->layout, item->bytes}, writer_thread->unpacked->data);
+    for (int view = 0, views = gv_layout_views(&item->layout); view < views; view++) {
+        gv_image each = gv_image_view(&(gv_image){item->layout, item->bytes}, view);
+        gv_image_unpack(&each, writer_thread->unpacked->data + plain / (size_t)views * (size_t)view);
+    }
     memcpy(writer_thread->unpacked->data + plain, item->bytes + packed, item->size - packed);
     return writer_thread->unpacked->data;
 }

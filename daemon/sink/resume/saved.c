@@ -81,18 +81,19 @@ bool gv_progress_note_write(gv_state_folder *state_folder, const gv_progress_not
 }
 
 static cJSON *describe_layout(const gv_image_layout *layout) {
-    const double numbers[] = {layout->width,   layout->height, layout->dtype,         layout->bits,
-                              layout->packing, layout->colour, (double)layout->stride};
+    const double numbers[] = {layout->width,   layout->height, layout->dtype,          layout->bits,
+                              layout->packing, layout->colour, (double)layout->stride, layout->pair};
     return cJSON_CreateDoubleArray(numbers, G_N_ELEMENTS(numbers));
 }
 
 /* The image borrows the pixels. */
 static bool read_image(const cJSON *layout, GBytes *pixels, gv_image *image, GError **error) {
-    double n[7] = {};
-    gv_json_numbers(layout, G_N_ELEMENTS(n), n);
-    *image = (gv_image){
-        {(int)n[0], (int)n[1], (gv_dtype)n[2], (int)n[3], (gv_packing)n[4], (gv_colour)n[5], (size_t)n[6]},
-        (void *)g_bytes_get_data(pixels, nullptr)};
+    double n[8] = {};
+    gv_json_numbers(layout, MIN(cJSON_GetArraySize(layout), (int)G_N_ELEMENTS(n)),
+                    n); /* the last may be absent */
+    *image = (gv_image){{(int)n[0], (int)n[1], (gv_dtype)n[2], (int)n[3], (gv_packing)n[4], (gv_colour)n[5],
+                         (size_t)n[6], n[7] != 0},
+                        (void *)g_bytes_get_data(pixels, nullptr)};
     return (image->data && gv_layout_bytes(&image->layout) == g_bytes_get_size(pixels)) ||
            gv_fail(error, GV_ERROR_IO, "a saved image is not of its stated size");
 }

@@ -109,6 +109,8 @@ static void queue_frame(gv_camera *camera, ArvBuffer *buffer, int slot) {
         .time_ns = first_packet_time(buffer),
         .arrival_ns = camera->last_frame_at,
         .camera_ns = (int64_t)arv_buffer_get_timestamp(buffer),
+        .camera = {camera->streams, (int64_t)(1e3 * gv_json_number(camera->facts, "exposure_us", 0)),
+                   camera->patience_ns != INT64_MAX},
     };
     if (camera->params.camera.swap_bytes && frame.image.layout.packing == GV_PACKING_PLAIN)
         gv_swap_bytes(frame.image.data, gv_layout_bytes(&frame.image.layout),
@@ -177,6 +179,7 @@ static void attach(gv_camera *camera, ArvStream *stream) {
             gv_acquisition_give(camera, slot);
         }
     }
+    camera->streams++;
     camera->counts_gaps = false;
     camera->failures = 0;
     camera->last_frame_at = gv_clock_steady();

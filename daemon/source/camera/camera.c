@@ -19,23 +19,25 @@ constexpr int64_t retry_after_ns = second / 2;
 /* A camera that answers is closed well within this. One that does not is left to the state saver. */
 constexpr int64_t orderly_close_ns = second;
 
-/* One source at a time has the turn to use a camera, so that a replacement waits for its predecessor. */
+/* One source at a time has the turn to be camera 0, and one to be camera 1, so that a replacement waits for
+ * its predecessor. */
 static pthread_mutex_t turn_lock = PTHREAD_MUTEX_INITIALIZER;
-static gv_camera *turn_holder;
+static gv_camera *turn_holders[2];
 
 static bool take_turn(gv_camera *camera) {
     pthread_mutex_lock(&turn_lock);
-    if (!turn_holder)
-        turn_holder = camera;
-    bool taken = turn_holder == camera;
+    gv_camera **holder = &turn_holders[camera->params.camera.view];
+    if (!*holder)
+        *holder = camera;
+    bool taken = *holder == camera;
     pthread_mutex_unlock(&turn_lock);
     return taken;
 }
 
 static void end_turn(gv_camera *camera) {
     pthread_mutex_lock(&turn_lock);
-    if (turn_holder == camera)
-        turn_holder = nullptr;
+    if (turn_holders[camera->params.camera.view] == camera)
+        turn_holders[camera->params.camera.view] = nullptr;
     pthread_mutex_unlock(&turn_lock);
 }
 
@@ -320,7 +322,7 @@ static void camera_clear(gv_source *source) {
 /* While a predecessor has the same camera open, wrong settings can be refused before anything changes. */
 static bool vet_with_predecessor(const gv_source_params *params, GError **error) {
     pthread_mutex_lock(&turn_lock);
-    gv_camera *holder = turn_holder;
+    gv_camera *holder = turn_holders[params->camera.view];
     if (holder)
         gv_source_ref(&holder->source);
     pthread_mutex_unlock(&turn_lock);

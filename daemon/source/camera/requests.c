@@ -97,23 +97,40 @@ static void remember(gv_camera *camera, const char *name, const cJSON *value) {
     cJSON_AddItemToArray(camera->changes, change);
 }
 
+/* NULL if there is no such camera. */
+static gv_source *camera_of(gv_source *source, int view) {
+    if (gv_source_part(source, 0))
+        return gv_source_part(source, view);
+    return source && source->type == GV_SOURCE_CAMERA && view == 0 ? source : nullptr;
+}
+
 cJSON *gv_camera_changes(gv_source *source) {
-    if (!source || source->type != GV_SOURCE_CAMERA)
-        return nullptr;
-    const gv_camera *camera = (gv_camera *)source;
-    GV_LOCKED(&source->lock);
-    return camera->changes->child ? cJSON_Duplicate(camera->changes, true) : nullptr;
+    g_autoptr(cJSON) all = cJSON_CreateArray();
+    for (int view = 0; view < 2 && camera_of(source, view); view++) {
+        gv_camera *camera = (gv_camera *)camera_of(source, view);
+        GV_LOCKED(&camera->source.lock);
+        for (const cJSON *change = camera->changes->child; change; change = change->next) {
+            cJSON *copy = cJSON_Duplicate(change, true);
+            if (view > 0)
+                gv_json_put(copy, "camera", cJSON_CreateNumber(view));
+            cJSON_AddItemToArray(all, copy);
+        }
+    }
+    return all->child ? g_steal_pointer(&all) : nullptr;
 }
 
 void gv_camera_adopt_changes(gv_source *source, const cJSON *changes) {
-    if (!source || source->type != GV_SOURCE_CAMERA || !cJSON_IsArray(changes))
-        return;
-    gv_camera *camera = (gv_camera *)source;
-    GV_LOCKED(&source->lock);
-    cJSON_Delete(camera->changes);
-    camera->changes = cJSON_Duplicate(changes, true);
-    camera->changes_await = true;
-    pthread_cond_broadcast(&camera->changed);
+    for (int view = 0; view < 2 && camera_of(source, view) && cJSON_IsArray(changes); view++) {
+        gv_camera *camera = (gv_camera *)camera_of(source, view);
+        GV_LOCKED(&camera->source.lock);
+        cJSON_Delete(camera->changes);
+        camera->changes = cJSON_CreateArray();
+        for (const cJSON *change = changes->child; change; change = change->next)
+            if (gv_json_number(change, "camera", 0) == view)
+                cJSON_AddItemToArray(camera->changes, cJSON_Duplicate(change, true));
+        camera->changes_await = true;
+        pthread_cond_broadcast(&camera->changed);
+    }
 }
 
 static bool has_moved_view(gv_camera *camera, const char *name, const cJSON *before) {
@@ -193,11 +210,8 @@ static void unlock_camera(gv_camera *camera) {
     pthread_mutex_unlock(&camera->source.lock);
 }
 
-bool gv_camera_request(gv_source *source, const cJSON *request, cJSON *reply,
-                       const gv_view_observer *observer, GError **error) {
-    const char *action = gv_json_string(request, "action", "");
-    if (strcmp(action, "list") == 0)
-        return add_member(reply, "cameras", gv_cameras_list());
+static bool ask(gv_source *source, const char *action, const cJSON *request, cJSON *reply,
+                const gv_view_observer *observer, GError **error) {
     gv_camera *camera = lock_camera(source, error);
     if (!camera)
         return false;
@@ -206,24 +220,54 @@ bool gv_camera_request(gv_source *source, const cJSON *request, cJSON *reply,
     return answered;
 }
 
-static bool fire(gv_camera *camera, GError **error) {
+bool gv_camera_request(gv_source *source, const cJSON *request, cJSON *reply,
+                       const gv_view_observer *observer, GError **error) {
+    const char *action = gv_json_string(request, "action", "");
+    int view = (int)gv_json_number(request, "camera", -1);
+    if (strcmp(action, "list") == 0)
+        return add_member(reply, "cameras", gv_cameras_list());
+    if (view == 1 && camera_of(source, 0) && !camera_of(source, 1))
+        return gv_fail(error, GV_ERROR_INVALID, "camera: only camera 0 is in use");
+    if (!ask(camera_of(source, MAX(view, 0)), action, request, reply, observer, error))
+        return false;
+    g_autoptr(cJSON) unread = cJSON_CreateObject();
+    if (view >= 0 || !camera_of(source, 1) || !g_strv_contains(GV_CHOICES("set", "execute"), action) ||
+        ask(camera_of(source, 1), action, request, unread, observer, error))
+        return true;
+    g_prefix_error(error, "camera 0 obeyed, but not camera 1: ");
+    return false;
+}
+
+static bool check_armed(gv_camera *camera, GError **error) {
     if (!gv_camera_follow_ring(camera, error))
         return false;
     if (!camera->stream)
         return gv_fail(error, GV_ERROR_STATE, "the camera is not capturing: start it first");
-    pthread_mutex_lock(&camera->source.lock);
-    bool triggered = camera->patience_ns == INT64_MAX;
-    pthread_mutex_unlock(&camera->source.lock);
-    if (!triggered)
-        return gv_fail(error, GV_ERROR_STATE, "the camera runs freely: set camera.trigger to software");
-    return gv_feature_apply(camera->device, "TriggerSoftware", nullptr, error);
+    GV_LOCKED(&camera->source.lock);
+    return camera->patience_ns == INT64_MAX ||
+           gv_fail(error, GV_ERROR_STATE, "the camera runs freely: set camera.trigger to software");
 }
 
+/* Of two cameras, one that waits on an input is triggered by the other. */
+static bool takes_command(const gv_camera *camera, const gv_camera *other) {
+    return !other || g_ascii_strcasecmp(camera->params.camera.trigger, "software") == 0 ||
+           g_ascii_strcasecmp(other->params.camera.trigger, "software") != 0;
+}
+
+/* Both are made ready first, so that the two commands follow each other closely, and neither fires alone. */
 bool gv_camera_trigger(gv_source *source, GError **error) {
-    gv_camera *camera = lock_camera(source, error);
-    if (!camera)
-        return false;
-    bool fired = fire(camera, error);
-    unlock_camera(camera);
-    return fired;
+    gv_camera *cameras[2] = {};
+    int count = camera_of(source, 1) ? 2 : 1;
+    bool well = true;
+    for (int view = 0; well && view < count; view++) {
+        cameras[view] = lock_camera(camera_of(source, view), error);
+        well = cameras[view] && check_armed(cameras[view], error);
+    }
+    for (int view = 0; well && view < count; view++)
+        if (takes_command(cameras[view], cameras[1 - view]))
+            well = gv_feature_apply(cameras[view]->device, "TriggerSoftware", nullptr, error);
+    for (int view = 0; view < count; view++)
+        if (cameras[view])
+            unlock_camera(cameras[view]);
+    return well;
 }

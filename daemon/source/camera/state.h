@@ -45,7 +45,7 @@ typedef struct {
     uint64_t failures; /* since the last whole frame */
     bool counts_gaps;  /* a whole frame has come on this stream */
     bool delivered;    /* or on any */
-    uint64_t connections;
+    uint64_t connections, streams;
     cJSON *facts;
     cJSON *changes;     /* features that requests have set, for the camera's return */
     bool changes_await; /* they were adopted, and no frame may be taken before they are applied */
