@@ -31,9 +31,11 @@ static int64_t interval_after(const gv_shot *before, const gv_shot *shot) {
 /* The shortest time between frames that either camera has shown of late. */
 static int64_t shortest_interval(const gv_pairing *self, const gv_shots waiting[2]) {
     int64_t shortest = self->interval_ns ? self->interval_ns : INT64_MAX;
-    for (int view = 0; view < 2; view++)
-        if (waiting[view].count > 0)
-            shortest = MIN(shortest, interval_after(&self->latest[view], waiting[view].shots));
+    for (int view = 0; view < 2; view++) {
+        const gv_shot *shots = waiting[view].shots;
+        for (int i = 0; i < waiting[view].count; i++)
+            shortest = MIN(shortest, interval_after(i ? &shots[i - 1] : &self->latest[view], &shots[i]));
+    }
     return shortest;
 }
 
