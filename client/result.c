@@ -32,7 +32,8 @@ cJSON *gv_result_json(const gv_wire_message *message, bool with_values) {
         cJSON_AddNumberToObject(entry, "min", summary.min);
         cJSON_AddNumberToObject(entry, "mean", summary.mean);
         cJSON_AddNumberToObject(entry, "max", summary.max);
-        if (with_values || is_topic(message, "gauges") || is_topic(message, "channels"))
+        if (with_values || is_topic(message, "gauges") || is_topic(message, "channels") ||
+            is_topic(message, "probes"))
             cJSON_AddItemToObject(entry, "values", gv_result_values(array));
         array++;
     }
@@ -90,6 +91,21 @@ static void append_channels(GString *line, const gv_wire_message *message) {
         g_string_append_printf(line, "  stress %.6g MPa", gv_result_value(message, "stress", 0));
 }
 
+/* Each probe's mean of the first quantity. */
+static void append_probes(GString *line, const gv_wire_message *message) {
+    const gv_array *summary = gv_array_list_find(&message->arrays, "probe_summary");
+    g_autofree char *quantity =
+        gv_format_value(cJSON_GetArrayItem(gv_json_at(message->header, "probes.quantities"), 0));
+    size_t index = 0;
+    const cJSON *name;
+    cJSON_ArrayForEach(name, gv_json_at(message->header, "probes.names")) {
+        g_autofree char *shown = gv_format_value(name);
+        size_t first = summary ? index++ * summary->shape[1] * summary->shape[2] : 0;
+        g_string_append_printf(line, "  %s %s %.6g", shown, quantity,
+                               gv_result_value(message, "probe_summary", first));
+    }
+}
+
 static void append_image(GString *line, const gv_wire_message *message) {
     const gv_array *image = message->arrays.items;
     if (message->arrays.count && image->rank >= 2) {
@@ -134,7 +150,7 @@ char *gv_result_line(const gv_wire_message *message) {
         void (*append)(GString *line, const gv_wire_message *message);
     } kinds[] = {{"field", append_field}, {"gauges", append_gauges}, {"channels", append_channels},
                  {"frame", append_image}, {"sobel", append_image},   {"matches", append_matches},
-                 {"event", append_event}, {"status", append_status}};
+                 {"event", append_event}, {"status", append_status}, {"probes", append_probes}};
     g_autoptr(GString) line = g_string_new(nullptr);
     g_string_printf(line, "%s %.0f", message->topic, gv_json_number(message->header, "seq", 0));
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)

@@ -20,6 +20,7 @@ int main(int argc, char **argv) {
     } subcommands[] = {
         {"analyze", gv_analyze_main}, {"nearest", gv_nearest_main}, {"export", gv_export_main},
         {"report", gv_report_main},   {"manual", gv_manual_main},   {"calibrate", gv_calibrate_main},
+        {"review", gv_review_main},
     };
     for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(subcommands); i++)
         if (strcmp(argv[1], subcommands[i].name) == 0)

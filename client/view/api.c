@@ -5,18 +5,21 @@
 #include "connection.h"
 #include "lab/check.h"
 #include "schema/quantities.h"
+#include "schema/settings.h"
 #include "view/journal.h"
 #include "view/viewers.h"
 
 struct gv_api {
     const gv_target *target;
+    gv_reviewer *reviewer; /* or else the next two */
     gv_journal *journal;
     gv_viewers *viewers;
 };
 
-gv_api *gv_api_new(const gv_target *target) {
+gv_api *gv_api_new(const gv_target *target, gv_reviewer *reviewer) {
     gv_api *api = g_new(gv_api, 1);
-    *api = (gv_api){target, gv_journal_new(target), gv_viewers_new(target)};
+    *api = reviewer ? (gv_api){.reviewer = reviewer}
+                    : (gv_api){target, nullptr, gv_journal_new(target), gv_viewers_new(target)};
     return api;
 }
 
@@ -43,10 +46,10 @@ static bool answer_check(gv_api *api, const cJSON *body, struct mg_connection *h
 
 /* What the page shares with the rest of the program, and so does not spell out again. */
 static bool answer_tables(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error) {
-    (void)api;
     (void)body;
     (void)error;
     cJSON *reply = cJSON_CreateObject();
+    cJSON_AddBoolToObject(reply, "review", api->reviewer != nullptr);
     cJSON *statuses = cJSON_AddArrayToObject(reply, "statuses");
     for (int status = 0; status < GV_STATUS_COUNT; status++)
         cJSON_AddItemToArray(statuses, cJSON_CreateString(gv_status_name(status)));
@@ -58,12 +61,21 @@ static bool answer_tables(gv_api *api, const cJSON *body, struct mg_connection *
         cJSON_AddStringToObject(entry, "menu", row->label);
         cJSON_AddStringToObject(entry, "symbol", row->symbol);
         cJSON_AddStringToObject(entry, "kind", gv_quantity_kind_name(row->kind));
+        cJSON_AddStringToObject(entry, "unit", row->unit);
+        if (row->in_mm)
+            cJSON_AddStringToObject(entry, "in_mm", row->in_mm);
+        if (row->derivation)
+            cJSON_AddStringToObject(entry, "derivation", row->derivation);
     }
-    cJSON *colours = cJSON_AddArrayToObject(reply, "colours");
-    for (int i = 0; i <= UINT8_MAX; i++) {
-        uint8_t rgb[3];
-        gv_colour_map((double)i / UINT8_MAX, rgb);
-        cJSON_AddItemToArray(colours, cJSON_CreateIntArray((int[]){rgb[0], rgb[1], rgb[2]}, 3));
+    cJSON *maps = cJSON_AddObjectToObject(reply, "colours");
+    const char *const *names = gv_settings_row("export.colours")->choices;
+    for (gv_colours map = GV_COLOURS_VIRIDIS; names[map]; map++) {
+        cJSON *colours = cJSON_AddArrayToObject(maps, names[map]);
+        for (int i = 0; i <= UINT8_MAX; i++) {
+            uint8_t rgb[3];
+            gv_colour_map(map, (double)i / UINT8_MAX, rgb);
+            cJSON_AddItemToArray(colours, cJSON_CreateIntArray((int[]){rgb[0], rgb[1], rgb[2]}, 3));
+        }
     }
     return send_reply(http, reply);
 }
@@ -85,21 +97,55 @@ static bool answer_preview(gv_api *api, const cJSON *body, struct mg_connection 
     return parts != nullptr;
 }
 
+static bool answer_review(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error) {
+    g_autoptr(GPtrArray) parts = gv_reviewer_ask(api->reviewer, body, error);
+    if (parts && parts->len == 1)
+        gv_http_send(http, GV_HTTP_OK, "application/json", g_bytes_get_data(parts->pdata[0], nullptr),
+                     g_bytes_get_size(parts->pdata[0]));
+    else if (parts)
+        gv_http_send_parts(http, parts);
+    return parts != nullptr;
+}
+
+/* Only what this review has saved, by its place in that list. */
+static bool answer_download(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error) {
+    g_autoptr(cJSON) request = gv_request_new("status");
+    g_autoptr(GPtrArray) parts = gv_reviewer_ask(api->reviewer, request, error);
+    if (!parts)
+        return false;
+    g_autoptr(cJSON) status =
+        cJSON_ParseWithLength(g_bytes_get_data(parts->pdata[0], nullptr), g_bytes_get_size(parts->pdata[0]));
+    const char *path = cJSON_GetStringValue(cJSON_GetArrayItem(
+        gv_json_at(status, "review.saved"), (int)CLAMP(gv_json_number(body, "index", -1), -1, G_MAXINT)));
+    if (!path)
+        return gv_fail(error, GV_ERROR_INVALID, "no such file has been saved");
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
+    if (file)
+        gv_http_send(http, GV_HTTP_OK, "application/octet-stream", g_mapped_file_get_contents(file),
+                     g_mapped_file_get_length(file));
+    return file != nullptr;
+}
+
+typedef bool answerer(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error);
+
 static bool dispatch(gv_api *api, const char *name, struct mg_connection *http, GError **error) {
     static const struct {
         const char *name;
-        bool (*answer)(gv_api *api, const cJSON *body, struct mg_connection *http, GError **error);
-    } calls[] = {{"request", answer_request},
-                 {"check", answer_check},
-                 {"tables", answer_tables},
-                 {"journal", answer_journal},
-                 {"preview", answer_preview}};
+        answerer *live, *review;
+    } calls[] = {{"request", answer_request, answer_review},
+                 {"tables", answer_tables, answer_tables},
+                 {"check", .live = answer_check},
+                 {"journal", .live = answer_journal},
+                 {"preview", .live = answer_preview},
+                 {"download", .review = answer_download}};
     g_autoptr(cJSON) body = gv_http_read_json(http, error);
     if (!body)
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
-        if (g_str_equal(calls[i].name, name))
-            return calls[i].answer(api, body, http, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+        answerer *answer = api->reviewer ? calls[i].review : calls[i].live;
+        if (answer && g_str_equal(calls[i].name, name))
+            return answer(api, body, http, error);
+    }
     return gv_fail(error, GV_ERROR_INVALID, "there is no such call");
 }
 

@@ -1,5 +1,6 @@
 #include "view/journal.h"
 
+#include "base/array_values.h"
 #include "base/clock.h"
 #include "feed.h"
 #include "result.h"
@@ -28,10 +29,11 @@ typedef struct {
 
 struct gv_journal {
     const gv_target *target;
-    listener listeners[2]; /* one for each of the daemon's sockets */
+    listener listeners[3]; /* one for each topic that is thinned */
     pthread_mutex_t lock;
     char *entries[ENTRIES];
     int64_t next;
+    char *probes; /* the newest of that topic, whole; or NULL */
 };
 
 static void append(gv_journal *journal, const cJSON *entry) {
@@ -49,17 +51,36 @@ static void add_numbers(cJSON *entry, const char *key, const GArray *numbers) {
         cJSON_AddItemToArray(list, cJSON_CreateNumber(g_array_index(numbers, double, i)));
 }
 
+/* Profiles and spreads are too many numbers to keep, so only the newest entry has them, and the others only
+ * the means. */
+static void thin_probes(gv_journal *journal, cJSON *entry, const gv_array *summary) {
+    char *whole = gv_json_print(entry);
+    pthread_mutex_lock(&journal->lock);
+    g_free(journal->probes);
+    journal->probes = whole;
+    pthread_mutex_unlock(&journal->lock);
+    cJSON_DeleteItemFromObjectCaseSensitive(entry, "probe_summary");
+    cJSON_DeleteItemFromObjectCaseSensitive(entry, "probe_profile");
+    cJSON_DeleteItemFromObjectCaseSensitive(entry, "probe_places");
+    cJSON *means = cJSON_AddArrayToObject(entry, "means");
+    for (size_t i = 0; i < gv_array_elements(summary); i += summary->shape[2])
+        cJSON_AddItemToArray(means, cJSON_CreateNumber(gv_array_value(summary, i)));
+}
+
 static void close_slice(gv_journal *journal, slice *open) {
     g_autoptr(gv_wire_message) last = g_steal_pointer(&open->last);
     if (!last)
         return;
     cJSON *entry = last->header;
+    const gv_array *summary = gv_array_list_find(&last->arrays, "probe_summary");
     for (const gv_array *array = last->arrays.items; array < last->arrays.items + last->arrays.count; array++)
         gv_json_put(entry, array->name, gv_result_values(array));
     cJSON_DeleteItemFromObjectCaseSensitive(entry, "arrays");
     cJSON_AddStringToObject(entry, "topic", last->topic);
     add_numbers(entry, "low", open->low);
     add_numbers(entry, "high", open->high);
+    if (summary && summary->rank == 3)
+        thin_probes(journal, entry, summary);
     append(journal, entry);
 }
 
@@ -123,6 +144,7 @@ gv_journal *gv_journal_new(const gv_target *target) {
     journal->target = target;
     journal->listeners[0] = (listener){.journal = journal, .topics = {"gauges", "event"}};
     journal->listeners[1] = (listener){.journal = journal, .topics = {"channels"}};
+    journal->listeners[2] = (listener){.journal = journal, .topics = {"probes"}};
     pthread_mutex_init(&journal->lock, nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(journal->listeners); i++)
         if (pthread_create(&journal->listeners[i].thread, nullptr, run_listener, &journal->listeners[i]) != 0)
@@ -137,6 +159,8 @@ GString *gv_journal_read(gv_journal *journal, int64_t from) {
     for (int64_t i = first; i < journal->next; i++)
         g_string_append(g_string_append(text, i > first ? "," : ""), journal->entries[i % ENTRIES]);
     g_string_append_c(text, ']');
+    if (journal->probes && first < journal->next)
+        g_string_append(g_string_append(text, ",\"probes\":"), journal->probes);
     gv_json_member_int(text, "next", journal->next);
     pthread_mutex_unlock(&journal->lock);
     return g_string_append_c(text, '}');

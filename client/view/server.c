@@ -83,7 +83,7 @@ static int keep_quiet(const struct mg_connection *http, const char *message) {
     return 1;
 }
 
-gv_server *gv_server_new(const gv_target *target, int port, GError **error) {
+gv_server *gv_server_new(const gv_target *target, gv_reviewer *reviewer, int port, GError **error) {
     g_autofree gv_server *server = g_new0(gv_server, 1);
     if (!make_token(server->token, error))
         return nullptr;
@@ -110,7 +110,7 @@ gv_server *gv_server_new(const gv_target *target, int port, GError **error) {
         return nullptr;
     }
     server->port = bound.port;
-    server->api = gv_api_new(target);
+    server->api = gv_api_new(target, reviewer);
     mg_set_request_handler(server->context, "**", answer, server);
     return g_steal_pointer(&server);
 }

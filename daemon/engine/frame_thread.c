@@ -147,6 +147,8 @@ static bool measure(passage *pass, GError **error) {
         pass->engine->origin_ns = pass->job.info.taken_ns;
     }
     pass->job.time_s = gv_seconds_between(pass->engine->origin_ns, pass->job.info.taken_ns);
+    pass->job.input.reference = pass->job.reference;
+    pass->job.input.time_s = pass->job.time_s;
     pass->job.has_truth = reference->simulated && pass->capture->simulated;
     pass->job.reference_pose = reference->pose;
     pass->job.pose = pass->capture->pose;

@@ -68,7 +68,7 @@ static bool give_states(gv_engine *engine, gv_stage_id maker, const gv_job *job,
     bool saved = true;
     GV_EACH_STAGE(id, gv_stages_of_result(maker)) {
         const gv_stage *stage = engine->plan->pipeline->stages[id];
-        if (saved && stage->ops->save) {
+        if (saved && stage && stage->ops->save) {
             states[id] = stage->ops->save(stage->self, error);
             saved = states[id] != nullptr;
         }

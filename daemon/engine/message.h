@@ -27,7 +27,8 @@ typedef struct {
     const gv_image *image;
     const gv_field *field;
     const cJSON *json;
-    GBytes *const *states; /* by stage; NULL for those of other results */
+    GBytes *const *states;         /* by stage; NULL for those of other results */
+    const gv_array_list *measured; /* as in gv_result */
 } gv_message;
 
 /* Replaces the text with the message's header on the wire. */
@@ -57,6 +58,7 @@ size_t gv_overview_gauges(const gv_overview *overview);
 /* The message of a stage's result. */
 static inline gv_message gv_message_of(gv_stage_id maker, const gv_result *result,
                                        const gv_frame_info *frame) {
-    return (gv_message){gv_topic_of(maker), frame, &result->arrays, &result->attributes,
-                        .field = result->field};
+    return (gv_message){gv_topic_of(maker),     frame,
+                        &result->arrays,        &result->attributes,
+                        .field = result->field, .measured = result->measured};
 }

@@ -12,14 +12,10 @@
 /* Times are written with few digits, so a frame may lie this far outside the file. */
 constexpr double SLACK_S = 1e-6;
 
-typedef struct {
-    double time, value;
-} sample;
-
 struct gv_load_feed {
     gv_load_file *file;
     GArray *samples; /* the rows that have both */
-    char *assignment;
+    char *assignment, *aligned;
     int channel;
     int64_t origin_ns;
     double offset;
@@ -51,8 +47,9 @@ bool gv_load_feed_open(const gv_settings *settings, gv_load_feed **feed, GError 
     const char *path = gv_settings_string(settings, "load.file");
     double offset = gv_settings_number(settings, "load.offset");
     if (!*path)
-        return offset == 0 ||
-               gv_fail(error, GV_ERROR_INVALID, "load.offset: name its file too, in load.file");
+        return (offset == 0 && gv_settings_choice(settings, "load.align") == GV_ALIGN_OFFSET) ||
+               gv_fail(error, GV_ERROR_INVALID, "load.%s: name its file too, in load.file",
+                       offset != 0 ? "offset" : "align");
     gv_load_file *file = gv_load_file_read(path, settings, false, error);
     if (!file) {
         g_prefix_error(error, "load.file: ");
@@ -61,13 +58,13 @@ bool gv_load_feed_open(const gv_settings *settings, gv_load_feed **feed, GError 
     gv_log(LOG_INFO, "load", "%s has %zu rows: %s", path, file->rows, file->how);
     *feed = g_new(gv_load_feed, 1);
     **feed = (gv_load_feed){.file = file,
-                            .samples = g_array_new(false, false, sizeof(sample)),
+                            .samples = g_array_new(false, false, sizeof(gv_load_sample)),
                             .origin_ns = GV_UNTIMED,
                             .offset = offset,
                             .first = NAN,
                             .last = NAN};
     for (size_t row = 0; file->time && row < file->rows; row++) {
-        sample next = {file->time[row], file->load[row]};
+        gv_load_sample next = {file->time[row], file->load[row]};
         if (!isnan(next.time + next.value))
             g_array_append_val((*feed)->samples, next);
     }
@@ -78,6 +75,7 @@ void gv_load_feed_free(gv_load_feed *feed) {
     gv_load_file_free(feed->file);
     g_array_unref(feed->samples);
     g_free(feed->assignment);
+    g_free(feed->aligned);
     g_free(feed);
 }
 
@@ -110,19 +108,38 @@ void gv_load_feed_reference(gv_load_feed *feed, const char *name, int64_t taken_
     align(feed, row_of(feed, name), taken_ns);
 }
 
-static double interpolate(const GArray *samples, double time) {
-    const sample *all = (const sample *)samples->data;
-    if (samples->len == 0 || !(time >= all[0].time - SLACK_S && time <= all[samples->len - 1].time + SLACK_S))
-        return NAN;
-    guint low = 0, high = samples->len;
-    while (high - low > 1) {
-        guint middle = low + (high - low) / 2;
-        *(all[middle].time <= time ? &low : &high) = middle;
-    }
-    if (high == samples->len || time <= all[low].time)
-        return all[low].value;
-    return all[low].value +
-           (all[high].value - all[low].value) * (time - all[low].time) / (all[high].time - all[low].time);
+static gv_load_history history_of(const gv_load_feed *feed) {
+    return (gv_load_history){feed->samples->len, (const gv_load_sample *)feed->samples->data};
+}
+
+static double interpolate(const gv_load_feed *feed, double time) {
+    gv_load_history load = history_of(feed);
+    return load.count > 0 && time >= load.samples[0].time - SLACK_S &&
+                   time <= load.samples[load.count - 1].time + SLACK_S
+               ? gv_load_at(&load, time)
+               : NAN;
+}
+
+bool gv_load_feed_align(gv_load_feed *feed, gv_alignment alignment, const gv_strain_history *frames,
+                        GError **error) {
+    gv_load_history load = history_of(feed);
+    double doubt = 0;
+    if (load.count == 0 || g_hash_table_size(feed->file->images) > 0 || feed->offset != 0)
+        return gv_fail(error, GV_ERROR_INVALID, "load.align: cannot go with %s",
+                       feed->offset != 0 ? "load.offset" : "a file that lists the images, or has no times");
+    if (alignment == GV_ALIGN_START ? !gv_offset_from_start(&load, frames, &feed->offset, error)
+                                    : !gv_offset_from_break(&load, frames, &feed->offset, &doubt, error))
+        return false;
+    feed->aligned =
+        alignment == GV_ALIGN_START
+            ? g_strdup_printf("The start of loading gives load.offset=%.6g s.", feed->offset)
+            : g_strdup_printf("The break gives load.offset=%.6g s, to within %.3g s.", feed->offset, doubt);
+    gv_log(LOG_INFO, "load", "%s", feed->aligned);
+    return true;
+}
+
+const char *gv_load_feed_aligned(const gv_load_feed *feed) {
+    return feed->aligned;
 }
 
 double gv_load_feed_value(gv_load_feed *feed, const char *name, int64_t taken_ns) {
@@ -132,7 +149,7 @@ double gv_load_feed_value(gv_load_feed *feed, const char *name, int64_t taken_ns
     int64_t row = row_of(feed, name);
     align(feed, row, taken_ns);
     double time = feed->offset + gv_seconds_between(feed->origin_ns, taken_ns);
-    double value = row >= 0 ? feed->file->load[row] : interpolate(feed->samples, time);
+    double value = row >= 0 ? feed->file->load[row] : interpolate(feed, time);
     feed->frames++;
     feed->valued += !isnan(value);
     feed->first = fmin(feed->first, time);
@@ -156,8 +173,8 @@ static char *explain_missing(const gv_load_feed *feed) {
     return g_strdup_printf(
         "it runs from %.10g to %.10g s, and the frames from %.10g to %.10g s on its clock; "
         "load.offset is its time at the reference image",
-        g_array_index(samples, sample, 0).time, g_array_index(samples, sample, samples->len - 1).time,
-        feed->first, feed->last);
+        g_array_index(samples, gv_load_sample, 0).time,
+        g_array_index(samples, gv_load_sample, samples->len - 1).time, feed->first, feed->last);
 }
 
 bool gv_load_feed_finish(const gv_load_feed *feed, GError **error) {

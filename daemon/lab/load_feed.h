@@ -2,7 +2,7 @@
  * One thread at a time gives it frames, in their order. */
 #pragma once
 
-#include "schema/settings.h"
+#include "lab/alignment.h"
 
 #include <stdint.h>
 
@@ -20,6 +20,11 @@ int gv_load_feed_channel(const gv_load_feed *feed);
 /* load.offset is the file's time at the first frame's reference; later ones do not count. Names may be NULL.
  */
 void gv_load_feed_reference(gv_load_feed *feed, const char *name, int64_t taken_ns);
+
+/* Before the first frame: finds the offset as load.align asks. The second then says so; else it is NULL. */
+bool gv_load_feed_align(gv_load_feed *feed, gv_alignment alignment, const gv_strain_history *frames,
+                        GError **error);
+const char *gv_load_feed_aligned(const gv_load_feed *feed);
 
 /* NaN where the file has no value. */
 double gv_load_feed_value(gv_load_feed *feed, const char *name, int64_t taken_ns);

@@ -8,12 +8,15 @@
 #include "pipeline/pipeline.h"
 #include "pipeline/staging.h"
 
+#include <math.h>
+
 struct gpuvision_pipeline {
     pthread_mutex_t lock;
     gv_settings *settings;
     gv_backend *backend;
     bool results_on_gpu;
     int views;
+    double fps; /* source.fps, which gives rates their times */
     gv_staging staging;
     gv_shared *file_mask, *mask; /* of the settings, and in force; either may be NULL */
     gv_pipeline *stages;         /* NULL before the first image */
@@ -30,6 +33,7 @@ static bool open_pipeline(gpuvision_pipeline *self, const char *settings, unsign
     if (!self->settings || !gv_pipeline_check(self->settings, error))
         return false;
     self->views = *gv_settings_string(self->settings, "stereo.calibration") ? 2 : 1;
+    self->fps = gv_settings_number(self->settings, "source.fps");
     const char *mask = gv_settings_string(self->settings, "correlation.mask");
     if (*mask) {
         self->file_mask = gv_mask_load(mask, error);
@@ -210,8 +214,13 @@ static gpuvision_result *process(gpuvision_pipeline *self, moment *now, GError *
         !load(self, now, error))
         return nullptr;
     self->seq++;
-    gv_stage_input input = {self->staging.views, self->staging.queue, self->seq, (uint64_t)self->seq,
-                            .stays_on_device = self->results_on_gpu};
+    gv_stage_input input = {self->staging.views,
+                            self->staging.queue,
+                            self->seq,
+                            (uint64_t)self->seq,
+                            .stays_on_device = self->results_on_gpu,
+                            .reference = self->references,
+                            .time_s = self->fps > 0 ? (double)self->seq / self->fps : NAN};
     const gv_result *results[GV_RESULT_COUNT];
     return gv_pipeline_process(self->stages, &input, results, error) ? hand_over(self, results, error)
                                                                      : nullptr;

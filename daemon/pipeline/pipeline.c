@@ -239,6 +239,7 @@ static gv_result *begin_result(gv_pipeline *pipeline, gv_stage_id maker) {
     result->attributes.count = result->arrays.count = 0;
     result->derived = 0;
     result->field = nullptr;
+    result->measured = nullptr;
     result->reference_updated = false;
     return result;
 }
@@ -289,8 +290,9 @@ bool gv_pipeline_process(gv_pipeline *pipeline, const gv_stage_input *input,
     return true;
 }
 
-void gv_pipeline_derive(gv_pipeline *pipeline, gv_stage_id maker, gv_result *result) {
-    run_stages(pipeline, pipeline->rooms[maker].extenders, &(gv_stage_input){}, result, nullptr);
+void gv_pipeline_derive(gv_pipeline *pipeline, gv_stage_id maker, const gv_stage_input *input,
+                        gv_result *result) {
+    run_stages(pipeline, pipeline->rooms[maker].extenders, input, result, nullptr);
 }
 
 char *gv_pipeline_objection(const gv_pipeline *pipeline, const gv_result *result) {

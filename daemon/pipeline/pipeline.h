@@ -81,8 +81,9 @@ gv_result *gv_pipeline_blank(gv_pipeline *pipeline, gv_stage_id maker, const gv_
 bool gv_pipeline_process(gv_pipeline *pipeline, const gv_stage_input *input,
                          const gv_result *results[GV_RESULT_COUNT], GError **error);
 
-/* Adds to a stored result what follows from it. */
-void gv_pipeline_derive(gv_pipeline *pipeline, gv_stage_id maker, gv_result *result);
+/* Adds to a stored result what follows from it. Rates need the results in order; the input has no views. */
+void gv_pipeline_derive(gv_pipeline *pipeline, gv_stage_id maker, const gv_stage_input *input,
+                        gv_result *result);
 
 /* A new sentence if correlation.on_failure does not let this result pass; else NULL. */
 char *gv_pipeline_objection(const gv_pipeline *pipeline, const gv_result *result);

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t derived;       /* bit i: array i follows from the others and the settings, and is not recorded */
     const gv_field *field;  /* NULL unless its arrays are over a grid of points */
     bool reference_updated; /* the frame became the working reference */
+    const gv_array_list *measured; /* NULL, or arrays as they were before the user's axes took their place */
 } gv_result;
 
 static_assert(GV_ARRAY_LIST_MAX <= 64, "`derived` has a bit for each array");
@@ -57,6 +58,8 @@ typedef struct {
     uint64_t frame_id;
     bool stays_on_device; /* nobody reads the arrays in host memory */
     bool begun;           /* by `upload` */
+    int64_t reference;    /* a number that changes with the reference */
+    double time_s;        /* the test's own time, or NaN */
 } gv_stage_input;
 
 /* Where an array lies in the back end's own memory. */
@@ -68,7 +71,7 @@ typedef struct {
 /* All but create, free, describe and run may be left out. */
 typedef struct {
     gv_turn turn; /* of a maker; its extenders run right after it */
-    bool derived; /* an extender that needs no frame and keeps nothing, so it also runs on stored results */
+    bool derived; /* an extender that needs no frame, so it also runs on stored results */
 
     /* Refuses settings that do not go together, whether or not the stage is in use. */
     bool (*check)(const gv_settings *settings, GError **error);

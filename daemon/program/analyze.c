@@ -4,6 +4,7 @@
 #include "program/analyze_pairs.h"
 #include "program/output.h"
 #include "program/program.h"
+#include "program/stored.h"
 #include "sink/export/export.h"
 #include "sink/export/tables.h"
 #include "source/replay_settings.h"
@@ -78,6 +79,9 @@ static void show_progress(gv_engine *engine, int64_t began) {
     gv_engine_status(engine, status);
     double done = gv_json_number(status, "frames.processed", 0) + gv_json_number(status, "frames.dropped", 0);
     double total = MAX(gv_json_number(status, "frames.in_run", 0), MAX(done, 1));
+    gv_program_progress(done, total);
+    if (!isatty(STDERR_FILENO))
+        return;
     double seconds = (double)(gv_clock_steady() - began) / 1e9;
     g_autofree char *bar = g_strnfill((size_t)(BAR_WIDTH * done / total), '#');
     (void)fprintf(stderr, "\r\033[K[%-*s] %.0f/%.0f images", BAR_WIDTH, bar, done, total);
@@ -87,12 +91,10 @@ static void show_progress(gv_engine *engine, int64_t began) {
 
 /* False if it was interrupted. */
 static bool wait_for_end(gv_engine *engine, const gv_load_feed *feed, int64_t began) {
-    bool terminal = isatty(STDERR_FILENO);
     do {
         if (gv_program_next_signal(0) || (feed && gv_load_feed_hopeless(feed)))
             return false;
-        if (terminal)
-            show_progress(engine, began);
+        show_progress(engine, began);
     } while (!gv_engine_wait_idle(engine, TICK_NS));
     return true;
 }
@@ -137,7 +139,7 @@ static bool check_work(void *data, const gv_overview *overview, const gv_image *
     plan->fields = field;
     plan->readings = gauges || gv_settings_json(overview->settings, "load.channels")->child;
     plan->matches = matches;
-    return !field || gv_pictures_check(overview->settings, field, error);
+    return !field || gv_pictures_check(overview->settings, overview->results[GV_STAGE_FIELD], error);
 }
 
 static void halt(void *engine, const char *reason) {
@@ -146,6 +148,10 @@ static void halt(void *engine, const char *reason) {
 
 static bool begin(gv_engine *engine, const gv_settings *settings, char *const *inputs, const choices *chosen,
                   GError **error) {
+    unsigned formats = gv_settings_choices(settings, "export.formats");
+    if ((formats & GV_EXPORT_MP4) && !(formats & GV_EXPORT_HDF5))
+        return gv_fail(error, GV_ERROR_INVALID,
+                       "export.formats: a movie is made from results.h5, so add hdf5");
     gv_output_plan plan = {.folder = chosen->out, .inputs = inputs, .settings = settings};
     if (gv_export_wants_csv(settings)) {
         gv_sink tables = gv_tables_new(chosen->out);
@@ -159,9 +165,35 @@ static bool begin(gv_engine *engine, const gv_settings *settings, char *const *i
 
 static gv_settings *settings_with_load(gv_arguments *arguments, choices *chosen, GError **error) {
     g_autoptr(gv_settings) settings = read_settings(arguments, chosen, error);
+    if (settings && gv_settings_choice(settings, "load.align") != GV_ALIGN_OFFSET) {
+        gv_error_set(
+            error, GV_ERROR_INVALID,
+            "load.align: needs the whole test. Analyse with export.formats=hdf5, and give the load.* "
+            "settings to `export` or `report`");
+        return nullptr;
+    }
     if (!settings || !gv_arguments_add_load(arguments, settings, &chosen->feed, error))
         return nullptr;
     return chosen->feed ? read_settings(arguments, chosen, error) : g_steal_pointer(&settings);
+}
+
+/* A movie needs the whole test's curve and range, so it is made from results.h5. */
+static bool film(const gv_settings *settings, char *const *inputs, const char *out, GError **error) {
+    if (!(gv_settings_choices(settings, "export.formats") & GV_EXPORT_MP4))
+        return true;
+    g_autoptr(GStrvBuilder) assignments = g_strv_builder_new();
+    for (const gv_row *const *row = gv_settings_rows(); *row; row++) {
+        g_autofree char *value = gv_json_print(gv_settings_json(settings, (*row)->key));
+        g_autofree char *assignment = g_strconcat((*row)->key, "=", value, nullptr);
+        if (g_str_has_prefix((*row)->key, "export.") || g_str_equal((*row)->key, "source.reference"))
+            g_strv_builder_add(assignments, assignment);
+    }
+    g_auto(gv_arguments)
+        arguments = {.assignments = g_strv_builder_end(assignments), .operands = g_new0(char *, 2)};
+    arguments.operands[0] = g_build_filename(out, "results.h5", nullptr);
+    g_auto(gv_stored) stored = {};
+    return gv_stored_open(&stored, &arguments, nullptr, error) &&
+           gv_stored_add_images(&stored, inputs, error) && gv_stored_film(&stored, out, error);
 }
 
 static int analyze(gv_arguments *arguments, choices *chosen, gv_backend_maker *make_backend, GError **error) {
@@ -181,7 +213,10 @@ static int analyze(gv_arguments *arguments, choices *chosen, gv_backend_maker *m
         begin(engine, settings, arguments->operands, chosen, error) ? run(engine, chosen) : GV_EXIT_FAILED;
     gv_engine_free(engine);
     gv_backend_free(backend);
-    return *error || !chosen->feed || gv_load_feed_finish(chosen->feed, error) ? status : GV_EXIT_FAILED;
+    if (*error || (chosen->feed && !gv_load_feed_finish(chosen->feed, error)))
+        return GV_EXIT_FAILED;
+    return status != GV_EXIT_DONE || film(settings, arguments->operands, chosen->out, error) ? status
+                                                                                             : GV_EXIT_FAILED;
 }
 
 int gv_analyze_main(int argc, char **argv, gv_backend_maker *make_backend) {

@@ -1,6 +1,7 @@
 /* `gpuvisiond export`: a recording's stored results in other formats, with no new analysis. */
 #include "sink/export/export.h"
 #include "base/log.h"
+#include "pipeline/pipeline.h"
 #include "program/output.h"
 #include "program/player.h"
 #include "program/stored.h"
@@ -8,8 +9,8 @@
 #include "sink/export/tables.h"
 
 static const char summary[] =
-    "Writes the results that a recording holds as CSV, HDF5, a series for ParaView or "
-    "pictures.\nThe scale and the cross-section can still be given with --set.";
+    "Writes the results that a recording holds as CSV, HDF5, a series for ParaView, "
+    "pictures or a movie.\nThe scale and the cross-section can still be given with --set.";
 
 static void free_sink(void *data) {
     gv_sink *sink = data;
@@ -17,10 +18,17 @@ static void free_sink(void *data) {
 }
 
 static bool check_quantity(const gv_stored *stored, GError **error) {
+    gv_result described;
     gv_field field;
-    return !gv_recording_table(stored->recording, GV_TABLE_FIELD) ||
-           (gv_results_field(stored->recording, -1, &field, error) &&
-            gv_pictures_check(stored->settings, &field, error));
+    if (!gv_recording_table(stored->recording, GV_TABLE_FIELD))
+        return true;
+    if (!gv_results_read(stored->recording, GV_TABLE_FIELD, -1, &described, &field, error))
+        return false;
+    g_autoptr(gv_pipeline) pipeline = gv_pipeline_new(
+        &(gv_pipeline_spec){
+            .settings = stored->settings, .positions = true, .stored[GV_STAGE_FIELD] = &described},
+        nullptr, error);
+    return pipeline && gv_pictures_check(stored->settings, pipeline->described[GV_STAGE_FIELD], error);
 }
 
 static bool export(const gv_stored *stored, char *const *inputs, const char *out, bool force,
@@ -48,10 +56,10 @@ static bool export(const gv_stored *stored, char *const *inputs, const char *out
         gv_sink tables = gv_tables_new(out);
         g_array_append_val(sinks, tables);
     }
-    if (!gv_play_results(&(gv_stored_results){recording, stored->stem, stored->settings, stored->document,
-                                              sinks, stored->feed},
-                         error) ||
-        (stored->feed && !gv_load_feed_finish(stored->feed, error)))
+    gv_stored_results played = {recording, stored->stem, stored->settings, stored->document,
+                                sinks,     stored->feed, stored->originals};
+    if ((sinks->len > 0 && !gv_play_results(&played, error)) ||
+        (stored->feed && !gv_load_feed_finish(stored->feed, error)) || !gv_stored_film(stored, out, error))
         return false;
     gv_log(LOG_INFO, "done", "exported %" G_GINT64_FORMAT " fields and %" G_GINT64_FORMAT " readings into %s",
            fields, readings, out);
@@ -64,12 +72,14 @@ int gv_export_main(int argc, char **argv, gv_backend_maker *) {
     g_auto(gv_stored) stored = {};
     g_autofree char *out = nullptr;
     g_autofree char *formats = nullptr;
+    g_auto(GStrv) images = nullptr;
     gboolean force = false;
     const GOptionEntry entries[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, (void *)&out, "The folder for the results", "DIR"},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, (void *)&formats,
-         "Any of csv (the default), hdf5, vtk and png", "A,B"},
+         "Any of csv (the default), series, hdf5, vtk, png and mp4", "A,B"},
         {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace an earlier run in that folder", nullptr},
+        {"images", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&images, GV_IMAGES_HELP, "PATH"},
         {0},
     };
     if (!gv_arguments_parse(&arguments, argc, argv, "export RECORDING --out DIR", summary, entries, &error))
@@ -80,6 +90,7 @@ int gv_export_main(int argc, char **argv, gv_backend_maker *) {
     }
     g_autofree char *assignment = formats ? g_strconcat("export.formats=", formats, nullptr) : nullptr;
     bool ok = gv_stored_open(&stored, &arguments, assignment, &error) &&
+              gv_stored_add_images(&stored, images, &error) &&
               export(&stored, arguments.operands, out, force, &error);
     return ok ? GV_EXIT_DONE : gv_program_fail(error);
 }

@@ -101,7 +101,10 @@ static void append_quantities(GString *text) {
                 text, "\n## %s\n\n| Array | Unit | With a scale | Meaning |\n|---|---|---|---|\n",
                 gv_topic_names[gv_topic_of(row->result)]);
         g_autofree char *scaled = row->in_mm ? g_strdup_printf("`%s`", row->in_mm) : g_strdup("");
-        g_string_append_printf(text, "| `%s` | %s | %s | %s |\n", row->name, row->unit, scaled, row->label);
+        g_autofree char *meaning = row->derivation ? g_strdup_printf("%s, with `%s` in `derive.quantities`",
+                                                                     row->label, row->derivation)
+                                                   : g_strdup(row->label);
+        g_string_append_printf(text, "| `%s` | %s | %s | %s |\n", row->name, row->unit, scaled, meaning);
     }
 }
 

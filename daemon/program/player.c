@@ -3,10 +3,12 @@
 #include "base/array_values.h"
 #include "lab/channel_set.h"
 #include "pipeline/pipeline.h"
+#include "program/program.h"
 #include "recording/dimensions.h"
 #include "report/results.h"
 #include "sink/channels/channels.h"
 #include "sink/export/export.h"
+#include "sink/export/stopwatch.h"
 #include "source/replay_hint.h"
 
 #include <math.h>
@@ -38,6 +40,7 @@ typedef struct {
     gv_field field;
     gv_result described[GV_RESULT_COUNT];
     gv_replay_hint origin;
+    gv_stopwatch stopwatch;
     gv_frame_info frame;
 } player;
 
@@ -114,7 +117,10 @@ static bool play_result(player *self, gv_table_id table, gv_stage_id maker, int6
     gv_field field;
     if (!gv_results_read(self->recording, table, row, &result, &field, error))
         return false;
-    gv_pipeline_derive(self->pipeline, maker, &result);
+    gv_stage_input input = {.seq = self->origin.seq,
+                            .reference = self->next[REFERENCES],
+                            .time_s = gv_stopwatch_read(&self->stopwatch, &self->frame)};
+    gv_pipeline_derive(self->pipeline, maker, &input, &result);
     deliver(self, gv_message_of(maker, &result, &self->frame));
     return true;
 }
@@ -225,6 +231,21 @@ static bool configure_sinks(player *self, int64_t generation, GError **error) {
     return true;
 }
 
+/* Results that hold no images get the one that each field was made from. */
+static bool play_original(player *self, GError **error) {
+    if (!self->stored->originals || self->due[0] || !self->due[FIELDS] || !wanted(self, GV_TOPIC_RAW))
+        return true;
+    gv_image image;
+    bool own = false;
+    if (!gv_frame_image(self->recording, self->stored->originals,
+                        (gv_row_key){self->origin.run, self->origin.seq, 0}, &image, &own, error))
+        return false;
+    if (own)
+        deliver(self, (gv_message){.topic = GV_TOPIC_RAW, .image = &image});
+    g_free(image.data);
+    return true;
+}
+
 static bool play_frame(player *self, GError **error) {
     gv_load_feed *feed = self->stored->feed;
     if (feed && self->due[REFERENCES])
@@ -248,8 +269,10 @@ static bool play_frames(player *self, GError **error) {
         if (!describe_frame(self, first, key, error) ||
             (!only_reference_due(self) && !configure_sinks(self, self->frame.generation, error)))
             return false;
-        if (!play_frame(self, error))
+        if (!play_original(self, error) || !play_frame(self, error))
             return false;
+        gv_program_progress((double)self->next[FIELDS],
+                            (double)gv_recording_rows(self->recording, GV_TABLE_FIELD));
         self->frame.seq += !only_reference_due(self);
     }
 }

@@ -4,15 +4,16 @@
 
 #include "engine/sink.h"
 #include "lab/load_feed.h"
-#include "recording/recording.h"
+#include "report/originals.h"
 
 typedef struct {
     const gv_recording *recording;
     const char *stem; /* of the frames' names */
     gv_settings *settings;
-    const cJSON *document; /* the row of the settings table that they come from */
-    const GArray *sinks;   /* of gv_sink */
-    gv_load_feed *feed;    /* or NULL */
+    const cJSON *document;         /* the row of the settings table that they come from */
+    const GArray *sinks;           /* of gv_sink */
+    gv_load_feed *feed;            /* or NULL */
+    const gv_originals *originals; /* or NULL */
 } gv_stored_results;
 
 /* Configures the sinks, plays everything, and flushes them. */

@@ -6,6 +6,13 @@
 #include <locale.h>
 #include <signal.h>
 
+static gboolean shows_progress;
+
+void gv_program_progress(double done, double total) {
+    if (shows_progress)
+        g_print("%.0f %.0f\n", done, total);
+}
+
 bool gv_arguments_parse(gv_arguments *arguments, int argc, char **argv, const char *usage,
                         const char *summary, const GOptionEntry *entries, GError **error) {
     *arguments = (gv_arguments){};
@@ -15,6 +22,7 @@ bool gv_arguments_parse(gv_arguments *arguments, int argc, char **argv, const ch
          "FILE"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->assignments,
          "Change one setting; VALUE is JSON or a bare word", "KEY=VALUE"},
+        {"progress", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &shows_progress, nullptr, nullptr},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->operands, nullptr, nullptr},
         {0},
     };

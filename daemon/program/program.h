@@ -12,7 +12,7 @@ typedef gv_backend *gv_backend_maker(const gv_settings *settings, GError **error
 /* A subcommand gets the arguments from its own name on, and returns the exit status. */
 typedef int gv_subcommand_main(int argc, char **argv, gv_backend_maker *make_backend);
 gv_subcommand_main gv_serve_main, gv_analyze_main, gv_nearest_main, gv_export_main, gv_report_main,
-    gv_manual_main, gv_calibrate_main;
+    gv_manual_main, gv_calibrate_main, gv_review_main;
 
 typedef struct {
     char *config;       /* --config */
@@ -29,6 +29,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gv_arguments, gv_arguments_clear)
 
 /* The defaults, then the patch `under` unless it is NULL, then the file, then each --set. */
 gv_settings *gv_arguments_settings(const gv_arguments *arguments, const cJSON *under, GError **error);
+
+/* Prints "DONE TOTAL" on a line of standard output, if the hidden option --progress asked for that. */
+void gv_program_progress(double done, double total);
 
 /* Reports the error and returns its exit status: 2 for wrong usage or settings, else 1. */
 int gv_program_fail(const GError *error);

@@ -17,11 +17,13 @@ static const char summary[] =
 typedef struct {
     char *page, *json;
     gboolean force;
+    char **images; /* --images */
 } outputs;
 
 static void clear_outputs(outputs *out) {
     g_free(out->page);
     g_free(out->json);
+    g_strfreev(out->images);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(outputs, clear_outputs)
 
@@ -74,10 +76,12 @@ static bool write_outputs(const outputs *out, const char *page, const cJSON *res
 
 static char *recording_page(gv_arguments *arguments, outputs *out, cJSON *results, GError **error) {
     g_auto(gv_stored) stored = {};
-    if (!gv_stored_open(&stored, arguments, nullptr, error) || !name_outputs(out, stored.stem, error))
+    if (!gv_stored_open(&stored, arguments, nullptr, error) || !name_outputs(out, stored.stem, error) ||
+        !gv_stored_add_images(&stored, out->images, error))
         return nullptr;
-    return gv_report_page(stored.recording, stored.stem, stored.settings, stored.document, stored.feed,
-                          results, error);
+    gv_stored_test parts = gv_stored_test_of(&stored);
+    g_autoptr(gv_evaluation) test = gv_evaluation_new(&parts, error);
+    return test ? gv_report_page(test, stored.stem, results, error) : nullptr;
 }
 
 static char *machine_page(const gv_arguments *arguments, outputs *out, cJSON *results, GError **error) {
@@ -105,6 +109,7 @@ int gv_report_main(int argc, char **argv, gv_backend_maker *) {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, (void *)&out.page,
          "The page; by default NAME.html in this folder", "FILE"},
         {"force", 0, 0, G_OPTION_ARG_NONE, &out.force, "Replace it if it exists", nullptr},
+        {"images", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&out.images, GV_IMAGES_HELP, "PATH"},
         {0},
     };
     if (!gv_arguments_parse(&arguments, argc, argv, "report INPUT [--out FILE]", summary, entries, &error))

@@ -3,7 +3,9 @@
 #include "base/log.h"
 #include "pipeline/pipeline.h"
 #include "recording/dimensions.h"
+#include "report/movie.h"
 #include "report/results.h"
+#include "sink/export/output_files.h"
 
 #include <string.h>
 
@@ -51,11 +53,37 @@ bool gv_stored_open(gv_stored *stored, gv_arguments *arguments, const char *unde
         gv_settings_unref(stored->settings);
         stored->settings = gv_arguments_settings(arguments, patch, error);
     }
-    return stored->settings && gv_pipeline_check(stored->settings, error) && trace_dimensions(stored, error);
+    if (!stored->settings || !gv_pipeline_check(stored->settings, error) || !trace_dimensions(stored, error))
+        return false;
+    gv_stored_test test = gv_stored_test_of(stored);
+    return gv_stored_test_align(&test, error);
+}
+
+bool gv_stored_add_images(gv_stored *stored, char *const *inputs, GError **error) {
+    if (!inputs)
+        return true;
+    stored->originals = gv_originals_open(inputs, stored->settings, error);
+    return stored->originals && gv_originals_check(stored->originals, stored->recording, error);
+}
+
+static bool film_on(int64_t done, int64_t total) {
+    gv_program_progress((double)done, (double)total);
+    return !gv_program_next_signal(0);
+}
+
+bool gv_stored_film(const gv_stored *stored, const char *folder, GError **error) {
+    if (!(gv_settings_choices(stored->settings, "export.formats") & GV_EXPORT_MP4))
+        return true;
+    gv_program_hold_signals();
+    gv_stored_test parts = gv_stored_test_of(stored);
+    g_autoptr(gv_evaluation) test = gv_evaluation_new(&parts, error);
+    g_autofree char *path = test ? gv_output_claim(folder, GV_OUTPUT_MOVIE, nullptr, error) : nullptr;
+    return path && gv_test_movie_write(test, path, film_on, error);
 }
 
 void gv_stored_clear(gv_stored *stored) {
     gv_recording_free(stored->recording);
+    g_clear_pointer(&stored->originals, gv_originals_free);
     g_clear_pointer(&stored->settings, gv_settings_unref);
     g_clear_pointer(&stored->feed, gv_load_feed_free);
     cJSON_Delete(stored->document);

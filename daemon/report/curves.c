@@ -118,6 +118,7 @@ gv_curves *gv_curves_read(const gv_timing *timing, const gv_settings *settings,
     if (feed && !start_feed(&from, error))
         return nullptr;
     g_autoptr(gv_curves) curves = g_new0(gv_curves, 1);
+    curves->lead = from.lead;
     curves->rows = gv_recording_rows(timing->recording, from.lead);
     curves->time = g_try_new(double, curves->rows + 1);
     curves->stress = g_try_new(float, curves->rows + 1);
@@ -140,6 +141,25 @@ void gv_curves_free(gv_curves *curves) {
     g_free(curves->time);
     g_free(curves->stress);
     g_free(curves);
+}
+
+bool gv_curves_axial(const gv_curves *curves, const gv_settings *settings, int *axial, GError **error) {
+    const char *name = gv_settings_string(settings, "report.axial");
+    *axial = curves->gauges->len ? gv_list_index(settings, "gauges", *name ? name : "axial") : -1;
+    if (*axial >= 0 || *name)
+        return *axial >= 0 || curves->gauges->len == 0 ||
+               gv_fail(error, GV_ERROR_INVALID, "report.axial: there is no gauge \"%s\"", name);
+    double most = 0;
+    for (int i = 0; i < (int)curves->gauges->len; i++) {
+        const float *values = gv_curve_at(curves->gauges, i)->values;
+        int64_t row = gv_furthest_row(values, curves->rows);
+        double strain = row < 0 ? 0 : fabsf(values[row]);
+        if (i == 0 || strain > most) {
+            most = strain;
+            *axial = i;
+        }
+    }
+    return true;
 }
 
 int64_t gv_furthest_row(const float *values, size_t rows) {

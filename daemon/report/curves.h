@@ -12,6 +12,7 @@ typedef struct {
 } gv_curve;
 
 typedef struct {
+    gv_table_id lead; /* the table whose rows these are */
     size_t rows;
     double *time;              /* seconds since the reference; for frames without times, their numbers */
     GArray *gauges, *channels; /* of gv_curve: strain, and values */
@@ -27,6 +28,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gv_curves, gv_curves_free)
 static inline const gv_curve *gv_curve_at(const GArray *curves, int index) {
     return &g_array_index(curves, gv_curve, index);
 }
+
+/* The gauge along the load, by report.axial; -1 if there are none. */
+bool gv_curves_axial(const gv_curves *curves, const gv_settings *settings, int *axial, GError **error);
 
 /* The row of the value furthest from zero, or -1 if there is no value. */
 int64_t gv_furthest_row(const float *values, size_t rows);

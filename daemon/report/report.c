@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "report/sections.h"
+#include "schema/evaluation.h"
 #include "schema/scale.h"
 
 #include <math.h>
@@ -77,6 +78,7 @@ static bool write_warnings(GString *page, const gv_report *report, GError **) {
     warn(page, gv_dimensions_warning(report->document));
     g_autofree char *missed = report->feed ? gv_load_feed_missed_peak(report->feed) : nullptr;
     warn(page, missed);
+    warn(page, report->feed ? gv_load_feed_aligned(report->feed) : nullptr);
     return true;
 }
 
@@ -92,8 +94,13 @@ static bool write_limits(GString *page, const gv_report *report, GError **) {
         page, "<li>No extensometer class is claimed: that takes a calibration of this set-up against a "
               "traceable standard.</li>\n"
               "<li>Stated errors are those of the fits. They leave out the load cell, the cross-section, "
-              "the clocks and out-of-plane motion.</li>\n"
-              "<li>In every picture and number " GV_AXES_CONVENTION ". Tension is positive.</li></ul>\n");
+              "the clocks and out-of-plane motion.</li>\n");
+    g_autofree char *axes = gv_axes_describe(report->settings);
+    if (gv_axes_in_use(report->settings))
+        gv_html(page, "<li>Fields and probes are in these axes: %s", axes);
+    else
+        g_string_append(page, "<li>In every picture and number " GV_AXES_CONVENTION);
+    g_string_append(page, ". Tension is positive.</li></ul>\n");
     return true;
 }
 
@@ -112,29 +119,26 @@ static GPtrArray *read_events(const gv_recording *recording, GError **error) {
     return g_steal_pointer(&events);
 }
 
-char *gv_report_page(const gv_recording *recording, const char *title, gv_settings *settings,
-                     const cJSON *document, gv_load_feed *feed, cJSON *summary, GError **error) {
-    static gv_report_section *const sections[] = {
-        write_warnings,     gv_report_load,     gv_report_gauges, gv_report_fields, gv_report_noise,
-        gv_report_hardware, gv_report_analysis, write_limits,     gv_report_gaps,   gv_report_events};
-    gv_timing timing;
-    g_autoptr(gv_dimensions) dimensions = gv_dimensions_new(settings, document);
-    g_autoptr(gv_curves) curves = gv_timing_read(&timing, recording, error)
-                                      ? gv_curves_read(&timing, settings, dimensions, feed, error)
-                                      : nullptr;
-    g_autoptr(GPtrArray) events = curves ? read_events(recording, error) : nullptr;
+char *gv_report_page(const gv_evaluation *test, const char *title, cJSON *summary, GError **error) {
+    static gv_report_section *const sections[] = {write_warnings,     gv_report_load,     gv_report_gauges,
+                                                  gv_report_probes,   gv_report_fields,   gv_report_noise,
+                                                  gv_report_hardware, gv_report_analysis, write_limits,
+                                                  gv_report_gaps,     gv_report_events};
+    const gv_recording *recording = test->stored.recording;
+    g_autoptr(GPtrArray) events = read_events(recording, error);
     g_autoptr(GArray) gaps = events ? gv_recording_gaps(recording, error) : nullptr;
     gv_report report = {recording,
-                        settings,
-                        document,
-                        curves,
+                        test->stored.settings,
+                        test->stored.document,
+                        test->curves,
                         events,
                         gaps,
-                        .mm_per_px = gv_scale_of(settings),
-                        .dimensions = dimensions,
-                        .timing = timing,
-                        .feed = feed,
-                        .summary = summary};
+                        .mm_per_px = gv_scale_of(test->stored.settings),
+                        .dimensions = test->dimensions,
+                        .timing = test->timing,
+                        .feed = test->stored.feed,
+                        .summary = summary,
+                        .test = test};
     if (!gaps || !gv_recording_layout(recording, GV_TABLE_REFERENCE, &report.layout, error))
         return nullptr;
     for (guint i = 0; i < events->len; i++)

@@ -1,14 +1,14 @@
 #include "report/results.h"
 
 #include "base/array_values.h"
+#include "schema/evaluation.h"
 #include "source/replay_settings.h"
 
 #include <string.h>
 
-/* No stored result depends on these. */
-static bool may_come_late(const char *key) {
+bool gv_results_may_come_late(const char *key) {
     return g_str_has_prefix(key, "scale.") || g_str_has_prefix(key, "specimen.") ||
-           g_str_has_prefix(key, "report.") || strcmp(key, "load.force") == 0;
+           g_str_has_prefix(key, "report.") || strcmp(key, "load.force") == 0 || gv_setting_evaluates(key);
 }
 
 cJSON *gv_results_settings(const gv_recording *recording, const char *path, cJSON **first, GError **error) {
@@ -27,7 +27,8 @@ cJSON *gv_results_settings(const gv_recording *recording, const char *path, cJSO
         if (gv_replay_carries(*each))
             cJSON_AddItemToObject(
                 patch, key,
-                cJSON_Duplicate(gv_settings_json(may_come_late(key) ? last : settings, key), true));
+                cJSON_Duplicate(gv_settings_json(gv_results_may_come_late(key) ? last : settings, key),
+                                true));
     }
     return patch;
 }
@@ -38,7 +39,7 @@ bool gv_results_check_settings(const gv_settings *settings, const cJSON *recorde
         const char *key = value->string;
         const cJSON *now = gv_settings_json(settings, key);
         /* The test's own configuration names the mask by its original file. */
-        if (!may_come_late(key) && !cJSON_Compare(value, now, true) &&
+        if (!gv_results_may_come_late(key) && !cJSON_Compare(value, now, true) &&
             !cJSON_Compare(gv_json_at(gv_json_at(first, "settings"), key), now, true))
             return gv_fail(
                 error, GV_ERROR_INVALID, "%s: the stored results were made with another value%s", key,
@@ -48,6 +49,16 @@ bool gv_results_check_settings(const gv_settings *settings, const cJSON *recorde
                       "or a recording that has its frames, to `gpuvisiond analyze`");
     }
     return true;
+}
+
+bool gv_results_latest(const gv_recording *recording, gv_table_id table, gv_row_key key, int64_t *row,
+                       GError **error) {
+    key.seq += key.seq < INT64_MAX;
+    *row = 0;
+    bool found = gv_recording_rows(recording, table) == 0 ||
+                 gv_table_seek(gv_recording_table(recording, table), key, row, error);
+    --*row;
+    return found;
 }
 
 bool gv_results_arrays(const gv_recording *recording, gv_table_id table, int64_t row, gv_array_list *arrays,

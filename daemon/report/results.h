@@ -9,9 +9,16 @@
  * the settings table, with `has_images` added. */
 cJSON *gv_results_settings(const gv_recording *recording, const char *path, cJSON **first, GError **error);
 
+/* Whether a setting that a recording carries bears on no stored result. */
+bool gv_results_may_come_late(const char *key);
+
 /* Refuses settings that only a new analysis could honour. */
 bool gv_results_check_settings(const gv_settings *settings, const cJSON *recorded, const cJSON *first,
                                GError **error);
+
+/* Sets *row to the table's last that is not after this frame, or to -1. The table may be absent. */
+bool gv_results_latest(const gv_recording *recording, gv_table_id table, gv_row_key key, int64_t *row,
+                       GError **error);
 
 /* A table's arrays, less the columns that tell of the frame: with a row's data, or with none for row -1. The
  * data holds until the table is next read. */

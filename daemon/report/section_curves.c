@@ -26,24 +26,6 @@ static double furthest(const float *values, size_t rows) {
     return row < 0 ? NAN : values[row];
 }
 
-static bool choose_axial(const gv_report *report, int *axial, GError **error) {
-    const gv_curves *curves = report->curves;
-    const char *name = gv_settings_string(report->settings, "report.axial");
-    *axial = gv_list_index(report->settings, "gauges", *name ? name : "axial");
-    if (*axial >= 0 || *name)
-        return *axial >= 0 ||
-               gv_fail(error, GV_ERROR_INVALID, "report.axial: there is no gauge \"%s\"", name);
-    double most = 0;
-    for (int i = 0; i < (int)curves->gauges->len; i++) {
-        double strain = fabs(furthest(gv_curve_at(curves->gauges, i)->values, curves->rows));
-        if (i == 0 || strain > most) {
-            most = fmax(strain, 0);
-            *axial = i;
-        }
-    }
-    return true;
-}
-
 static const gv_curve *find_transverse(const gv_report *report, int axial) {
     double along[2], other[2];
     gauge_vector(report, axial, along);
@@ -68,7 +50,7 @@ bool gv_report_load(GString *page, const gv_report *report, GError **error) {
         return true;
     }
     int index = 0;
-    if (!choose_axial(report, &index, error))
+    if (!gv_curves_axial(curves, report->settings, &index, error))
         return false;
     const gv_curve *axial = gv_curve_at(curves->gauges, index), *transverse = find_transverse(report, index);
     bool changed = gv_dimensions_at(report->dimensions, 0) != gv_dimensions_at(report->dimensions, INT64_MAX);
@@ -84,10 +66,6 @@ bool gv_report_load(GString *page, const gv_report *report, GError **error) {
         origin};
     gv_report_tensile(page, report->summary, &input, report->settings);
     return true;
-}
-
-static const char *time_label(const gv_report *report) {
-    return gv_timing_known(&report->timing) ? "Time (s)" : "Frame";
 }
 
 static void write_cycles(GString *page, const gv_cycle_total *cycles) {
@@ -124,7 +102,8 @@ static bool write_gauges(GString *page, const gv_report *report, GError **error)
     for (int i = 0; i < count; i++)
         lines[i] = (gv_chart_line){gv_curve_at(curves->gauges, i)->name, curves->rows, curves->time,
                                    .y = gv_curve_at(curves->gauges, i)->values};
-    gv_chart_draw(page, &(gv_chart){time_label(report), "Engineering strain (%)", 1, 100, lines, count});
+    gv_chart_draw(page,
+                  &(gv_chart){gv_report_time_label(report), "Engineering strain (%)", 1, 100, lines, count});
     g_string_append(page,
                     "<table><tr><th>Gauge</th><th>Length</th><th>Least strain (%)</th><th>Greatest strain "
                     "(%)</th><th>Cycles</th><th>Frames lost</th></tr>\n");
@@ -150,7 +129,7 @@ bool gv_report_gauges(GString *page, const gv_report *report, GError **error) {
             gv_html(page, "<p class=\"warning\">The channel “%s” has no value at any frame.</p>\n",
                     channel->name);
         else
-            gv_chart_draw(page, &(gv_chart){time_label(report), label, 1, 1, &line, 1});
+            gv_chart_draw(page, &(gv_chart){gv_report_time_label(report), label, 1, 1, &line, 1});
     }
     return true;
 }

@@ -3,10 +3,9 @@
 
 #include "base/array_values.h"
 #include "compute/noise_floor.h"
-#include "figure/overlay.h"
+#include "pipeline/field_values.h"
 #include "report/results.h"
 #include "schema/quantities.h"
-#include "schema/scale.h"
 
 #include <math.h>
 
@@ -63,25 +62,10 @@ static bool find_peak_load(const gv_report *report, int64_t *row, GError **error
     return true;
 }
 
-/* The frame itself if it was recorded, else the reference that it was measured against. NULL for neither. */
-static bool read_backdrop(const gv_report *report, gv_row_key key, gv_overlay *overlay, GError **error) {
-    int64_t row = -1;
-    if (!gv_table_find(table_of(report, GV_TABLE_FRAMES), key, &row, error))
-        return false;
-    overlay->deformed = row >= 0;
-    gv_table_id table = overlay->deformed ? GV_TABLE_FRAMES : GV_TABLE_REFERENCE;
-    if (!overlay->deformed && !gv_table_seek(table_of(report, table), key, &row, error))
-        return false;
-    gv_image image;
-    if (!gv_recording_image(report->recording, table, overlay->deformed ? row : MAX(row - 1, 0), &image,
-                            error))
-        return false;
-    overlay->backdrop = gv_backdrop_new(&image);
-    g_free(image.data);
-    return true;
-}
-
-static bool write_picture(GString *page, const gv_overlay *overlay, GError **error) {
+static bool write_picture(GString *page, gv_overlay *overlay, GError **error) {
+    double low = NAN, high = NAN;
+    gv_range_cover(overlay->values, &low, &high);
+    overlay->scale = gv_colour_scale_fitted(overlay->settings, low, high);
     g_autoptr(GBytes) png = gv_overlay_draw(overlay, error);
     if (!png)
         return false;
@@ -94,45 +78,30 @@ static bool write_picture(GString *page, const gv_overlay *overlay, GError **err
 
 static bool write_pictures(GString *page, const gv_report *report, int64_t row, const char *moment,
                            GError **error) {
-    g_autofree const char **quantities = gv_quantity_names(GV_STAGE_FIELD, GV_IN_REPORT);
-    gv_field field;
-    gv_row_key key;
-    gv_overlay overlay = {.grid = &field.grid, .low = NAN, .high = NAN};
-    int64_t generation = 0;
-    double seconds = NAN;
-    g_autofree char *name = nullptr;
-    if (!gv_results_field(report->recording, row, &field, error) ||
-        !gv_table_key(table_of(report, GV_TABLE_FIELD), row, &key, error) ||
-        !gv_table_integer(table_of(report, GV_TABLE_FIELD), row, "generation", &generation, error) ||
-        !gv_timing_seconds(&report->timing, GV_TABLE_FIELD, row, &seconds, error) ||
-        !gv_recording_name(report->recording, key, &name, error) ||
-        !read_backdrop(report, key, &overlay, error))
+    g_auto(gv_field_picture) picture = {};
+    gv_overlay *overlay = &picture.overlay;
+    if (!gv_field_picture_read(&picture, report->test, row, error))
         return false;
-    g_autoptr(GString) caption = g_string_new(name);
-    if (!name)
-        g_string_printf(caption, "frame %" G_GINT64_FORMAT, key.seq);
-    if (!isnan(seconds))
-        g_string_append_printf(caption, ", %.*g s", fabs(seconds) < 1e3 ? 4 : 7, seconds);
-    overlay.caption = caption->str;
-    overlay.mm_per_px = gv_scale_of(gv_dimensions_at(report->dimensions, generation));
-    overlay.u = gv_array_list_find(&field.points, "u");
-    overlay.v = gv_array_list_find(&field.points, "v");
     gv_html(page, "<p>%s, on the %s image:</p>\n<div class=\"%s\">", moment,
-            overlay.deformed ? "deformed" : "reference",
+            overlay->deformed ? "deformed" : "reference",
             2 * report->layout.width > 3 * report->layout.height ? "wide" : "pictures");
+    const gv_quantity *chosen =
+        gv_quantity_find(GV_STAGE_FIELD, gv_settings_string(report->settings, "export.quantity"));
     bool ok = true;
-    for (size_t i = 0; ok && quantities[i]; i++) {
-        overlay.values = gv_array_list_find(&field.points, quantities[i]);
-        ok = !overlay.values || write_picture(page, &overlay, error);
+    for (const gv_quantity *each = gv_quantities; ok && each->name; each++) {
+        if (!(each->uses & GV_IN_REPORT) && each != chosen)
+            continue;
+        overlay->values = each->in_mm ? gv_array_list_find(overlay->arrays, each->in_mm) : nullptr;
+        overlay->values = overlay->values ? overlay->values : gv_array_list_find(overlay->arrays, each->name);
+        ok = !overlay->values || !gv_array_is_of_points(overlay->values) ||
+             write_picture(page, overlay, error);
     }
     g_string_append(page, "</div>\n");
-    g_free((gv_backdrop *)overlay.backdrop);
     return ok;
 }
 
 static bool has_points(const gv_report *report) {
-    const gv_table_reader *fields = table_of(report, GV_TABLE_FIELD);
-    return gv_table_rows(fields) > 0 && gv_array_list_find(gv_table_columns(fields), "u");
+    return gv_fields_count(report->test->fields) > 0;
 }
 
 bool gv_report_fields(GString *page, const gv_report *report, GError **error) {

@@ -1,7 +1,7 @@
 /* What the report's sections share. Each appends to the page. */
 #pragma once
 
-#include "report/curves.h"
+#include "report/evaluation.h"
 #include "report/html.h"
 
 typedef struct {
@@ -18,12 +18,17 @@ typedef struct {
     gv_timing timing;
     const gv_load_feed *feed; /* or NULL */
     cJSON *summary;           /* the results for programs, which sections add to */
+    const gv_evaluation *test;
 } gv_report;
 
 typedef bool gv_report_section(GString *page, const gv_report *report, GError **error);
 
 gv_report_section gv_report_load, gv_report_gauges, gv_report_fields, gv_report_noise, gv_report_hardware,
-    gv_report_analysis, gv_report_gaps, gv_report_events;
+    gv_report_analysis, gv_report_gaps, gv_report_events, gv_report_probes;
+
+static inline const char *gv_report_time_label(const gv_report *report) {
+    return gv_timing_known(&report->timing) ? "Time (s)" : "Frame";
+}
 
 /* What every page begins and ends with. The second takes the page, and gives its text. */
 GString *gv_report_begin(const char *title);

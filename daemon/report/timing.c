@@ -1,7 +1,6 @@
 #include "report/timing.h"
 
-/* The table that has a row for the most frames. */
-static gv_table_id fullest_table(const gv_recording *recording) {
+gv_table_id gv_timing_table(const gv_recording *recording) {
     gv_table_id fullest = GV_TABLE_FRAMES;
     for (int table = GV_TABLE_FRAMES; table <= GV_TABLE_CHANNELS; table++)
         if (gv_recording_rows(recording, table) > gv_recording_rows(recording, fullest))
@@ -58,7 +57,7 @@ static bool measure_rate(gv_timing *timing, gv_table_id table, gv_row_key before
 }
 
 bool gv_timing_read(gv_timing *timing, const gv_recording *recording, GError **error) {
-    gv_table_id table = fullest_table(recording);
+    gv_table_id table = gv_timing_table(recording);
     *timing = (gv_timing){.recording = recording,
                           .frames = gv_recording_rows(recording, table),
                           .origin_ns = GV_UNTIMED,

@@ -13,6 +13,9 @@ typedef struct {
     double rate_hz;
 } gv_timing;
 
+/* The table that has a row for the most frames. */
+gv_table_id gv_timing_table(const gv_recording *recording);
+
 bool gv_timing_read(gv_timing *timing, const gv_recording *recording, GError **error);
 
 static inline bool gv_timing_known(const gv_timing *timing) {

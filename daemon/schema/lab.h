@@ -13,8 +13,11 @@ typedef enum {
     GV_EXPORT_CSV = 1 << 0,
     GV_EXPORT_HDF5 = 1 << 1,
     GV_EXPORT_VTK = 1 << 2,
-    GV_EXPORT_PNG = 1 << 3
+    GV_EXPORT_PNG = 1 << 3,
+    GV_EXPORT_MP4 = 1 << 4,
+    GV_EXPORT_SERIES = 1 << 5,
 } gv_export_format;
+enum { GV_EXPORT_ANY_CSV = GV_EXPORT_CSV | GV_EXPORT_SERIES };
 
 /* Of a setting that is a list of objects: a new list of one text member of each, "" where it is missing. */
 char **gv_list_texts(const gv_settings *settings, const char *key, const char *member);

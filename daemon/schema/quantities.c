@@ -8,17 +8,17 @@
 #define STRAIN GV_QUANTITY_STRAIN
 #define OTHER GV_QUANTITY_OTHER
 
-enum { PICTURED = GV_IN_MENU | GV_IN_REPORT };
+enum { PROBED = GV_IN_MENU | GV_IN_PROBES, PICTURED = PROBED | GV_IN_REPORT };
 
 const gv_quantity gv_quantities[] = {
     {FIELD, "exx", "", STRAIN, "Strain εxx", "εxx", .uses = PICTURED},
     {FIELD, "eyy", "", STRAIN, "Strain εyy", "εyy", .uses = PICTURED},
-    {FIELD, "exy", "", STRAIN, "Shear strain εxy", "εxy", .uses = GV_IN_MENU},
-    {FIELD, "e1", "", STRAIN, "Principal strain ε1", "ε1", .uses = GV_IN_MENU},
-    {FIELD, "e2", "", STRAIN, .label = "Principal strain ε2"},
+    {FIELD, "exy", "", STRAIN, "Shear strain εxy", "εxy", .uses = PROBED},
+    {FIELD, "e1", "", STRAIN, "Principal strain ε1", "ε1", .uses = PROBED},
+    {FIELD, "e2", "", STRAIN, "Principal strain ε2", "ε2", .uses = PROBED},
     {FIELD, "strain_uncertainty", "", STRAIN, .label = "Uncertainty of strain"},
-    {FIELD, "u", "px", LENGTH, "Displacement u, rightward", "u", PICTURED, "u_mm"},
-    {FIELD, "v", "px", LENGTH, "Displacement v, downward", "v", PICTURED, "v_mm"},
+    {FIELD, "u", "px", LENGTH, "Displacement u, along x", "u", PICTURED, .in_mm = "u_mm"},
+    {FIELD, "v", "px", LENGTH, "Displacement v, along y", "v", PICTURED, .in_mm = "v_mm"},
     {FIELD, "uncertainty", "px", LENGTH, .label = "Uncertainty of u or v"},
     {FIELD, "zncc", "", GV_QUANTITY_MATCH, "Correlation ZNCC", "ZNCC", .uses = GV_IN_MENU},
     {FIELD, "status", "", OTHER, "Status", .uses = GV_IN_PREVIEW},
@@ -26,7 +26,7 @@ const gv_quantity gv_quantities[] = {
     {FIELD, "y_mm", "mm", LENGTH, .label = "Position y, in exported files"},
     {FIELD, "z_mm", "mm", LENGTH, .label = "Position z, in stereo", .uses = GV_ONLY_IN_STEREO},
     {FIELD, "w_mm", "mm", LENGTH, .label = "Displacement w, away from the cameras, in stereo",
-     .uses = GV_ONLY_IN_STEREO},
+     .uses = GV_ONLY_IN_STEREO | GV_IN_PROBES},
     {FIELD, "epipolar_px", "px", OTHER, .label = "Distance from the epipolar line, in stereo",
      .uses = GV_ONLY_IN_STEREO},
     {FIELD, "uncertainty_mm", "mm", LENGTH, .label = "Uncertainty of u_mm or v_mm, in stereo",
@@ -52,6 +52,30 @@ const gv_quantity gv_quantities[] = {
     {FIELD, "subset", "", OTHER, .label = "Side of the subset"},
     {FIELD, "order", "", OTHER, .label = "Order of the warp"},
     {FIELD, "cut", "px", LENGTH, .label = "Distance to the subset's cut"},
+    {FIELD, "u_magnitude", "px", LENGTH, "Displacement's magnitude", "|u|", PROBED, "u_magnitude_mm",
+     "magnitude"},
+    {FIELD, "von_mises", "", STRAIN, "Von Mises strain", "εvM", PROBED, .derivation = "von_mises"},
+    {FIELD, "e1_angle", "deg", OTHER, "Direction of ε1, from x to y", "θ1", GV_IN_MENU,
+     .derivation = "direction"},
+    {FIELD, "exx_rate", "1/s", GV_QUANTITY_RATE, "Rate of εxx", "dεxx/dt", PROBED, .derivation = "rate"},
+    {FIELD, "eyy_rate", "1/s", GV_QUANTITY_RATE, "Rate of εyy", "dεyy/dt", PROBED, .derivation = "rate"},
+    {FIELD, "exy_rate", "1/s", GV_QUANTITY_RATE, "Rate of εxy", "dεxy/dt", PROBED, .derivation = "rate"},
+    {FIELD, "du", "px", LENGTH, "Increment of u", "Δu", PROBED, "du_mm", "increment"},
+    {FIELD, "dv", "px", LENGTH, "Increment of v", "Δv", PROBED, "dv_mm", "increment"},
+    {FIELD, "dw_mm", "mm", LENGTH, "Increment of w, in stereo", "Δw", GV_ONLY_IN_STEREO | GV_IN_PROBES,
+     .derivation = "increment"},
+    {FIELD, "dexx", "", STRAIN, "Increment of εxx", "Δεxx", PROBED, .derivation = "increment"},
+    {FIELD, "deyy", "", STRAIN, "Increment of εyy", "Δεyy", PROBED, .derivation = "increment"},
+    {FIELD, "dexy", "", STRAIN, "Increment of εxy", "Δεxy", PROBED, .derivation = "increment"},
+    {FIELD, "image_u", "px", LENGTH, "Motion rightward in the image, with axes of your own",
+     .uses = GV_IN_PREVIEW},
+    {FIELD, "image_v", "px", LENGTH, "Motion downward in the image, with axes of your own",
+     .uses = GV_IN_PREVIEW},
+    {FIELD, "axes_x", "px", LENGTH, .label = "Position x in your axes, in exported files with no scale"},
+    {FIELD, "axes_y", "px", LENGTH, .label = "Position y in your axes, in exported files with no scale"},
+    {FIELD, "probe_summary", "", OTHER, .label = "Each probe's mean, extremes, spread and measured share"},
+    {FIELD, "probe_profile", "", OTHER, .label = "The values along each line probe"},
+    {FIELD, "probe_places", "", OTHER, .label = "Where the samples of each line probe lie"},
     {FIELD, "sector_u", "px", LENGTH, .label = "Sector's displacement u"},
     {FIELD, "sector_v", "px", LENGTH, .label = "Sector's displacement v"},
     {FIELD, "sector_zncc", "", GV_QUANTITY_MATCH, .label = "Sector's correlation"},
@@ -110,7 +134,10 @@ const char **gv_quantity_names(gv_stage_id result, unsigned uses) {
 }
 
 const char *gv_quantity_kind_name(gv_quantity_kind kind) {
-    static const char *const names[] = {
-        [LENGTH] = "length", [STRAIN] = "strain", [GV_QUANTITY_MATCH] = "match", [OTHER] = "other"};
+    static const char *const names[] = {[LENGTH] = "length",
+                                        [STRAIN] = "strain",
+                                        [GV_QUANTITY_MATCH] = "match",
+                                        [OTHER] = "other",
+                                        [GV_QUANTITY_RATE] = "rate"};
     return names[kind];
 }

@@ -10,6 +10,7 @@ typedef enum {
     GV_QUANTITY_STRAIN, /* shown in per cent */
     GV_QUANTITY_MATCH,  /* 1 at best */
     GV_QUANTITY_OTHER,
+    GV_QUANTITY_RATE, /* of strain: shown in per cent a second */
 } gv_quantity_kind;
 
 typedef enum {
@@ -17,6 +18,7 @@ typedef enum {
     GV_IN_MENU = 1 << 1,    /* reaches the page, which offers to draw it */
     GV_IN_REPORT = 1 << 2,  /* is pictured in the report */
     GV_ONLY_IN_STEREO = 1 << 3,
+    GV_IN_PROBES = 1 << 8, /* probes and samples read it */
 } gv_quantity_use;
 
 typedef struct {
@@ -24,9 +26,10 @@ typedef struct {
     const char *name, *unit;
     gv_quantity_kind kind;
     const char *label;
-    const char *symbol; /* for those in the menu */
-    unsigned uses;      /* gv_quantity_use flags */
-    const char *in_mm;  /* NULL, or the name under which a scale adds it in millimetres */
+    const char *symbol;     /* for those in the menu */
+    unsigned uses;          /* gv_quantity_use flags */
+    const char *in_mm;      /* NULL, or the name under which a scale adds it in millimetres */
+    const char *derivation; /* NULL, or the word of derive.quantities that adds it */
 } gv_quantity;
 
 /* Ends with a row whose name is NULL. */
@@ -39,5 +42,5 @@ const gv_quantity *gv_quantity_find(gv_stage_id result, const char *name);
  * all that one camera can give. The caller frees the list alone, with g_free. */
 const char **gv_quantity_names(gv_stage_id result, unsigned uses);
 
-/* "length", "strain", "match" or "other". */
+/* "length", "strain", "match", "rate" or "other". */
 const char *gv_quantity_kind_name(gv_quantity_kind kind);

@@ -10,8 +10,8 @@ static struct {
 } table;
 
 static void assemble_table(void) {
-    const gv_row *const parts[] = {gv_service_rows, gv_source_rows, gv_correlation_rows,
-                                   gv_stereo_rows,  gv_vision_rows, gv_lab_rows};
+    const gv_row *const parts[] = {gv_service_rows, gv_source_rows, gv_correlation_rows, gv_stereo_rows,
+                                   gv_vision_rows,  gv_lab_rows,    gv_evaluation_rows};
     GPtrArray *rows = g_ptr_array_new();
     for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
         for (const gv_row *row = parts[part]; row->key; row++)

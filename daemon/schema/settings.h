@@ -8,7 +8,7 @@ typedef struct gv_settings gv_settings;
 
 /* The table's parts, each in a file of its own. */
 extern const gv_row gv_source_rows[], gv_service_rows[], gv_correlation_rows[], gv_vision_rows[],
-    gv_stereo_rows[], gv_lab_rows[];
+    gv_stereo_rows[], gv_lab_rows[], gv_evaluation_rows[];
 
 /* All rows in the order of the manual, ending with NULL. */
 const gv_row *const *gv_settings_rows(void);

@@ -82,7 +82,7 @@ static bool check_load_units(const cJSON *value, GError **error) {
 GV_ENUM_CHOICES(triggers, gv_trigger_kind, GV_TRIGGER_NONE, "none", GV_TRIGGER_MANUAL, "manual",
                 GV_TRIGGER_GAUGE, "gauge", GV_TRIGGER_BREAK, "break");
 GV_FLAG_CHOICES(formats, gv_export_format, GV_EXPORT_CSV, "csv", GV_EXPORT_HDF5, "hdf5", GV_EXPORT_VTK, "vtk",
-                GV_EXPORT_PNG, "png");
+                GV_EXPORT_PNG, "png", GV_EXPORT_MP4, "mp4", GV_EXPORT_SERIES, "series");
 
 const gv_row gv_lab_rows[] = {
     {.key = "record.directory",
@@ -256,18 +256,21 @@ const gv_row gv_lab_rows[] = {
      .initial = "[\"csv\"]",
      .choices = formats,
      .cost = GV_NEEDS_RESTART,
-     .help = "What `analyze` and `export` write: CSV tables, one HDF5 file, a time series for ParaView, and "
-             "pictures of the field over the specimen."},
+     .help = "What `analyze` and `export` write: CSV tables, one HDF5 file, a time series for ParaView, "
+             "pictures of the field over the specimen, and a movie. `series` is `csv` without the table of "
+             "each field."},
     {.key = "export.quantity",
      .type = GV_TYPE_STRING,
      .initial = "\"\"",
-     .help = "The field array that PNG overlays show. Empty means exx where there is strain, and else u."},
+     .help =
+         "The field array that pictures and movies show. Empty means exx where there is strain, and else u."},
     {.key = "export.range",
      .type = GV_TYPE_LIST,
      .initial = "null",
      .flags = GV_ROW_NULLABLE,
      .check = check_range,
-     .help = "[low, high] of the overlays' colour scale. null fits it to each frame."},
+     .help = "[low, high] of their colour scale, in the array's own unit. null fits it to each picture, and "
+             "to a whole movie."},
     {.key = "report.specimen",
      .type = GV_TYPE_STRING,
      .initial = "\"\"",

@@ -13,7 +13,10 @@
     MAKES(GAUGES, gauges, "gauges", "gauges")                                                                \
     MAKES(MATCHES, match, "matches", "match")                                                                \
     EXTENDS(STEREO, stereo, FIELD)                                                                           \
+    EXTENDS(AXES, axes, FIELD)                                                                               \
     EXTENDS(FIELD_SCALE, field_scale, FIELD)                                                                 \
+    EXTENDS(DERIVE, derive, FIELD)                                                                           \
+    EXTENDS(PROBES, probes, FIELD)                                                                           \
     EXTENDS(GAUGE_SCALE, gauge_scale, GAUGES)                                                                \
     EXTENDS(FATIGUE, fatigue, GAUGES)
 

@@ -10,6 +10,7 @@ typedef enum {
     GV_TOPIC_EVENT,  /* json: {type, level, message, ...}, from any thread */
     GV_TOPIC_FRAME,  /* arrays: image, unpacked and unpadded */
     GV_MAKERS(GV_TOPIC_ID) GV_TOPIC_CHANNELS,
+    GV_TOPIC_PROBES, /* the publisher cuts it from FIELD, so no sink is given it */
     GV_PUBLISHED_TOPICS,
     /* These never leave the process. */
     GV_TOPIC_RAW = GV_PUBLISHED_TOPICS, /* image, as the source gave it, before all else of its frame */

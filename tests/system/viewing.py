@@ -3,19 +3,21 @@
 import contextlib
 import http.client
 import json
+import os
 import shutil
 import signal
 import subprocess
 from urllib.parse import urlsplit
 
 import pytest
-from harness import BUILD
+from harness import BUILD, set_options
 
 PATIENCE = 60.0
 
 
 class View:
-    def __init__(self, url):
+    def __init__(self, url, process=None):
+        self.process = process
         self.url = url
         self.port = urlsplit(url).port
         self.token = urlsplit(url).fragment
@@ -35,14 +37,27 @@ class View:
 
 
 @contextlib.contextmanager
-def serve_view(control, *options):
-    command = [BUILD / "gvctl", "--control", control, *options, "--json", "view"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+def _serve(*arguments, **options):
+    with subprocess.Popen(
+        [BUILD / "gvctl", "--json", *arguments], stdout=subprocess.PIPE, **options
+    ) as process:
         try:
-            yield View(json.loads(process.stdout.readline())["url"])
+            yield View(json.loads(process.stdout.readline())["url"], process)
         finally:
             process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE) == 0
+
+
+def serve_view(control, *options):
+    return _serve("--control", control, *options, "view")
+
+
+def serve_review(folder, *arguments, settings=None):
+    """It works in the folder, and has its scratch files in `cache` there."""
+    options = set_options(settings or {})
+    return _serve(
+        "view", *arguments, *options, cwd=folder, env={**os.environ, "XDG_CACHE_HOME": f"{folder}/cache"}
+    )
 
 
 @contextlib.contextmanager

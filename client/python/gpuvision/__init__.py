@@ -4,6 +4,7 @@ from .client import Client
 from .device_array import DeviceArray
 from .errors import Damaged, Error, GapWarning, Refused, Timeout
 from .pipeline import Pipeline, correlate, nearest, sobel
+from .probes import Probe
 from .recording import Recording, open_recording
 from .result import Result
 from .slices import reprocess
@@ -21,6 +22,7 @@ __all__ = [
     "GapWarning",
     "Message",
     "Pipeline",
+    "Probe",
     "Recording",
     "Refused",
     "Result",

@@ -23,7 +23,7 @@ Reply = dict[str, Any]
 
 # The daemon's second socket carries these three, with a deep queue.
 SMALL_TOPICS = ("gauges", "event", "status")
-TOPICS = ("frame", "sobel", "field", "matches", "channels", *SMALL_TOPICS)
+TOPICS = ("frame", "sobel", "field", "matches", "channels", "probes", *SMALL_TOPICS)
 SHORT_QUEUE, DEEP_QUEUE = 32, 50_000
 
 

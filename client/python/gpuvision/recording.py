@@ -1,17 +1,18 @@
 """Recordings, read lazily. docs/recording-format.md describes the file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .closing import Closing
-from .errors import Damaged, Error
+from .errors import Damaged, Error, Refused
 from .hdf5 import reading, tables_in
 from .parts import open_parts
+from .probes import Probe, probes_through
 from .tables import Column, Piece, Table
-from .wire import Array
+from .wire import Array, to_json
 
 FRAMES = "instrument/detector"
 
@@ -114,6 +115,21 @@ class Recording(Closing):
     def settings(self) -> dict[str, Any]:
         """Those in force when recording began."""
         return dict(self.table("settings").documents()[0]["settings"])
+
+    def probes(
+        self, probes: Sequence[Mapping[str, Any]] | None = None, settings: Mapping[str, Any] | None = None
+    ) -> dict[str, Probe]:
+        """Follows these probes, or else the recording's last own, through all fields.
+
+        `settings` may give what `gpuvisiond export` takes, such as a scale, axes or derived quantities.
+        """
+        if probes is None:
+            probes = self.table("settings").documents()[-1]["settings"].get("probes", [])
+        if not all("name" in probe for probe in probes):
+            raise Refused('probes: "name" is missing')
+        numbered = [{**probe, "name": f"p{i}"} for i, probe in enumerate(probes)]
+        text = to_json({**(settings or {}), "probes": numbered})
+        return probes_through(str(Path(self.file.filename).absolute()), probes, text) if probes else {}
 
 
 def open_recording(path: str | Path) -> Recording:

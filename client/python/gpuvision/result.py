@@ -10,6 +10,7 @@ import numpy as np
 from .device_array import DeviceArray
 from .native import DTYPES, Handle, array_at, library
 from .plotting import plot_field
+from .probes import Probe, probes_of
 from .wire import Array, field_coordinates
 
 # Where a name is looked for first.
@@ -87,6 +88,11 @@ class Result(Mapping[str, Any]):
     def __reduce__(self) -> Any:
         """It is pickled as a plain dictionary, which needs no library."""
         return dict, (self.header | {name: np.asarray(array) for name, array in self.arrays.items()},)
+
+    @property
+    def probes(self) -> dict[str, Probe]:
+        """Those of the setting `probes`, by name."""
+        return probes_of(self.header, self.arrays)
 
     def coordinates(self) -> tuple[Array, Array]:
         """The x and y of each point of a field, in pixels of the reference."""

@@ -2,8 +2,6 @@
 
 import io
 import math
-import subprocess
-import tempfile
 from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,12 +9,12 @@ from typing import Any, NamedTuple
 
 from .errors import Error, Refused
 from .hdf5 import import_h5py
+from .program import output_of
 from .recording import Recording, open_recording
 from .wire import Array, to_json
 
 MAX_SLICE_FRAMES = 200
 RESULT_TABLES = ("field", "gauges")
-WRONG_SETTINGS = 2  # gpuvisiond's exit status
 
 # For each setting that can tie a frame's result to earlier frames: the values that do, and how.
 DEPENDENT: dict[str, tuple[tuple[str, ...], str]] = {
@@ -71,26 +69,7 @@ def _read_parts(results: Recording) -> dict[str, Part]:
 
 def _analyse_slice(program: str, recording: str, settings: str, frames: str) -> dict[str, Part]:
     """Runs on a worker."""
-    with tempfile.TemporaryDirectory(prefix="gpuvision-slice-") as folder:
-        config, out = Path(folder, "settings.json"), Path(folder, "out")
-        config.write_text(settings)
-        command = [
-            program,
-            "analyze",
-            recording,
-            "--frames",
-            frames,
-            "--config",
-            str(config),
-            "--out",
-            str(out),
-        ]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-        message = done.stderr.replace(str(config), "settings").strip()
-        if done.returncode == WRONG_SETTINGS:
-            raise Refused(message)
-        if done.returncode:
-            raise Error(f"frames {frames}: {message or f'exit status {done.returncode}'}")
+    with output_of([program, "analyze", recording, "--frames", frames], settings, f"frames {frames}") as out:
         exported = out / "results.h5"
         if not exported.exists():  # the slice held only the reference
             return {}

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .errors import Error
 from .plotting import plot_field
+from .probes import Probe, probes_of
 
 Array = NDArray[Any]
 
@@ -53,6 +54,11 @@ class Message(Mapping[str, Any]):
     def time_ns(self) -> int:
         """When the frame was taken, in nanoseconds since 1970 on the daemon's clock."""
         return int(self.header["time_ns"])
+
+    @property
+    def probes(self) -> dict[str, Probe]:
+        """Those of the setting `probes`, by name."""
+        return probes_of(self.header, self.arrays)
 
     def coordinates(self) -> tuple[Array, Array]:
         """The x and y of each point of a field, in pixels of the reference."""

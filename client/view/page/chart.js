@@ -41,7 +41,7 @@ function drawAxes(context, box, x, y) {
   }
   context.fillText(x.label, box.left + box.width / 2, box.top + box.height + 20);
   Object.assign(context, { textAlign: "right", textBaseline: "middle" });
-  for (const value of ticks(...y.range, box.height / 34)) {
+  for (const value of ticks(...y.range, box.height / 26)) {
     context.moveTo(box.left, Math.round(y.place(value)) + 0.5);
     context.lineTo(box.left + box.width, Math.round(y.place(value)) + 0.5);
     context.fillText(rounded(value, 7), box.left - 6, y.place(value));
@@ -58,7 +58,7 @@ function drawAxes(context, box, x, y) {
 }
 
 // A point that is not a number breaks the line.
-function drawLine(context, { points, colour }, x, y) {
+function drawLine(context, { points, colour, mark }, x, y) {
   context.beginPath();
   let joined = false;
   for (const point of points) {
@@ -73,13 +73,26 @@ function drawLine(context, { points, colour }, x, y) {
     lineWidth: 1.5,
     lineJoin: "round",
   }).stroke();
-  if (!joined) return;
+  const dot = mark === undefined ? points.at(-1) : mark;
+  if (!dot || !Number.isFinite(dot[0] + dot[1])) return;
   context.beginPath();
-  context.arc(x.place(points.at(-1)[0]), y.place(points.at(-1)[1]), 3, 0, 2 * Math.PI);
+  context.arc(x.place(dot[0]), y.place(dot[1]), mark ? 4.5 : 3, 0, 2 * Math.PI);
   context.fill();
 }
 
-// Lines are {colour, points}. An axis has a label, and either a range or the least width of a fitted one.
+// Along an x axis that `leads`, such as time, height does not count.
+function nearestPoint(lines, x, y, [left, top]) {
+  let [nearest, least] = [null, Infinity];
+  for (const point of lines.flatMap(({ points }) => points)) {
+    const down = x.leads ? 0 : y.place(point[1]) - top;
+    const away = Math.hypot(x.place(point[0]) - left, down);
+    if (away < least) [nearest, least] = [point, away];
+  }
+  return nearest;
+}
+
+// Lines are {colour, points, mark}; the mark is a point or null, and by default the last. An axis has a label,
+// and either a range or the least width of a fitted one. Gives a function that finds the point nearest a place.
 export function drawChart(canvas, { lines, x, y, empty }) {
   const { context, width, height } = prepare(canvas);
   if (!lines.some(({ points }) => points.length)) {
@@ -89,7 +102,7 @@ export function drawChart(canvas, { lines, x, y, empty }) {
       height / 2,
       width,
     );
-    return;
+    return null;
   }
   const box = {
     ...MARGIN,
@@ -107,4 +120,5 @@ export function drawChart(canvas, { lines, x, y, empty }) {
   const [across, up] = [scaled(x, 0, box.left, box.width), scaled(y, 1, box.top + box.height, -box.height)];
   drawAxes(context, box, across, up);
   for (const line of lines) drawLine(context, line, across, up);
+  return (place) => nearestPoint(lines, across, up, place);
 }

@@ -81,11 +81,6 @@ $("layers").onclick = ({ target }) =>
     update({ layer });
   });
 
-$("tabs").onclick = ({ target }) => {
-  press($("tabs"), "tab", target.dataset.tab);
-  for (const tab of document.querySelectorAll(".tab")) tab.hidden = tab.id !== target.dataset.tab;
-};
-
 watch(["status"], showControls);
 watch(["layer"], () => press($("layers"), "layer", state.layer));
 watch(["settings"], () => state.layer === "sobel" && !hasStage("sobel") && update({ layer: "image" }));

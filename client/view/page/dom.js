@@ -56,6 +56,12 @@ export function parseNumber(text) {
   return Number(text);
 }
 
+export function download(name, content) {
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
 let toastTimer;
 
 export function toast(text, isError = false) {

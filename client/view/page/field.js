@@ -12,12 +12,14 @@ export class Field {
     const { grid, data, run, seq, generation } = message;
     Object.assign(this, grid, { data, run, seq, generation });
     [this.rows, this.columns] = message.arrays[0].shape;
+    // With axes of the user's own, u and v are not the motion in the image.
+    [this.u, this.v] = [data.image_u ?? data.u, data.image_v ?? data.v];
     this.measured = [];
-    if (setting("correlation.description") !== "eulerian")
+    if (!message.undeformed && setting("correlation.description") !== "eulerian")
       this.data.status.forEach((status, i) => {
         if (status === OK) this.measured.push(i);
       });
-    this.motion = [this.data.u, this.data.v].map((values) => this.fitPlane(values));
+    this.motion = [this.u, this.v].map((values) => this.fitPlane(values));
     this.nearest = this.findNearest();
   }
 
@@ -82,8 +84,8 @@ export class Field {
     const [kx, ky] = this.referenceOf(known);
     const [[, ux, uy], [, vx, vy]] = this.motion;
     return [
-      x + this.data.u[known] + ux * (x - kx) + uy * (y - ky),
-      y + this.data.v[known] + vx * (x - kx) + vy * (y - ky),
+      x + this.u[known] + ux * (x - kx) + uy * (y - ky),
+      y + this.v[known] + vx * (x - kx) + vy * (y - ky),
     ];
   }
 
@@ -103,7 +105,7 @@ export class Field {
 // The field, unless it is left over from another run, or from before a still that was taken with other settings.
 export function currentField() {
   const { field, image, status } = state;
-  if (!field || !image || !hasStage("correlation") || field.run !== image.run) return null;
+  if (!field || !image || (!hasStage("correlation") && !state.tables.review) || field.run !== image.run) return null;
   return status?.state === "stopped" && field.generation < image.generation ? null : field;
 }
 

@@ -1,16 +1,11 @@
 // The daemon's state, rate, latency and drops, and banners for whatever the user must not miss.
-import { $, count, element, fixed, rounded, sentence, setText } from "./dom.js";
+import { problemBanner, showBanners } from "./banners.js";
+import { $, count, fixed, rounded, setText } from "./dom.js";
 import { state, watch } from "./state.js";
-
-const PROBLEMS = {
-  closed: "gvctl view has ended.",
-  denied: "Not allowed.",
-  silent: "The daemon is not answering.",
-};
 
 // Each is [class, headline, detail].
 function banners({ status, problem }) {
-  if (problem) return [["error", PROBLEMS[problem.code] ?? "The daemon is gone.", problem.message]];
+  if (problem) return [problemBanner(problem, "The daemon is gone.")];
   const source = status.source.type;
   return [
     status.state === "waiting" && [
@@ -31,19 +26,6 @@ function banners({ status, problem }) {
     ],
     source === "files" && ["", "Replay.", "These images come from files, not from a camera."],
   ].filter(Boolean);
-}
-
-let shown;
-
-function showBanners() {
-  const list = state.status || state.problem ? banners(state) : [];
-  if (JSON.stringify(list) === shown) return;
-  shown = JSON.stringify(list);
-  $("banners").replaceChildren(
-    ...list.map(([className, headline, detail]) =>
-      element("p", { className }, element("b", {}, headline), sentence(detail ?? "")),
-    ),
-  );
 }
 
 function showFigures() {
@@ -69,5 +51,5 @@ function showFigures() {
   setText($("backend"), status ? `${status.backend}, ${status.device}` : "–");
 }
 
-watch(["status", "previewProblem"], showBanners);
+watch(["status", "previewProblem"], () => showBanners(state.status || state.problem ? banners(state) : []));
 watch(["status"], showFigures);

@@ -2,14 +2,14 @@
 import { $, count, element, fixed, prepare, setText, whenPainting } from "./dom.js";
 import { OK, currentField } from "./field.js";
 import { QUANTITIES, drawOverlay } from "./overlay.js";
-import { drawShapes } from "./shapes.js";
+import { clipToSpecimen, drawShapes } from "./shapes.js";
 import { state, watch } from "./state.js";
 import { toImage, toScreen } from "./viewport.js";
 
 const paintTimes = [];
 let painted;
 
-function drawImage(context, { canvas, crop, factor }) {
+function drawImage(context, canvas, { crop, factor }) {
   const [left, top] = toScreen([crop[0] - 0.5, crop[1] - 0.5]);
   const { scale } = state.view;
   context.imageSmoothingEnabled = factor * scale < 4;
@@ -47,6 +47,7 @@ function showProbe(field, { width, height }) {
   probe.hidden =
     !point ||
     state.tool !== "pan" ||
+    Boolean(state.dragged) ||
     point.some((value, axis) => value < -0.5 || value > state.image.size[axis] - 0.5);
   if (probe.hidden) return;
   const rows = [
@@ -69,7 +70,10 @@ function showCaption(image, field) {
   painted = image;
   while (paintTimes[0] < now - WINDOW_MS) paintTimes.shift();
   const facts = [`${image.size.join(" × ")} px`, `frame ${count(image.seq)}`];
-  if (field && Math.abs(field.seq - image.seq) > Math.max(1, (state.status?.fps ?? 0) / 5))
+  if (state.tables.review && image.file) facts.push(image.file);
+  if (image.undeformed) facts.push("on the reference image");
+  const lag = state.tables.review ? 0 : Math.max(1, (state.status?.fps ?? 0) / 5);
+  if (field && Math.abs(field.seq - image.seq) > lag)
     facts.push(`field of frame ${count(field.seq)}`);
   if (paintTimes.length > 1 && state.status?.state === "running")
     facts.push(`${Math.round((1000 * paintTimes.length) / WINDOW_MS)} frames/s shown`);
@@ -81,7 +85,13 @@ function draw() {
   $("empty").hidden = Boolean(state.image);
   if (!state.image || !state.view) return;
   const field = currentField();
-  drawImage(surface.context, state.image);
+  drawImage(surface.context, state.image.canvas, state.image);
+  if (state.image.marks) {
+    surface.context.save();
+    clipToSpecimen(surface);
+    drawImage(surface.context, state.image.marks, state.image);
+    surface.context.restore();
+  }
   drawOverlay(surface, field);
   drawShapes(surface.context);
   showProbe(field, surface);
@@ -90,5 +100,5 @@ function draw() {
 
 const redraw = whenPainting(draw);
 
-watch(["image", "field", "view", "draft", "pointer", "settings", "tool"], redraw);
+watch(["image", "field", "view", "draft", "pointer", "settings", "tool", "dragged"], redraw);
 watch(["status"], () => state.status?.state !== "running" && redraw());

@@ -1,8 +1,9 @@
-// Draws the region, holes, gauges and scale where the specimen has carried them, and the shape being drawn.
-import { LOST, TEXT, gaugeColour } from "./colours.js";
+// Draws the region, holes, gauges, probes, axes and scale where the specimen has carried them, and the
+// shape being drawn.
+import { LOST, TEXT, gaugeColour, probeColour } from "./colours.js";
 import { rounded } from "./dom.js";
 import { OK, toPresent } from "./field.js";
-import { distance, setting, state } from "./state.js";
+import { distance, setting, shownSetting, state } from "./state.js";
 import { toImage, toScreen } from "./viewport.js";
 
 const SHADOW = "#000000b0";
@@ -13,6 +14,19 @@ export const corners = ([left, top], [right, bottom]) => [
   [right, bottom],
   [left, bottom],
 ];
+
+export const regionCorners = ([x, y, width, height]) => corners([x, y], [x + width - 1, y + height - 1]);
+
+// As [x, y, width, height] in whole pixels of the image.
+export function rectangleAround(points) {
+  const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
+    [Math.min, Math.max].map((end) => {
+      const edge = Math.round(end(...points.map((point) => point[axis])));
+      return Math.max(0, Math.min(state.image.size[axis] - 1, edge));
+    }),
+  );
+  return [left, top, right - left + 1, bottom - top + 1];
+}
 
 export function circle(centre, rim) {
   const SIDES = 48;
@@ -44,7 +58,11 @@ function dot(context, point, colour) {
 function drawMeasure(context, ends, colour, text) {
   stroke(context, ends, colour, { width: 2 });
   for (const end of ends) dot(context, end, colour);
-  const [x, y] = toScreen(ends[0]);
+  drawLabel(context, ends[0], colour, text);
+}
+
+function drawLabel(context, point, colour, text) {
+  const [x, y] = toScreen(point);
   const width = context.measureText(text).width + 12;
   context.beginPath();
   context.roundRect(x - width / 2, y - 27, width, 18, 4);
@@ -57,15 +75,58 @@ function drawMeasure(context, ends, colour, text) {
 }
 
 // Straight edges bend with the specimen, so each is followed at several places.
-function drawOutline(context, polygon, dash) {
+function followed(polygon) {
   const pieces = Math.ceil(64 / polygon.length);
-  const points = polygon.flatMap(([x, y], i) => {
+  return polygon.flatMap(([x, y], i) => {
     const [nextX, nextY] = polygon[(i + 1) % polygon.length];
     return Array.from({ length: pieces }, (_, k) =>
       toPresent([x + ((nextX - x) * k) / pieces, y + ((nextY - y) * k) / pieces]),
     );
   });
-  stroke(context, points, TEXT, { closed: true, dash });
+}
+
+const drawOutline = (context, polygon, dash) => stroke(context, followed(polygon), TEXT, { closed: true, dash });
+
+// Keeps what is drawn next to the region and the outlines, and out of the holes.
+export function clipToSpecimen({ context, width, height }) {
+  const { region, polygons, holes } = setting("correlation");
+  const clip = (shapes, inverted = false) => {
+    context.beginPath();
+    if (inverted) context.rect(0, 0, width, height);
+    for (const shape of shapes) {
+      const points = followed(shape).map(toScreen);
+      context.moveTo(...points[0]);
+      for (const point of points) context.lineTo(...point);
+    }
+    context.clip(inverted ? "evenodd" : "nonzero");
+  };
+  if (region) clip([regionCorners(region)]);
+  if (polygons.length) clip(polygons);
+  for (const hole of holes) clip([hole], true);
+}
+
+function drawProbe(context, { name, point, line, area }, colour) {
+  const ends = (area ?? line ?? [point]).map(toPresent);
+  if (!point) stroke(context, followed(area ?? line), colour, { closed: true });
+  for (const end of ends) dot(context, end, colour);
+  drawLabel(context, ends[0], colour, name);
+}
+
+// The axes belong to the reference, so they stay where they are while the specimen moves.
+function drawAxes(context) {
+  const LENGTH = 44;
+  const [origin, towards] = ["axes.origin", "axes.x_towards"].map(shownSetting);
+  if (!origin) return;
+  const angle = towards ? Math.atan2(towards[1] - origin[1], towards[0] - origin[0]) : 0;
+  const turns = { x: 0, y: setting("axes.y_up") ? -Math.PI / 2 : Math.PI / 2 };
+  for (const [name, turn] of Object.entries(turns)) {
+    const tip = [Math.cos(angle + turn), Math.sin(angle + turn)].map(
+      (part, axis) => origin[axis] + (part * LENGTH) / state.view.scale,
+    );
+    stroke(context, [origin, tip], TEXT, { width: 2 });
+    drawLabel(context, [tip[0], tip[1] + 18 / state.view.scale], TEXT, name);
+  }
+  dot(context, origin, TEXT);
 }
 
 function drawDraft(context) {
@@ -79,15 +140,18 @@ function drawDraft(context) {
 }
 
 export function drawShapes(context) {
-  const { region, polygons, holes } = setting("correlation");
-  if (region)
-    drawOutline(context, corners(region, [region[0] + region[2] - 1, region[1] + region[3] - 1]), []);
+  const [region, polygons, holes] = ["region", "polygons", "holes"].map((key) =>
+    shownSetting(`correlation.${key}`),
+  );
+  if (region) drawOutline(context, regionCorners(region), []);
   for (const polygon of polygons) drawOutline(context, polygon, []);
   for (const hole of holes) drawOutline(context, hole, [5, 4]);
   const scale = setting("scale");
   if (state.tool === "scale" && scale.from && scale.to && scale.distance)
     drawMeasure(context, [scale.from, scale.to], TEXT, `${rounded(scale.distance, 6)} mm`);
-  setting("gauges").forEach(({ name, from, to }, i) => {
+  drawAxes(context);
+  for (const [i, probe] of shownSetting("probes").entries()) drawProbe(context, probe, probeColour(i));
+  shownSetting("gauges").forEach(({ name, from, to }, i) => {
     const lost = (state.gauges?.status[state.gauges.names.indexOf(name)] ?? OK) !== OK;
     drawMeasure(
       context,

@@ -3,12 +3,16 @@ import { change } from "./api.js";
 import { gaugeColour } from "./colours.js";
 import { $, attempt, element, fixed, removeButton, rounded, row, setText } from "./dom.js";
 import { OK } from "./field.js";
-import { lengthUnit, reading, setting, watch } from "./state.js";
+import { lengthUnit, reading, setting, state, watch } from "./state.js";
 
-const without = (key, index) => ({ [key]: setting(key).filter((_, i) => i !== index) });
+export const without = (key, index) => ({ [key]: setting(key).filter((_, i) => i !== index) });
 
-function removable(label, value, patch) {
+export function removable(label, value, patch, colour) {
   const item = row(label, value);
+  if (colour) {
+    item.prepend(element("i", { className: "swatch" }));
+    item.firstChild.style.background = colour;
+  }
   item.append(removeButton(label, () => attempt(() => change(patch))));
   return item;
 }
@@ -18,12 +22,7 @@ function fill(list, items, otherwise) {
 }
 
 function listGauges() {
-  const items = setting("gauges").map(({ name }, i) => {
-    const item = removable(name, "–", without("gauges", i));
-    item.prepend(element("i", { className: "swatch" }));
-    item.firstChild.style.background = gaugeColour(i);
-    return item;
-  });
+  const items = setting("gauges").map(({ name }, i) => removable(name, "–", without("gauges", i), gaugeColour(i)));
   fill($("gauges"), items, "No gauges. Draw one with the Gauge tool.");
   showGauges();
 }
@@ -40,8 +39,10 @@ function showGauges() {
 }
 
 function showChannels() {
-  const { names = [], values, stress } = reading("channels") ?? {};
-  const rows = (setting("load.channels") ?? []).map(({ name, unit = "" }) =>
+  const { names = [], units, values, stress } = reading("channels") ?? {};
+  // A machine's file brings a channel that the settings do not list.
+  const listed = state.tables?.review ? names.map((name, i) => ({ name, unit: units[i] })) : setting("load.channels");
+  const rows = (listed ?? []).map(({ name, unit = "" }) =>
     row(name, `${rounded(values?.[names.indexOf(name)], 5)} ${unit}`),
   );
   if (rows.length && setting("specimen.area")) rows.push(row("stress", `${fixed(stress?.[0], 1)} MPa`));
@@ -54,12 +55,14 @@ function listShapes() {
     setting(key).map((points, i) =>
       removable(`${label} ${i + 1}`, `${points.length} corners`, without(key, i)),
     );
+  const { origin } = setting("axes");
   const { unit, factor } = lengthUnit();
   const items = [
     region && removable("Region", `${region[2]} × ${region[3]} px`, { "correlation.region": null }),
     mask && removable("Mask", mask.split("/").at(-1), { "correlation.mask": null }),
     ...polygons("correlation.polygons", "Outline"),
     ...polygons("correlation.holes", "Hole"),
+    origin && removable("Axes", `from ${origin.join(", ")} px`, { axes: { origin: null, x_towards: null } }),
     unit === "mm" &&
       removable("Scale", `${rounded(factor)} mm/px`, { scale: { from: null, to: null, distance: null } }),
   ];

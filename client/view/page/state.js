@@ -11,6 +11,11 @@ export const state = {
   field: null,
   gauges: null,
   channels: null,
+  probes: null,
+  frame: 0, // of a review, as are its readings
+  readings: null,
+  quantity: null, // tells of a new choice in the menu
+  dragged: null, // {key, value}: a setting as it would be if the shape were let go now
   layer: "image",
   tool: "pan",
   draft: [], // the points of the shape being drawn, in image pixels
@@ -31,9 +36,11 @@ export function watch(keys, listener) {
 
 export const setting = (key) => key.split(".").reduce((value, name) => value?.[name], state.settings);
 
+export const shownSetting = (key) => (state.dragged?.key === key ? state.dragged.value : setting(key));
+
 export const hasStage = (stage) => setting("pipeline")?.includes(stage) ?? false;
 
-// The last gauges or channels, unless the daemon has run on under other settings without a newer one.
+// The last gauges, channels or probes, unless the daemon has run on under other settings without a newer one.
 export function reading(topic) {
   const outdated = state.status?.state === "running" && state[topic]?.generation < state.status.generation;
   return outdated ? null : state[topic];

@@ -1,9 +1,10 @@
-// The mouse: panning, and drawing regions, holes, gauges and the scale. Shapes are drawn on the specimen as it
-// is now, and stored where that material lay in the reference.
+// The mouse: panning, and drawing and dragging shapes. They are drawn on the specimen as it is now,
+// and stored where that material lay in the reference.
 import { change, withStage } from "./api.js";
 import { $, ask, attempt, parseNumber, press, showText } from "./dom.js";
 import { toReference } from "./field.js";
-import { circle, corners } from "./shapes.js";
+import { handleAt } from "./handles.js";
+import { circle, corners, rectangleAround } from "./shapes.js";
 import { distance, setting, state, update, watch } from "./state.js";
 import { pan, toImage, toScreen } from "./viewport.js";
 
@@ -13,16 +14,8 @@ const NEAR = 6; // screen pixels within which a drag is a click, and a click is 
 const tidy = (point) => point.map((value) => Math.round(value * 10) / 10);
 const stored = (point) => tidy(toReference(point));
 
-function saveRegion(points) {
-  const placed = corners(...points).map(toReference);
-  const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
-    [Math.min, Math.max].map((end) => {
-      const edge = Math.round(end(...placed.map((point) => point[axis])));
-      return Math.max(0, Math.min(state.image.size[axis] - 1, edge));
-    }),
-  );
-  return change({ "correlation.region": [left, top, right - left + 1, bottom - top + 1] });
-}
+const saveRegion = (points) =>
+  change({ "correlation.region": rectangleAround(corners(...points).map(toReference)) });
 
 const addPolygon = (key, points) => change({ [key]: [...setting(key), points.map(stored)] });
 
@@ -39,6 +32,17 @@ function saveGauge(points) {
   });
 }
 
+function addProbe(kind, place) {
+  const taken = setting("probes").map((probe) => probe.name);
+  const name = [0, ...taken].map((_, i) => `${kind} ${i + 1}`).find((each) => !taken.includes(each));
+  return change({ probes: [...setting("probes"), { name, [kind]: place }], pipeline: withStage("correlation") });
+}
+
+function saveAxes(points) {
+  const [origin, towards] = points.map(stored);
+  return change({ "axes.origin": origin, "axes.x_towards": towards });
+}
+
 // A ruler is measured as it is seen, so its ends are not taken back to the reference.
 function saveScale(points) {
   const [from, to] = points.map(tidy);
@@ -53,7 +57,7 @@ const CLOSE = "Click the first corner again, or press Enter, to finish.";
 
 const TOOLS = {
   pan: {},
-  region: { pair: true, save: saveRegion, hint: "Drag a rectangle around the specimen." },
+  region: { points: 2, save: saveRegion, hint: "Drag a rectangle around the specimen." },
   outline: {
     save: (points) => addPolygon("correlation.polygons", points),
     hint: `Click the specimen's corners. ${CLOSE}`,
@@ -62,8 +66,12 @@ const TOOLS = {
     save: (points) => addPolygon("correlation.holes", points.dragged ? circle(...points) : points),
     hint: `Drag from a round hole's centre to its rim, or click a hole's corners. ${CLOSE}`,
   },
-  gauge: { pair: true, save: saveGauge, hint: "Click the two ends of the gauge." },
-  scale: { pair: true, save: saveScale, hint: "Click two points that are a known distance apart." },
+  gauge: { points: 2, save: saveGauge, hint: "Click the two ends of the gauge." },
+  scale: { points: 2, save: saveScale, hint: "Click two points that are a known distance apart." },
+  axes: { points: 2, save: saveAxes, hint: "Click the origin, and then a point on the x axis." },
+  point: { points: 1, save: ([point]) => addProbe("point", stored(point)), hint: "Click the point to follow." },
+  line: { points: 2, save: (points) => addProbe("line", points.map(stored)), hint: "Click the two ends of the line." },
+  area: { save: (points) => addProbe("area", points.map(stored)), hint: `Click the area's corners. ${CLOSE}` },
 };
 
 const choose = (tool) => update({ tool, draft: [] });
@@ -83,10 +91,10 @@ function addPoint(place) {
   if (draft.length && isNear(draft.at(-1), place)) return;
   draft.push(toImage(place));
   update({ draft });
-  if (draft.length === 2 && (TOOLS[state.tool].pair || draft.dragged)) finish();
+  if (draft.length === (draft.dragged ? 2 : TOOLS[state.tool].points)) finish();
 }
 
-let pressed = null; // where the button went down, and whether the drag pans
+let pressed = null; // where the button went down, and whether the drag pans or moves a handle
 
 const placeOf = (event) => [event.offsetX, event.offsetY];
 
@@ -95,25 +103,40 @@ canvas.onpointerdown = (event) => {
   canvas.setPointerCapture(event.pointerId);
   pressed = { place: placeOf(event), pans: state.tool === "pan" || event.button !== 0 };
   if (!pressed.pans) addPoint(pressed.place);
+  else if (event.button === 0) pressed.handle = handleAt(pressed.place);
 };
 
 canvas.onpointermove = (event) => {
   const place = placeOf(event);
-  if (pressed?.pans) {
+  canvas.classList.toggle("moving", state.tool === "pan" && Boolean(pressed ? pressed.handle : handleAt(place)));
+  if (pressed?.handle) {
+    const { key, moved } = pressed.handle;
+    if (state.dragged || distance(place, pressed.place) > NEAR / 2)
+      update({ dragged: { key, value: moved(stored(toImage(place))) } });
+  } else if (pressed?.pans) {
     pan(place[0] - pressed.place[0], place[1] - pressed.place[1]);
     pressed.place = place;
   } else if (pressed && state.draft.length === 1 && !isNear(state.draft[0], place)) {
-    state.draft.dragged = state.tool !== "outline";
+    state.draft.dragged = !["outline", "area"].includes(state.tool);
   }
   update({ pointer: place });
 };
 
+async function drop({ key, value }) {
+  await attempt(() => change({ [key]: value }));
+  update({ dragged: null });
+}
+
 canvas.onpointerup = (event) => {
+  if (pressed?.handle && state.dragged) drop(state.dragged);
   if (pressed && state.draft.dragged && !state.draft.finished) addPoint(placeOf(event));
   pressed = null;
 };
 
-canvas.onpointercancel = () => (pressed = null);
+canvas.onpointercancel = () => {
+  pressed = null;
+  update({ dragged: null });
+};
 canvas.onpointerleave = () => update({ pointer: null });
 canvas.oncontextmenu = (event) => event.preventDefault();
 

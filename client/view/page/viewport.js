@@ -1,6 +1,6 @@
 // Zoom and pan. Image coordinates are the daemon's: (0, 0) is the centre of the top-left pixel.
 import { $, setText } from "./dom.js";
-import { state, update, watch } from "./state.js";
+import { setting, state, update, watch } from "./state.js";
 
 const canvas = $("scene");
 const MARGIN = 12;
@@ -23,19 +23,33 @@ export function toImage([x, y]) {
 const frameSize = () =>
   state.status?.image?.width ? [state.status.image.width, state.status.image.height] : null;
 
+// The part of the image's width, as [left, right], that a specimen much taller than wide needs; else null.
+function tallSpan() {
+  const TALL = 1.2;
+  const ROOM = 0.25; // of the region's width on each side, for it to move in
+  const [width, height] = frameSize();
+  const [x, , across, down] = setting("correlation.region") ?? [0, 0, width, height];
+  if (down < TALL * across) return null;
+  return [Math.max(0, x - ROOM * across), Math.min(width, x + (1 + ROOM) * across)];
+}
+
+// A tall specimen gets the window's whole height, with the charts beside it.
 function fit() {
   if (!frameSize()) return;
   const [width, height] = frameSize();
+  document.body.classList.toggle("tall", Boolean(tallSpan()));
+  const [from, to] = tallSpan() ?? [0, width];
   const room = [canvas.clientWidth - LEGEND_WIDTH, canvas.clientHeight];
-  const scale = Math.max(0.001, Math.min((room[0] - 2 * MARGIN) / width, (room[1] - 2 * MARGIN) / height));
+  const scale = Math.max(0.001, Math.min((room[0] - 2 * MARGIN) / (to - from), (room[1] - 2 * MARGIN) / height));
+  const middle = width * scale < room[0] ? width / 2 : (from + to) / 2;
   fitted = true;
-  fittedSize = String(frameSize());
+  fittedSize = String([frameSize(), tallSpan()]);
   update({
     view: {
       scale,
-      left: (room[0] - width * scale) / 2,
+      left: room[0] / 2 - middle * scale,
       top: (room[1] - height * scale) / 2,
-      least: scale / 2,
+      least: Math.min(scale, room[0] / width) / 2,
     },
   });
 }
@@ -77,5 +91,5 @@ export function visibleView() {
 canvas.addEventListener("wheel", zoom, { passive: false });
 $("fit").onclick = fit;
 new ResizeObserver(() => (fitted ? fit() : update({ view: state.view }))).observe(canvas);
-watch(["status"], () => String(frameSize()) !== fittedSize && fit());
+watch(["status"], () => frameSize() && String([frameSize(), tallSpan()]) !== fittedSize && fit());
 watch(["view"], () => state.view && setText($("zoom"), `${Math.round(state.view.scale * 100)}%`));

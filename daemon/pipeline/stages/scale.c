@@ -1,8 +1,6 @@
 /* Lengths in millimetres, for each quantity that has a name for that. */
 #include "schema/scale.h"
-#include "compute/dic/lens.h"
-#include "pipeline/stage.h"
-#include "schema/lens.h"
+#include "pipeline/stages/extender.h"
 #include "schema/quantities.h"
 
 #include <math.h>
@@ -13,29 +11,13 @@ typedef struct {
     int sources[GV_ARRAY_LIST_MAX]; /* the index of each one's array in pixels, or -1 for a position */
 } scale;
 
-static float *add_array(scale *self, gv_array array, const char *name, int source) {
+static void add_array(scale *self, gv_array array, const char *name, int source) {
     float *values = g_new0(float, gv_array_elements(&array));
     array.name = name;
     array.unit = "mm";
     array.data = values;
     self->sources[self->arrays.count] = source;
     gv_array_list_add(&self->arrays, array);
-    return values;
-}
-
-static void add_positions(scale *self, const gv_settings *settings, const gv_grid *grid) {
-    gv_array shape = {.dtype = GV_F32, .rank = 2, .shape = {grid->rows, grid->columns}};
-    float *x_mm = add_array(self, shape, "x_mm", -1), *y_mm = add_array(self, shape, "y_mm", -1);
-    gv_lens lens;
-    gv_lens_from_settings(settings, &lens);
-    for (int row = 0; row < grid->rows; row++) {
-        for (int column = 0; column < grid->columns; column++) {
-            double x = grid->x0 + column * grid->step, y = grid->y0 + row * grid->step;
-            gv_lens_undistort(&lens, &x, &y);
-            *x_mm++ = (float)(x * self->mm_per_px);
-            *y_mm++ = (float)(y * self->mm_per_px);
-        }
-    }
 }
 
 static scale *create(const gv_stage_spec *spec, gv_stage_id maker) {
@@ -44,8 +26,10 @@ static scale *create(const gv_stage_spec *spec, gv_stage_id maker) {
     self->mm_per_px = gv_scale_of(spec->settings);
     if (!result || isnan(self->mm_per_px))
         return self;
-    if (spec->positions && result->field && result->field->grid.rows * result->field->grid.columns > 0)
-        add_positions(self, spec->settings, &result->field->grid);
+    if (spec->positions && gv_extended_grid(spec)) {
+        gv_add_positions(&self->arrays, spec, GV_CHOICES("x_mm", "y_mm"), "mm", self->mm_per_px);
+        self->sources[0] = self->sources[1] = -1;
+    }
     for (int i = 0; i < result->arrays.count; i++) {
         const gv_array *array = &result->arrays.items[i];
         const gv_quantity *quantity = gv_quantity_find(maker, array->name);
@@ -65,8 +49,7 @@ static void *create_for_gauges(const gv_stage_spec *spec, GError **) {
 
 static void destroy(void *data) {
     scale *self = data;
-    for (int i = 0; i < self->arrays.count; i++)
-        g_free((void *)self->arrays.items[i].data);
+    gv_free_arrays(&self->arrays);
     g_free(self);
 }
 

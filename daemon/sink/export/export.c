@@ -4,15 +4,14 @@
 
 GArray *gv_export_sinks(const gv_settings *settings, const char *folder) {
     static const struct {
-        gv_export_format format;
+        unsigned formats; /* any of these asks for it */
         gv_sink (*make)(const char *folder);
-    } makers[] = {{GV_EXPORT_CSV, gv_series_new},
-                  {GV_EXPORT_HDF5, gv_archive_new},
-                  {GV_EXPORT_VTK, gv_paraview_new},
-                  {GV_EXPORT_PNG, gv_pictures_new}};
+    } makers[] = {{GV_EXPORT_ANY_CSV, gv_series_new},  {GV_EXPORT_ANY_CSV, gv_probe_tables_new},
+                  {GV_EXPORT_ANY_CSV, gv_samples_new}, {GV_EXPORT_HDF5, gv_archive_new},
+                  {GV_EXPORT_VTK, gv_paraview_new},    {GV_EXPORT_PNG, gv_pictures_new}};
     GArray *sinks = g_array_new(false, false, sizeof(gv_sink));
     for (size_t i = 0; i < G_N_ELEMENTS(makers); i++) {
-        if (gv_settings_choices(settings, "export.formats") & makers[i].format) {
+        if (gv_settings_choices(settings, "export.formats") & makers[i].formats) {
             gv_sink sink = makers[i].make(folder);
             g_array_append_val(sinks, sink);
         }

@@ -12,13 +12,18 @@ GArray *gv_export_sinks(const gv_settings *settings, const char *folder);
 /* Whether export.formats asks for CSV tables. */
 bool gv_export_wants_csv(const gv_settings *settings);
 
-gv_sink gv_series_new(const char *folder);   /* series/time_series.csv: gauges and channels */
-gv_sink gv_archive_new(const char *folder);  /* results.h5, in the format of a recording */
-gv_sink gv_paraview_new(const char *folder); /* fields.pvd and vtk/NAME.vts */
-gv_sink gv_pictures_new(const char *folder); /* overlays/NAME.png */
+gv_sink gv_series_new(const char *folder);       /* series/time_series.csv: gauges and channels */
+gv_sink gv_archive_new(const char *folder);      /* results.h5, in the format of a recording */
+gv_sink gv_paraview_new(const char *folder);     /* fields.pvd and vtk/NAME.vts */
+gv_sink gv_pictures_new(const char *folder);     /* overlays/NAME.png */
+gv_sink gv_probe_tables_new(const char *folder); /* series/probes.csv and series/profiles.csv */
+gv_sink gv_samples_new(const char *folder);      /* samples/NAME.csv */
+
+/* Refuses an export.positions that cannot be used. */
+bool gv_samples_check(const gv_settings *settings, GError **error);
 
 /* Refuses an export.quantity that pictures of such a field could not show. */
-bool gv_pictures_check(const gv_settings *settings, const gv_field *field, GError **error);
+bool gv_pictures_check(const gv_settings *settings, const gv_result *field, GError **error);
 
 /* Whether the file is an archive, and not a recording that has its name. */
 bool gv_archive_is(const char *path);

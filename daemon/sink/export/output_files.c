@@ -32,6 +32,10 @@ static const struct {
     [GV_OUTPUT_COLLECTION] = {"", "fields", ".pvd", HOLDS(GV_AXES_CONVENTION)},
     [GV_OUTPUT_GRID] = {"vtk/", nullptr, ".vts", HOLDS(GV_AXES_CONVENTION)},
     [GV_OUTPUT_PICTURE] = {"overlays/", nullptr, ".png", HOLDS("tEXt" GV_PICTURE_MARK)},
+    [GV_OUTPUT_PROBES] = {"series/", "probes", ".csv", STARTS(GV_PROBES_HEADER)},
+    [GV_OUTPUT_PROFILES] = {"series/", "profiles", ".csv", STARTS(GV_PROBES_HEADER)},
+    [GV_OUTPUT_SAMPLES] = {"samples/", nullptr, ".csv", STARTS(GV_SAMPLES_HEADER)},
+    [GV_OUTPUT_MOVIE] = {"", "movie", ".mp4", HOLDS(GV_MOVIE_MARK)},
 };
 
 static bool bears_mark(const char *path, gv_output_kind kind) {
@@ -41,6 +45,8 @@ static bool bears_mark(const char *path, gv_output_kind kind) {
     FILE *stream = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : nullptr;
     if (!stream)
         return false;
+    if (kind == GV_OUTPUT_MOVIE)
+        (void)fseek(stream, -(long)sizeof start, SEEK_END);
     size_t size = fread(start, 1, kinds[kind].anywhere ? sizeof start : kinds[kind].mark_size, stream);
     (void)fclose(stream);
     return memmem(start, size, kinds[kind].mark, kinds[kind].mark_size) != nullptr;

@@ -15,11 +15,18 @@ typedef enum {
     GV_OUTPUT_COLLECTION, /* fields.pvd */
     GV_OUTPUT_GRID,       /* vtk/NAME.vts */
     GV_OUTPUT_PICTURE,    /* overlays/NAME.png */
+    GV_OUTPUT_PROBES,     /* series/probes.csv */
+    GV_OUTPUT_PROFILES,   /* series/profiles.csv */
+    GV_OUTPUT_SAMPLES,    /* samples/NAME.csv */
+    GV_OUTPUT_MOVIE,      /* movie.mp4 */
     GV_OUTPUT_KINDS
 } gv_output_kind;
 
 #define GV_TRANSFORMS_HEADER "seq,a11,a12,shift_x_px,a21,a22,shift_y_px"
 #define GV_SERIES_HEADER "frame,seq,time_s,time_ns"
+#define GV_PROBES_HEADER "frame,seq,time_s"
+#define GV_SAMPLES_HEADER "position,x_px,y_px"
+#define GV_MOVIE_MARK "Written by gpuvisiond"  /* its comment, in the last bytes of the file */
 #define GV_PICTURE_MARK "Software\0gpuvisiond" /* a PNG's tEXt chunk */
 
 /* The path for a new file, whose subfolder it makes. One of ours that has the name is removed, and anyone

@@ -3,6 +3,8 @@
 
 #include "base/array_values.h"
 #include "base/whole_file.h"
+#include "pipeline/field_values.h"
+#include "schema/evaluation.h"
 #include "schema/scale.h"
 #include "sink/export/stopwatch.h"
 
@@ -11,7 +13,7 @@
 enum { HIDDEN_POINT = 2 }; /* vtkDataSetAttributes::HIDDENPOINT */
 
 typedef struct {
-    char *folder;
+    char *folder, *axes;
     double mm_per_px;
     gv_stopwatch stopwatch;
     bool timed; /* the first field has a time; else frames are counted */
@@ -22,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const gv_grid *grid;
-    const char *unit;
+    const char *unit, *axes;
     gv_array_list data; /* the points come last */
 } grid_file;
 
@@ -49,12 +51,14 @@ static bool write_grid(FILE *file, const void *subject, GError **) {
     const gv_array_list *data = &content->data;
     g_autofree char *extent =
         g_strdup_printf("0 %d 0 %d 0 0", content->grid->columns - 1, content->grid->rows - 1);
-    fprintf(file,
-            "<?xml version=\"1.0\"?>\n<!-- Points are deformed positions in %s: " GV_AXES_CONVENTION ". -->\n"
-            "<VTKFile type=\"StructuredGrid\" version=\"1.0\" byte_order=\"LittleEndian\" "
-            "header_type=\"UInt64\">\n"
-            "<StructuredGrid WholeExtent=\"%s\">\n<Piece Extent=\"%s\">\n<PointData>\n",
-            content->unit, extent, extent);
+    fprintf(
+        file,
+        "<?xml version=\"1.0\"?>\n<!-- Points are deformed positions in %s: %s. In the "
+        "image " GV_AXES_CONVENTION ". -->\n"
+        "<VTKFile type=\"StructuredGrid\" version=\"1.0\" byte_order=\"LittleEndian\" "
+        "header_type=\"UInt64\">\n"
+        "<StructuredGrid WholeExtent=\"%s\">\n<Piece Extent=\"%s\">\n<PointData Vectors=\"displacement\">\n",
+        content->unit, content->axes, extent, extent);
     uint64_t offset = 0;
     for (int i = 0; i < data->count - 1; i++)
         declare_array(file, &data->items[i], &offset);
@@ -75,8 +79,9 @@ static void place_points(const gv_message *message, double scale, float *positio
     const gv_grid *grid = &message->field->grid;
     const gv_array *u = gv_array_list_find(message->arrays, "u"),
                    *v = gv_array_list_find(message->arrays, "v");
-    const gv_array *x = gv_array_list_find(message->arrays, "x_mm");
-    const gv_array *y = gv_array_list_find(message->arrays, "y_mm");
+    bool scaled = gv_array_list_find(message->arrays, "x_mm");
+    const gv_array *x = gv_array_list_find(message->arrays, scaled ? "x_mm" : "axes_x");
+    const gv_array *y = gv_array_list_find(message->arrays, scaled ? "y_mm" : "axes_y");
     size_t point = 0;
     for (int row = 0; row < grid->rows; row++) {
         for (int column = 0; column < grid->columns; column++, point++) {
@@ -105,6 +110,19 @@ static void place_in_space(const gv_message *message, float *positions, uint8_t 
     }
 }
 
+/* In the unit of the points, and zero where one is hidden, so that ParaView's filters can take it. */
+static float *gather_displacement(const gv_message *message, bool scaled, const uint8_t *ghosts,
+                                  size_t count) {
+    const char *const *names = scaled ? GV_CHOICES("u_mm", "v_mm", "w_mm") : GV_CHOICES("u", "v");
+    float *vectors = g_new0(float, 3 * count);
+    for (int axis = 0; names[axis]; axis++) {
+        const float *values = gv_floats_named(message->arrays, names[axis]);
+        for (size_t point = 0; values && point < count; point++)
+            vectors[3 * point + axis] = ghosts[point] ? 0 : values[point];
+    }
+    return vectors;
+}
+
 static bool write_frame(const paraview *self, const gv_message *message, GError **error) {
     const gv_grid *grid = &message->field->grid;
     size_t rows = grid->rows, columns = grid->columns;
@@ -116,10 +134,12 @@ static bool write_frame(const paraview *self, const gv_message *message, GError 
     else
         place_points(message, scaled ? self->mm_per_px : 1, positions, ghosts);
 
-    grid_file content = {grid, scaled ? "mm" : "pixels", {0}};
+    g_autofree float *vectors = gather_displacement(message, scaled, ghosts, rows * columns);
+    grid_file content = {grid, scaled ? "mm" : "pixels", self->axes, {0}};
+    gv_array_list_add(&content.data, (gv_array){"displacement", "", GV_F32, 3, {rows, columns, 3}, vectors});
     for (const gv_array *array = message->arrays->items;
          array < message->arrays->items + message->arrays->count; array++)
-        if (array->rank == 2 && !g_str_has_prefix(array->name, "sector_") && vtk_type(array->dtype))
+        if (gv_array_is_of_points(array) && vtk_type(array->dtype))
             gv_array_list_add(&content.data, *array);
     gv_array_list_add(&content.data, (gv_array){"vtkGhostType", "", GV_U8, 2, {rows, columns}, ghosts});
     gv_array_list_add(&content.data, (gv_array){"Points", "", GV_F32, 3, {rows, columns, 3}, positions});
@@ -154,13 +174,16 @@ static void take(void *data, const gv_message *message) {
 }
 
 static void configure(void *data, const gv_overview *overview) {
-    ((paraview *)data)->mm_per_px = gv_scale_of(overview->settings);
+    paraview *self = data;
+    self->mm_per_px = gv_scale_of(overview->settings);
+    g_free(self->axes);
+    self->axes = gv_axes_describe(overview->settings);
 }
 
 static bool write_collection(FILE *file, const void *subject, GError **) {
     const paraview *self = subject;
     fprintf(file,
-            "<?xml version=\"1.0\"?>\n<!-- Time is in %s; " GV_AXES_CONVENTION ". -->\n"
+            "<?xml version=\"1.0\"?>\n<!-- Time is in %s; in the image " GV_AXES_CONVENTION ". -->\n"
             "<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n%s</Collection>\n</VTKFile>\n",
             self->timed ? "seconds" : "frames", self->entries->str);
     return true;
@@ -178,6 +201,7 @@ static void free_paraview(void *data) {
     paraview *self = data;
     g_clear_error(&self->failure);
     g_string_free(self->entries, true);
+    g_free(self->axes);
     g_free(self->folder);
     g_free(self);
 }

@@ -4,11 +4,9 @@
 #include "base/whole_file.h"
 #include "figure/overlay.h"
 #include "schema/lab.h"
-#include "schema/scale.h"
 #include "source/replay_hint.h"
 
 #include <libdeflate.h>
-#include <math.h>
 #include <pthread.h>
 
 typedef struct {
@@ -59,27 +57,10 @@ static gv_backdrop *claim(pictures *self, int64_t seq) {
     return own;
 }
 
-static const gv_array *choose_array(const gv_settings *settings, const gv_array_list *arrays,
-                                    GError **error) {
+bool gv_pictures_check(const gv_settings *settings, const gv_result *field, GError **error) {
     const char *name = gv_settings_string(settings, "export.quantity");
-    if (!*name)
-        name = gv_array_list_find(arrays, "exx") ? "exx" : "u";
-    const char *known[GV_ARRAY_LIST_MAX + 1] = {};
-    for (int i = 0, count = 0; i < arrays->count; i++)
-        if (arrays->items[i].rank == 2 && !g_str_has_prefix(arrays->items[i].name, "sector_"))
-            known[count++] = arrays->items[i].name;
-    if (gv_choice_index(known, name) >= 0)
-        return gv_array_list_find(arrays, name);
-    gv_fail_unknown(error, "export.quantity", name, known);
-    return nullptr;
-}
-
-bool gv_pictures_check(const gv_settings *settings, const gv_field *field, GError **error) {
-    const char *name = gv_settings_string(settings, "export.quantity");
-    /* The arrays in millimetres are added later. */
-    return !(gv_settings_choices(settings, "export.formats") & GV_EXPORT_PNG) || !*name ||
-           (g_str_has_suffix(name, "_mm") && !isnan(gv_scale_of(settings))) ||
-           choose_array(settings, &field->points, error);
+    return !(gv_settings_choices(settings, "export.formats") & (GV_EXPORT_PNG | GV_EXPORT_MP4)) || !*name ||
+           gv_pictured_array(settings, &field->arrays, error);
 }
 
 /* Our mark follows the header, as a chunk of its own. */
@@ -100,19 +81,13 @@ static bool write_marked(FILE *file, const void *subject, GError **) {
 }
 
 static bool draw(const pictures *self, const gv_message *message, const gv_backdrop *own, GError **error) {
-    double range[2] = {NAN, NAN};
-    gv_json_numbers(gv_settings_json(self->settings, "export.range"), 2, range);
-    gv_overlay overlay = {.backdrop = own ? own : self->reference,
+    gv_overlay overlay = {.settings = self->settings,
+                          .backdrop = own ? own : self->reference,
                           .deformed = own != nullptr,
                           .grid = &message->field->grid,
-                          .u = gv_array_list_find(message->arrays, "u"),
-                          .v = gv_array_list_find(message->arrays, "v"),
-                          .values = choose_array(self->settings, message->arrays, error),
-                          .low = range[0],
-                          .high = range[1],
-                          .mm_per_px = gv_scale_of(self->settings),
+                          .arrays = message->arrays,
                           .caption = message->frame->name};
-    if (!overlay.values)
+    if (!gv_overlay_style(&overlay, error))
         return false;
     if (!overlay.backdrop)
         return gv_fail(error, GV_ERROR_IO, "there is no image to draw %s on", message->frame->name);

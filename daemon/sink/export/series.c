@@ -4,6 +4,7 @@
 #include "base/array_values.h"
 #include "base/whole_file.h"
 #include "schema/lab.h"
+#include "sink/export/csv_text.h"
 #include "sink/export/stopwatch.h"
 #include "source/replay_hint.h"
 
@@ -22,33 +23,6 @@ typedef struct {
     gv_stopwatch stopwatch;
 } series;
 
-/* A spreadsheet would run a cell that begins like a formula. */
-static void append_text(GString *row, const char *text) {
-    g_autoptr(GString) cell = g_string_new(text);
-    if (*text && strchr("=+-@\t\r", *text))
-        g_string_prepend_c(cell, '\'');
-    bool quoted = strpbrk(text, ",\"\r\n") != nullptr;
-    g_string_replace(cell, "\"", "\"\"", 0);
-    g_string_append_printf(row, quoted ? "\"%s\"" : "%s", cell->str);
-}
-
-static void append_heading(GString *row, const char *owner, const char *name, const char *unit) {
-    g_autoptr(GString) heading = g_string_new(owner);
-    g_autofree char *suffix = g_strconcat("_", unit, nullptr);
-    if (*name)
-        g_string_append_printf(heading, "_%s", name);
-    if (*unit && !g_str_has_suffix(name, suffix))
-        g_string_append(heading, suffix);
-    g_string_append_c(row, ',');
-    append_text(row, heading->str);
-}
-
-static void append_number(GString *row, const char *format, double value) {
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_string_append_c(row, ',');
-    g_string_append(row, isnan(value) ? "nan" : g_ascii_formatd(text, sizeof text, format, value));
-}
-
 static void append_gauges(const series *self, const gv_array_list *arrays, bool headings, GString *row) {
     size_t gauge = 0;
     for (const cJSON *name = self->gauges->child; name; name = name->next, gauge++) {
@@ -56,11 +30,12 @@ static void append_gauges(const series *self, const gv_array_list *arrays, bool 
             if (array->rank != 1 || gauge >= array->shape[0])
                 continue;
             if (headings)
-                append_heading(row, name->valuestring, array->name, array->unit);
+                gv_csv_append_heading(row, name->valuestring, array->name, array->unit);
             else if (strcmp(array->name, "status") == 0)
                 g_string_append_printf(row, ",%s", gv_status_name((int)gv_array_value(array, gauge)));
             else
-                append_number(row, array->dtype == GV_F32 ? "%.9g" : "%.15g", gv_array_value(array, gauge));
+                gv_csv_append_number(row, array->dtype == GV_F32 ? "%.9g" : "%.15g",
+                                     gv_array_value(array, gauge));
         }
     }
 }
@@ -76,7 +51,7 @@ static bool open_table(series *self, const gv_message *first) {
     append_gauges(self, first->arrays, true, headings);
     for (const cJSON *name = self->channels->child, *unit = self->units->child; name;
          name = name->next, unit = unit->next)
-        append_heading(headings, name->valuestring, "", unit->valuestring);
+        gv_csv_append_heading(headings, name->valuestring, "", unit->valuestring);
     fprintf(self->file, "%s%s\n", headings->str, self->channels->child ? ",stress_MPa" : "");
     return true;
 }
@@ -89,10 +64,10 @@ static void finish_row(series *self, const gv_array_list *channels) {
     const gv_array *stress = channels ? gv_array_list_find(channels, "stress") : nullptr;
     size_t count = cJSON_GetArraySize(self->channels);
     for (size_t i = 0; i < count; i++)
-        append_number(self->row, "%.15g",
-                      values && i < gv_array_elements(values) ? gv_array_value(values, i) : NAN);
+        gv_csv_append_number(self->row, "%.15g",
+                             values && i < gv_array_elements(values) ? gv_array_value(values, i) : NAN);
     if (count > 0)
-        append_number(self->row, "%.15g", stress ? gv_array_value(stress, 0) : NAN);
+        gv_csv_append_number(self->row, "%.15g", stress ? gv_array_value(stress, 0) : NAN);
     fprintf(self->file, "%s\n", self->row->str);
     g_string_truncate(self->row, 0);
 }
@@ -101,9 +76,9 @@ static void begin_row(series *self, const gv_message *message) {
     const gv_frame_info *frame = message->frame;
     finish_row(self, nullptr);
     self->row_seq = frame->seq;
-    append_text(self->row, frame->name);
+    gv_csv_append_text(self->row, frame->name);
     g_string_append_printf(self->row, ",%" G_GINT64_FORMAT, frame->replay ? frame->replay->seq : frame->seq);
-    append_number(self->row, "%.9f", gv_stopwatch_read(&self->stopwatch, frame));
+    gv_csv_append_number(self->row, "%.9f", gv_stopwatch_read(&self->stopwatch, frame));
     g_string_append_printf(self->row, ",%" G_GINT64_FORMAT, frame->time_ns);
     append_gauges(self, message->arrays, false, self->row);
 }

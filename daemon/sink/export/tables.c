@@ -4,6 +4,7 @@
 #include "base/whole_file.h"
 #include "formats/csv_writer.h"
 #include "net/header.h"
+#include "schema/evaluation.h"
 #include "sink/export/columns.h"
 #include "sink/export/output_files.h"
 
@@ -22,7 +23,7 @@ typedef struct {
     void *failure_data;
 } tables;
 
-static cJSON *describe_conventions(void) {
+static cJSON *describe_conventions(const gv_settings *settings) {
     static const char *const lines[][2] = {
         {"axes", "x to the right and y downwards, with (0, 0) at the centre of the top-left pixel"},
         {"displacement", "the total since the reference"},
@@ -32,6 +33,11 @@ static cJSON *describe_conventions(void) {
     cJSON *conventions = cJSON_CreateObject();
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
         cJSON_AddStringToObject(conventions, lines[i][0], lines[i][1]);
+    g_autofree char *own = gv_axes_describe(settings);
+    g_autofree char *axes =
+        g_strconcat(own, "; x_px, y_px, image_u and image_v keep the image's axes", nullptr);
+    if (gv_axes_in_use(settings))
+        gv_json_put(conventions, "axes", cJSON_CreateString(axes));
     return conventions;
 }
 
@@ -53,7 +59,7 @@ static void configure(void *data, const gv_overview *overview) {
     cJSON_AddItemToObject(notes, "settings", gv_settings_to_json(overview->settings));
     if (!self->notes) {
         self->notes = notes;
-        cJSON_AddItemToObject(notes, "conventions", describe_conventions());
+        cJSON_AddItemToObject(notes, "conventions", describe_conventions(overview->settings));
         cJSON_AddArrayToObject(notes, "changes");
     } else {
         cJSON_AddItemToArray(cJSON_GetObjectItemCaseSensitive(self->notes, "changes"), notes);

@@ -1,5 +1,7 @@
 #include "sink/preview/reduce.h"
 
+#include "pipeline/field_values.h"
+
 /* More cells than this would each be smaller than a few pixels of a screen. */
 enum { MOST_POINTS = 16000 };
 
@@ -15,8 +17,8 @@ static bool near(float position, int start, int length, int margin) {
 /* The points that lie in the crop now, and those that did in the reference, since a lost one has no other
  * place. With none, it is the whole grid. */
 static window find_window(const gv_array_list *points, const gv_grid *grid, gv_rectangle crop) {
-    const float *u = gv_array_list_find(points, "u")->data;
-    const float *v = gv_array_list_find(points, "v")->data;
+    const float *u = gv_image_motion(points, 0)->data;
+    const float *v = gv_image_motion(points, 1)->data;
     int margin = 2 * grid->step;
     window seen = {grid->columns, grid->rows, -1, -1};
     for (int row = 0; row < grid->rows; row++) {

@@ -2,6 +2,7 @@
 
 #include "net/header.h"
 #include "net/limiter.h"
+#include "pipeline/probe_readings.h"
 #include "sink/publish/pub_socket.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ struct gv_publisher {
     gv_engine *engine;
     gv_pub_socket *all, *gauges;
     char **field_arrays; /* publish.arrays */
+    bool has_probes;
 };
 
 static bool is_small(gv_topic topic) {
@@ -34,6 +36,8 @@ static bool wants(void *self, gv_topic topic, const gv_frame_info *) {
     gv_pub_socket_poll(publisher->all, rare);
     gv_pub_socket_poll(publisher->gauges, rare);
     return gv_pub_socket_wants(publisher->all, topic) ||
+           (topic == GV_TOPIC_FIELD && publisher->has_probes &&
+            gv_pub_socket_wants(publisher->all, GV_TOPIC_PROBES)) ||
            (is_small(topic) && gv_pub_socket_wants(publisher->gauges, topic));
 }
 
@@ -60,8 +64,11 @@ static void take(void *self, const gv_message *whole) {
     const gv_message *message = &reduced;
     gv_array_list chosen;
     if (whole->topic == GV_TOPIC_FIELD) {
-        choose_arrays(publisher, whole->arrays, &chosen);
         reduced.arrays = &chosen;
+        gv_probe_arrays(whole->arrays, &chosen);
+        if (chosen.count > 0 && gv_pub_socket_wants(publisher->all, GV_TOPIC_PROBES))
+            send_on(publisher, publisher->all, gv_topic_names[GV_TOPIC_PROBES], message);
+        choose_arrays(publisher, whole->arrays, &chosen);
     }
     const char *name = gv_topic_names[message->topic];
     if (is_small(message->topic) && gv_pub_socket_wants(publisher->gauges, message->topic))
@@ -106,6 +113,7 @@ static void configure(void *self, const gv_overview *overview) {
     for (const cJSON *name = gv_settings_json(overview->settings, "publish.arrays")->child; name;
          name = name->next)
         g_strv_builder_add(names, name->valuestring);
+    publisher->has_probes = gv_settings_json(overview->settings, "probes")->child != nullptr;
     g_strfreev(publisher->field_arrays);
     publisher->field_arrays = g_strv_builder_end(names);
     if (overview->layout && !expect(publisher, overview, &error))

@@ -119,7 +119,9 @@ gv_recording_shape *gv_shape_of(const gv_overview *overview, const gv_record_opt
 }
 
 static void pack_cell(const gv_array *column, const gv_message *message, uint8_t *to) {
-    const gv_array *array = gv_array_list_find(message->arrays, column->name);
+    /* A field is kept as it was measured, whatever the user's axes. */
+    const gv_array *array = message->measured ? gv_array_list_find(message->measured, column->name) : nullptr;
+    array = array ? array : gv_array_list_find(message->arrays, column->name);
     const gv_attribute *attribute = !array && column->rank == 0 && message->attributes
                                         ? gv_attributes_find(message->attributes, column->name)
                                         : nullptr;
