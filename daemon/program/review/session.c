@@ -14,9 +14,9 @@ gv_review_role gv_review_role_of(const gv_row *row) {
                         !g_str_equal(key, "load.endpoint");
     if (gv_results_may_come_late(key) || of_load_file || g_str_has_prefix(key, "export."))
         return GV_REVIEW_EVALUATES;
-    return gv_replay_carries(row) || g_str_has_prefix(key, "stereo.") ||
+    return gv_replay_carries(row) ||
                    g_strv_contains(GV_CHOICES("source.times", "source.fps", "source.reference",
-                                              "replay.exact", "lens.file", "axes.frame", "backend"),
+                                              "replay.exact", "backend"),
                                    key)
                ? GV_REVIEW_ANALYSES
                : GV_REVIEW_IGNORES;
@@ -124,7 +124,7 @@ bool gv_review_change(gv_review *self, const cJSON *patch, GError **error) {
     g_autoptr(gv_settings) next = gv_settings_patch(self->settings, patch, error);
     if (!next || !gv_pipeline_check(next, error) || !check_analysable(self, next, error))
         return false;
-    for (const char *const *key = GV_CHOICES("source.reference", "stereo.calibration"); *key; key++)
+    for (const char *const *key = GV_CHOICES("source.reference", "stereo.rig", "stereo.calibration", "lens.file"); *key; key++)
         if (gv_settings_differ(next, self->settings, *key))
             return gv_fail(error, GV_ERROR_INVALID, "%s: give it to `gvctl view` with --set", *key);
     gv_review_results *results =

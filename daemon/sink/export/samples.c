@@ -8,6 +8,7 @@
 #include "schema/lab.h"
 #include "schema/scale.h"
 #include "sink/export/csv_text.h"
+#include "stereo/rig_settings.h"
 
 typedef struct {
     char *folder;
@@ -67,7 +68,7 @@ static bool write_table(FILE *file, const void *subject, GError **) {
 static gv_positions *read_positions(const gv_settings *settings, GError **error) {
     const char *path = gv_settings_string(settings, "export.positions");
     bool scaled = !isnan(gv_scale_of(settings));
-    bool stereo = *gv_settings_string(settings, "stereo.calibration");
+    bool stereo = gv_settings_hold_rig(settings);
     g_autoptr(gv_positions) positions = gv_positions_read(path, scaled || stereo, error);
     if (positions && (scaled || !positions->in_mm))
         return g_steal_pointer(&positions);
