@@ -30,6 +30,7 @@ typedef struct {
     const gv_field *field;  /* NULL unless its arrays are over a grid of points */
     bool reference_updated; /* the frame became the working reference */
     gv_warning warning;
+    const gv_array_list *measured; /* NULL, or arrays as they were before the user's axes took their place */
 } gv_result;
 
 static_assert(GV_ARRAY_LIST_MAX <= 64, "`derived` has a bit for each array");
@@ -65,6 +66,8 @@ typedef struct {
     bool stays_on_device; /* nobody reads the arrays in host memory */
     bool begun;           /* by `upload` */
     bool is_reference;    /* the views are the reference's own */
+    int64_t reference;    /* a number that changes with the reference */
+    double time_s;        /* the test's own time, or NaN */
 } gv_stage_input;
 
 /* Where an array lies in the back end's own memory. */
@@ -80,7 +83,7 @@ typedef struct gv_stage_ops {
     const struct gv_stage_ops *in_stereo;
 
     gv_turn turn; /* of a maker; its extenders run right after it */
-    bool derived; /* an extender that needs no frame and keeps nothing, so it also runs on stored results */
+    bool derived; /* an extender that needs no frame, so it also runs on stored results */
 
     /* Refuses settings that do not go together, whether or not the stage is in use. */
     bool (*check)(const gv_settings *settings, GError **error);

@@ -12,7 +12,10 @@
     OPTION(STRAIN, strain)                                                                                   \
     MAKES(GAUGES, gauges, "gauges", "gauges")                                                                \
     MAKES(MATCHES, match, "matches", "match")                                                                \
+    EXTENDS(AXES, axes, FIELD)                                                                               \
     EXTENDS(FIELD_SCALE, field_scale, FIELD)                                                                 \
+    EXTENDS(DERIVE, derive, FIELD)                                                                           \
+    EXTENDS(PROBES, probes, FIELD)                                                                           \
     EXTENDS(GAUGE_SCALE, gauge_scale, GAUGES)                                                                \
     EXTENDS(FATIGUE, fatigue, GAUGES)
 

@@ -5,6 +5,7 @@ from .device_array import DeviceArray
 from .errors import Damaged, Error, GapWarning, Refused, Timeout
 from .pair import Pair
 from .pipeline import Pipeline, correlate, nearest, sobel
+from .probes import Probe
 from .recording import Recording, open_recording
 from .result import Result
 from .slices import reprocess
@@ -23,6 +24,7 @@ __all__ = [
     "Message",
     "Pair",
     "Pipeline",
+    "Probe",
     "Recording",
     "Refused",
     "Result",
