@@ -9,7 +9,8 @@
     X(editors, js) X(field, js) X(form, js) X(health, js) X(main, js) X(overlay, js) X(preview, js) \
     X(quality, js) X(scene, js) X(shapes, js) X(specimen, js) X(state, js) X(tools, js) X(viewport, js) \
     X(banners, js) X(curves, js) X(handles, js) X(live, js) X(machine, js) X(messages, js) X(panels, js) \
-    X(probes, js) X(review, js) X(saving, js) X(timeline, js)
+    X(probes, js) X(review, js) X(saving, js) X(timeline, js) \
+    X(calibration, js) X(stereo, js) X(surface, js)
 // clang-format on
 
 #define EMBED(stem, ending)                                                                                  \

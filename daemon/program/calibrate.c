@@ -3,13 +3,13 @@
 #include "base/whole_file.h"
 #include "base/workers.h"
 #include "formats/image_file.h"
-#include "program/calibration_report.h"
 #include "program/program.h"
 #include "source/pairs.h"
 #include "stereo/calibrate/printable.h"
+#include "stereo/calibrate/report.h"
 #include "stereo/rig_file.h"
 
-enum { MOST_THREADS = 8, LEAST_CORNERS = 3, MOST_CORNERS = 60 };
+enum { MOST_THREADS = 8 };
 
 static const char usage[] =
     "calibrate INPUT... --target dots|chessboard --pitch MM [--grid 9x6] --out rig.json";
@@ -40,7 +40,7 @@ typedef struct {
 
 static bool read_count(const char *text, int least, int *count) {
     guint64 number = 0;
-    bool valid = g_ascii_string_to_unsigned(text, 10, least, MOST_CORNERS, &number, nullptr);
+    bool valid = g_ascii_string_to_unsigned(text, 10, least, GV_MOST_CORNERS, &number, nullptr);
     *count = (int)number;
     return valid;
 }
@@ -63,7 +63,7 @@ static bool read_grid(choices *chosen, int least, GError **error) {
     return (g_strv_length(sides) == 2 && read_count(sides[0], least, &chosen->columns) &&
             read_count(sides[1], least, &chosen->rows)) ||
            gv_fail(error, GV_ERROR_INVALID, "--grid: count the %s, %d to %d each way, as in 9x6",
-                   chosen->dots ? "dots" : "chessboard's inner corners", least, MOST_CORNERS);
+                   chosen->dots ? "dots" : "chessboard's inner corners", least, GV_MOST_CORNERS);
 }
 
 static void find_target(void *job, void *context) {
@@ -132,7 +132,7 @@ static cJSON *calibrate(char *const *inputs, choices *chosen, GError **error) {
     gv_calibration calibration = {};
     g_auto(gv_pairs) pairs = {};
     if (!read_target(chosen, &calibration.pitch, error) ||
-        (!chosen->dots && !read_grid(chosen, LEAST_CORNERS, error)) ||
+        (!chosen->dots && !read_grid(chosen, GV_LEAST_CORNERS, error)) ||
         !gv_pairs_find(&pairs, inputs, error) || !check_inputs(&pairs, inputs, error))
         return nullptr;
     g_autofree gv_shot *shots = calibration.shots = g_new0(gv_shot, pairs.firsts->len + 1);
@@ -146,7 +146,9 @@ static cJSON *calibrate(char *const *inputs, choices *chosen, GError **error) {
         calibration.shot_count += pairs.cameras == 1 || own[1];
     }
     bool fitted = find_targets(&calibration, paths, chosen, error) && gv_calibrate(&calibration, error);
-    cJSON *report = fitted ? gv_calibration_report(&calibration, paths, chosen->target) : nullptr;
+    g_autoptr(GString) figures = g_string_new(nullptr);
+    cJSON *report = fitted ? gv_calibration_report(&calibration, paths, chosen->target, figures) : nullptr;
+    (void)fputs(figures->str, stdout);
     for (int k = 0; k < calibration.shot_count; k++) {
         if (shots[k].dropped)
             gv_log(LOG_WARNING, "calibrate", "%s is dropped: %s", paths[2 * k], shots[k].dropped);
@@ -176,7 +178,7 @@ static bool print_text(FILE *stream, const void *text, GError **) {
 static bool draw(choices *chosen, GError **error) {
     double pitch = 0;
     if (!read_target(chosen, &pitch, error) ||
-        !read_grid(chosen, chosen->dots ? GV_LEAST_PRINTED_DOTS : LEAST_CORNERS, error))
+        !read_grid(chosen, chosen->dots ? GV_LEAST_PRINTED_DOTS : GV_LEAST_CORNERS, error))
         return false;
     g_autofree char *drawing = gv_target_drawing(chosen->dots, chosen->columns, chosen->rows, pitch);
     return gv_file_replace(chosen->out, print_text, drawing, error);

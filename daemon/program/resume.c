@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "control/calibration.h"
 #include "sink/preview/preview.h"
 #include "sink/publish/publish.h"
 #include "sink/record/recorder.h"
@@ -13,6 +14,7 @@ static bool open_engine(gv_test *test, const gv_test_order *order, gv_settings *
                         const gv_saved *saved, GError **error) {
     test->engine = gv_engine_new(order->backend, settings, nullptr);
     gv_preview_attach(test->engine, gv_publisher_attach(test->engine));
+    gv_calibration_attach(test->engine);
     if (gv_lab_attach(test->engine, nullptr, nullptr, error)) {
         test->state_saver = gv_state_saver_attach(test->engine, saved);
         if (gv_engine_open(test->engine, error))

@@ -18,7 +18,7 @@ typedef struct {
 #define GV_FRAME_TIMEOUT_S 4
 
 /* The table's parts, each in a file of its own. */
-extern const gv_command gv_service_commands[], gv_camera_commands[], gv_lab_commands[];
+extern const gv_command gv_service_commands[], gv_camera_commands[], gv_lab_commands[], gv_stereo_commands[];
 
 /* All commands, ending with NULL. */
 const gv_command *const *gv_commands(void);

@@ -22,11 +22,11 @@ const gv_quantity gv_quantities[] = {
     {FIELD, "uncertainty", "px", LENGTH, .label = "Uncertainty of u or v"},
     {FIELD, "zncc", "", GV_QUANTITY_MATCH, "Correlation ZNCC", "ZNCC", .uses = GV_IN_MENU},
     {FIELD, "status", "", OTHER, "Status", .uses = GV_IN_PREVIEW},
-    {FIELD, "x_mm", "mm", LENGTH, .label = "Position x, in exported files"},
-    {FIELD, "y_mm", "mm", LENGTH, .label = "Position y, in exported files"},
-    {FIELD, "z_mm", "mm", LENGTH, .label = "Position z, in stereo", .uses = GV_ONLY_IN_STEREO},
+    {FIELD, "x_mm", "mm", LENGTH, .label = "Position x, in exported files", .uses = GV_IN_PREVIEW},
+    {FIELD, "y_mm", "mm", LENGTH, .label = "Position y, in exported files", .uses = GV_IN_PREVIEW},
+    {FIELD, "z_mm", "mm", LENGTH, .label = "Position z, in stereo", .uses = GV_ONLY_IN_STEREO | GV_IN_PREVIEW},
     {FIELD, "w_mm", "mm", LENGTH, .label = "Displacement w, away from the cameras, in stereo",
-     .uses = GV_ONLY_IN_STEREO | GV_IN_REPORT | GV_IN_PROBES},
+     .uses = GV_ONLY_IN_STEREO | GV_IN_PREVIEW | GV_IN_REPORT | GV_IN_PROBES},
     {FIELD, "epipolar_px", "px", OTHER, .label = "Distance from the epipolar line, in stereo",
      .uses = GV_ONLY_IN_STEREO},
     {FIELD, "uncertainty_mm", "mm", LENGTH, .label = "Uncertainty of u_mm or v_mm, in stereo",
@@ -128,7 +128,8 @@ const char **gv_quantity_names(gv_stage_id result, unsigned uses) {
         if (row->result != result || (uses ? !(row->uses & uses) : row->uses & GV_ONLY_IN_STEREO))
             continue;
         g_ptr_array_add(names, (void *)row->name);
-        if (row->in_mm && !uses)
+        /* The page draws stereo's surface from u and v in millimetres. */
+        if (row->in_mm && (!uses || ((uses & GV_IN_PREVIEW) && !row->derivation)))
             g_ptr_array_add(names, (void *)row->in_mm);
     }
     g_ptr_array_add(names, nullptr);

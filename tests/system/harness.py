@@ -184,11 +184,12 @@ class Daemon:
         self.process.kill()
         self.process.wait()
 
-    def push(self, image, **header):
-        """Gives a stream source a frame."""
+    def push(self, image, image_1=None, **header):
+        """Gives a stream source a frame, or a pair."""
         self.feed = self.feed or open_socket(zmq.PUSH, self.status()["source"]["endpoint"])
-        header["arrays"] = describe_arrays({"image": image})
-        self.feed.send_multipart([b"frame", json.dumps(header).encode(), image.tobytes()])
+        arrays = {"image": image} | ({} if image_1 is None else {"image_1": image_1})
+        header["arrays"] = describe_arrays(arrays)
+        self.feed.send_multipart([b"frame", json.dumps(header).encode(), *(a.tobytes() for a in arrays.values())])
 
     def close(self):
         """Ends the process. False unless it ended cleanly, or the test had already collected it."""

@@ -5,8 +5,7 @@ import json
 import h5py
 import numpy as np
 import pytest
-import zmq
-from harness import ROOT, analyze, describe_arrays, open_socket, read_table, run_program
+from harness import ROOT, analyze, read_table, run_program
 from in_process import gpuvision
 from recordings import DETECTOR, assert_same_results, record, table, wait_written
 from stereo_scenes import Tube, make_rig, rays, save_pairs, save_rig, turn
@@ -27,14 +26,9 @@ class Stream:
         self.daemon = start_daemon({**STEREO, "source.type": "stream", **(settings or {})}, after=after)
         self.fields, self.events = self.daemon.subscribe("field"), self.daemon.subscribe("event")
         self.gauges = self.daemon.subscribe("gauges", endpoint="gauges_endpoint")
-        self.daemon.feed = open_socket(zmq.PUSH, self.daemon.status()["source"]["endpoint"])
-
-    def push(self, pair):
-        header = json.dumps({"arrays": describe_arrays({"image": pair[0], "image_1": pair[1]})})
-        self.daemon.feed.send_multipart([b"frame", header.encode(), *(image.tobytes() for image in pair)])
 
     def show(self, pair):
-        self.push(pair)
+        self.daemon.push(*pair)
         return self.gauges.receive().arrays, self.fields.receive()
 
 
@@ -143,14 +137,14 @@ def test_a_rig_that_does_not_fit_gives_no_numbers_until_it_is_replaced(start_dae
     stream.daemon.set({"stereo.rig": RIG})
     stream.daemon.wait_status(lambda status: "endpoint" in status["source"])
     stream.daemon.feed.close()
-    stream.daemon.feed = open_socket(zmq.PUSH, stream.daemon.status()["source"]["endpoint"])
+    stream.daemon.feed = None
     assert stream.show(Tube().pair(RIG, 1))[1]["points_ok"] > 100
 
 
 def test_one_cameras_frames_are_no_pair(start_daemon):
     stream = Stream(start_daemon)
     first, second = Tube().pair(RIG)
-    stream.push((first, second[1:]))
+    stream.daemon.push(first, second[1:])
     stream.daemon.wait_status(lambda status: "differ in size" in status["source"].get("last_refusal", ""))
     stream.daemon.push(first)
     assert "needs pairs of images" in stream.daemon.wait_state("fault")["message"]

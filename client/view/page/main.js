@@ -5,6 +5,7 @@ import "./probes.js";
 import "./quality.js";
 import "./scene.js";
 import "./specimen.js";
+import "./stereo.js";
 import "./tools.js";
 
 // If gvctl does not answer, the live page says why.

@@ -32,6 +32,11 @@ export function* messages(buffer) {
   }
 }
 
+function makeRoom(message) {
+  const [height, width] = message.arrays[0].shape;
+  if (pixels.width !== width || pixels.height !== height) pixels = new ImageData(width, height);
+}
+
 function fill(target, levels, colours) {
   const { width, height } = pixels;
   if (target.width !== width || target.height !== height) Object.assign(target, { width, height });
@@ -41,11 +46,16 @@ function fill(target, levels, colours) {
   return target;
 }
 
+// A further image, in a canvas of the caller's.
+export function paintInto(target, message) {
+  makeRoom(message);
+  return fill(target, message.data.image, GREYS);
+}
+
 // Adds the image as `canvas` and, if any of it is saturated, those places alone as `marks`.
 export function paint(message) {
-  const [height, width] = message.arrays[0].shape;
   const { image } = message.data;
-  if (pixels.width !== width || pixels.height !== height) pixels = new ImageData(width, height);
+  makeRoom(message);
   return {
     ...message,
     canvas: fill(canvas, image, GREYS),

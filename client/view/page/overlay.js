@@ -33,6 +33,9 @@ export function refit() {
   update({ view: state.view });
 }
 
+// The quantity that was last drawn, with its range and its palette.
+export const shownScale = () => ({ name: drawn.name, range: drawn.range, palette });
+
 // As in figures, automatic colours diverge for a fitted range that has a good share of both signs.
 function chooseColours(least) {
   const BOTH_SIGNS = 0.2;

@@ -8,6 +8,7 @@ export const state = {
   described: null,
   settings: null,
   image: null,
+  secondImage: null, // camera 1's, whole
   field: null,
   gauges: null,
   channels: null,

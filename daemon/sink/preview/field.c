@@ -72,6 +72,8 @@ void gv_reduce_field(const gv_array_list *points, const gv_grid *grid, gv_rectan
     reduced->arrays.count = 0;
     for (int i = 0; i < points->count; i++, into += room) {
         const gv_array *array = &points->items[i];
+        if (g_str_has_suffix(array->name, "_mm") && !gv_array_list_find(points, "z_mm"))
+            continue; /* the page scales one camera's pixels itself */
         pick_points(array, grid, seen, stride, into);
         gv_array_list_add(&reduced->arrays,
                           (gv_array){array->name, array->unit, array->dtype, 2, {rows, columns}, into});

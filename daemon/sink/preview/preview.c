@@ -29,6 +29,7 @@ typedef struct {
     gv_rectangle crop;
     int size;
     content layer;
+    int camera;
     bool is_new;
 } view;
 
@@ -65,7 +66,8 @@ static bool parse_view(const char *topic, view *parsed) {
     }
     parsed->size = MIN(parsed->size, LARGEST_SIZE);
     parsed->layer = g_str_has_prefix(words[count], "sobel;") ? SOBEL : IMAGE;
-    return parsed->layer == SOBEL || g_str_has_prefix(words[count], "image;");
+    parsed->camera = g_str_has_prefix(words[count], "image_1;");
+    return parsed->layer == SOBEL || parsed->camera == 1 || g_str_has_prefix(words[count], "image;");
 }
 
 static void read_views(preview *self) {
@@ -97,12 +99,12 @@ static void send_image(preview *self, const view *to) {
     const gv_still *frame = gv_mailbox_still(self->mailboxes[IMAGE]);
     const gv_still *sobel = gv_mailbox_still(self->mailboxes[SOBEL]);
     const gv_still *shown = to->layer == SOBEL ? sobel : frame;
-    if (!frame->arrays.count || !shown->arrays.count)
+    if (frame->arrays.count <= to->camera || !shown->arrays.count)
         return;
-    gv_levels levels = gv_levels_measure(frame->arrays.items, self->white, self->depth_known);
+    gv_levels levels = gv_levels_measure(&frame->arrays.items[to->camera], self->white, self->depth_known);
     if (to->layer == SOBEL)
         levels.saturation = INFINITY;
-    gv_reduce_image(shown->arrays.items, &levels, to->crop, to->size, &self->reduced);
+    gv_reduce_image(&shown->arrays.items[to->camera], &levels, to->crop, to->size, &self->reduced);
     gv_attributes_add_scalars(&self->reduced.attributes, &sobel->figures);
     send_reduced(self, to, shown);
 }
@@ -126,7 +128,7 @@ static void serve_views(preview *self) {
     for (view *to = self->views; to < self->views + self->view_count; to++) {
         if (to->is_new || fresh[to->layer] || figures_came)
             send_image(self, to);
-        if (to->is_new || fresh[FIELD])
+        if (to->camera == 0 && (to->is_new || fresh[FIELD]))
             send_field(self, to);
         to->is_new = false;
     }
@@ -168,7 +170,7 @@ static void take(void *data, const gv_message *message) {
     content which = content_of(message->topic);
     if (which < CONTENTS &&
         gv_mailbox_offer(self->mailboxes[which], message,
-                         which == FIELD ? self->field_arrays : GV_CHOICES("image", "magnitude"),
+                         which == FIELD ? self->field_arrays : GV_CHOICES("image", "image_1", "magnitude"),
                          self->periods[which]))
         sem_post(&self->wake);
 }

@@ -3,6 +3,9 @@
 
 #include "stereo/calibrate/picture.h"
 
+/* A chessboard's inner corners, each way. */
+enum { GV_LEAST_CORNERS = 3, GV_MOST_CORNERS = 60 };
+
 /* Seen from the front, j turns from i as the image's y does from its x. */
 typedef struct {
     gv_pixel at;
