@@ -90,6 +90,7 @@ typedef struct {
     const struct gv_dic_kernels *dic;
     const struct gv_nearest_kernels *nearest;
     const struct gv_feature_kernels *feature;
+    const struct gv_surface_kernels *surface;
 } gv_kernels;
 
 const gv_kernels *gv_queue_kernels(const gv_queue *queue);

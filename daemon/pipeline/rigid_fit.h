@@ -1,7 +1,7 @@
 /* The rigid motion that best takes one set of points to another, by least squares. Any thread. */
 #pragma once
 
-#include "stereo/space.h"
+#include "compute/geometry/space.h"
 
 typedef struct {
     double count;

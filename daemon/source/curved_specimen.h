@@ -2,8 +2,8 @@
  * along camera 0's x. Its middle lies on camera 0's axis and faces that camera. A plain value; any thread. */
 #pragma once
 
+#include "compute/geometry/rig.h"
 #include "source/specimen.h"
-#include "stereo/rig.h"
 
 typedef struct {
     gv_rig rig;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "stereo/rig.h"
+#include "compute/geometry/rig.h"
 
 /* Refuses, with GV_ERROR_INVALID and the file's name, all but one whole camera or a whole rig of two. */
 bool gv_rig_read(const char *path, gv_rig *rig, GError **error);

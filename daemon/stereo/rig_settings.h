@@ -1,8 +1,8 @@
 /* Calibrations in the settings, which is how a recording and a saved state carry them. Any thread. */
 #pragma once
 
+#include "compute/geometry/rig.h"
 #include "schema/settings.h"
-#include "stereo/rig.h"
 
 /* Takes the settings, which may be NULL, and gives them back with the camera of any lens.file in
  * lens.camera_matrix and lens.distortion, and the rig of any stereo.calibration in stereo.rig. */

@@ -1,9 +1,9 @@
-/* Shape, displacement and strain of a surface, from where two cameras see the points of a grid. It runs on
- * the host, on threads of its own, and is used by one thread at a time. */
+/* Shape, displacement and strain of a surface, from where two cameras see the points of a grid. It works on a
+ * queue of its own, and is used by one thread at a time. */
 #pragma once
 
 #include "compute/dic/correlator.h"
-#include "stereo/rig.h"
+#include "compute/geometry/rig.h"
 
 typedef struct gv_surface gv_surface;
 
@@ -32,7 +32,7 @@ typedef struct {
 /* The columns and rows of the grid that lie in a rectangle of pixels; of width 0 if there are none. */
 gv_rectangle gv_grid_part(const gv_grid *grid, gv_rectangle pixels);
 
-gv_surface *gv_surface_new(const gv_surface_params *params, GError **error);
+gv_surface *gv_surface_new(gv_backend *backend, const gv_surface_params *params, GError **error);
 void gv_surface_free(gv_surface *surface);
 
 /* Each [rows, columns]. Names hold from creation; values until the next call. */
@@ -46,7 +46,8 @@ bool gv_surface_set_shape(gv_surface *surface, const gv_field *second, GError **
 const gv_rigid *gv_surface_frame(const gv_surface *surface);
 
 /* The fields have the matches of camera 0's reference in each camera's present image. */
-gv_surface_outcome gv_surface_measure(gv_surface *surface, const gv_field *first, const gv_field *second);
+bool gv_surface_measure(gv_surface *surface, const gv_field *first, const gv_field *second,
+                        gv_surface_outcome *outcome, GError **error);
 
 /* Of these columns and rows, in the last measurement. */
 gv_patch_motion gv_surface_patch_motion(const gv_surface *surface, gv_rectangle points);

@@ -18,15 +18,15 @@ gv_rectangle gv_grid_part(const gv_grid *grid, gv_rectangle pixels) {
 }
 
 static double component(const gv_surface *self, int index, int which) {
-    const gv_matches *second = &self->seen[1];
-    const double values[COMPONENTS] = {self->displacement[0][index],
-                                       self->displacement[1][index],
-                                       self->displacement[2][index],
-                                       self->u[index],
-                                       self->v[index],
+    const gv_matches *second = &self->args.seen[1];
+    const double values[COMPONENTS] = {self->args.displacement[0][index],
+                                       self->args.displacement[1][index],
+                                       self->args.displacement[2][index],
+                                       self->args.u[index],
+                                       self->args.v[index],
                                        second->u[index] - self->shape[index].u,
                                        second->v[index] - self->shape[index].v};
-    return self->status[index] == GV_STATUS_OK ? values[which] : NAN;
+    return self->args.status[index] == GV_STATUS_OK ? values[which] : NAN;
 }
 
 gv_patch_motion gv_surface_patch_motion(const gv_surface *surface, gv_rectangle points) {

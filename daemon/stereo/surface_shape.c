@@ -2,9 +2,11 @@
  */
 #include "stereo/surface_private.h"
 
+#include "base/quantile.h"
+
 #include <float.h>
 
-enum { LEAST_POINTS = 3, SQUARINGS = 40 };
+enum { LEAST_POINTS = 3, SQUARINGS = 40, MEDIAN_SAMPLE = 4000 };
 
 /* False matches are rare, so more than this share off their lines is the rig's fault. */
 constexpr double MOST_OFF = 0.25;
@@ -13,32 +15,36 @@ constexpr double MOST_OFF = 0.25;
 constexpr double SWAP_GAIN = 3;
 constexpr double LEAST_SWAP_PX = 0.02;
 
-static double median_if_swapped(gv_surface *self) {
-    for (int index = 0; index < self->count; index++) {
-        self->drift[index] = NAN;
-        if (self->seen[1].status[index] != GV_STATUS_OK)
+/* The median distance of an even sample of the matches from their lines, as they are or with the cameras
+ * swapped. */
+static double median_error(const gv_surface *self, int matched, bool swapped) {
+    g_autoptr(GArray) sample = g_array_new(false, false, sizeof(double));
+    for (int index = 0, seen = 0; index < self->count; index++) {
+        if (self->args.seen[1].status[index] != GV_STATUS_OK || seen++ % (matched / MEDIAN_SAMPLE + 1) != 0)
             continue;
-        gv_sighting swapped =
-            gv_rig_triangulate(&self->params.rig, gv_surface_pixel(self, index, &self->seen[1]),
-                               gv_surface_pixel(self, index, nullptr));
-        self->drift[index] = swapped.in_front ? (float)swapped.epipolar : FLT_MAX;
+        const gv_pixel pixels[] = {gv_grid_pixel(&self->params.grid, index, 0, 0),
+                                   gv_surface_match(self, index)};
+        gv_sighting sighting = gv_rig_triangulate(&self->params.rig, pixels[swapped], pixels[!swapped]);
+        double error = swapped && !sighting.in_front ? FLT_MAX : fabs(sighting.epipolar);
+        g_array_append_val(sample, error);
     }
-    return gv_surface_median(self, self->drift, true);
+    gv_sort_finite(sample);
+    return gv_quantile(sample, 0.5);
 }
 
-bool gv_surface_check_fit(gv_surface *self, GError **error) {
+bool gv_surface_check_fit(const gv_surface *self, GError **error) {
     int matched = 0, ok = 0, moved = 0;
     for (int index = 0; index < self->count; index++) {
-        matched += self->seen[1].status[index] == GV_STATUS_OK;
+        matched += self->args.seen[1].status[index] == GV_STATUS_OK;
         ok += self->shape[index].status == GV_STATUS_OK;
-        moved += fabsf(self->seen[1].u[index]) + fabsf(self->seen[1].v[index]) > 0.01F;
+        moved += fabsf(self->shape[index].u) + fabsf(self->shape[index].v) > 0.01F;
     }
     if (matched < LEAST_POINTS)
         return gv_fail(error, GV_ERROR_UNAVAILABLE,
                        "the two cameras' reference images do not match each other");
     if (moved == 0)
         return gv_fail(error, GV_ERROR_INVALID, "both cameras' images are the same picture");
-    double median = gv_surface_median(self, self->epipolar, true), swapped = median_if_swapped(self);
+    double median = median_error(self, matched, false), swapped = median_error(self, matched, true);
     bool fits = matched - ok <= MOST_OFF * matched;
     if (swapped < self->params.max_epipolar &&
         ((median > LEAST_SWAP_PX && median > SWAP_GAIN * swapped) || (!fits && ok == 0)))

@@ -3,8 +3,8 @@
  * of the same material. */
 #pragma once
 
+#include "compute/geometry/rig.h"
 #include "pipeline/stage.h"
-#include "stereo/rig.h"
 
 /* Refuses the settings that are for one camera. */
 bool gv_stereo_check(const gv_settings *settings, GError **error);

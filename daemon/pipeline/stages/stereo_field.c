@@ -65,7 +65,7 @@ static bool build(stereo *self, const gv_stage_spec *spec, GError **error) {
     params.strain = false;
     params.outputs = GV_OUTPUT_WARP;
     self->second = gv_correlator_new(spec->backend, &params, &spec->shape, error);
-    self->surface = self->second ? gv_surface_new(&surface, error) : nullptr;
+    self->surface = self->second ? gv_surface_new(spec->backend, &surface, error) : nullptr;
     if (!self->surface)
         return false;
     self->shapes = *flat.field;
@@ -180,7 +180,9 @@ static bool run(void *data, const gv_stage_input *input, gv_result *result, GErr
         (!input->is_reference && !gv_correlator_solve(self->second, input->views.frames[1], error)))
         return false;
     const gv_field *flat = result->field, *other = gv_correlator_field(self->second);
-    gv_surface_outcome outcome = gv_surface_measure(self->surface, flat, other);
+    gv_surface_outcome outcome;
+    if (!gv_surface_measure(self->surface, flat, other, &outcome, error))
+        return false;
     self->field.points = self->shapes.points;
     self->field.measurable = flat->measurable;
     self->field.advice = flat->advice;

@@ -133,7 +133,7 @@ static uint8_t triangulate(const gauges *self, const flat_reading *first, const 
         gv_sighting seen = gv_rig_triangulate(&self->rig, (gv_pixel){first->ends[end].x, first->ends[end].y},
                                               (gv_pixel){second->ends[end].x, second->ends[end].y});
         ends[end] = seen.point;
-        if (status == GV_STATUS_OK && !(seen.in_front && fabs(seen.epipolar) <= self->max_epipolar))
+        if (status == GV_STATUS_OK && !gv_sighting_is_credible(&seen, self->max_epipolar))
             status = GV_STATUS_OUTLIER;
     }
     return status;

@@ -124,7 +124,9 @@ bool gv_review_change(gv_review *self, const cJSON *patch, GError **error) {
     g_autoptr(gv_settings) next = gv_settings_patch(self->settings, patch, error);
     if (!next || !gv_pipeline_check(next, error) || !check_analysable(self, next, error))
         return false;
-    for (const char *const *key = GV_CHOICES("source.reference", "stereo.rig", "stereo.calibration", "lens.file"); *key; key++)
+    for (const char *const *key =
+             GV_CHOICES("source.reference", "stereo.rig", "stereo.calibration", "lens.file");
+         *key; key++)
         if (gv_settings_differ(next, self->settings, *key))
             return gv_fail(error, GV_ERROR_INVALID, "%s: give it to `gvctl view` with --set", *key);
     gv_review_results *results =

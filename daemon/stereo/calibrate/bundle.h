@@ -1,7 +1,7 @@
 /* Bundle adjustment: the cameras, the target's poses and its marks' own places, all fitted together. */
 #pragma once
 
-#include "stereo/rig.h"
+#include "compute/geometry/rig.h"
 
 /* A camera's unknowns, whose last five are its distortion. The rig's follow those of both cameras. */
 enum { GV_FIT_FX, GV_FIT_FY, GV_FIT_CX, GV_FIT_CY, GV_FIT_DISTORTION, GV_FIT_CAMERA = GV_FIT_DISTORTION + 5 };

@@ -1,7 +1,7 @@
 /* Small dense least squares. Matrices are n by n, by rows, and only their lower triangles are read. */
 #pragma once
 
-#include "stereo/rig.h"
+#include "compute/geometry/rig.h"
 
 /* Cholesky's factor, in place. False unless the matrix is positive definite. */
 bool gv_dense_factor(double *matrix, int n);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/image.h"
-#include "stereo/rig.h"
+#include "compute/geometry/rig.h"
 
 typedef struct {
     int width, height;

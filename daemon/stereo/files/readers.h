@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "stereo/rig.h"
+#include "compute/geometry/rig.h"
 
 typedef bool gv_rig_reader(const char *text, gv_rig *rig, GError **error);
 gv_rig_reader gv_rig_from_json, gv_rig_from_opencv, gv_rig_from_vic3d, gv_rig_from_dice_xml,

@@ -1,8 +1,31 @@
-#include "stereo/rig.h"
+/* One or two calibrated cameras, in OpenCV's convention and in millimetres. Plain values, for the host and
+ * for kernels. */
+#pragma once
 
 #include "compute/dic/lens.h"
+#include "compute/geometry/space.h"
 
-gv_pixel gv_rig_project(const gv_rig_camera *camera, gv_vec point) {
+/* Places in a lens's coefficients. */
+enum { GV_K1, GV_K2, GV_P1, GV_P2, GV_K3, GV_K4, GV_K5, GV_K6, GV_S1, GV_S2, GV_S3, GV_S4 };
+
+typedef struct {
+    double x, y;
+} gv_pixel;
+
+typedef struct {
+    gv_lens lens;
+    double skew;
+    int width, height; /* 0 where unknown */
+} gv_rig_camera;
+
+typedef struct {
+    int count;
+    gv_rig_camera cameras[2];
+    gv_rigid motion; /* from camera 0's frame to camera 1's */
+} gv_rig;
+
+/* Where a point of the camera's own frame is seen. */
+GV_INLINE gv_pixel gv_rig_project(const gv_rig_camera *camera, gv_vec point) {
     const gv_lens *lens = &camera->lens;
     const double *k = lens->coefficients;
     double a = point.x / point.z, b = point.y / point.z, r2 = a * a + b * b;
@@ -15,36 +38,48 @@ gv_pixel gv_rig_project(const gv_rig_camera *camera, gv_vec point) {
     return (gv_pixel){lens->fx * x + camera->skew * y + lens->cx, lens->fy * y + lens->cy};
 }
 
-gv_vec gv_rig_ray(const gv_rig_camera *camera, gv_pixel pixel) {
+/* The point at z = 1 that is seen there; NaN where the lens model has none. */
+GV_INLINE gv_vec gv_rig_ray(const gv_rig_camera *camera, gv_pixel pixel) {
     const gv_lens *lens = &camera->lens;
     double x = pixel.x - camera->skew * (pixel.y - lens->cy) / lens->fy, y = pixel.y;
     gv_lens_undistort(lens, &x, &y);
     return (gv_vec){(x - lens->cx) / lens->fx, (y - lens->cy) / lens->fy, 1};
 }
 
-static gv_vec second_centre(const gv_rig *rig) {
+GV_INLINE gv_vec gv_rig_second_centre(const gv_rig *rig) {
     return gv_scaled(gv_apply(gv_transposed(rig->motion.rotation), rig->motion.shift), -1);
 }
 
-gv_sighting gv_rig_triangulate(const gv_rig *rig, gv_pixel first, gv_pixel second) {
+typedef struct {
+    gv_vec point;    /* in camera 0's frame, halfway between the rays */
+    double epipolar; /* the signed distance, in camera 1's pixels, from the line of camera 0's ray */
+    bool in_front;   /* of both cameras */
+} gv_sighting;
+
+GV_INLINE gv_sighting gv_rig_triangulate(const gv_rig *rig, gv_pixel first, gv_pixel second) {
     const gv_rig_camera *other = &rig->cameras[1];
     gv_vec a = gv_rig_ray(&rig->cameras[0], first), seen = gv_rig_ray(other, second);
     gv_vec line = gv_cross(rig->motion.shift, gv_apply(rig->motion.rotation, a));
     double by_x = line.x / other->lens.fx, by_y = (line.y - other->skew * by_x) / other->lens.fy;
 
-    gv_vec b = gv_apply(gv_transposed(rig->motion.rotation), seen), centre = second_centre(rig);
+    gv_vec b = gv_apply(gv_transposed(rig->motion.rotation), seen), centre = gv_rig_second_centre(rig);
     gv_vec across = gv_cross(a, b);
     gv_vec scaled = gv_scaled(across, 1 / gv_dot(across, across));
     double depth = gv_dot(gv_cross(centre, b), scaled), other_depth = gv_dot(gv_cross(centre, a), scaled);
     return (gv_sighting){gv_scaled(gv_along(gv_along(centre, other_depth, b), depth, a), 0.5),
-                         copysign(1, by_y) * gv_dot(line, seen) / sqrt(by_x * by_x + by_y * by_y),
+                         copysign(1.0, by_y) * gv_dot(line, seen) / sqrt(by_x * by_x + by_y * by_y),
                          depth > 0 && other_depth > 0};
 }
 
-/* The point solves (P₀ + P₁) X = P₀ c₀ + P₁ c₁, where P projects across a ray and c lies on it. */
-gv_vec gv_rig_variance(const gv_rig *rig, gv_vec point, double first_px2, double second_px2,
-                       const gv_mat *axes) {
-    const gv_vec rays[2] = {point, gv_minus(point, second_centre(rig))};
+GV_INLINE bool gv_sighting_is_credible(const gv_sighting *sighting, double max_epipolar) {
+    return sighting->in_front && fabs(sighting->epipolar) <= max_epipolar;
+}
+
+/* The variance of a triangulated point along each row of `axes`, from that of each camera's match. The point
+ * solves (P₀ + P₁) X = P₀ c₀ + P₁ c₁, where P projects across a ray and c lies on it. */
+GV_INLINE gv_vec gv_rig_variance(const gv_rig *rig, gv_vec point, double first_px2, double second_px2,
+                                 const gv_mat *axes) {
+    const gv_vec rays[2] = {point, gv_minus(point, gv_rig_second_centre(rig))};
     const double pixels[2] = {first_px2, second_px2},
                  ranges[2] = {gv_dot(rays[0], rays[0]), gv_dot(rays[1], rays[1])};
     gv_mat normal = {{2, 0, 0}, {0, 2, 0}, {0, 0, 2}};
