@@ -45,7 +45,7 @@ def _serve(*arguments, **options):
             yield View(json.loads(process.stdout.readline())["url"], process)
         finally:
             process.send_signal(signal.SIGINT)
-        assert process.wait(PATIENCE) == 0
+        assert process.wait(PATIENCE) == 0, f"exit status {process.returncode}"
 
 
 def serve_view(control, *options):
