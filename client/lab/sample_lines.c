@@ -1,5 +1,6 @@
 #include "lab/sample_lines.h"
 
+#include "formats/text_table.h"
 #include "lab/heading.h"
 
 #include <math.h>
@@ -9,20 +10,23 @@
 constexpr double NANOSECONDS_FROM = 1e17;
 constexpr double SECONDS_UP_TO = 7e9;
 
-/* With semicolons or tabs about, a comma is no separator but a decimal mark, which is then refused. A unit in
- * brackets stays with its heading. */
+/* With semicolons or tabs about, a comma is no separator. Between spaces, a unit in brackets stays with its
+ * heading. */
 static char **split(const char *line) {
-    const char *separator = strpbrk(line, ";\t") ? "[;\t]" : strchr(line, ',') ? "," : " +(?![ (\\[])";
-    char **fields = g_regex_split_simple(separator, line, G_REGEX_RAW, 0);
+    char separator = strpbrk(line, ";\t") ? ';' : strchr(line, ',') ? ',' : 0;
+    g_autofree char *text = g_strdelimit(g_utf8_make_valid(line, -1), "\t", ';');
+    char **fields = separator ? gv_text_split(text, separator) : nullptr;
+    if (fields)
+        return fields;
+    fields = g_regex_split_simple(" +(?![ (\\[])", text, G_REGEX_RAW, 0);
     for (char **field = fields; *field; field++)
         g_strstrip(g_strdelimit(*field, "\"", ' '));
     return fields;
 }
 
-static bool read_number(const char *field, double *value) {
-    char *end = nullptr;
-    *value = g_ascii_strtod(field, &end);
-    return end != field && !*end && !isinf(*value);
+static bool read_number(const char *field, char *decimal, double *value) {
+    *value = NAN;
+    return g_ascii_strcasecmp(field + (*field == '-'), "nan") == 0 || gv_text_number(field, decimal, value);
 }
 
 static bool is_heading(char **fields) {
@@ -43,7 +47,7 @@ static bool add_time(cJSON *sample, const char *field, double value, GError **er
     return true;
 }
 
-static cJSON *read_sample(const gv_sample_format *format, char **fields, GError **error) {
+static cJSON *read_sample(gv_sample_format *format, char **fields, GError **error) {
     guint expected = format->names->len + format->timed, count = g_strv_length(fields);
     while (count > expected && !*fields[count - 1])
         count--;
@@ -54,13 +58,14 @@ static cJSON *read_sample(const gv_sample_format *format, char **fields, GError 
     }
     g_autoptr(cJSON) sample = cJSON_CreateObject();
     cJSON *values = cJSON_AddObjectToObject(sample, "values");
+    char decimal = format->decimal;
     for (guint column = 0; column < count; column++) {
         double value = 0;
         bool is_time = format->timed && column == 0;
         if (!*fields[column] && !is_time)
             continue;
-        if (!read_number(fields[column], &value)) {
-            gv_error_set(error, GV_ERROR_IO, "\"%s\" is not a number (decimals take a point)",
+        if (!read_number(fields[column], &decimal, &value)) {
+            gv_error_set(error, GV_ERROR_IO, "\"%s\" is not a number, or its decimal mark is in doubt",
                          fields[column]);
             return nullptr;
         }
@@ -69,6 +74,7 @@ static cJSON *read_sample(const gv_sample_format *format, char **fields, GError 
         else if (!add_time(sample, fields[column], value, error))
             return nullptr;
     }
+    format->decimal = decimal;
     return g_steal_pointer(&sample);
 }
 
@@ -129,7 +135,7 @@ bool gv_sample_line_is_whole(const gv_sample_format *format, const char *line) {
     if (!*number)
         return true;
     double value = g_ascii_strtod(number, nullptr);
-    return format->started && decimals(number) == format->last_decimals &&
+    return format->started && format->decimal != ',' && decimals(number) == format->last_decimals &&
            (format->last_decimals > 0 ||
             fabs(value - format->last_value) + 9 <= fabs(10 * value - format->last_value) ||
             value == format->last_value);

@@ -85,6 +85,12 @@ bool gv_text_is_blank(const char *cell) {
     return !*cell || gv_word_among(cell, "nan NaN NAN NA N/A n/a #N/A");
 }
 
+bool gv_text_number(const char *cell, char *decimal, double *number) {
+    char text[LONGEST];
+    *decimal = *decimal ? *decimal : proven_mark(cell);
+    return (*decimal || !strchr(cell, ',')) && tidy(cell, text) && parse(text, *decimal ? *decimal : '.', number);
+}
+
 bool gv_text_numbers(const gv_text_column *cells, double *numbers, GError **error) {
     char decimal = decimal_mark(cells);
     for (size_t i = 0; i < cells->count; i++) {

@@ -104,6 +104,19 @@ static char *take_cell(scanner *scan, char *ending) {
     return trim(cell);
 }
 
+char **gv_text_split(const char *line, char separator) {
+    g_autofree char *text = g_utf8_make_valid(line, -1);
+    g_autoptr(GStrvBuilder) cells = g_strv_builder_new();
+    scanner scan = {text, 1, separator};
+    for (char ending = ' '; !ends_line(ending);) {
+        const char *cell = take_cell(&scan, &ending);
+        if (!cell)
+            return nullptr;
+        g_strv_builder_add(cells, cell);
+    }
+    return g_strv_builder_end(cells);
+}
+
 static bool take_row(gv_text_table *table, scanner *scan, GError **error) {
     table_row row = {scan->line, table->cells->len, 0};
     for (char ending = ' '; !ends_line(ending);) {

@@ -27,6 +27,9 @@ const char *gv_text_table_cell(const gv_text_table *table, int row, int column);
 bool gv_text_table_fail(const gv_text_table *table, int row, GError **error, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
+/* A new list of the cells of one line, read as a table's are. NULL if a quote is never closed. */
+char **gv_text_split(const char *line, char separator);
+
 /* Some cells of one column. */
 typedef struct {
     const gv_text_table *table;
@@ -41,3 +44,6 @@ bool gv_text_is_blank(const char *cell);
 /* Reads numbers with a decimal point or comma, and perhaps with marks between the thousands. An empty cell
  * is NaN. It refuses what is no number, and 1,234 where nothing in the table tells what the comma means. */
 bool gv_text_numbers(const gv_text_column *cells, double *numbers, GError **error);
+
+/* The same for one cell of a stream. *decimal is the mark that earlier cells have proved, or 0. */
+bool gv_text_number(const char *cell, char *decimal, double *number);

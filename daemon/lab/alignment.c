@@ -8,7 +8,7 @@ constexpr double MOST_MISFIT = 0.05;   /* of the strain there */
 constexpr double SUDDEN_FALL = 0.2;    /* of the peak load */
 constexpr double LEAST_LEAP = 0.002;   /* of strain, and this many times the steps beside it: */
 constexpr double LEAP_RATIO = 5;
-enum { LOADED_FRAMES = 3, TRIALS = 2000 };
+enum { LOADED_FRAMES = 3, TRIALS = 2000, DOUBT_FACTOR = 4 };
 
 double gv_load_at(const gv_load_history *load, double time) {
     const gv_load_sample *all = load->samples;
@@ -66,7 +66,7 @@ static double misfit(const gv_load_history *load, const gv_strain_history *frame
 }
 
 bool gv_offset_from_start(const gv_load_history *load, const gv_strain_history *frames, double *offset,
-                          GError **error) {
+                          double *doubt, GError **error) {
     size_t first = first_loaded(frames), half = 0;
     double peak = applied(load, peak_of(load)), best = INFINITY;
     while (applied(load, half) < ELASTIC_SHARE * peak)
@@ -81,6 +81,8 @@ bool gv_offset_from_start(const gv_load_history *load, const gv_strain_history *
         *offset = found < best ? tried : *offset;
         best = fmin(best, found);
     }
+    /* A line that is off by this share along the loading may be off by a few times that at its foot. */
+    *doubt = (DOUBT_FACTOR * best + 1.0 / TRIALS) * (end - from);
     return best <= MOST_MISFIT ||
            gv_fail(error, GV_ERROR_INVALID,
                    "load.align: the start of loading is not clear. It takes %d frames below half the peak "

@@ -22,9 +22,9 @@ typedef struct {
 /* Linear between the samples around this time, and that of the nearer end beyond them. */
 double gv_load_at(const gv_load_history *load, double time);
 
-/* Each refuses, with GV_ERROR_INVALID, histories that do not show the event clearly. The offset from a break
- * is within *doubt seconds. */
+/* Each refuses, with GV_ERROR_INVALID, histories that do not show the event clearly. The offset is good to
+ * about *doubt seconds. */
 bool gv_offset_from_start(const gv_load_history *load, const gv_strain_history *frames, double *offset,
-                          GError **error);
+                          double *doubt, GError **error);
 bool gv_offset_from_break(const gv_load_history *load, const gv_strain_history *frames, double *offset,
                           double *doubt, GError **error);

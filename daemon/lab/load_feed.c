@@ -127,13 +127,11 @@ bool gv_load_feed_align(gv_load_feed *feed, gv_alignment alignment, const gv_str
     if (load.count == 0 || g_hash_table_size(feed->file->images) > 0 || feed->offset != 0)
         return gv_fail(error, GV_ERROR_INVALID, "load.align: cannot go with %s",
                        feed->offset != 0 ? "load.offset" : "a file that lists the images, or has no times");
-    if (alignment == GV_ALIGN_START ? !gv_offset_from_start(&load, frames, &feed->offset, error)
-                                    : !gv_offset_from_break(&load, frames, &feed->offset, &doubt, error))
+    bool by_start = alignment == GV_ALIGN_START;
+    if (!(by_start ? gv_offset_from_start : gv_offset_from_break)(&load, frames, &feed->offset, &doubt, error))
         return false;
-    feed->aligned =
-        alignment == GV_ALIGN_START
-            ? g_strdup_printf("The start of loading gives load.offset=%.6g s.", feed->offset)
-            : g_strdup_printf("The break gives load.offset=%.6g s, to within %.3g s.", feed->offset, doubt);
+    feed->aligned = g_strdup_printf("The %s gives load.offset=%.6g s, to within about %.2g s.",
+                                    by_start ? "start of loading" : "break", feed->offset, doubt);
     gv_log(LOG_INFO, "load", "%s", feed->aligned);
     return true;
 }

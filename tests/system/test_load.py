@@ -93,6 +93,7 @@ def test_bad_samples_are_refused_whole(rig):
         "\ufefftime,force (kN),heat\r\n{a},1.5,20\r\n\r\n{b},2.5,21\r\n",
         '# rig 2\n"t";"force";"heat"\n"{a}";"1.5";20;\n{b}; +2.5e0 ;21;\n;;\n',
         "{a}\t1.5\t20\r{b}\t2.5\t21\r",
+        '{a},"1,500.25",20\n{b},2.5,21\n',
     ],
 )
 def test_gvctl_feeds_lines_as_instruments_write_them(start_daemon, text):
@@ -105,6 +106,14 @@ def test_gvctl_feeds_lines_as_instruments_write_them(start_daemon, text):
         for each in daemon.status()["load"]["channels"]
     ]
     assert found == [("force", "kN", 2, 2.5), ("heat", "", 2, 21)]
+
+
+def test_gvctl_reads_decimal_commas_once_they_are_beyond_doubt(start_daemon):
+    daemon = start_daemon({"source.autostart": False})
+    done = daemon.gvctl("channel", "force", "heat", input="1,234;20\n1,5;20\n2,125;1.021,5\n")
+    assert done.returncode == 1 and "line 1" in done.stderr and "line 3" not in done.stderr
+    found = [(each["samples"], each["value"]) for each in daemon.status()["load"]["channels"]]
+    assert found == [(2, 2.125), (2, 1021.5)]
 
 
 def test_gvctl_names_lines_that_it_cannot_read(start_daemon):

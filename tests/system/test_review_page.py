@@ -122,6 +122,7 @@ def test_live_shapes_are_dragged_and_probes_charted(start_daemon, open_page):
     )
     page = open_page(daemon)
     page.wait_text("#gauges", "%")
+    page.wait_text("#caption", "320 × 240")
     wait_for(lambda: not page.find("#stress-chart").is_displayed(), "the chart without a force to fold")
 
     page.mouse((240, 120), "pointer_down", (220, 130), (200, 140), "pointer_up")
