@@ -9,7 +9,7 @@ typedef struct {
     bool timed;             /* a column of times comes first */
     bool started;           /* a line of numbers has been read, so no more headings can come */
     bool in_heading;        /* the last line was of words */
-    char decimal; /* the mark that the readings have proved, or 0 */
+    char decimal;           /* the mark that the readings have proved, or 0 */
     int last_decimals;      /* of every line's last number, or -1 if they differ */
     double last_value;
 } gv_sample_format;

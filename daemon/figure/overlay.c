@@ -10,6 +10,7 @@
 
 enum { MARGIN = 16, HEADER = 36, FOOTER = 44, LEGEND = 136, BAR = 18, SIDE = 560, LEAST_HEIGHT = 200 };
 enum {
+    LONGEST_AXES = 42,
     PIECE_PIXELS = 3,
     MOST_PIECES = 12,
     POINT = 22,
@@ -201,7 +202,8 @@ static void draw_footer(const canvas *on) {
     cairo_fill(on->cairo);
     g_autofree char *axes = gv_axes_describe(on->overlay->settings);
     cairo_set_font_size(on->cairo, NOTE_SIZE);
-    gv_draw_text(on->cairo, on->width - MARGIN, on->height - 4, 1, "%s; uncoloured: not measured", axes);
+    gv_draw_text(on->cairo, on->width - MARGIN, on->height - 3, 1, "%s%s", axes,
+                 strlen(axes) < LONGEST_AXES ? "; uncoloured: not measured" : "");
     cairo_set_font_size(on->cairo, GV_FONT_SIZE);
 }
 

@@ -88,7 +88,8 @@ bool gv_text_is_blank(const char *cell) {
 bool gv_text_number(const char *cell, char *decimal, double *number) {
     char text[LONGEST];
     *decimal = *decimal ? *decimal : proven_mark(cell);
-    return (*decimal || !strchr(cell, ',')) && tidy(cell, text) && parse(text, *decimal ? *decimal : '.', number);
+    return (*decimal || !strchr(cell, ',')) && tidy(cell, text) &&
+           parse(text, *decimal ? *decimal : '.', number);
 }
 
 bool gv_text_numbers(const gv_text_column *cells, double *numbers, GError **error) {

@@ -1,10 +1,12 @@
-/* Photron's recordings: frames one after another in NAME.mraw, described by the text NAME.cih. */
+/* Photron's recordings: frames one after another in NAME.mraw, described by NAME.cih or NAME.cihx. */
 #include "formats/video_kinds.h"
 
 #include "base/test_time.h"
 #include "base/whole_file.h"
+#include "formats/photron_header.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,12 +22,6 @@ static char *sibling(const char *path, const char *ending) {
     const char *dot = strrchr(path, '.');
     g_autofree char *own = g_ascii_isupper(dot[1]) ? g_ascii_strup(ending, -1) : g_strdup(ending);
     return g_strdup_printf("%.*s.%s", (int)(dot - path), path, own);
-}
-
-static double number_in(const char *header, const char *key, double fallback) {
-    g_autofree char *label = g_strconcat("\n", key, " : ", nullptr);
-    const char *found = strstr(header, label);
-    return found ? g_ascii_strtod(found + strlen(label), nullptr) : fallback;
 }
 
 /* Two samples lie in three bytes, high bits first. They are spread from the end, in place. */
@@ -51,25 +47,24 @@ static void close_frames(gv_video *video) {
     close(((photron *)video)->descriptor);
 }
 
-static bool read_shape(photron *self, const char *header, GError **error) {
+static bool read_shape(photron *self, const gv_photron_header *header, GError **error) {
     gv_video *video = &self->video;
-    double bits = number_in(header, "Color Bit", 0);
+    double bits = header->bits;
     if (bits != 8 && bits != 12 && bits != 16)
         return gv_fail(error, GV_ERROR_IO,
                        "%s: Color Bit is %g, and only grey frames of 8, 12 or 16 bits are read", video->path,
                        bits);
     self->bits = (int)bits;
-    if (!gv_video_shape(video, number_in(header, "Image Width", 0), number_in(header, "Image Height", 0),
-                        self->bits, GV_COLOUR_MONO, error))
+    if (!gv_video_shape(video, header->width, header->height, self->bits, GV_COLOUR_MONO, error))
         return false;
     self->frame_bytes = ((size_t)video->layout.width * video->layout.height * self->bits + 7) / 8;
     return true;
 }
 
-static void list_frames(photron *self, const char *header, size_t bytes) {
+static void list_frames(photron *self, const gv_photron_header *header, size_t bytes) {
     size_t whole = bytes / self->frame_bytes;
-    double declared = number_in(header, "Total Frame", (double)whole);
-    double interval = number_in(header, "Save Step", 1) / number_in(header, "Record Rate(fps)", NAN);
+    double declared = isnan(header->frames) ? (double)whole : header->frames;
+    double interval = (isnan(header->step) ? 1 : header->step) / header->rate;
     for (size_t frame = 0; frame < whole && (double)frame < declared; frame++) {
         int64_t time = interval > 0 && interval < 1e4 ? llround(1e9 * interval * (double)frame) : GV_UNTIMED;
         g_array_append_val(self->video.times, time);
@@ -80,12 +75,13 @@ static void list_frames(photron *self, const char *header, size_t bytes) {
 
 static bool open_photron(gv_video *video, GError **error) {
     photron *self = (photron *)video;
-    g_autofree char *described = sibling(video->path, "cih"), *frames = sibling(video->path, "mraw");
-    g_autofree char *header = nullptr;
+    g_autofree char *plain = sibling(video->path, "cih"), *xml = sibling(video->path, "cihx");
+    g_autofree char *frames = sibling(video->path, "mraw");
+    const char *described = g_file_test(plain, G_FILE_TEST_IS_REGULAR) ? plain : xml;
+    gv_photron_header header;
     if (!g_file_test(described, G_FILE_TEST_IS_REGULAR))
-        return gv_fail(error, GV_ERROR_IO, "%s needs its header %s beside it; a .cihx header is not read",
-                       video->path, described);
-    if (!g_file_get_contents(described, &header, nullptr, error) || !read_shape(self, header, error))
+        return gv_fail(error, GV_ERROR_IO, "%s needs its header %s or %s beside it", video->path, plain, xml);
+    if (!gv_photron_header_read(described, &header, error) || !read_shape(self, &header, error))
         return false;
     self->descriptor = open(frames, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (self->descriptor < 0)
@@ -95,7 +91,7 @@ static bool open_photron(gv_video *video, GError **error) {
     struct stat about;
     if (fstat(self->descriptor, &about) != 0)
         return gv_file_fail(frames, error);
-    list_frames(self, header, (size_t)about.st_size);
+    list_frames(self, &header, (size_t)about.st_size);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "formats/video_probe.h"
 
 #include "base/test_time.h"
+#include "formats/cine_times.h"
 
 #include <string.h>
 
@@ -148,6 +149,8 @@ bool gv_video_probe(gv_video *video, gv_video_decoding *decoding, GError **error
     if (video->times->len == 0)
         return true;
     settle_times(&self);
+    if (strcmp(fact(&self, "format_name"), "cine") == 0)
+        gv_cine_correct_times(video->path, video->times);
     if (video->damage)
         g_array_set_size(video->times, self.good);
     return choose_decoding(&self, decoding, error);

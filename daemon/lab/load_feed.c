@@ -128,7 +128,8 @@ bool gv_load_feed_align(gv_load_feed *feed, gv_alignment alignment, const gv_str
         return gv_fail(error, GV_ERROR_INVALID, "load.align: cannot go with %s",
                        feed->offset != 0 ? "load.offset" : "a file that lists the images, or has no times");
     bool by_start = alignment == GV_ALIGN_START;
-    if (!(by_start ? gv_offset_from_start : gv_offset_from_break)(&load, frames, &feed->offset, &doubt, error))
+    if (!(by_start ? gv_offset_from_start : gv_offset_from_break)(&load, frames, &feed->offset, &doubt,
+                                                                  error))
         return false;
     feed->aligned = g_strdup_printf("The %s gives load.offset=%.6g s, to within about %.2g s.",
                                     by_start ? "start of loading" : "break", feed->offset, doubt);
@@ -175,15 +176,22 @@ static char *explain_missing(const gv_load_feed *feed) {
         g_array_index(samples, gv_load_sample, samples->len - 1).time, feed->first, feed->last);
 }
 
+char *gv_load_feed_missed_frames(const gv_load_feed *feed) {
+    g_autofree char *why = feed->valued < feed->frames ? explain_missing(feed) : nullptr;
+    return why ? g_strdup_printf("%s has no value for %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
+                                 " frames: %s",
+                                 feed->file->path, feed->frames - feed->valued, feed->frames, why)
+               : nullptr;
+}
+
 bool gv_load_feed_finish(const gv_load_feed *feed, GError **error) {
     if (feed->valued == feed->frames)
         return true;
-    g_autofree char *why = explain_missing(feed);
+    g_autofree char *why = feed->valued == 0 ? explain_missing(feed) : gv_load_feed_missed_frames(feed);
     if (feed->valued == 0)
         return gv_fail(error, GV_ERROR_INVALID, "load.file: %s has no value for the frames: %s",
                        feed->file->path, why);
-    gv_log(LOG_WARNING, "load", "%s has no value for %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " frames: %s",
-           feed->file->path, feed->frames - feed->valued, feed->frames, why);
+    gv_log(LOG_WARNING, "load", "%s", why);
     return true;
 }
 

@@ -35,5 +35,8 @@ bool gv_load_feed_hopeless(const gv_load_feed *feed);
 /* After the last frame: fails if none got a value, and warns if some did not. */
 bool gv_load_feed_finish(const gv_load_feed *feed, GError **error);
 
+/* That warning as a new text, or NULL. */
+char *gv_load_feed_missed_frames(const gv_load_feed *feed);
+
 /* A new sentence if the file's greatest load lies well above that of all the frames; else NULL. */
 char *gv_load_feed_missed_peak(const gv_load_feed *feed);

@@ -124,6 +124,28 @@ static void draw_yield(GString *page, const gv_tensile_input *input, const gv_te
     draw_engineering(page, &chart);
 }
 
+/* The first loading as far as it was fitted, with the line through the fitted readings' middle. */
+static void draw_poisson(GString *page, const gv_tensile_input *input, const gv_elastic_fit *fit) {
+    const gv_tensile_test *test = &input->test;
+    double top = fmax(fabs(fit->low), fabs(fit->high)), bottom = fmin(fabs(fit->low), fabs(fit->high));
+    double count = 0, zero = 0, furthest = 0;
+    size_t rows = 0;
+    for (; rows < test->rows && !(fabsf(test->stress[rows]) > top); rows++) {
+        double own = test->transverse[rows] + fit->poisson * test->axial[rows];
+        if (isnan(own) || !(fabsf(test->stress[rows]) >= bottom))
+            continue;
+        zero += (own - zero) / ++count;
+        furthest = fabsf(test->axial[rows]) > fabs(furthest) ? test->axial[rows] : furthest;
+    }
+    drawing chart = {};
+    add_curve(&chart, input->transverse, rows, test->axial, test->transverse);
+    add_guide(&chart, "slope of Poisson's ratio", (gv_curve_point){0, zero},
+              (gv_curve_point){furthest, zero - fit->poisson * furthest});
+    g_string_append(page, "<h3>Poisson's ratio</h3>\n");
+    gv_chart_draw(page,
+                  &(gv_chart){"Strain along (%)", "Strain across (%)", 100, 100, chart.lines, chart.count});
+}
+
 static void draw_true(GString *page, const gv_tensile_input *input, const gv_tensile *results) {
     enum { STRAIN, STRESS, LAW, PLASTIC, WIDTH, COLUMNS };
     size_t rows = results->uniform_end;
@@ -238,6 +260,8 @@ void gv_report_tensile(GString *page, cJSON *summary, const gv_tensile_input *in
     write_results(page, fit, peak);
     draw_whole(page, input, &results, peak);
     explain_fit(page, input, fit);
+    if (fit && test->transverse && !isnan(fit->poisson))
+        draw_poisson(page, input, fit);
     if (isnan(results.strength.stress)) {
         summarise(nullptr, summary, &results);
         return;

@@ -66,12 +66,10 @@ void gv_axes_locate(const gv_axes *axes, double xy[2]) {
 char *gv_axes_describe(const gv_settings *settings) {
     gv_axes axes = gv_axes_of(settings);
     GString *text = g_string_new(nullptr);
-    if (axes.cosine == 1)
-        g_string_printf(text, "x right, y %s", axes.y_sign < 0 ? "up" : "down");
-    else
-        g_string_printf(text, "x %.1f° clockwise from right, y 90° %s from x",
-                        atan2(axes.sine, axes.cosine) * 180 / M_PI,
-                        axes.y_sign < 0 ? "anticlockwise" : "clockwise");
+    g_string_printf(text, "x right, y %s", axes.y_sign < 0 ? "up" : "down");
+    if (axes.cosine != 1)
+        g_string_append_printf(text, ", turned %.1f° %s", fabs(atan2(axes.sine, axes.cosine)) * 180 / M_PI,
+                               axes.sine < 0 ? "anticlockwise" : "clockwise");
     if (gv_settings_bool(settings, "axes.remove_rigid"))
         g_string_append(text, "; rigid motion removed");
     return g_string_free(text, false);

@@ -9,7 +9,7 @@ bool gv_recording_named(const char *path) {
 bool gv_replay_carries(const gv_row *row) {
     static const char *const families[] = {"pipeline", "correlation.", "strain.",   "gauges",   "scale.",
                                            "lens.",    "load.",        "specimen.", "fatigue.", "report.",
-                                           "match.",   "stereo.",      "axes.", "probes", "derive."};
+                                           "match.",   "stereo.",      "axes.",     "probes",   "derive."};
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
         if (g_str_has_prefix(row->key, families[i]))
             return !(row->cost & GV_NEEDS_RESTART);

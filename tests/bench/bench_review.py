@@ -65,7 +65,9 @@ def visit(short, frames):
             before = time.perf_counter()
             reply = view.call("request", cmd="frame", frame=frame, view=VIEW)
             times.append(time.perf_counter() - before)
-            rig.require(b'"part":"field"' in reply and f'"seq":{frame},'.encode() in reply, "another frame came")
+            rig.require(
+                b'"part":"field"' in reply and f'"seq":{frame},'.encode() in reply, "another frame came"
+            )
         child = Path(f"/proc/{view.process.pid}/task/{view.process.pid}/children").read_text().split()[0]
         peak = Path(f"/proc/{child}/status").read_text().split("VmHWM:")[1].split()[0]
     return times, int(peak) / 1024

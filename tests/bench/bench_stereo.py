@@ -66,7 +66,9 @@ def gauge_latency(name):
             client.start()
             while (reading := readings.latest())["seq"] < 500:
                 expected = load_of(reading) * rig.CYCLE["simulator.strain"] * np.array([1, -0.3])
-                rig.require(np.allclose(reading["strain"], expected, 0, [3e-5, 3e-4]), "a gauge's strain is wrong")
+                rig.require(
+                    np.allclose(reading["strain"], expected, 0, [3e-5, 3e-4]), "a gauge's strain is wrong"
+                )
         seen = rig.listen(client, "gauges", 2 * SECONDS)
     note = f"p50 {seen['p50_us']:.0f} us, {seen['rate']:.0f} a second, {seen['missed']} missed"
     rig.require(seen["rate"] > 1960 or not bench.on_gpu, f"it falls behind: p99 {seen['p99_us']} us, {note}")
@@ -80,7 +82,9 @@ QUICK_ROWS = {
     "stereo/gauges/2kHz/p99": gauge_latency,
 }
 FURTHER_ROWS = {
-    "stereo/2448x2048/step-5/points": partial(field_rate, rig.FIVE_MEGAPIXELS, {"correlation.step": 5}, **TARGETS),
+    "stereo/2448x2048/step-5/points": partial(
+        field_rate, rig.FIVE_MEGAPIXELS, {"correlation.step": 5}, **TARGETS
+    ),
     "stereo/800x600/points": partial(field_rate, (800, 600), {}),
 }
 

@@ -40,7 +40,9 @@ def export(results, folder, how, load=load_at, **more):
 def test_the_clocks_are_aligned_as_well_as_is_claimed(results, tmp_path, how, interval):
     done = export(results, tmp_path, how)
     assert done.returncode == 0, done.stderr
-    offset, within = map(float, re.search(r"load.offset=([\d.]+) s, to within about ([\d.]+)", done.stderr).groups())
+    offset, within = map(
+        float, re.search(r"load.offset=([\d.]+) s, to within about ([\d.]+)", done.stderr).groups()
+    )
     assert abs(offset - LATE) <= within <= interval
     series = read_table(tmp_path / "out/series/time_series.csv")
     np.testing.assert_allclose(series["force_N"], load_at(np.arange(18)) + 3, atol=160 * within)

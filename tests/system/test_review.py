@@ -34,7 +34,9 @@ class Review:
         return self.view.call("request", cmd=cmd, **members)["error"]["message"]
 
     def idle(self):
-        return wait_for(lambda: None if "job" in (review := self.ask("status")["review"]) else review, "the job")
+        return wait_for(
+            lambda: None if "job" in (review := self.ask("status")["review"]) else review, "the job"
+        )
 
     def change(self, settings):
         self.ask("set", settings=settings)
@@ -55,7 +57,9 @@ class Review:
             body = body[8 + size + -size % 8 :]
         found, rest = {}, iter(parts)
         for header in map(json.loads, rest):
-            arrays = {a["name"]: np.frombuffer(next(rest), a["dtype"]).reshape(a["shape"]) for a in header["arrays"]}
+            arrays = {
+                a["name"]: np.frombuffer(next(rest), a["dtype"]).reshape(a["shape"]) for a in header["arrays"]
+            }
             found[header["part"]] = header | arrays
         return found
 
@@ -67,7 +71,9 @@ def stack(tmp_path):
 
 @pytest.fixture
 def recording(start_recorder, stack):
-    return Path(record(start_recorder({"source.type": "files", "source.path": stack, "source.times": 0.5}), "test", 4))
+    return Path(
+        record(start_recorder({"source.type": "files", "source.path": stack, "source.times": 0.5}), "test", 4)
+    )
 
 
 def test_a_recording_shows_its_own_results_and_is_never_altered(recording, tmp_path):
@@ -83,7 +89,9 @@ def test_a_recording_shows_its_own_results_and_is_never_altered(recording, tmp_p
             assert shown["readings"]["time_s"] == 0.5 * number
 
         review.ask("set", settings={"derive.quantities": ["rate", "increment"], "derive.since": 1})
-        assert "job" not in review.ask("status")["review"], "what follows from stored results takes no analysis"
+        assert "job" not in review.ask("status")["review"], (
+            "what follows from stored results takes no analysis"
+        )
         exx = table(recording, "field")["exx"]
         for number in (3, 2):
             field = review.frame(number)["field"]
@@ -134,8 +142,24 @@ def test_an_analysis_is_cancelled_and_taken_up_again(tmp_path):
 
 
 def test_a_video_and_a_damaged_folder_give_what_they_have(tmp_path):
-    encode = ["ffmpeg", "-v", "error", "-f", "rawvideo", "-pix_fmt", "gray", "-s", "192x160", "-r", "4", "-i", "-"]
-    subprocess.run([*encode, "-c:v", "ffv1", tmp_path / "a.mkv"], input=np.stack(IMAGES).tobytes(), check=True)
+    encode = [
+        "ffmpeg",
+        "-v",
+        "error",
+        "-f",
+        "rawvideo",
+        "-pix_fmt",
+        "gray",
+        "-s",
+        "192x160",
+        "-r",
+        "4",
+        "-i",
+        "-",
+    ]
+    subprocess.run(
+        [*encode, "-c:v", "ffv1", tmp_path / "a.mkv"], input=np.stack(IMAGES).tobytes(), check=True
+    )
     with serve_review(tmp_path, "a.mkv", settings=QUICK) as view:
         review = Review(view)
         review.idle()
@@ -164,7 +188,10 @@ def test_two_cameras_are_reviewed_on_the_first_ones_images(tmp_path):
         size = review.ask("status")["image"]
         review.change({"probes": [{"name": "a", "point": [size["width"] / 2, size["height"] / 2]}]})
         probes = review.frame(1, [0, 0, size["width"], size["height"], 256])["probes"]
-        moved = [probes["probe_summary"][0, probes["probes"]["quantities"].index(f"{name}_mm"), 0] for name in "uvw"]
+        moved = [
+            probes["probe_summary"][0, probes["probes"]["quantities"].index(f"{name}_mm"), 0]
+            for name in "uvw"
+        ]
         assert np.linalg.norm(moved) == pytest.approx(2, abs=0.01)
         assert "on the deformed image" in review.make("report").with_suffix(".html").read_text()
 
@@ -176,8 +203,11 @@ def test_a_file_in_doubt_names_its_columns_and_blocks_the_report(recording, tmp_
         assert str(tmp_path / "load.csv") in review.ask("tables")["files"]
         assert '3 "Load B (N)"' in review.change({"load.file": "load.csv"})["load_problem"]
         assert "Load B" in review.refusal("make", what="report")
-        assert "load_problem" not in review.change({"load.columns": {"force": 3}})
-        assert review.ask("curves")["channels"] == [{"name": "force", "unit": "N", "values": [0, 100, 200, 300]}]
+        status = review.change({"load.columns": {"force": 3}})
+        assert "load_problem" not in status and "miss the peak" in status["warnings"][0]
+        assert review.ask("curves")["channels"] == [
+            {"name": "force", "unit": "N", "values": [0, 100, 200, 300]}
+        ]
 
 
 def test_nothing_outlives_a_killed_gvctl(stack, tmp_path):

@@ -114,6 +114,37 @@ def test_packed_photron_frames_and_a_short_file(tmp_path):
     assert series_in(tmp_path / "out")["time_s"].tolist() == [0, 0.002, 0.004]
 
 
+@pytest.mark.sanitize
+def test_a_photron_header_in_xml(tmp_path):
+    images = frames()
+    size = f"<resolution><width>{images.shape[2]}</width><height>{images.shape[1]}</height></resolution>"
+    xml = (
+        "<cih><deviceInfo><recordRate>7</recordRate><resolution><width>9</width></resolution></deviceInfo>"
+        f"<imageDataInfo>{size}<colorInfo><bit>8</bit></colorInfo></imageDataInfo>\r\n"
+        "<frameInfo><totalFrame>4</totalFrame><skipFrame>5</skipFrame></frameInfo>"
+        "<recordInfo><recordRate>1000</recordRate></recordInfo><comment>Prüfung</comment></cih>"
+    )
+    (tmp_path / "a.cihx").write_bytes(bytes(64) + xml.encode("latin-1") + bytes(8))
+    (tmp_path / "a.mraw").write_bytes(images.tobytes())
+    series, _ = run_on([tmp_path / "a.mraw"], tmp_path / "out", KEEP)
+    np.testing.assert_array_equal(reference_in(tmp_path / "out"), images[0])
+    assert series["time_s"].tolist() == [0, 0.005, 0.01, 0.015]
+    os.truncate(tmp_path / "a.cihx", 200)
+    done = analyze([tmp_path / "a.cihx"], tmp_path / "cut")
+    assert done.returncode == 1 and "a.cihx is damaged" in done.stderr
+
+
+def test_a_cine_under_an_outside_clock_has_its_stamps(shared_data, tmp_path):
+    data = bytearray((shared_data / "after_test/video/phantom_v7_raw_16bpp.cine").read_bytes())
+    stamps = np.frombuffer(data, "<u8", 6, data.index(b"\x38\0\0\0\xea\x03") + 8)
+    seconds = np.array([0, 0.02, 0.04, 0.5, 0.51, 2])
+    stamps[:] = stamps[0] + (seconds * 2**32).astype(np.uint64)
+    (tmp_path / "a.cine").write_bytes(data)
+    np.testing.assert_allclose(
+        run_on([tmp_path / "a.cine"], tmp_path, SMALL)[0]["time_s"], seconds, atol=1e-8
+    )
+
+
 @pytest.mark.parametrize(("name", "coding"), [("a.avi", "mjpeg"), ("a.mkv", "ffv1")])
 def test_a_cut_file_gives_its_good_frames(tmp_path, name, coding):
     video = encode(tmp_path / name, frames(8), "-c:v", coding, "-q:v", "1")

@@ -118,4 +118,15 @@ const EDITORS = {
   list: (row) => (TABLES[row.key] ? tableEditor(TABLES[row.key]) : textEditor(row, parseList, formatList)),
 };
 
-export const makeEditor = (row) => EDITORS[row.type]?.(row) ?? textEditor(row, JSON.parse, JSON.stringify);
+// As on the command line, what is no JSON is a bare word.
+function parseAny(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+const formatAny = (value) => (parseAny(String(value)) === value ? String(value) : JSON.stringify(value));
+
+export const makeEditor = (row) => EDITORS[row.type]?.(row) ?? textEditor(row, parseAny, formatAny);

@@ -17,7 +17,7 @@ const USUAL = {
     "load.channels": "Load channels",
     "specimen.area": "Cross-section",
   },
-  review: { "load.columns": "Columns of the machine's file", "export.size": "Size of figures" },
+  review: { "export.size": "Size of figures", "export.fps": "Fields a second" },
   both: {
     "correlation.subset": "Subset",
     "correlation.step": "Step",

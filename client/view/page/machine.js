@@ -5,9 +5,22 @@ import { setting, state, watch } from "./state.js";
 
 const numberOr = (blank) => (text) => (text.trim() === "" ? blank : parseNumber(text));
 
+// A number counts from 1, and any other text is a heading.
+const column = (role) => ({
+  key: "load.columns",
+  show: (columns) => columns[role],
+  read(text) {
+    const columns = { ...setting("load.columns"), [role]: /^\s*\d+\s*$/.test(text) ? Number(text) : text.trim() };
+    if (columns[role] === "") delete columns[role];
+    return columns;
+  },
+});
+
 // What each control's text changes.
 const CONTROLS = {
   "machine-file": { key: "load.file", read: String },
+  "time-column": column("time"),
+  "force-column": column("force"),
   interval: { key: "source.times", read: numberOr(null) },
   area: { key: "specimen.area", read: numberOr(null) },
   align: { key: "load.align", read: String, also: { "load.offset": 0 } },
@@ -29,8 +42,8 @@ function listFiles() {
 function show() {
   if (!state.settings) return;
   listFiles();
-  for (const [id, { key }] of Object.entries(CONTROLS))
-    if (!$(id).dataset.typing) $(id).value = setting(key) ?? "";
+  for (const [id, { key, show: shown = (value) => value }] of Object.entries(CONTROLS))
+    if (!$(id).dataset.typing) $(id).value = shown(setting(key)) ?? "";
   $("align").parentElement.hidden = !setting("load.file");
   $("offset").parentElement.hidden = !setting("load.file") || setting("load.align") !== "offset";
 }
@@ -52,6 +65,9 @@ for (const [id, { key, read, also }] of Object.entries(CONTROLS)) {
 watch(["settings"], show);
 watch(["status"], () => {
   $("interval").parentElement.hidden = state.status?.review.recorded ?? true;
+  const doubted =
+    state.status?.review.load_problem?.includes("load.columns") || Object.keys(setting("load.columns") ?? {}).length;
+  for (const id of ["time-column", "force-column"]) $(id).parentElement.hidden = !doubted;
   showText($("aligned"), state.status?.review.aligned);
 });
 addEventListener("focus", () => attempt(findFiles));

@@ -51,7 +51,8 @@ function findScale(field, name) {
   seen = [Math.min(seen?.[0] ?? rest, low), Math.max(seen?.[1] ?? rest, high)];
   const short = Math.max(0, least - (seen[1] - seen[0]));
   const colours = chooseColours(least);
-  const fitted = rest ? [seen[0] - short, seen[1]] : [seen[0] - short / 2, seen[1] + short / 2];
+  const below = rest ? 1 : seen[0] < 0 ? 0.5 : 0;
+  const fitted = [seen[0] - below * short, seen[1] + (1 - below) * short];
   const reach = (ends) => Math.max(-ends[0], ends[1]);
   const automatic = colours === "diverging" ? [-reach(fitted), reach(fitted)] : fitted;
   const typed = ["range-low", "range-high"].map((id, end) =>

@@ -112,12 +112,13 @@ function drawProbe(context, { name, point, line, area }, colour) {
   drawLabel(context, ends[0], colour, name);
 }
 
-// The axes belong to the reference, so they stay where they are while the specimen moves.
+// The origin is drawn on its material. The directions are fixed.
 function drawAxes(context) {
   const LENGTH = 44;
-  const [origin, towards] = ["axes.origin", "axes.x_towards"].map(shownSetting);
-  if (!origin) return;
-  const angle = towards ? Math.atan2(towards[1] - origin[1], towards[0] - origin[0]) : 0;
+  const { origin: from, x_towards: towards } = setting("axes");
+  if (!from) return;
+  const origin = toPresent(from);
+  const angle = towards ? Math.atan2(towards[1] - from[1], towards[0] - from[0]) : 0;
   const turns = { x: 0, y: setting("axes.y_up") ? -Math.PI / 2 : Math.PI / 2 };
   for (const [name, turn] of Object.entries(turns)) {
     const tip = [Math.cos(angle + turn), Math.sin(angle + turn)].map(

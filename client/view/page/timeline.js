@@ -12,7 +12,7 @@ let fetching = null;
 let playing = false;
 let untouched = true;
 
-const lastFrame = () => (state.status?.review.frames ?? 1) - 1;
+const lastFrame = () => Number($("slider").max);
 const wish = () => JSON.stringify([wanted, visibleView(), state.status.generation]);
 
 async function fetchFrame() {
@@ -99,8 +99,9 @@ for (const [id, step] of Object.entries({ first: -Infinity, back: -1, forward: 1
 
 // The reference has nothing to show, so the first results open on the last frame.
 watch(["status"], () => {
-  $("slider").max = lastFrame();
-  if (!state.status?.review.has_results) return;
+  if (!state.status) return;
+  $("slider").max = state.status.review.frames - 1;
+  if (!state.status.review.has_results) return;
   if (untouched && state.tool === "pan" && !state.dragged && !$("question").open) goTo(lastFrame());
   untouched = false;
 });

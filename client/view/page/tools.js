@@ -38,8 +38,11 @@ function addProbe(kind, place) {
   return change({ probes: [...setting("probes"), { name, [kind]: place }], pipeline: withStage("correlation") });
 }
 
-function saveAxes(points) {
-  const [origin, towards] = points.map(stored);
+// The direction is taken as it is seen. Within a few screen pixels of level or upright, it is exactly that.
+function saveAxes([from, to]) {
+  const origin = stored(from);
+  const snapped = (offset) => (Math.abs(offset) * state.view.scale < NEAR / 2 ? 0 : offset);
+  const towards = tidy(origin.map((value, axis) => value + snapped(to[axis] - from[axis])));
   return change({ "axes.origin": origin, "axes.x_towards": towards });
 }
 

@@ -18,6 +18,19 @@ static void add_text(cJSON *object, const char *key, const char *text) {
         cJSON_AddStringToObject(object, key, text);
 }
 
+static void list_warnings(const gv_review *self, cJSON *list) {
+    const gv_stored *stored = self->results ? &self->results->stored : nullptr;
+    const char *known[] = {self->originals->recording ? gv_recording_caveats(self->originals->recording)
+                                                      : nullptr,
+                           stored ? gv_dimensions_warning(stored->document) : nullptr,
+                           stored ? self->results->load_gaps : nullptr};
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (known[i])
+            cJSON_AddItemToArray(list, cJSON_CreateString(known[i]));
+    for (char **each = self->warnings; each && *each; each++)
+        cJSON_AddItemToArray(list, cJSON_CreateString(*each));
+}
+
 static bool answer_status(gv_review *self, const cJSON *, cJSON *reply, GError **) {
     cJSON_AddStringToObject(reply, "state", "review");
     cJSON_AddNumberToObject(reply, "generation", (double)self->generation);
@@ -39,10 +52,8 @@ static bool answer_status(gv_review *self, const cJSON *, cJSON *reply, GError *
     cJSON_AddBoolToObject(review, "has_results", results != nullptr);
     cJSON_AddBoolToObject(review, "has_images", gv_review_has_images(self));
     cJSON_AddBoolToObject(review, "recorded", self->originals->recording != nullptr);
-    cJSON *warnings = cJSON_AddArrayToObject(review, "warnings"),
-          *saved = cJSON_AddArrayToObject(review, "saved");
-    for (char **each = self->warnings; each && *each; each++)
-        cJSON_AddItemToArray(warnings, cJSON_CreateString(*each));
+    list_warnings(self, cJSON_AddArrayToObject(review, "warnings"));
+    cJSON *saved = cJSON_AddArrayToObject(review, "saved");
     for (guint i = 0; i < self->saved->len; i++)
         cJSON_AddItemToArray(saved, cJSON_CreateString(self->saved->pdata[i]));
     return true;

@@ -13,6 +13,7 @@ typedef struct {
     gv_evaluation *test;
     gv_probe_history *probes;
     char *load_problem; /* why load.file gives no force; or NULL */
+    char *load_gaps;    /* what the frames miss of it; or NULL */
 } gv_review_results;
 
 typedef struct {

@@ -55,6 +55,7 @@ static void free_results(gv_review_results *results) {
     g_clear_pointer(&results->test, gv_evaluation_free);
     gv_stored_clear(&results->stored);
     g_free(results->load_problem);
+    g_free(results->load_gaps);
     g_free(results);
 }
 
@@ -71,6 +72,11 @@ static gv_review_results *try_results(const gv_review *self, const char *path, c
     }
     if (results->test)
         results->probes = gv_probe_history_new(results->test->fields, results->stored.settings);
+    if (results->test && results->stored.feed) {
+        results->load_gaps = gv_load_feed_missed_frames(results->stored.feed);
+        if (!results->load_gaps)
+            results->load_gaps = gv_load_feed_missed_peak(results->stored.feed);
+    }
     /* This refuses the settings that the stored field cannot take. */
     if (!results->test ||
         (gv_fields_count(results->test->fields) > 0 && !gv_fields_read(results->test->fields, 0, error)))
@@ -124,7 +130,9 @@ bool gv_review_change(gv_review *self, const cJSON *patch, GError **error) {
     g_autoptr(gv_settings) next = gv_settings_patch(self->settings, patch, error);
     if (!next || !gv_pipeline_check(next, error) || !check_analysable(self, next, error))
         return false;
-    for (const char *const *key = GV_CHOICES("source.reference", "stereo.rig", "stereo.calibration", "lens.file"); *key; key++)
+    for (const char *const *key =
+             GV_CHOICES("source.reference", "stereo.rig", "stereo.calibration", "lens.file");
+         *key; key++)
         if (gv_settings_differ(next, self->settings, *key))
             return gv_fail(error, GV_ERROR_INVALID, "%s: give it to `gvctl view` with --set", *key);
     gv_review_results *results =
