@@ -120,7 +120,16 @@ def test_a_power_law_gives_every_result(tmp_path):
     }
     assert found == pytest.approx(expected, rel=3e-3)
     page = (tmp_path / "t.html").read_text()
-    for drawn in ("0.2% offset", "Rp0.2", "Rm", "Ag", "At", "power law of n", "slope of r", "slope of Poisson&apos;s ratio"):
+    for drawn in (
+        "0.2% offset",
+        "Rp0.2",
+        "Rm",
+        "Ag",
+        "At",
+        "power law of n",
+        "slope of r",
+        "slope of Poisson&apos;s ratio",
+    ):
         assert f"</i>{drawn}</span>" in page
     assert "No conformity" in page
 

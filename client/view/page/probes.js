@@ -13,10 +13,8 @@ export function probedQuantity(probes = state.probes?.probes) {
   if (!probes) return null;
   const rowOf = (name) =>
     QUANTITIES[name] ?? Object.values(QUANTITIES).find((quantity) => quantity.in_mm === name);
-  const index = Math.max(
-    0,
-    probes.quantities.findIndex((name) => rowOf(name) === QUANTITIES[$("quantity").value]),
-  );
+  const wanted = [$("quantity").value, QUANTITIES[$("quantity").value]?.in_mm];
+  const index = Math.max(0, probes.quantities.findIndex((name) => wanted.includes(name)));
   const name = probes.quantities[index];
   const { symbol = name, kind, units } = rowOf(name) ?? {};
   const { unit, factor } = units && kind !== "length" ? units() : { unit: probes.units[index], factor: 1 };

@@ -128,7 +128,7 @@ static bool write_frame(const paraview *self, const gv_message *message, GError 
     size_t rows = grid->rows, columns = grid->columns;
     bool stereo = gv_array_list_find(message->arrays, "z_mm"), scaled = stereo || !isnan(self->mm_per_px);
     g_autofree float *positions = g_new0(float, 3 * rows * columns);
-    g_autofree uint8_t *ghosts = g_malloc(rows * columns);
+    g_autofree uint8_t *ghosts = g_malloc0(rows * columns);
     if (stereo)
         place_in_space(message, positions, ghosts);
     else
