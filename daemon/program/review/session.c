@@ -55,6 +55,7 @@ static void free_results(gv_review_results *results) {
     g_clear_pointer(&results->test, gv_evaluation_free);
     gv_stored_clear(&results->stored);
     g_free(results->load_problem);
+    g_free(results->load_gaps);
     g_free(results);
 }
 
@@ -71,6 +72,11 @@ static gv_review_results *try_results(const gv_review *self, const char *path, c
     }
     if (results->test)
         results->probes = gv_probe_history_new(results->test->fields, results->stored.settings);
+    if (results->test && results->stored.feed) {
+        results->load_gaps = gv_load_feed_missed_frames(results->stored.feed);
+        if (!results->load_gaps)
+            results->load_gaps = gv_load_feed_missed_peak(results->stored.feed);
+    }
     /* This refuses the settings that the stored field cannot take. */
     if (!results->test ||
         (gv_fields_count(results->test->fields) > 0 && !gv_fields_read(results->test->fields, 0, error)))
