@@ -3,9 +3,15 @@
 
 #include <stdio.h>
 
+static int which = -1;
+static const GOptionEntry options[] = {
+    {"camera", 0, 0, G_OPTION_ARG_INT, &which, "Of two cameras, only this one: 0 or 1", "N"}, {0}};
+
 static cJSON *camera_request(const char *action, const char *feature) {
     cJSON *request = gv_request_new("camera");
     cJSON_AddStringToObject(request, "action", action);
+    if (which != -1)
+        cJSON_AddNumberToObject(request, "camera", which);
     if (feature)
         cJSON_AddStringToObject(request, "name", feature);
     return request;
@@ -93,24 +99,28 @@ const gv_subcommand gv_camera_subcommands[] = {
      .details =
          "Lists the GenICam features of the open camera with their values and ranges; with WORD, those whose "
          "name or category holds it.",
+     .options = options,
      .run = run_features},
     {.name = "camera get",
      .arguments = "FEATURE",
      .min_arguments = 1,
      .max_arguments = 1,
      .summary = "Read one feature",
+     .options = options,
      .run = run_get},
     {.name = "camera set",
      .arguments = "FEATURE VALUE",
      .min_arguments = 1,
      .max_arguments = 2,
      .summary = "Write one feature, and show what the camera made of it",
+     .options = options,
      .run = run_set},
     {.name = "camera execute",
      .arguments = "FEATURE",
      .min_arguments = 1,
      .max_arguments = 1,
      .summary = "Run a command feature, such as TriggerSoftware",
+     .options = options,
      .run = run_execute},
     {.name = "trigger",
      .summary = "Take one frame from a camera that waits for a software trigger",

@@ -14,9 +14,9 @@ static bool write_array(const char *path, const gv_array *array, GError **error)
     return gv_layout_from_array(array, &image.layout, error) && gv_image_file_write(path, &image, error);
 }
 
-static char *sobel_path(const char *path) {
+static char *path_beside(const char *path, const char *label) {
     const char *ending = strrchr(path, '.');
-    return g_strdup_printf("%.*s-sobel%s", (int)(ending - path), path, ending);
+    return g_strdup_printf("%.*s-%s%s", (int)(ending - path), path, label, ending);
 }
 
 static char *timed_path(const gv_array *image) {
@@ -26,14 +26,16 @@ static char *timed_path(const gv_array *image) {
                            image->dtype == GV_U8 || image->dtype == GV_U16 ? "png" : "tif");
 }
 
+static bool check_free(const char *path, GError **error) {
+    return force || !g_file_test(path, G_FILE_TEST_EXISTS) ||
+           gv_fail(error, GV_ERROR_STATE, "%s exists. Choose another name, or give --force.", path);
+}
+
 static bool check_path(const char *path, GError **error) {
     if (!g_regex_match_simple("\\.(png|tiff?|pgm|npy)$", path, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return gv_fail(error, GV_ERROR_INVALID, "%s must end in .png, .tif, .tiff, .pgm or .npy", path);
-    g_autofree char *beside = sobel_path(path);
-    const char *taken = g_file_test(path, G_FILE_TEST_EXISTS) ? path : beside;
-    if (!force && g_file_test(taken, G_FILE_TEST_EXISTS))
-        return gv_fail(error, GV_ERROR_STATE, "%s exists. Choose another name, or give --force.", taken);
-    return true;
+    g_autofree char *beside = path_beside(path, "sobel");
+    return check_free(path, error) && check_free(beside, error);
 }
 
 static gv_wire_message *take_frame(gv_connection *daemon, GError **error) {
@@ -49,6 +51,8 @@ static gv_wire_message *take_frame(gv_connection *daemon, GError **error) {
 static void show_snap(const cJSON *reply, const gv_array *image) {
     gv_print_row("image", "%s (%zu x %zu)", gv_json_string(reply, "files.image", ""), image->shape[1],
                  image->shape[0]);
+    if (gv_json_at(reply, "files.image_1"))
+        gv_print_row("camera 1", "%s", gv_json_string(reply, "files.image_1", ""));
     gv_print_row("sobel", "%s", gv_json_string(reply, "files.sobel", ""));
     if (gv_json_at(reply, "mean_gradient"))
         gv_print_row("focus", "mean gradient %.4g, %.2f%% saturated",
@@ -69,12 +73,15 @@ static bool run_snap(const gv_invocation *call, GError **error) {
     if (!image || !magnitude)
         return gv_fail(error, GV_ERROR_IO, "the daemon's reply lacks the frame or its Sobel image");
     g_autofree char *path = call->count ? g_strdup(call->arguments[0]) : timed_path(image);
-    g_autofree char *beside = sobel_path(path);
-    if (!check_path(path, error) || !write_array(path, image, error) ||
+    const gv_array *second = gv_array_list_find(&reply->arrays, gv_view_name(1));
+    g_autofree char *beside = path_beside(path, "sobel"), *other = path_beside(path, "camera1");
+    if (!check_path(path, error) || (second && !(check_free(other, error) && write_array(other, second, error))) || !write_array(path, image, error) ||
         !write_array(beside, magnitude, error))
         return false;
     gv_json_put(reply->header, "files.image", cJSON_CreateString(path));
     gv_json_put(reply->header, "files.sobel", cJSON_CreateString(beside));
+    if (second)
+        gv_json_put(reply->header, "files.image_1", cJSON_CreateString(other));
     if (call->json)
         gv_print_json(reply->header);
     else
@@ -94,7 +101,7 @@ const gv_subcommand gv_snap_subcommands[] = {
      .summary = "Save one frame and its Sobel image",
      .details =
          "Takes one frame, whether running or stopped, and saves it at full depth as PNG or TIFF, by the "
-         "ending of FILE. Its Sobel image goes beside it, with -sobel in the name. Without FILE the name "
+         "ending of FILE. Its Sobel image goes beside it, with -sobel in the name, and a second camera's with -camera1. Without FILE the name "
          "is made from the time.",
      .options = options,
      .completion = GV_COMPLETE_FILES,

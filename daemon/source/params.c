@@ -20,6 +20,7 @@ static gv_simulator_params simulator_params(const gv_settings *settings) {
         .shift_x = shift[0],
         .shift_y = shift[1],
         .lift = gv_settings_number(settings, "simulator.lift"),
+        .bend = gv_settings_number(settings, "simulator.bend"),
         .rotation = gv_settings_number(settings, "simulator.rotation"),
         .noise = gv_settings_number(settings, "simulator.noise"),
         .speckle = gv_settings_number(settings, "simulator.speckle"),

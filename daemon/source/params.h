@@ -15,6 +15,7 @@ typedef struct {
     double necking;          /* extra strain in a band across the middle, as a multiple of `strain` */
     double shift_x, shift_y; /* pixels */
     double lift;             /* towards camera 0 of a rig, in the length that a pixel covers */
+    double bend;             /* for a rig: degrees of arc over the height of the view */
     double rotation;         /* degrees, clockwise on screen */
     double noise;            /* standard deviation, in grey levels of an 8-bit image */
     double speckle;          /* typical diameter in pixels */

@@ -60,7 +60,7 @@ def field_rate(size, settings, name, gpu=None, cpu=None):
 
 
 def gauge_latency(name):
-    settings = {"pipeline": ["gauges"], "gauges": GAUGES, "memory.buffers": 64, "source.fps": 2000}
+    settings = {"pipeline": ["gauges"], "gauges": GAUGES, "memory.buffers": 64, "source.fps": 2000, **FLAT}
     with rig.service(bench, pairs((2040, 256)) | settings | {"source.autostart": False}) as client:
         with client.subscribe("gauges", timeout=120) as readings:
             client.start()
@@ -77,15 +77,16 @@ def gauge_latency(name):
 
 
 TARGETS = {"gpu": {"floor": 20, "goal": 60}, "cpu": {"floor": 0.7, "goal": 2}}
+FLAT = {"simulator.bend": 0.1}
 QUICK_ROWS = {
-    "stereo/2448x2048/points": partial(field_rate, rig.FIVE_MEGAPIXELS, {}, **TARGETS),
+    "stereo/flat/2448x2048/points": partial(field_rate, rig.FIVE_MEGAPIXELS, FLAT, **TARGETS),
+    "stereo/curved/2448x2048/points": partial(field_rate, rig.FIVE_MEGAPIXELS, {}, **TARGETS),
     "stereo/gauges/2kHz/p99": gauge_latency,
 }
 FURTHER_ROWS = {
-    "stereo/2448x2048/step-5/points": partial(
-        field_rate, rig.FIVE_MEGAPIXELS, {"correlation.step": 5}, **TARGETS
-    ),
-    "stereo/800x600/points": partial(field_rate, (800, 600), {}),
+    "stereo/flat/step-5/points": partial(field_rate, rig.FIVE_MEGAPIXELS, FLAT | {"correlation.step": 5}),
+    "stereo/curved/affine/points": partial(field_rate, rig.FIVE_MEGAPIXELS, {"correlation.model": "affine"}),
+    "stereo/flat/800x600/points": partial(field_rate, (800, 600), FLAT),
 }
 
 if __name__ == "__main__":

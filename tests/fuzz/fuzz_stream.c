@@ -1,4 +1,5 @@
 /* A message to a stream source. One that is accepted must hold all the bytes of its layout. */
+#include "base/image_array.h"
 #include "fuzz/fuzz.h"
 #include "source/stream_frame.h"
 
@@ -8,8 +9,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     gv_stream_frame frame;
     bool accepted = gv_stream_frame_parse(parts, &frame, &error);
     gv_fuzz_check_outcome(accepted, error);
-    if (accepted)
-        gv_fuzz_touch(frame.image.data, gv_layout_bytes(&frame.image.layout));
+    gv_image_layout each = gv_layout_view(&frame.layout);
+    for (int view = 0; accepted && view < gv_layout_views(&frame.layout); view++)
+        gv_fuzz_touch(gv_array_list_find(&frame.message->arrays, gv_view_name(view))->data, gv_layout_bytes(&each));
     gv_wire_message_free(frame.message);
     return 0;
 }

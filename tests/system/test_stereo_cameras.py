@@ -144,7 +144,7 @@ def test_one_command_triggers_both_and_each_has_its_own_settings(bench, start_da
 
     daemon.ask("camera", action="set", name="Gain", value=2)
     assert gains() == [2, 2]
-    daemon.ask("camera", action="set", name="Gain", value=3, camera=1)
+    assert daemon.gvctl("camera", "set", "Gain", "3", "--camera", "1").returncode == 0
     assert gains() == [2, 3]
 
 

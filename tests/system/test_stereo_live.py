@@ -64,7 +64,7 @@ def test_the_demonstration_shows_its_known_motion(start_daemon):
     camera = demo["stereo"]["rig"]["cameras"][0]
     distance = 400
     pixel = distance / camera["camera_matrix"][0][0]
-    radius = pixel * camera["size"][1]
+    radius = pixel * camera["size"][1] / np.radians(60)
     assert ok.sum() > 300 and np.ptp(z) > 2
     assert np.median(abs(np.hypot(y, z - distance - radius) - radius)) < 0.02
     assert np.median(abs(u - 0.01 * x - 2 * pixel)) < 0.002
@@ -210,6 +210,10 @@ def test_a_recording_is_exported_reported_and_read(start_recorder, tmp_path):
     path = record(daemon, "pairs", 5)
     sent = frames.receive().arrays
     np.testing.assert_array_equal(table(path, DETECTOR)["data_1"][0], sent["image_1"])
+    assert daemon.gvctl("snap", tmp_path / "s.npy").returncode == 0
+    cycle = daemon.ask("burst", count=8).arrays
+    (phase,) = np.flatnonzero((cycle["images"] == np.load(tmp_path / "s.npy")).all((1, 2)))
+    np.testing.assert_array_equal(np.load(tmp_path / "s-camera1.npy"), cycle["images_1"][phase])
     with gpuvision.open_recording(path) as recording:
         np.testing.assert_array_equal(recording.frames_1[0], sent["image_1"])
         np.testing.assert_array_equal(recording.reference_1, sent["image_1"])
@@ -229,6 +233,32 @@ def test_a_recording_is_exported_reported_and_read(start_recorder, tmp_path):
     assert "One camera reads" not in page and "not corrected" not in page
 
 
+def test_two_cameras_recorded_before_their_calibration_are_measured_after_it(start_recorder, tmp_path):
+    daemon = start_recorder({"source.type": "stream", "source.autostart": True, "gauges": []})
+    daemon.ask("record", name="raw")
+    for depth in (0, 1):
+        daemon.push(*Tube(shift=(0, 0, depth)).pair(RIG))
+    daemon.wait_status(lambda status: status["frames"]["processed"] == 2)
+    path = daemon.ask("record", stop=True)["record"]["path"]
+    assert "w_mm" not in table(path, "field")
+    done = analyze([path], tmp_path / "out", {"stereo.rig": RIG, "axes.frame": "camera"})
+    assert done.returncode == 0, done.stderr
+    assert np.nanmedian(read_table(tmp_path / "out/raw_000001.csv")["w_mm"]) == pytest.approx(1, abs=0.003)
+
+
+def test_a_mask_holds_in_both_cameras_and_no_strain_bridges_it(tmp_path):
+    folder = save_pairs(tmp_path / "in", [Tube().pair(RIG), LOADED.pair(RIG)])
+    mask = np.ones((192, 240), "u1")
+    mask[:, 115:125] = 0
+    np.save(folder / "mask.npy", mask)
+    settings = {**STEREO, "gauges": [], "correlation.mask": str(folder / "mask.npy"), "strain.measure": "engineering"}
+    done = analyze([folder], tmp_path / "out", settings)
+    assert done.returncode == 0, done.stderr
+    points = read_table(tmp_path / "out/p_01_0.csv")
+    assert ((points["status"] == "masked") == (points["x_px"] == 120)).all()
+    assert np.nanmedian(points["exx"][abs(points["x_px"] - 120) == 12]) == pytest.approx(0.01, abs=3e-4)
+
+
 def test_a_machines_file_joins_pairs_of_files(tmp_path):
     tubes = [Tube(axial=0.002 * n, shift=(0, 0, -0.5 * n)) for n in range(4)]
     folder = save_pairs(tmp_path / "in", [tube.pair(RIG, 0.5, n) for n, tube in enumerate(tubes)])
@@ -244,7 +274,10 @@ def test_a_machines_file_joins_pairs_of_files(tmp_path):
     assert series["axial_length_mm"][0] == pytest.approx(true_lengths(Tube())[1], abs=0.02)
 
 
-def test_the_python_client_feeds_pairs(start_daemon):
+def test_the_python_client_takes_and_feeds_pairs(start_daemon):
+    with gpuvision.Client(start_daemon(STEREO).control) as client:
+        first, second = client.snap_pair()
+        assert first.shape == second.shape == (192, 240) and (first != second).mean() > 0.9
     daemon = start_daemon({**STEREO, "source.type": "stream"})
     pairs = [gpuvision.Pair(*Tube(shift=(0, 0, depth)).pair(RIG)) for depth in (0, 1)]
     with gpuvision.Client(daemon.control) as client:

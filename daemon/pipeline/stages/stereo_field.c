@@ -1,13 +1,25 @@
 /* The field in three dimensions. */
+#include "formats/mask.h"
 #include "pipeline/blank.h"
 #include "pipeline/stages/solver_settings.h"
 #include "pipeline/stages/stereo.h"
 #include "stereo/bump.h"
 #include "stereo/rig_settings.h"
 
+/* What camera 1's correlator is made from. */
+typedef struct {
+    gv_backend *backend;
+    gv_frame_shape shape;
+    gv_field_params params;
+    GPtrArray *held; /* these two hold what the parameters point to */
+    gv_shared *mask;
+} recipe;
+
 typedef struct {
     void *first; /* the one-camera stage */
     gv_correlator *second;
+    gv_model model; /* the second's, which may not be its recipe's */
+    recipe recipe;
     gv_surface *surface;
     char *rig_name;
     const char *axes;
@@ -25,6 +37,8 @@ static void destroy(void *data) {
     g_clear_pointer(&self->first, gv_correlation_stage.free);
     gv_correlator_free(self->second);
     gv_surface_free(self->surface);
+    g_clear_pointer(&self->recipe.held, g_ptr_array_unref);
+    gv_shared_unref(self->recipe.mask);
     g_clear_error(&self->misfit);
     g_byte_array_unref(self->blanks);
     g_free(self->rig_name);
@@ -42,9 +56,23 @@ static bool read_fixed_patch(stereo *self, const gv_settings *settings, const gv
                    "stereo.fixed: it holds no point of the field; let the region take it in");
 }
 
+static bool make_second(stereo *self, gv_model model, GError **error) {
+    if (self->second && self->model == model)
+        return true;
+    gv_field_params params = self->recipe.params;
+    params.solver.model = model;
+    gv_correlator *made = gv_correlator_new(self->recipe.backend, &params, &self->recipe.shape, error);
+    if (!made)
+        return false;
+    gv_correlator_free(self->second);
+    self->second = made;
+    self->model = model;
+    return true;
+}
+
 static bool build(stereo *self, const gv_stage_spec *spec, GError **error) {
-    g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func(g_free);
-    gv_field_params params = gv_read_field_params(spec, held);
+    self->recipe = (recipe){spec->backend, spec->shape, .held = g_ptr_array_new_with_free_func(g_free)};
+    gv_field_params params = gv_read_field_params(spec, self->recipe.held);
     int frame = gv_settings_choice(spec->settings, "axes.frame");
     gv_surface_params surface = {.max_epipolar = gv_settings_number(spec->settings, "stereo.max_epipolar"),
                                  .camera_axes = frame == GV_AXES_CAMERA,
@@ -63,9 +91,13 @@ static bool build(stereo *self, const gv_stage_spec *spec, GError **error) {
 
     gv_stereo_adapt_solver(&params.solver);
     params.strain = false;
-    params.outputs = GV_OUTPUT_WARP;
-    self->second = gv_correlator_new(spec->backend, &params, &spec->shape, error);
-    self->surface = self->second ? gv_surface_new(spec->backend, &surface, error) : nullptr;
+    params.outputs = GV_OUTPUT_WARP | GV_OUTPUT_SUBSET;
+    self->recipe.mask = spec->mask ? gv_mask_from_image(spec->mask, error) : nullptr;
+    params.region.mask = gv_shared_object(self->recipe.mask);
+    self->recipe.params = params;
+    if ((spec->mask && !self->recipe.mask) || !make_second(self, params.solver.model, error))
+        return false;
+    self->surface = gv_surface_new(spec->backend, &surface, error);
     if (!self->surface)
         return false;
     self->shapes = *flat.field;
@@ -106,18 +138,36 @@ static void describe_blank(const void *data, gv_result *result) {
     put_surface(self, &self->shapes, result);
 }
 
+static bool match_references(stereo *self, gv_model model, const gv_views *views, GError **error) {
+    bool matched = make_second(self, model, error) && gv_correlator_set_reference(self->second, views->frames[0], error);
+    for (int round = 0; matched && round < GV_STEREO_REFERENCE_SOLVES; round++)
+        matched = gv_correlator_solve(self->second, views->frames[1], error);
+    return matched;
+}
+
+/* On a curved specimen the warp between the cameras curves, in every frame. Once the adaptive solver makes a
+ * quarter of the subsets quadratic one by one, making them all so is quicker, and has less bias. */
+static bool is_curved(const gv_field *field) {
+    const gv_array *orders = gv_array_list_find(&field->points, "order");
+    const uint8_t *order = orders->data, *status = gv_array_list_find(&field->points, "status")->data;
+    int curved = 0;
+    for (size_t i = 0; i < gv_array_elements(orders); i++)
+        curved += status[i] == GV_STATUS_OK && order[i] == 2;
+    return 4 * curved > field->ok;
+}
+
 /* A reference that gives no shape is still taken, so that a live daemon can be focused and set up. */
 static bool set_reference(void *data, const gv_views *views, GError **error) {
     stereo *self = data;
     g_clear_error(&self->misfit);
     self->misfit_told = false;
     self->watch = (gv_bump_watch){};
-    if (!gv_correlation_stage.set_reference(self->first, views, error) ||
-        !gv_correlator_set_reference(self->second, views->frames[0], error))
+    gv_model model = self->recipe.params.solver.model;
+    if (!gv_correlation_stage.set_reference(self->first, views, error) || !match_references(self, model, views, error))
         return false;
-    for (int round = 0; round < GV_STEREO_REFERENCE_SOLVES; round++)
-        if (!gv_correlator_solve(self->second, views->frames[1], error))
-            return false;
+    if (model == GV_MODEL_AUTO && is_curved(gv_correlator_field(self->second)) &&
+        !match_references(self, GV_MODEL_QUADRATIC, views, error))
+        return false;
     gv_surface_set_shape(self->surface, gv_correlator_field(self->second), &self->misfit);
     if (g_error_matches(self->misfit, GV_ERROR, GV_ERROR_INVALID))
         g_prefix_error(&self->misfit, "%s does not fit these images: ", self->rig_name);
