@@ -75,8 +75,9 @@ static bool run_snap(const gv_invocation *call, GError **error) {
     g_autofree char *path = call->count ? g_strdup(call->arguments[0]) : timed_path(image);
     const gv_array *second = gv_array_list_find(&reply->arrays, gv_view_name(1));
     g_autofree char *beside = path_beside(path, "sobel"), *other = path_beside(path, "camera1");
-    if (!check_path(path, error) || (second && !(check_free(other, error) && write_array(other, second, error))) || !write_array(path, image, error) ||
-        !write_array(beside, magnitude, error))
+    if (!check_path(path, error) ||
+        (second && !(check_free(other, error) && write_array(other, second, error))) ||
+        !write_array(path, image, error) || !write_array(beside, magnitude, error))
         return false;
     gv_json_put(reply->header, "files.image", cJSON_CreateString(path));
     gv_json_put(reply->header, "files.sobel", cJSON_CreateString(beside));
@@ -101,7 +102,8 @@ const gv_subcommand gv_snap_subcommands[] = {
      .summary = "Save one frame and its Sobel image",
      .details =
          "Takes one frame, whether running or stopped, and saves it at full depth as PNG or TIFF, by the "
-         "ending of FILE. Its Sobel image goes beside it, with -sobel in the name, and a second camera's with -camera1. Without FILE the name "
+         "ending of FILE. Its Sobel image goes beside it, with -sobel in the name, and a second camera's "
+         "with -camera1. Without FILE the name "
          "is made from the time.",
      .options = options,
      .completion = GV_COMPLETE_FILES,

@@ -39,9 +39,11 @@ static bool begin(calibration *self, const cJSON *request, GError **error) {
     if (!*kind || target.pitch == 0)
         return gv_fail(error, GV_ERROR_INVALID, "calibrate: begin needs the target and its pitch");
     if (!target.dots) {
-        if (!gv_json_numbers(gv_json_at(request, "grid"), 2, grid) || !counts_corners(grid[0]) || !counts_corners(grid[1]))
-            return gv_fail(error, GV_ERROR_INVALID, "grid: count the chessboard's inner corners, %d to %d each way",
-                           GV_LEAST_CORNERS, GV_MOST_CORNERS);
+        if (!gv_json_numbers(gv_json_at(request, "grid"), 2, grid) || !counts_corners(grid[0]) ||
+            !counts_corners(grid[1]))
+            return gv_fail(error, GV_ERROR_INVALID,
+                           "grid: count the chessboard's inner corners, %d to %d each way", GV_LEAST_CORNERS,
+                           GV_MOST_CORNERS);
         target.columns = (int)grid[0];
         target.rows = (int)grid[1];
     }
@@ -52,8 +54,9 @@ static bool begin(calibration *self, const cJSON *request, GError **error) {
 
 /* The one image of a burst. */
 static gv_image image_of(const gv_array *burst) {
-    return (gv_image){gv_layout_plain((int)burst->shape[2], (int)burst->shape[1], burst->dtype, burst->rank == 4 ? 3 : 1),
-                      (void *)burst->data};
+    return (gv_image){
+        gv_layout_plain((int)burst->shape[2], (int)burst->shape[1], burst->dtype, burst->rank == 4 ? 3 : 1),
+        (void *)burst->data};
 }
 
 static bool look(calibration *self, gv_call *call, GError **error) {
@@ -62,7 +65,8 @@ static bool look(calibration *self, gv_call *call, GError **error) {
     gv_snapshot_request request = {.count = 1, .slot = -1, .timeout_ns = FRAME_TIMEOUT_NS};
     bool looked = gv_engine_snapshot(call->engine, &request, &burst, facts, error);
     if (looked) {
-        const gv_array *first = gv_array_list_find(&burst, "images"), *second = gv_array_list_find(&burst, "images_1");
+        const gv_array *first = gv_array_list_find(&burst, "images"),
+                       *second = gv_array_list_find(&burst, "images_1");
         gv_image images[] = {image_of(first), image_of(second ? second : first)};
         looked = gv_guide_look(self->guide, images, second ? 2 : 1, call->reply, error);
     }

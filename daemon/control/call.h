@@ -28,4 +28,5 @@ typedef struct {
 } gv_handler;
 
 /* The table's parts, each in a file of its own. */
-extern const gv_handler gv_service_handlers[], gv_capture_handlers[], gv_camera_handlers[], gv_lab_handlers[], gv_stereo_handlers[];
+extern const gv_handler gv_service_handlers[], gv_capture_handlers[], gv_camera_handlers[], gv_lab_handlers[],
+    gv_stereo_handlers[];

@@ -8,7 +8,7 @@ bool gv_shows_another_scene(const gv_settings *before, const gv_settings *after)
     static const char *const keys[] = {"source.type",    "source.path",       "source.reference",
                                        "source.camera",  "camera.region",     "camera.binning",
                                        "simulator.seed", "simulator.speckle", "simulator.dogbone",
-                                       "simulator.bend", "source.cameras", "stereo.rig"};
+                                       "simulator.bend", "source.cameras",    "stereo.rig"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (gv_settings_differ(before, after, keys[i]))
             return true;

@@ -5,7 +5,8 @@
 static GPtrArray *commands, *names;
 
 static void assemble_table(void) {
-    const gv_command *const parts[] = {gv_service_commands, gv_camera_commands, gv_lab_commands, gv_stereo_commands};
+    const gv_command *const parts[] = {gv_service_commands, gv_camera_commands, gv_lab_commands,
+                                       gv_stereo_commands};
     commands = g_ptr_array_new();
     names = g_ptr_array_new();
     for (size_t part = 0; part < G_N_ELEMENTS(parts); part++) {

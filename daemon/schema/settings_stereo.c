@@ -66,7 +66,8 @@ const gv_row gv_stereo_rows[] = {
      .help = "The axes of stereo results: in the best-fit plane of the reference shape, or camera 0's own."},
     {"simulator.lift", GV_TYPE_NUMBER, "5", .min = -100, .max = 100, .unit = "px", .cost = GV_REBUILDS_SOURCE,
      .help = "With a rig, the peak motion towards camera 0, in the length that a pixel covers."},
-    {"simulator.bend", GV_TYPE_NUMBER, "60", .min = 0.1, .max = 90, .unit = "degrees", .cost = GV_REBUILDS_SOURCE,
+    {"simulator.bend", GV_TYPE_NUMBER, "60", .min = 0.1, .max = 90, .unit = "degrees",
+     .cost = GV_REBUILDS_SOURCE,
      .help = "With a rig, the arc through which the specimen curves over the height of the view."},
     {0},
 };

@@ -21,7 +21,8 @@ gv_curved_specimen gv_curved_specimen_of(const gv_rig *rig, const gv_simulator_p
                           ? crossing.point.z
                           : gv_norm(rig->motion.shift) * first->fx / (PARALLEL_DISPARITY * params->width);
     double scale = distance / first->fx;
-    return (gv_curved_specimen){*rig, distance, scale, scale * params->height / (params->bend * G_PI / 180), scale * params->lift};
+    return (gv_curved_specimen){*rig, distance, scale, scale * params->height / (params->bend * G_PI / 180),
+                                scale * params->lift};
 }
 
 /* A ray that passes the cylinder by shows the material at its edge. */

@@ -11,7 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     gv_fuzz_check_outcome(accepted, error);
     gv_image_layout each = gv_layout_view(&frame.layout);
     for (int view = 0; accepted && view < gv_layout_views(&frame.layout); view++)
-        gv_fuzz_touch(gv_array_list_find(&frame.message->arrays, gv_view_name(view))->data, gv_layout_bytes(&each));
+        gv_fuzz_touch(gv_array_list_find(&frame.message->arrays, gv_view_name(view))->data,
+                      gv_layout_bytes(&each));
     gv_wire_message_free(frame.message);
     return 0;
 }

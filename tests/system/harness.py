@@ -189,7 +189,9 @@ class Daemon:
         self.feed = self.feed or open_socket(zmq.PUSH, self.status()["source"]["endpoint"])
         arrays = {"image": image} | ({} if image_1 is None else {"image_1": image_1})
         header["arrays"] = describe_arrays(arrays)
-        self.feed.send_multipart([b"frame", json.dumps(header).encode(), *(a.tobytes() for a in arrays.values())])
+        self.feed.send_multipart(
+            [b"frame", json.dumps(header).encode(), *(a.tobytes() for a in arrays.values())]
+        )
 
     def close(self):
         """Ends the process. False unless it ended cleanly, or the test had already collected it."""

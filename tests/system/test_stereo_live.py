@@ -251,7 +251,12 @@ def test_a_mask_holds_in_both_cameras_and_no_strain_bridges_it(tmp_path):
     mask = np.ones((192, 240), "u1")
     mask[:, 115:125] = 0
     np.save(folder / "mask.npy", mask)
-    settings = {**STEREO, "gauges": [], "correlation.mask": str(folder / "mask.npy"), "strain.measure": "engineering"}
+    settings = {
+        **STEREO,
+        "gauges": [],
+        "correlation.mask": str(folder / "mask.npy"),
+        "strain.measure": "engineering",
+    }
     done = analyze([folder], tmp_path / "out", settings)
     assert done.returncode == 0, done.stderr
     points = read_table(tmp_path / "out/p_01_0.csv")

@@ -83,7 +83,9 @@ def test_the_page_calibrates_and_puts_the_rig_in_use(start_daemon, open_page, pa
     daemon = start_daemon(STREAM)
     with filming(daemon, pairs[0]) as shown:
         page = open_page(daemon)
-        page.browser.execute_cdp_cmd("Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+        page.browser.execute_cdp_cmd(
+            "Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
+        )
         page.click("#calibrate")
         page.type("#target-pitch", "10")
         page.click("#target-begin")
@@ -105,7 +107,12 @@ def test_the_page_calibrates_and_puts_the_rig_in_use(start_daemon, open_page, pa
 
 
 def test_the_page_shows_both_cameras_and_turns_the_surface(start_daemon, open_page):  # noqa: F811
-    settings = {"simulator.period": 4, "simulator.necking": 0, "correlation.step": 20, "source.autostart": False}
+    settings = {
+        "simulator.period": 4,
+        "simulator.necking": 0,
+        "correlation.step": 20,
+        "source.autostart": False,
+    }
     daemon = start_daemon(settings, arguments=["--config", ROOT / "config/examples/stereo.json"])
     page = open_page(daemon)
     page.find("#camera-1")

@@ -16,8 +16,8 @@ typedef struct {
     uint8_t status;
 } gv_shape_point;
 
-/* What a point's neighbours read of it. The correlators' arrays lie in the host's memory, so a GPU reads each of
- * their values once. */
+/* What a point's neighbours read of it. The correlators' arrays lie in the host's memory, so a GPU reads each
+ * of their values once. */
 typedef struct {
     gv_vec moved;
     float u[2], v[2], uncertainty[2]; /* in each camera */

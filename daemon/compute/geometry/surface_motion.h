@@ -30,7 +30,8 @@ GV_INLINE void gv_surface_gather_item(const gv_surface_args *args, int index) {
 /* NaN unless all three of the point's matches were found. */
 GV_INLINE float gv_disparity_change(const gv_surface_args *args, int index, int axis) {
     const gv_surface_point *point = &args->points[index];
-    return axis ? point->v[1] - args->shape[index].v - point->v[0] : point->u[1] - args->shape[index].u - point->u[0];
+    return axis ? point->v[1] - args->shape[index].v - point->v[0]
+                : point->u[1] - args->shape[index].u - point->u[0];
 }
 
 GV_INLINE float gv_median_of_few(float *values, int count) {
@@ -44,8 +45,8 @@ GV_INLINE float gv_median_of_few(float *values, int count) {
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-/* Whether the change of the point's disparity since the reference is unlike its eight neighbours'. A match can
- * slip along its epipolar line, as at the edge of a step, and only they can tell. */
+/* Whether the change of the point's disparity since the reference is unlike its eight neighbours'. A match
+ * can slip along its epipolar line, as at the edge of a step, and only they can tell. */
 GV_INLINE bool gv_slipped_along(const gv_surface_args *args, int index, int axis) {
     const gv_grid *grid = &args->grid;
     int column = index % grid->columns, row = index / grid->columns, count = 0, far = 0;
@@ -64,8 +65,10 @@ GV_INLINE bool gv_slipped_along(const gv_surface_args *args, int index, int axis
     float median = gv_median_of_few(gaps, count);
     for (int k = 0; k < count; k++)
         gaps[k] = fabsf(gaps[k] - median);
-    /* At the edge of a steep field the median lies off to one side, but the neighbours along the edge agree. */
-    return count - far < 2 && fabsf(median) > GV_LEAST_SLIP + GV_SLIP_OVER_SCATTER * gv_median_of_few(gaps, count);
+    /* At the edge of a steep field the median lies off to one side, but the neighbours along the edge agree.
+     */
+    return count - far < 2 &&
+           fabsf(median) > GV_LEAST_SLIP + GV_SLIP_OVER_SCATTER * gv_median_of_few(gaps, count);
 }
 
 GV_INLINE void gv_surface_move_item(const gv_surface_args *args, int index) {
@@ -93,8 +96,9 @@ GV_INLINE void gv_surface_move_item(const gv_surface_args *args, int index) {
     args->displacement[1][index] = (float)moved.y;
     args->displacement[2][index] = (float)moved.z;
     /* Camera 1's two matches share the noise of camera 0's reference, which drops out of their difference. */
-    gv_vec variance = gv_rig_variance(&args->rig, now.point, own * own, (other * other + before->variance) / 2,
-                                      &args->frame.rotation);
-    args->uncertainty_mm[index] = point->uncertainty_mm = kept * sqrtf((float)(variance.x > variance.y ? variance.x : variance.y));
+    gv_vec variance = gv_rig_variance(&args->rig, now.point, own * own,
+                                      (other * other + before->variance) / 2, &args->frame.rotation);
+    args->uncertainty_mm[index] = point->uncertainty_mm =
+        kept * sqrtf((float)(variance.x > variance.y ? variance.x : variance.y));
     args->w_uncertainty[index] = point->w_uncertainty = kept * sqrtf((float)variance.z);
 }

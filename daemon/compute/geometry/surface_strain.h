@@ -18,14 +18,16 @@ typedef struct {
 GV_INLINE bool gv_surface_continues(const gv_surface_point *a, const gv_surface_point *b, float x, float y) {
     float own_u = a->ux * x + a->uy * y, own_v = a->vx * x + a->vy * y;
     float their_u = b->ux * x + b->uy * y, their_v = b->vx * x + b->vy * y;
-    float miss = fabsf(b->u[1] - a->u[1] - (own_u + their_u) / 2) + fabsf(b->v[1] - a->v[1] - (own_v + their_v) / 2);
+    float miss =
+        fabsf(b->u[1] - a->u[1] - (own_u + their_u) / 2) + fabsf(b->v[1] - a->v[1] - (own_v + their_v) / 2);
     return miss <= GV_LEAST_SURFACE_GAP + 4 * (a->uncertainty[1] + b->uncertainty[1]) +
                        (fabsf(own_u - their_u) + fabsf(own_v - their_v)) / 2;
 }
 
 GV_INLINE bool gv_surface_hole_before(const gv_surface_args *args, int index, int i, int j) {
     for (int steps = gv_max(abs(i), abs(j)), k = 1; k < steps; k++)
-        if (args->points[index + j * k / steps * args->grid.columns + i * k / steps].status == GV_STATUS_MASKED)
+        if (args->points[index + j * k / steps * args->grid.columns + i * k / steps].status ==
+            GV_STATUS_MASKED)
             return true;
     return false;
 }
@@ -46,7 +48,8 @@ GV_INLINE gv_surface_sums gv_surface_sum_window(const gv_surface_args *args, int
         for (int i = -gv_min(half, column); i <= gv_min(half, grid->columns - 1 - column); i++) {
             int at = index + j * grid->columns + i;
             const gv_surface_point *other = &args->points[at];
-            if (other->status != GV_STATUS_OK || (args->any_masked && gv_surface_hole_before(args, index, i, j)) ||
+            if (other->status != GV_STATUS_OK ||
+                (args->any_masked && gv_surface_hole_before(args, index, i, j)) ||
                 !gv_surface_continues(&own, other, (float)(i * grid->step), (float)(j * grid->step)))
                 continue;
             n++, si += i, sii += i * i;
@@ -86,7 +89,8 @@ GV_INLINE float gv_surface_fit_strain(const gv_surface_args *args, int index, gv
     gv_vec by_i = gv_combine_rows(s.place, fit.y), by_j = gv_combine_rows(s.place, fit.z);
     gv_mat axes = gv_axes_about(gv_cross(by_i, by_j), (gv_vec){1, 0, 0});
     /* The weights that give a slope along each of the tangent axes. */
-    double a = gv_dot(by_i, axes.x), b = gv_dot(by_j, axes.x), c = gv_dot(by_i, axes.y), d = gv_dot(by_j, axes.y);
+    double a = gv_dot(by_i, axes.x), b = gv_dot(by_j, axes.x), c = gv_dot(by_i, axes.y),
+           d = gv_dot(by_j, axes.y);
     double scale = 1 / (a * d - b * c);
     gv_vec by_x = gv_along(gv_scaled(fit.y, d * scale), -c * scale, fit.z);
     gv_vec by_y = gv_along(gv_scaled(fit.z, a * scale), -b * scale, fit.y);
@@ -94,10 +98,13 @@ GV_INLINE float gv_surface_fit_strain(const gv_surface_args *args, int index, gv
                                     gv_along(axes.y, 1, gv_combine_rows(s.moved, by_y)));
     *strain = gv_strain_of(&stretch, args->measure);
 
-    double along_x = gv_dot(by_x, gv_apply(s.moments, by_x)), along_y = gv_dot(by_y, gv_apply(s.moments, by_y));
+    double along_x = gv_dot(by_x, gv_apply(s.moments, by_x)),
+           along_y = gv_dot(by_y, gv_apply(s.moments, by_y));
     double in_plane = args->points[index].uncertainty_mm, depth = args->points[index].w_uncertainty;
     double slope = 1 - axes.z.z * axes.z.z;
-    return sqrtf((float)((in_plane * in_plane * (1 - slope) + depth * depth * slope) * (along_x > along_y ? along_x : along_y)) * args->overlap);
+    return sqrtf((float)((in_plane * in_plane * (1 - slope) + depth * depth * slope) *
+                         (along_x > along_y ? along_x : along_y)) *
+                 args->overlap);
 }
 
 GV_INLINE void gv_surface_strain_item(const gv_surface_args *args, int index) {

@@ -139,7 +139,8 @@ static void describe_blank(const void *data, gv_result *result) {
 }
 
 static bool match_references(stereo *self, gv_model model, const gv_views *views, GError **error) {
-    bool matched = make_second(self, model, error) && gv_correlator_set_reference(self->second, views->frames[0], error);
+    bool matched =
+        make_second(self, model, error) && gv_correlator_set_reference(self->second, views->frames[0], error);
     for (int round = 0; matched && round < GV_STEREO_REFERENCE_SOLVES; round++)
         matched = gv_correlator_solve(self->second, views->frames[1], error);
     return matched;
@@ -163,7 +164,8 @@ static bool set_reference(void *data, const gv_views *views, GError **error) {
     self->misfit_told = false;
     self->watch = (gv_bump_watch){};
     gv_model model = self->recipe.params.solver.model;
-    if (!gv_correlation_stage.set_reference(self->first, views, error) || !match_references(self, model, views, error))
+    if (!gv_correlation_stage.set_reference(self->first, views, error) ||
+        !match_references(self, model, views, error))
         return false;
     if (model == GV_MODEL_AUTO && is_curved(gv_correlator_field(self->second)) &&
         !match_references(self, GV_MODEL_QUADRATIC, views, error))

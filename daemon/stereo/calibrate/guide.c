@@ -110,7 +110,8 @@ static cJSON *places_of(const GArray *marks) {
     cJSON *places = cJSON_CreateArray();
     for (guint k = 0; marks && k < marks->len; k++) {
         gv_pixel at = g_array_index(marks, gv_mark, k).at;
-        cJSON_AddItemToArray(places, cJSON_CreateDoubleArray((double[]){round(10 * at.x) / 10, round(10 * at.y) / 10}, 2));
+        cJSON_AddItemToArray(
+            places, cJSON_CreateDoubleArray((double[]){round(10 * at.x) / 10, round(10 * at.y) / 10}, 2));
     }
     return places;
 }
@@ -143,8 +144,8 @@ bool gv_guide_look(gv_guide *guide, const gv_image *images, int cameras, cJSON *
 }
 
 static void add_missing_cells(const gv_guide *self, int camera, cJSON *missing) {
-    static const char *const names[CELLS * CELLS] = {"top left",    "top",    "top right", "left", "middle", "right",
-                                                     "bottom left", "bottom", "bottom right"};
+    static const char *const names[CELLS * CELLS] = {
+        "top left", "top", "top right", "left", "middle", "right", "bottom left", "bottom", "bottom right"};
     g_autoptr(GString) text = g_string_new(nullptr);
     for (int cell = 0; cell < CELLS * CELLS; cell++)
         if (!self->cells[camera][cell])
@@ -180,8 +181,10 @@ cJSON *gv_guide_fit(const gv_guide *guide, GString *text, GError **error) {
         for (int camera = 0; camera < 2; camera++)
             names[2 * k + camera] = g_strdup_printf("pose %d, camera %d", k + 1, camera);
     }
-    gv_calibration calibration = {guide->rig, shots, count, guide->target.pitch, .refines = guide->target.dots};
+    gv_calibration calibration = {guide->rig, shots, count, guide->target.pitch,
+                                  .refines = guide->target.dots};
     return gv_calibrate(&calibration, error)
-               ? gv_calibration_report(&calibration, (const char *const *)names, guide->target.dots ? "dots" : "chessboard", text)
+               ? gv_calibration_report(&calibration, (const char *const *)names,
+                                       guide->target.dots ? "dots" : "chessboard", text)
                : nullptr;
 }

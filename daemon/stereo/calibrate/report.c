@@ -7,7 +7,8 @@
 constexpr double WEAK_FOCAL = 0.003;
 constexpr double WEAK_CENTRE = 0.002;
 
-static void report_images(const gv_calibration *calibration, const char *const *paths, cJSON *root, GString *text) {
+static void report_images(const gv_calibration *calibration, const char *const *paths, cJSON *root,
+                          GString *text) {
     cJSON *images = cJSON_AddArrayToObject(root, "images");
     for (int k = 0; k < calibration->shot_count; k++) {
         const gv_shot *shot = &calibration->shots[k];
@@ -23,7 +24,8 @@ static void report_images(const gv_calibration *calibration, const char *const *
             }
             cJSON_AddNumberToObject(image, "marks", shot->marks[camera]->len);
             cJSON_AddNumberToObject(image, "rms_px", shot->rms[camera]);
-            g_string_append_printf(text, "%-32s %4u marks  %.3f px\n", name, shot->marks[camera]->len, shot->rms[camera]);
+            g_string_append_printf(text, "%-32s %4u marks  %.3f px\n", name, shot->marks[camera]->len,
+                                   shot->rms[camera]);
         }
     }
 }
@@ -35,7 +37,8 @@ static void note_weak(cJSON *weak, int camera, const char *what, double deviatio
            deviation);
 }
 
-static void report_camera(const gv_calibration *calibration, int camera, cJSON *entry, cJSON *weak, GString *text) {
+static void report_camera(const gv_calibration *calibration, int camera, cJSON *entry, cJSON *weak,
+                          GString *text) {
     static const char *const names[GV_FIT_CAMERA] = {"fx", "fy", "cx", "cy", "k1", "k2", "p1", "p2", "k3"};
     const gv_rig_camera *own = &calibration->rig.cameras[camera];
     const gv_lens *lens = &own->lens;
@@ -48,7 +51,8 @@ static void report_camera(const gv_calibration *calibration, int camera, cJSON *
             continue;
         cJSON_AddNumberToObject(uncertainty, names[k], deviations[k]);
         g_string_append_printf(text, "  %s %12.6g +- %.2g\n", names[k],
-               k < GV_FIT_DISTORTION ? matrix[k] : lens->coefficients[k - GV_FIT_DISTORTION], deviations[k]);
+                               k < GV_FIT_DISTORTION ? matrix[k] : lens->coefficients[k - GV_FIT_DISTORTION],
+                               deviations[k]);
     }
     double centre = MAX(deviations[GV_FIT_CX], deviations[GV_FIT_CY]);
     if (deviations[GV_FIT_FX] > WEAK_FOCAL * lens->fx)
@@ -70,11 +74,11 @@ static void report_pair(const gv_calibration *calibration, cJSON *root, GString 
     cJSON_AddItemToObject(uncertainty, "translation_mm",
                           cJSON_CreateDoubleArray(calibration->deviations + GV_FIT_SHIFT, 3));
     g_string_append_printf(text, "baseline %.3f +- %.2g mm, angle %.3f +- %.2g degrees\n", baseline,
-           calibration->baseline_deviation, angle, calibration->angle_deviation);
+                           calibration->baseline_deviation, angle, calibration->angle_deviation);
 }
 
-cJSON *gv_calibration_report(const gv_calibration *calibration, const char *const *paths,
-                             const char *target, GString *text) {
+cJSON *gv_calibration_report(const gv_calibration *calibration, const char *const *paths, const char *target,
+                             GString *text) {
     cJSON *root = gv_rig_to_json(&calibration->rig), *weak = cJSON_AddArrayToObject(root, "weak");
     cJSON_AddNumberToObject(root, "rms_px", calibration->rms);
     gv_json_put(root, "target.kind", cJSON_CreateString(target));
@@ -87,8 +91,9 @@ cJSON *gv_calibration_report(const gv_calibration *calibration, const char *cons
         report_pair(calibration, root, text);
     if (calibration->refines) {
         gv_json_put(root, "target.error_mm", cJSON_CreateNumber(calibration->target_error));
-        g_string_append_printf(text, "the dots lie %.4f mm from a perfect grid, which alone fits to %.3f px\n",
-               calibration->target_error, calibration->rms_unrefined);
+        g_string_append_printf(text,
+                               "the dots lie %.4f mm from a perfect grid, which alone fits to %.3f px\n",
+                               calibration->target_error, calibration->rms_unrefined);
     }
     g_string_append_printf(text, "error %.3f px rms\n", calibration->rms);
     return root;
