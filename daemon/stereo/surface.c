@@ -81,14 +81,17 @@ const gv_rigid *gv_surface_frame(const gv_surface *surface) {
 }
 
 static const void *data_of(const gv_field *field, const char *name) {
-    const gv_array *array = gv_array_list_find(&field->points, name);
-    return array ? array->data : nullptr;
+    return gv_array_list_find(&field->points, name)->data;
 }
 
-static gv_matches matches_of(const gv_field *field) {
-    return (gv_matches){data_of(field, "u"),           data_of(field, "v"),  data_of(field, "zncc"),
-                        data_of(field, "uncertainty"), data_of(field, "ux"), data_of(field, "uy"),
-                        data_of(field, "vx"),          data_of(field, "vy"), data_of(field, "status")};
+static gv_matches matches_of(const gv_field *field, bool with_warp) {
+    gv_matches matches = {data_of(field, "u"), data_of(field, "v"), data_of(field, "zncc"),
+                          data_of(field, "uncertainty"), .status = data_of(field, "status")};
+    if (with_warp) {
+        matches.ux = data_of(field, "ux"), matches.uy = data_of(field, "uy");
+        matches.vx = data_of(field, "vx"), matches.vy = data_of(field, "vy");
+    }
+    return matches;
 }
 
 static void find_shape(gv_surface *self, int index) {
@@ -136,7 +139,7 @@ static void choose_witnesses(gv_surface *self) {
 /* A copy that fails is reported with the next measurement. */
 bool gv_surface_set_shape(gv_surface *surface, const gv_field *second, GError **error) {
     gv_surface_args *args = &surface->args;
-    args->seen[1] = matches_of(second);
+    args->seen[1] = matches_of(second, true);
     args->any_masked = false;
     for (int index = 0; index < surface->count; index++) {
         find_shape(surface, index);
@@ -178,8 +181,8 @@ bool gv_surface_measure(gv_surface *surface, const gv_field *first, const gv_fie
                         gv_surface_outcome *outcome, GError **error) {
     const struct gv_surface_kernels *kernels = gv_queue_kernels(surface->queue)->surface;
     gv_surface_args *args = &surface->args;
-    args->seen[0] = matches_of(first);
-    args->seen[1] = matches_of(second);
+    args->seen[0] = matches_of(first, false);
+    args->seen[1] = matches_of(second, true);
     gv_range_push(surface->queue, "surface");
     kernels->gather(surface->queue, args, surface->count);
     kernels->move(surface->queue, args, surface->count);

@@ -123,7 +123,7 @@ bool gv_guide_look(gv_guide *guide, const gv_image *images, int cameras, cJSON *
         (cameras != guide->rig.count || layout->width != before->width || layout->height != before->height))
         return gv_fail(error, GV_ERROR_STATE, "the frames' size or the cameras have changed; begin again");
     gv_shot shot = {};
-    bool still = true;
+    bool still = cameras > 0;
     cJSON *marks = cJSON_AddArrayToObject(reply, "marks");
     for (int camera = 0; camera < cameras; camera++) {
         g_auto(gv_picture) picture = gv_picture_of(&images[camera]);
