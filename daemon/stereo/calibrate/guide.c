@@ -96,13 +96,14 @@ static void keep(gv_guide *self, const gv_image_layout *layout, int cameras) {
     for (int camera = 0; camera < cameras; camera++) {
         const GArray *marks = shot.marks[camera] = g_array_ref(self->last.marks[camera]);
         self->rig.cameras[camera] = (gv_rig_camera){.width = layout->width, .height = layout->height};
+        if (camera == 0)
+            self->tilts[tilt_of(marks)] = true;
         for (guint k = 0; k < marks->len; k++) {
             gv_pixel at = g_array_index(marks, gv_mark, k).at;
             int column = (int)(CELLS * at.x / layout->width), row = (int)(CELLS * at.y / layout->height);
             self->cells[camera][CLAMP(row, 0, CELLS - 1) * CELLS + CLAMP(column, 0, CELLS - 1)] = true;
         }
     }
-    self->tilts[tilt_of(shot.marks[0])] = true;
     g_array_append_val(self->shots, shot);
 }
 
@@ -123,7 +124,7 @@ bool gv_guide_look(gv_guide *guide, const gv_image *images, int cameras, cJSON *
         (cameras != guide->rig.count || layout->width != before->width || layout->height != before->height))
         return gv_fail(error, GV_ERROR_STATE, "the frames' size or the cameras have changed; begin again");
     gv_shot shot = {};
-    bool still = cameras > 0;
+    bool still = true;
     cJSON *marks = cJSON_AddArrayToObject(reply, "marks");
     for (int camera = 0; camera < cameras; camera++) {
         g_auto(gv_picture) picture = gv_picture_of(&images[camera]);
