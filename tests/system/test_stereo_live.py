@@ -46,7 +46,6 @@ def bumped(*degrees):
     return {**RIG, "rotation": by @ RIG["rotation"], "translation": by @ RIG["translation"]}
 
 
-@pytest.mark.sanitize
 def test_the_demonstration_shows_its_known_motion(start_daemon):
     demo = json.loads((ROOT / "config/examples/stereo.json").read_text())
     motion = {"period": 4, "strain": 0.01, "poisson": 0.3, "shift": [2, 0], "lift": 5, "necking": 0}
