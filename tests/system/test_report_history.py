@@ -67,7 +67,7 @@ def test_the_exposure_is_the_one_in_force(camera, start_camera_daemon, tmp_path)
     camera.power_on(habits="stepped-exposure")
     settings = {"camera.exposure_us": 1234, "record.directory": str(tmp_path), "source.autostart": False}
     daemon = start_camera_daemon({**MEASURING, **settings})
-    in_force = daemon.wait_state("stopped")["source"]["exposure_us"]
+    in_force = daemon.wait_status(lambda status: status["source"]["connected"])["source"]["exposure_us"]
     assert in_force != pytest.approx(1234)
     record(daemon, "steady", 2)
     assert f"<td>{in_force:g} µs</td>" in page_of(tmp_path / "steady.h5")

@@ -280,6 +280,8 @@ def test_a_machines_file_joins_pairs_of_files(tmp_path):
 
 def test_the_python_client_takes_and_feeds_pairs(start_daemon):
     with gpuvision.Client(start_daemon(STEREO).control) as client:
+        assert client.calibrate("begin", "chessboard", 2.5, (9, 6))["poses"] == 0
+        assert client.calibrate("look")["marks"] == [[], []]
         first, second = client.snap_pair()
         assert first.shape == second.shape == (192, 240) and (first != second).mean() > 0.9
     daemon = start_daemon({**STEREO, "source.type": "stream"})

@@ -146,6 +146,16 @@ class Client(Closing):
         """The action is "list", "features", or "get", "set" or "execute" on the GenICam feature `name`."""
         return self.request("camera", action=action, name=name, value=value, camera=camera).header
 
+    def calibrate(
+        self,
+        action: str,
+        target: str | None = None,
+        pitch: float | None = None,
+        grid: Sequence[int] | None = None,
+    ) -> Reply:
+        """The action is "begin", with the target; "look", once for each frame; or "fit", which gives `rig`."""
+        return self.request("calibrate", action=action, target=target, pitch=pitch, grid=grid).header
+
     def trigger(self) -> Reply:
         """Takes one frame with a camera whose trigger is `software`."""
         return self.request("trigger").header
