@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <unistd.h>
 
 bool gv_file_fail(const char *path, GError **error) {
@@ -43,4 +44,15 @@ bool gv_file_replace(const char *path, gv_file_writer *writer, const void *subje
         return true;
     unlink(temporary);
     return false;
+}
+
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
+    (void)remove(path);
+    return 0;
+}
+
+void gv_folder_remove(const char *folder) {
+    enum { OPEN_FOLDERS = 8 };
+    if (folder)
+        nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }

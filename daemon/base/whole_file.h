@@ -15,6 +15,9 @@ typedef bool gv_file_writer(FILE *stream, const void *subject, GError **error);
 
 bool gv_file_replace(const char *path, gv_file_writer *writer, const void *subject, GError **error);
 
+/* Removes a scratch folder of our own, with all that it holds. It may be NULL. */
+void gv_folder_remove(const char *folder);
+
 /* Sets *error from errno, as "PATH: cause", and is false. */
 bool gv_file_fail(const char *path, GError **error);
 

@@ -1,6 +1,7 @@
 /* `gpuvisiond analyze`: the engine over files, with tables for sinks. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/whole_file.h"
 #include "program/output.h"
 #include "program/program.h"
 #include "program/stored.h"
@@ -166,16 +167,44 @@ static bool begin(gv_engine *engine, const gv_settings *settings, char *const *i
 
 static gv_settings *settings_with_load(gv_arguments *arguments, choices *chosen, GError **error) {
     g_autoptr(gv_settings) settings = read_settings(arguments, chosen, error);
-    if (settings && gv_settings_choice(settings, "load.align") != GV_ALIGN_OFFSET) {
-        gv_error_set(
-            error, GV_ERROR_INVALID,
-            "load.align: needs the whole test. Analyse with export.formats=hdf5, and give the load.* "
-            "settings to `export` or `report`");
-        return nullptr;
-    }
     if (!settings || !gv_arguments_add_load(arguments, settings, &chosen->feed, error))
         return nullptr;
     return chosen->feed ? read_settings(arguments, chosen, error) : g_steal_pointer(&settings);
+}
+
+static bool follow_gauges(gv_backend *backend, const gv_settings *settings, char *const *inputs, char *folder,
+                          GError **error) {
+    g_autoptr(cJSON) patch = cJSON_Parse("{\"pipeline\": [\"gauges\"], \"probes\": [], \"load.file\": \"\", "
+                                         "\"export\": {\"formats\": [\"hdf5\"], \"positions\": \"\"}}");
+    g_autoptr(gv_settings) own = gv_settings_patch(settings, patch, error);
+    if (!own)
+        return false;
+    gv_engine *engine = gv_engine_new(backend, own, (const char *const *)inputs);
+    bool done =
+        begin(engine, own, inputs, &(choices){.out = folder}, error) &&
+        (wait_for_end(engine, nullptr, gv_clock_steady()) || gv_fail(error, GV_ERROR_STATE, "interrupted"));
+    gv_engine_stop(engine);
+    gv_engine_free(engine);
+    return done;
+}
+
+/* load.align needs the whole test's strain before the first row is written, so the gauges go through it
+ * first. */
+static bool align(gv_backend *backend, gv_settings *settings, char *const *inputs, gv_load_feed *feed,
+                  GError **error) {
+    if (!feed || gv_settings_choice(settings, "load.align") == GV_ALIGN_OFFSET)
+        return true;
+    if (!gv_settings_json(settings, "gauges")->child)
+        return gv_fail(error, GV_ERROR_INVALID, "load.align: needs a gauge along the load");
+    g_autofree char *folder = g_dir_make_tmp("gpuvision-XXXXXX", error);
+    if (!folder)
+        return false;
+    g_autofree char *path = g_build_filename(folder, "results.h5", nullptr);
+    g_autoptr(gv_recording) gauges =
+        follow_gauges(backend, settings, inputs, folder, error) ? gv_recording_open(path, error) : nullptr;
+    bool aligned = gauges && gv_stored_test_align(&(gv_stored_test){gauges, settings, .feed = feed}, error);
+    gv_folder_remove(folder);
+    return aligned;
 }
 
 /* A movie needs the whole test's curve and range, so it is made from results.h5. */
@@ -204,6 +233,10 @@ static int analyze(gv_arguments *arguments, choices *chosen, gv_backend_maker *m
                               : nullptr;
     if (!backend)
         return GV_EXIT_FAILED;
+    if (!align(backend, settings, arguments->operands, chosen->feed, error)) {
+        gv_backend_free(backend);
+        return GV_EXIT_FAILED;
+    }
     gv_engine *engine = gv_engine_new(backend, settings, (const char *const *)arguments->operands);
     int status =
         begin(engine, settings, arguments->operands, chosen, error) ? run(engine, chosen) : GV_EXIT_FAILED;

@@ -89,8 +89,8 @@ const gv_row gv_evaluation_rows[] = {
     {"axes.remove_rigid", GV_TYPE_BOOL, "false",
      .help = "Takes out of each field's displacements the shift and the rotation that fit them best."},
     {"load.align", GV_TYPE_CHOICE, "\"offset\"", .choices = alignments, .cost = GV_NEEDS_RESTART,
-     .help = "How `export`, `report` and the view set the file's clock to the frames': by `load.offset`, or "
-             "by matching the start of loading or the break in the axial gauge."},
+     .help = "How the file's clock is set to the frames': by `load.offset`, or by matching the start of "
+             "loading or the break in the axial gauge."},
     {"export.positions", GV_TYPE_STRING, "\"\"", .cost = GV_NEEDS_RESTART,
      .help = "A table of positions, such as a mesh's nodes, at which CSV export samples each field."},
     {"export.size", GV_TYPE_LIST, .unit = "px", .flags = GV_ROW_NULLABLE, .check = check_size,

@@ -216,7 +216,8 @@ const gv_row gv_lab_rows[] = {
      .type = GV_TYPE_STRING,
      .initial = "\"\"",
      .cost = GV_NEEDS_RESTART,
-     .help = "A testing machine's export, from which `analyze`, `export` and `report` take the force."},
+     .help = "A testing machine's export, from which `analyze`, `export`, `report` and the review take the "
+             "force."},
     {.key = "load.columns",
      .type = GV_TYPE_OBJECT,
      .initial = "{}",

@@ -61,6 +61,12 @@ def test_an_event_that_is_not_clear_is_refused(results, tmp_path, how, load, mor
     assert done.returncode == 2 and cause in done.stderr
 
 
-def test_analyze_says_where_to_align(tmp_path):
-    done = analyze([save_stack(tmp_path / "a.npy", [stretched(0)] * 2)], tmp_path, {"load.align": "start"})
-    assert done.returncode == 2 and "`export` or `report`" in done.stderr
+def test_analyze_aligns_as_export_does(results, tmp_path):
+    assert export(results, tmp_path, "start").returncode == 0
+    settings = {"load.file": str(tmp_path / "load.csv"), "load.align": "start", "source.times": 1}
+    done = analyze([results.with_name("pull.npy")], tmp_path / "run", {**settings, "gauges": GAUGES})
+    assert done.returncode == 0, done.stderr
+    ran, exported = (read_table(tmp_path / name / "series/time_series.csv") for name in ("run", "out"))
+    np.testing.assert_allclose(ran["force_N"], exported["force_N"])
+    bare = analyze([results.with_name("pull.npy")], tmp_path / "no", settings)
+    assert bare.returncode == 2 and "needs a gauge" in bare.stderr

@@ -219,6 +219,17 @@ def test_nothing_outlives_a_killed_gvctl(stack, tmp_path):
     wait_for(lambda: not list((tmp_path / "cache/gpuvision").iterdir()), "the scratch folder to go")
 
 
+def test_abandoned_scratch_is_removed_and_that_in_use_is_not(stack, tmp_path):
+    left = tmp_path / "cache/gpuvision/review-killed"
+    left.mkdir(parents=True)
+    (left / "log").touch()
+    with serve_review(tmp_path, stack, settings=QUICK) as first:
+        Review(first).idle()
+        with serve_review(tmp_path, stack, settings=QUICK):
+            assert not left.exists() and len(list(left.parent.iterdir())) == 2
+        assert Review(first).make("report").exists()
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [(["absent"], 1, "absent"), ([".", "--set", "nonsense=1"], 2, "nonsense"), (["--out", "x"], 2, "PATH")],

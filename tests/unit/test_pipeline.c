@@ -76,7 +76,9 @@ static void test_every_array_is_described_and_has_its_quantity(void) {
              ", " SCALE ", \"sobel.gradients\": true, \"correlation\": {\"model\": \"quadratic\", "
              "\"sectors\": [{\"rectangle\": "
              "[40, 40, 60, 40]}], \"outputs\": [\"warp\", \"rotation\", \"residual\", \"iterations\", "
-             "\"pixels\", \"subset\"]}}",
+             "\"pixels\", \"subset\"]}, \"axes.y_up\": true, "
+             "\"derive.quantities\": [\"magnitude\", \"von_mises\", \"direction\", \"rate\", \"increment\"], "
+             "\"probes\": [{\"name\": \"a\", \"line\": [[40, 40], [90, 60]]}]}",
              nullptr);
     g_auto(gv_staging) staging = {.backend = backend};
     take_reference(pipeline, &staging);
@@ -84,10 +86,13 @@ static void test_every_array_is_described_and_has_its_quantity(void) {
         const gv_result *result = measure(pipeline, &staging, maker, 0.004),
                         *described = pipeline->described[maker];
         g_autofree const char **names = gv_quantity_names(maker, 0);
-        g_assert_cmpint(result->arrays.count, ==, g_strv_length((char **)names));
+        int unscaled_only = maker == GV_STAGE_FIELD ? 2 : 0; /* axes_x and axes_y */
+        g_assert_cmpint(result->arrays.count + unscaled_only, ==, g_strv_length((char **)names));
         g_assert_cmpint(result->arrays.count, ==, described->arrays.count);
         g_assert_cmpuint(result->derived, ==, described->derived);
-        g_assert_cmpint(result->arrays.count, <=, GV_ARRAY_LIST_MAX - 4); /* a recording adds four columns */
+        /* A recording leaves out what is derived, and adds four columns. */
+        g_assert_cmpint(result->arrays.count - __builtin_popcountll(result->derived), <=,
+                        GV_ARRAY_LIST_MAX - 4);
         for (int i = 0; i < result->arrays.count; i++) {
             const gv_array *array = &result->arrays.items[i];
             const gv_quantity *quantity = gv_quantity_find(maker, array->name);
@@ -96,7 +101,9 @@ static void test_every_array_is_described_and_has_its_quantity(void) {
                             g_str_equal(array->name, quantity->name) ? quantity->unit : "mm");
             g_assert_cmpstr(array->name, ==, described->arrays.items[i].name);
             g_assert_cmpuint(gv_array_bytes(array), <=, gv_array_bytes(&described->arrays.items[i]));
-            g_assert_cmpint(result->derived >> i & 1, ==, g_str_has_suffix(array->name, "_mm"));
+            g_assert_cmpint(result->derived >> i & 1, ==,
+                            quantity->derivation ||
+                                g_regex_match_simple("_mm$|^probe_|^image_", array->name, 0, 0));
         }
     }
 }

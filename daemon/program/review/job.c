@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <math.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -114,15 +113,4 @@ char *gv_job_failure(const gv_job_process *job) {
 
 char **gv_job_warnings(const gv_job_process *job) {
     return messages_after(job, "gpuvisiond: warning: ");
-}
-
-static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
-    (void)remove(path);
-    return 0;
-}
-
-void gv_job_folder_remove(const char *folder) {
-    enum { OPEN_FOLDERS = 8 };
-    if (folder)
-        nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }

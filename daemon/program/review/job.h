@@ -20,6 +20,3 @@ double gv_job_progress(const gv_job_process *job);
 /* After its end: a new sentence if it failed, or else NULL; and a new list of its warnings. */
 char *gv_job_failure(const gv_job_process *job);
 char **gv_job_warnings(const gv_job_process *job);
-
-/* Removes a folder that jobs wrote into, with all that it holds. */
-void gv_job_folder_remove(const char *folder);

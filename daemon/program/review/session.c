@@ -6,6 +6,8 @@
 #include "source/image_names.h"
 #include "source/replay_settings.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 gv_review_role gv_review_role_of(const gv_row *row) {
@@ -189,6 +191,29 @@ static bool read_frames(gv_review *self, GError **error) {
                : gv_fail(error, GV_ERROR_IO, "%s holds neither frames nor results", *self->inputs);
 }
 
+/* The descriptor that holds the folder's lock, or -1. */
+static int lock_folder(const char *folder) {
+    int held = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (held < 0 || flock(held, LOCK_EX | LOCK_NB) == 0)
+        return held;
+    close(held);
+    return -1;
+}
+
+/* What a killed review left behind. One with no log yet is empty, and may be about to be locked. */
+static void remove_abandoned(const char *cache) {
+    g_autoptr(GDir) listing = g_dir_open(cache, 0, nullptr);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *folder = g_build_filename(cache, name, nullptr);
+        g_autofree char *log = g_build_filename(folder, "log", nullptr);
+        int held = g_str_has_prefix(name, "review-") && access(log, F_OK) == 0 ? lock_folder(folder) : -1;
+        if (held >= 0) {
+            gv_folder_remove(folder);
+            close(held);
+        }
+    }
+}
+
 /* Not under /tmp, which may be memory: a long test's results are gigabytes. */
 static bool make_scratch(gv_review *self, GError **error) {
     g_autofree char *cache = g_build_filename(g_get_user_cache_dir(), "gpuvision", nullptr);
@@ -196,6 +221,8 @@ static bool make_scratch(gv_review *self, GError **error) {
     if (g_mkdir_with_parents(cache, 0700) != 0 || !g_mkdtemp(folder))
         return gv_file_fail(cache, error);
     self->scratch = g_steal_pointer(&folder);
+    lock_folder(self->scratch); /* until the process ends */
+    remove_abandoned(cache);
     return true;
 }
 
@@ -224,7 +251,7 @@ void gv_review_clear(gv_review *self) {
     gv_review_cancel(self);
     g_clear_pointer(&self->results, free_results);
     g_clear_pointer(&self->originals, gv_originals_free);
-    gv_job_folder_remove(self->scratch);
+    gv_folder_remove(self->scratch);
     gv_settings_unref(self->base);
     gv_settings_unref(self->settings);
     gv_settings_unref(self->analysed);

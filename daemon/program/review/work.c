@@ -55,7 +55,7 @@ static void add_settings(GStrvBuilder *words, const gv_review *self, const gv_se
 
 static void clear_job(gv_review *self) {
     g_clear_pointer(&self->job, gv_job_free);
-    gv_job_folder_remove(self->job_folder);
+    gv_folder_remove(self->job_folder);
     g_clear_pointer(&self->job_folder, g_free);
     g_clear_pointer(&self->job_settings, gv_settings_unref);
     self->making = nullptr;
@@ -192,7 +192,7 @@ static bool keep_results(gv_review *self, GError **error) {
         return gv_file_fail(made, error);
     if (!gv_review_adopt(self, path, self->job_settings, error))
         return false;
-    gv_job_folder_remove(self->results_folder);
+    gv_folder_remove(self->results_folder);
     g_free(self->results_folder);
     self->results_folder = g_steal_pointer(&self->job_folder);
     return true;
