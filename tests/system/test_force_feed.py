@@ -169,7 +169,7 @@ def test_a_feed_outlives_a_restart_of_the_daemon(start_daemon):
 
         def arrives(status):
             print(7.5, file=gvctl.stdin, flush=True)
-            return status.get("load") and status["load"]["channels"][0].get("value") == 7.5
+            return [c.get("value") for c in status.get("load", {}).get("channels", [])] == [7.5]
 
         first.wait_status(arrives)
         assert first.close()

@@ -56,6 +56,13 @@ def test_every_command_has_a_method(connect):
     assert [c["name"] for c in client.describe()["commands"] if not hasattr(client, c["name"])] == []
 
 
+def test_a_calibration_begins_with_its_target(connect):
+    client = connect(STOPPED)
+    with pytest.raises(gpuvision.Refused, match="inner corners"):
+        client.calibrate("begin", target="chessboard", pitch=1)
+    assert client.calibrate("begin", target="chessboard", pitch=1, grid=(9, 6))["poses"] == 0
+
+
 def test_a_subscription_holds_from_its_return_and_copies_nothing(connect):
     client = connect(STOPPED)
     for _ in range(5):

@@ -125,6 +125,17 @@ class Client(Closing):
         """Judges focus, speckle and the noise floor on a few still frames."""
         return dict(self.request("check", frames=frames)["check"])
 
+    def calibrate(
+        self,
+        action: str,
+        *,
+        target: str | None = None,
+        pitch: float | None = None,
+        grid: Sequence[int] | None = None,
+    ) -> Reply:
+        """One step of a calibration: "begin" with the target's description, "look" for each pose, "fit"."""
+        return self.request("calibrate", action=action, target=target, pitch=pitch, grid=grid).header
+
     def record(self, name: str, **options: Any) -> Reply:
         """Begins <record.directory>/<name>.h5. Options are record.* settings for this recording alone."""
         return self.request("record", name=name, options=options or None).header

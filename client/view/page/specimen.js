@@ -66,7 +66,8 @@ function listShapes() {
     unit === "mm" &&
       removable("Scale", `${rounded(factor)} mm/px`, { scale: { from: null, to: null, distance: null } }),
   ];
-  fill($("shapes"), items.filter(Boolean), "The whole image, in pixels.");
+  const untouched = setting("stereo.rig") ? "The whole image." : "The whole image, in pixels.";
+  fill($("shapes"), items.filter(Boolean), untouched);
 }
 
 watch(["settings"], listGauges);
