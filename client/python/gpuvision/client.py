@@ -125,6 +125,17 @@ class Client(Closing):
         """Judges focus, speckle and the noise floor on a few still frames."""
         return dict(self.request("check", frames=frames)["check"])
 
+    def calibrate(
+        self,
+        action: str,
+        *,
+        target: str | None = None,
+        pitch: float | None = None,
+        grid: Sequence[int] | None = None,
+    ) -> Reply:
+        """One step of a calibration: "begin" with the target's description, "look" for each pose, "fit"."""
+        return self.request("calibrate", action=action, target=target, pitch=pitch, grid=grid).header
+
     def record(self, name: str, **options: Any) -> Reply:
         """Begins <record.directory>/<name>.h5. Options are record.* settings for this recording alone."""
         return self.request("record", name=name, options=options or None).header
@@ -145,16 +156,6 @@ class Client(Closing):
     ) -> Reply:
         """The action is "list", "features", or "get", "set" or "execute" on the GenICam feature `name`."""
         return self.request("camera", action=action, name=name, value=value, camera=camera).header
-
-    def calibrate(
-        self,
-        action: str,
-        target: str | None = None,
-        pitch: float | None = None,
-        grid: Sequence[int] | None = None,
-    ) -> Reply:
-        """The action is "begin", with the target; "look", once for each frame; or "fit", which gives `rig`."""
-        return self.request("calibrate", action=action, target=target, pitch=pitch, grid=grid).header
 
     def trigger(self) -> Reply:
         """Takes one frame with a camera whose trigger is `software`."""
