@@ -1,10 +1,12 @@
 /* The files source: images, folders and recordings as a sequence, with the layout of its first frame. */
+#include "base/log.h"
 #include "formats/orientation.h"
 #include "source/arrivals.h"
 #include "source/conform.h"
 #include "source/driver.h"
 #include "source/frame_times.h"
 #include "source/inputs.h"
+#include "source/pair_arrivals.h"
 #include "source/playback.h"
 #include "source/playlist.h"
 #include "source/replay_settings.h"
@@ -22,6 +24,7 @@ typedef struct {
     gv_frame_times *times;
     gv_watch *watch; /* these two are NULL unless watching */
     gv_arrivals *arrivals;
+    gv_pair_arrivals *pair_arrivals; /* NULL unless watching for pairs */
     bool loop;
     int64_t count;   /* frames in one pass, unless watching */
     int64_t skipped; /* between the reference and the slice */
@@ -115,6 +118,7 @@ static void files_free(gv_sequence *sequence) {
     file_sequence *self = (file_sequence *)sequence;
     gv_watch_free(self->watch);
     gv_arrivals_free(self->arrivals);
+    g_clear_pointer(&self->pair_arrivals, gv_pair_arrivals_free);
     gv_frame_times_free(self->times);
     gv_playlist_free(self->playlist);
     g_clear_pointer(&self->partners, gv_playlist_free);
@@ -138,14 +142,44 @@ static bool learn_layout(file_sequence *self, int64_t frame, GError **error) {
     return true;
 }
 
-static void add_watched(void *data, const char *path) {
-    file_sequence *self = data;
-    if (gv_inputs_is_mask(self->inputs, path) || !gv_arrivals_admit(self->arrivals, path))
-        return;
+static void add_frame(file_sequence *self, const char *path) {
     int64_t frame = gv_playlist_frames(self->playlist);
     gv_playlist_add(self->playlist, path, nullptr);
     if (!self->has_layout)
         learn_layout(self, frame, nullptr);
+}
+
+/* The partner comes first, since the frame may be read as soon as it is listed. A stack's pages could fall
+ * out of step with its partner's, so only single images are taken. */
+static void add_watched_pair(file_sequence *self, char *const pair[2]) {
+    for (int view = 0; view < 2; view++) {
+        gv_stack *stack = gv_stack_open(pair[view], nullptr, nullptr);
+        int64_t frames = stack ? stack->count : 1;
+        if (stack)
+            stack->free(stack);
+        if (frames != 1) {
+            gv_log(LOG_WARNING, "folder", "passed over %s: a watched pair must be of single images",
+                   pair[view]);
+            return;
+        }
+    }
+    if (!gv_arrivals_admit(self->arrivals, pair[0]))
+        return;
+    gv_playlist_add(self->partners, pair[1], nullptr);
+    add_frame(self, pair[0]);
+}
+
+static void add_watched(void *data, const char *path) {
+    file_sequence *self = data;
+    char *pair[2] = {};
+    if (gv_inputs_is_mask(self->inputs, path))
+        return;
+    if (!self->pair_arrivals && gv_arrivals_admit(self->arrivals, path))
+        add_frame(self, path);
+    if (self->pair_arrivals && gv_pair_arrivals_add(self->pair_arrivals, path, pair))
+        add_watched_pair(self, pair);
+    g_free(pair[0]);
+    g_free(pair[1]);
 }
 
 static bool choose_slice(file_sequence *self, const gv_files_params *params, GError **error) {
@@ -172,7 +206,12 @@ static bool watch_folder(file_sequence *self, const gv_settings *settings, GErro
     self->times =
         gv_frame_times_new_growing(settings, self->playlist, inputs->folder, inputs->reference_place);
     self->arrivals = gv_arrivals_new(inputs->listed, inputs->paths);
-    self->watch = gv_watch_new(inputs->folder, inputs->listed, inputs->paths, add_watched, self, error);
+    if (inputs->partners) {
+        self->partners = gv_playlist_new();
+        self->pair_arrivals = gv_pair_arrivals_new();
+    }
+    g_autoptr(GPtrArray) first = gv_inputs_to_watch(inputs);
+    self->watch = gv_watch_new(inputs->folder, inputs->listed, first, add_watched, self, error);
     return self->watch != nullptr;
 }
 

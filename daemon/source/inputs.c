@@ -100,11 +100,13 @@ static bool check_pairs(const gv_inputs *inputs, const gv_pairs *pairs, GError *
 static bool add_pairs(const search *self, const char *const *given, GError **error) {
     gv_inputs *inputs = self->inputs;
     g_auto(gv_pairs) pairs = {};
-    if (self->params->watch)
-        return gv_fail(error, GV_ERROR_INVALID, "source.watch: a folder of pairs cannot be watched");
-    if (!gv_pairs_find(&pairs, (char *const *)given, error) || !check_pairs(inputs, &pairs, error))
+    bool watch = self->params->watch;
+    inputs->listed = watch ? gv_folder_images(*given, error) : nullptr;
+    if ((watch && !inputs->listed) || !gv_pairs_find(&pairs, (char *const *)given, error) ||
+        (!watch && !check_pairs(inputs, &pairs, error)))
         return false;
     inputs->partners = g_hash_table_ref(pairs.seconds);
+    inputs->lone = g_ptr_array_ref(pairs.cameras == 2 ? pairs.lone : pairs.firsts);
     for (guint i = 0; i < pairs.firsts->len; i++)
         if (g_hash_table_contains(pairs.seconds, pairs.firsts->pdata[i]))
             g_ptr_array_add(inputs->paths, g_strdup(pairs.firsts->pdata[i]));
@@ -116,7 +118,7 @@ static bool add_pairs(const search *self, const char *const *given, GError **err
         return gv_fail(error, GV_ERROR_INVALID, "source.reference: camera 0 has no image %s",
                        lineup.reference);
     inputs->reference_place = lineup.reference_place;
-    return inputs->paths->len > 0 ||
+    return inputs->paths->len > 0 || watch ||
            gv_fail(error, GV_ERROR_INVALID, "%s holds no pair that is a frame of a test", inputs->folder);
 }
 
@@ -147,12 +149,25 @@ gv_inputs *gv_inputs_find(const gv_source_params *params, GError **error) {
                                                                           : nullptr;
 }
 
+GPtrArray *gv_inputs_to_watch(const gv_inputs *inputs) {
+    GPtrArray *paths = g_ptr_array_new();
+    for (guint i = 0; i < inputs->paths->len; i++) {
+        g_ptr_array_add(paths, inputs->paths->pdata[i]);
+        if (inputs->partners)
+            g_ptr_array_add(paths, g_hash_table_lookup(inputs->partners, inputs->paths->pdata[i]));
+    }
+    if (inputs->lone)
+        g_ptr_array_extend(paths, inputs->lone, nullptr, nullptr);
+    return paths;
+}
+
 void gv_inputs_free(gv_inputs *inputs) {
     if (!inputs)
         return;
     g_ptr_array_unref(inputs->paths);
     g_clear_pointer(&inputs->listed, g_ptr_array_unref);
     g_clear_pointer(&inputs->partners, g_hash_table_unref);
+    g_clear_pointer(&inputs->lone, g_ptr_array_unref);
     g_free(inputs->folder);
     g_free(inputs);
 }

@@ -263,6 +263,33 @@ def test_a_mask_holds_in_both_cameras_and_no_strain_bridges_it(tmp_path):
     assert np.nanmedian(points["exx"][abs(points["x_px"] - 120) == 12]) == pytest.approx(0.01, abs=3e-4)
 
 
+@pytest.mark.sanitize
+@pytest.mark.parametrize("present", [0, 1, 3])
+def test_a_watched_folder_pairs_its_images_as_they_come(start_daemon, tmp_path, present):
+    names = ["p_0_0", "p_0_1", "p_1_1", "p_1_0", "p_2_0", "p_3_0", "p_4_0", "p_3_1", "p_4_1"]
+    folder = tmp_path / "in"
+    folder.mkdir()
+
+    def write(some):
+        for name in some:
+            np.save(folder / name, np.full((192, 240), int(name[2] + name[4]), "u1"))
+
+    write(names[:present])
+    settings = {"source.type": "files", "source.path": str(folder), "source.watch": True, "pipeline": []}
+    daemon = start_daemon({**STEREO, **settings, "source.autostart": False})
+    frames = daemon.subscribe("frame")
+    daemon.ask("start")
+    write(names[present:])
+    seen = [frames.receive().arrays for _ in range(4)]
+    assert [(pair["image"][0, 0], pair["image_1"][0, 0]) for pair in seen] == [
+        (0, 1),
+        (10, 11),
+        (30, 31),
+        (40, 41),
+    ]
+    assert "p_2_0.npy: it has no partner" in daemon.log()
+
+
 def test_a_machines_file_joins_pairs_of_files(tmp_path):
     tubes = [Tube(axial=0.002 * n, shift=(0, 0, -0.5 * n)) for n in range(4)]
     folder = save_pairs(tmp_path / "in", [tube.pair(RIG, 0.5, n) for n, tube in enumerate(tubes)])

@@ -7,8 +7,9 @@ import threading
 import numpy as np
 import pytest
 from harness import ROOT, wait_for
-from page import browser, open_page, selenium  # noqa: F401
-from stereo_scenes import make_rig, target_pairs
+from page import Page, browser, open_page, selenium  # noqa: F401
+from stereo_scenes import Tube, make_rig, save_pairs, save_rig, target_pairs
+from viewing import serve_review
 
 RIG = make_rig((640, 480), 1400.0)
 # Turned about x, the bottom edge goes away from the cameras; about y, the left edge.
@@ -133,3 +134,16 @@ def test_the_page_shows_both_cameras_and_turns_the_surface(start_daemon, open_pa
     drag = selenium.ActionChains(page.browser, duration=0).click_and_hold(page.find("#surface"))
     drag.move_by_offset(-107, -45).release().perform()
     wait_for(lambda: 0 < outline()[0] < before[0] / 3, "the surface, seen along its axis")
+
+
+def test_a_review_of_pairs_shows_their_surface(browser, tmp_path):  # noqa: F811
+    rig = make_rig((240, 192))
+    save_pairs(tmp_path / "pairs", [Tube().pair(rig), Tube(hoop=0.01).pair(rig)])
+    settings = {"stereo.calibration": str(save_rig(tmp_path / "rig.json", rig))}
+    with serve_review(tmp_path, "pairs", settings=settings) as view:
+        browser.get(view.url)
+        page = Page(browser)
+        page.choose("#quantity", "z_mm")
+        wait_for(lambda: (np.ptp(page.pixels("#surface"), axis=2) > 40).sum() > 3000, "the surface")
+        assert not page.find("#camera-1").is_displayed()
+        browser.get("about:blank")
