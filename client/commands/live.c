@@ -73,6 +73,9 @@ static void add_field(cJSON *display, const latest *seen) {
                 gv_json_number(header, "truth.u", NAN) + offset[0]);
     add_reading(display, "v", "px", gv_result_value(seen->field, "v", index),
                 gv_json_number(header, "truth.v", NAN) + offset[1]);
+    for (const char *const *name = (const char *const[]){"u_mm", "v_mm", "w_mm", nullptr};
+         *name && gv_array_list_find(&seen->field->arrays, "w_mm"); name++)
+        add_reading(display, *name, "mm", gv_result_value(seen->field, *name, index), NAN);
 
     known &= g_str_equal(gv_json_string(seen->settings, "settings.strain.measure", ""), "green");
     static const char *const strains[] = {"exx", "eyy", "exy"};

@@ -27,6 +27,20 @@ def assert_nothing_is_left(demo):
         os.killpg(demo.pid, 0)
 
 
+def test_the_stereo_demo_shows_the_specimen_coming_nearer(runtime, tmp_path, monkeypatch):
+    monkeypatch.setenv("STEREO", "1")
+    demo = start_demo(runtime, tmp_path / "out", {"correlation.step": 20})
+
+    def depths():
+        return [float(w) for w in re.findall(r"w_mm +mm +([-+]\S+)\n", (tmp_path / "out").read_text())]
+
+    try:
+        wait_for(lambda: min(depths(), default=0) < -0.1, "motion towards the cameras")
+    finally:
+        os.killpg(demo.pid, signal.SIGINT)
+    assert demo.wait(DEADLINE) == 0
+
+
 def test_the_demo_shows_measured_beside_true_until_ctrl_c(runtime, tmp_path):
     demo = start_demo(runtime, tmp_path / "out", {})
 

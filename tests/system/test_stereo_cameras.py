@@ -12,6 +12,7 @@ RIG = make_rig((240, 192))
 ADDRESSES = ["127.0.0.1", "127.0.0.2"]
 STEP = np.array([0.02, -0.01, -0.05])  # millimetres from one trigger to the next
 TRIGGERS = 24
+SPACING = 0.15  # seconds between triggers: well over what a busy machine may hold two fake cameras apart
 STEREO = {
     "source.type": "camera",
     "source.cameras": ADDRESSES,
@@ -50,8 +51,7 @@ class Bench:
             self.daemon.ask("camera", action="execute", name="TriggerSoftware", camera=view)
 
     def pulse(self):
-        """As far from the last one as a busy machine may hold the two fake cameras apart."""
-        time.sleep(0.15)
+        time.sleep(SPACING)
         for camera in self.cameras:
             print("pulse", file=camera.tool.process.stdin, flush=True)
         assert [camera.tool.process.stdout.readline() for camera in self.cameras] == ["ok\n"] * 2
@@ -132,6 +132,7 @@ def test_one_command_triggers_both_and_each_has_its_own_settings(bench, start_da
     assert [camera["exposure_us"] for camera in status["source"]["cameras"]] == [900, 1500]
     bench.fields, frames = daemon.subscribe("field"), daemon.subscribe("frame")
     for trigger in range(3):
+        time.sleep(SPACING)
         daemon.ask("trigger")
         bench.expect(trigger)
         arrays = frames.receive().arrays
@@ -169,6 +170,22 @@ def test_cameras_that_run_freely_are_refused(bench, start_daemon):
     status = daemon.wait_state("fault")
     assert "run freely" in status["message"] and status["frames"]["processed"] == 0
     assert "run freely" in daemon.refusal("set", settings={"camera.trigger": "off"})
+
+
+def test_a_camera_that_runs_freely_may_trigger_the_other(bench, start_daemon):
+    for view in (0, 1):
+        bench.cameras[view].power_on(address=ADDRESSES[view], width=240, height=192)
+    settings = {
+        "source.cameras": [{"camera": ADDRESSES[0], "trigger": "off"}, ADDRESSES[1]],
+        "source.fps": 10,
+    }
+    daemon = start_daemon({**STEREO, **settings}, prefix=bench.cameras[0].prefix)
+    status = daemon.wait_status(lambda status: status["frames"]["dropped_by"]["unpaired"] > 0)  # no cable yet
+    assert status["state"] == "running"
+    modes = [
+        daemon.ask("camera", action="get", name="TriggerMode", camera=n)["feature"]["value"] for n in (0, 1)
+    ]
+    assert modes == ["Off", "On"]
 
 
 def test_cameras_of_two_sizes_are_named(bench, start_daemon):
