@@ -2,7 +2,7 @@
  * One thread at a time gives it frames, in their order. */
 #pragma once
 
-#include "schema/settings.h"
+#include "lab/alignment.h"
 
 #include <stdint.h>
 
@@ -21,6 +21,11 @@ int gv_load_feed_channel(const gv_load_feed *feed);
  */
 void gv_load_feed_reference(gv_load_feed *feed, const char *name, int64_t taken_ns);
 
+/* Before the first frame: finds the offset as load.align asks. The second then says so; else it is NULL. */
+bool gv_load_feed_align(gv_load_feed *feed, gv_alignment alignment, const gv_strain_history *frames,
+                        GError **error);
+const char *gv_load_feed_aligned(const gv_load_feed *feed);
+
 /* NaN where the file has no value. */
 double gv_load_feed_value(gv_load_feed *feed, const char *name, int64_t taken_ns);
 
@@ -29,6 +34,9 @@ bool gv_load_feed_hopeless(const gv_load_feed *feed);
 
 /* After the last frame: fails if none got a value, and warns if some did not. */
 bool gv_load_feed_finish(const gv_load_feed *feed, GError **error);
+
+/* That warning as a new text, or NULL. */
+char *gv_load_feed_missed_frames(const gv_load_feed *feed);
 
 /* A new sentence if the file's greatest load lies well above that of all the frames; else NULL. */
 char *gv_load_feed_missed_peak(const gv_load_feed *feed);

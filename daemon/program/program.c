@@ -1,10 +1,17 @@
 #include "program/program.h"
 
 #include "base/log.h"
-#include "stereo/rig_file.h"
+#include "stereo/rig_settings.h"
 
 #include <locale.h>
 #include <signal.h>
+
+static gboolean shows_progress;
+
+void gv_program_progress(double done, double total) {
+    if (shows_progress)
+        g_print("%.0f %.0f\n", done, total);
+}
 
 bool gv_arguments_parse(gv_arguments *arguments, int argc, char **argv, const char *usage,
                         const char *summary, const GOptionEntry *entries, GError **error) {
@@ -15,6 +22,7 @@ bool gv_arguments_parse(gv_arguments *arguments, int argc, char **argv, const ch
          "FILE"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->assignments,
          "Change one setting; VALUE is JSON or a bare word", "KEY=VALUE"},
+        {"progress", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &shows_progress, nullptr, nullptr},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->operands, nullptr, nullptr},
         {0},
     };
@@ -45,7 +53,7 @@ gv_settings *gv_arguments_settings(const gv_arguments *arguments, const cJSON *u
     g_autoptr(gv_settings) defaults = gv_settings_defaults();
     g_autoptr(gv_settings) base =
         under ? gv_settings_patch(defaults, under, error) : gv_settings_ref(defaults);
-    return gv_lens_file_apply(
+    return gv_calibration_files_apply(
         base ? gv_settings_gather(base, arguments->config, arguments->assignments, error) : nullptr, error);
 }
 

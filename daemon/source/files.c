@@ -1,10 +1,12 @@
 /* The files source: images, folders and recordings as a sequence, with the layout of its first frame. */
+#include "base/log.h"
 #include "formats/orientation.h"
 #include "source/arrivals.h"
 #include "source/conform.h"
 #include "source/driver.h"
 #include "source/frame_times.h"
 #include "source/inputs.h"
+#include "source/pair_arrivals.h"
 #include "source/playback.h"
 #include "source/playlist.h"
 #include "source/replay_settings.h"
@@ -17,9 +19,12 @@ typedef struct {
     gv_sequence sequence;
     gv_inputs *inputs;
     gv_playlist *playlist;
+    gv_playlist *partners; /* camera 1's frames, where they are files of their own; else NULL */
+    bool lone_pair;
     gv_frame_times *times;
     gv_watch *watch; /* these two are NULL unless watching */
     gv_arrivals *arrivals;
+    gv_pair_arrivals *pair_arrivals; /* NULL unless watching for pairs */
     bool loop;
     int64_t count;   /* frames in one pass, unless watching */
     int64_t skipped; /* between the reference and the slice */
@@ -32,7 +37,7 @@ typedef struct {
 static int64_t frame_at(const file_sequence *self, int64_t index) {
     if (self->loop)
         index %= self->count;
-    return index == 0 ? 0 : index + self->skipped;
+    return index == 0 || self->lone_pair ? 0 : index + self->skipped;
 }
 
 static gv_extent files_extent(gv_sequence *sequence) {
@@ -41,7 +46,9 @@ static gv_extent files_extent(gv_sequence *sequence) {
     if (!self->has_layout)
         return (gv_extent){.growing = true, .trouble = trouble};
     int64_t frames = self->loop ? INT64_MAX : self->count;
-    return (gv_extent){self->watch ? gv_playlist_frames(self->playlist) : frames, self->watch, self->layout,
+    gv_image_layout layout = self->layout;
+    layout.pair |= self->partners != nullptr;
+    return (gv_extent){self->watch ? gv_playlist_frames(self->playlist) : frames, self->watch, layout,
                        trouble};
 }
 
@@ -69,6 +76,18 @@ static int64_t time_at(const file_sequence *self, int64_t index, const gv_stamp 
     return fabs(later) < 1e18 ? taken + llround(later) : GV_UNTIMED;
 }
 
+static bool fill_partner(const file_sequence *self, int64_t frame, void *slot, GError **error) {
+    gv_image image = {};
+    if (!gv_playlist_read(self->partners, frame, &image, &(gv_stamp){}, error))
+        return false;
+    bool filled =
+        gv_image_conform(&image, &self->layout, (char *)slot + gv_layout_bytes(&self->layout), error);
+    if (!filled)
+        g_prefix_error(error, "%s: ", gv_playlist_path(self->partners, frame));
+    g_free(image.data);
+    return filled;
+}
+
 static bool files_fill(gv_sequence *sequence, int64_t index, void *slot, gv_stamp *stamp, GError **error) {
     file_sequence *self = (file_sequence *)sequence;
     int64_t frame = frame_at(self, index);
@@ -81,12 +100,13 @@ static bool files_fill(gv_sequence *sequence, int64_t index, void *slot, gv_stam
         g_prefix_error(error, "%s: ", gv_playlist_path(self->playlist, frame));
     g_free(image.data);
     stamp->taken_ns = time_at(self, index, stamp);
-    return filled;
+    return filled && (!self->partners || fill_partner(self, frame, slot, error));
 }
 
 static void files_label(gv_sequence *sequence, int64_t index, gv_capture *capture) {
     file_sequence *self = (file_sequence *)sequence;
     gv_playlist_name(self->playlist, frame_at(self, index), capture->name);
+    capture->repeats_reference = self->lone_pair;
 }
 
 static int64_t files_index_after(gv_sequence *sequence, const char *name) {
@@ -98,8 +118,10 @@ static void files_free(gv_sequence *sequence) {
     file_sequence *self = (file_sequence *)sequence;
     gv_watch_free(self->watch);
     gv_arrivals_free(self->arrivals);
+    g_clear_pointer(&self->pair_arrivals, gv_pair_arrivals_free);
     gv_frame_times_free(self->times);
     gv_playlist_free(self->playlist);
+    g_clear_pointer(&self->partners, gv_playlist_free);
     gv_inputs_free(self->inputs);
     g_free(self->first_pixels);
     g_free(self);
@@ -120,19 +142,50 @@ static bool learn_layout(file_sequence *self, int64_t frame, GError **error) {
     return true;
 }
 
-static void add_watched(void *data, const char *path) {
-    file_sequence *self = data;
-    if (gv_inputs_is_mask(self->inputs, path) || !gv_arrivals_admit(self->arrivals, path))
-        return;
+static void add_frame(file_sequence *self, const char *path) {
     int64_t frame = gv_playlist_frames(self->playlist);
     gv_playlist_add(self->playlist, path, nullptr);
     if (!self->has_layout)
         learn_layout(self, frame, nullptr);
 }
 
+/* The partner comes first, since the frame may be read as soon as it is listed. A stack's pages could fall
+ * out of step with its partner's, so only single images are taken. */
+static void add_watched_pair(file_sequence *self, char *const pair[2]) {
+    for (int view = 0; view < 2; view++) {
+        gv_stack *stack = gv_stack_open(pair[view], nullptr, nullptr);
+        int64_t frames = stack ? stack->count : 1;
+        if (stack)
+            stack->free(stack);
+        if (frames != 1) {
+            gv_log(LOG_WARNING, "folder", "passed over %s: a watched pair must be of single images",
+                   pair[view]);
+            return;
+        }
+    }
+    if (!gv_arrivals_admit(self->arrivals, pair[0]))
+        return;
+    gv_playlist_add(self->partners, pair[1], nullptr);
+    add_frame(self, pair[0]);
+}
+
+static void add_watched(void *data, const char *path) {
+    file_sequence *self = data;
+    char *pair[2] = {};
+    if (gv_inputs_is_mask(self->inputs, path))
+        return;
+    if (!self->pair_arrivals && gv_arrivals_admit(self->arrivals, path))
+        add_frame(self, path);
+    if (self->pair_arrivals && gv_pair_arrivals_add(self->pair_arrivals, path, pair))
+        add_watched_pair(self, pair);
+    g_free(pair[0]);
+    g_free(pair[1]);
+}
+
 static bool choose_slice(file_sequence *self, const gv_files_params *params, GError **error) {
     int64_t frames = gv_playlist_frames(self->playlist);
-    self->count = frames;
+    self->lone_pair = self->partners && frames == 1;
+    self->count = frames + self->lone_pair;
     if (frames == 0)
         return gv_fail(error, GV_ERROR_IO, "the input holds no frames");
     /* A recording has cut its own slice. */
@@ -153,8 +206,29 @@ static bool watch_folder(file_sequence *self, const gv_settings *settings, GErro
     self->times =
         gv_frame_times_new_growing(settings, self->playlist, inputs->folder, inputs->reference_place);
     self->arrivals = gv_arrivals_new(inputs->listed, inputs->paths);
-    self->watch = gv_watch_new(inputs->folder, inputs->listed, inputs->paths, add_watched, self, error);
+    if (inputs->partners) {
+        self->partners = gv_playlist_new();
+        self->pair_arrivals = gv_pair_arrivals_new();
+    }
+    g_autoptr(GPtrArray) first = gv_inputs_to_watch(inputs);
+    self->watch = gv_watch_new(inputs->folder, inputs->listed, first, add_watched, self, error);
     return self->watch != nullptr;
+}
+
+static bool list_files(file_sequence *self, const gv_source_params *params, GError **error) {
+    const gv_inputs *inputs = self->inputs;
+    self->partners = inputs->partners ? gv_playlist_new() : nullptr;
+    for (guint i = 0; i < inputs->paths->len; i++) {
+        const char *path = inputs->paths->pdata[i];
+        gv_playlist_add(self->playlist, path, params);
+        if (!self->partners)
+            continue;
+        gv_playlist_add(self->partners, g_hash_table_lookup(inputs->partners, path), params);
+        if (gv_playlist_frames(self->playlist) != gv_playlist_frames(self->partners))
+            return gv_fail(error, GV_ERROR_INVALID, "%s and its partner differ in their number of frames",
+                           path);
+    }
+    return true;
 }
 
 static bool open_inputs(file_sequence *self, const gv_source_params *all, GError **error) {
@@ -167,8 +241,8 @@ static bool open_inputs(file_sequence *self, const gv_source_params *all, GError
         return false;
     if (params->watch)
         return watch_folder(self, all->settings, error);
-    for (guint i = 0; i < inputs->paths->len; i++)
-        gv_playlist_add(self->playlist, inputs->paths->pdata[i], all);
+    if (!list_files(self, all, error))
+        return false;
     self->loop = params->loop;
     self->sequence.lossless = gv_playlist_lossless(self->playlist);
     /* Another image must never stand in for an unreadable reference. */

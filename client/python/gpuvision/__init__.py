@@ -3,7 +3,9 @@
 from .client import Client
 from .device_array import DeviceArray
 from .errors import Damaged, Error, GapWarning, Refused, Timeout
+from .pair import Pair
 from .pipeline import Pipeline, correlate, nearest, sobel
+from .probes import Probe
 from .recording import Recording, open_recording
 from .result import Result
 from .slices import reprocess
@@ -20,7 +22,9 @@ __all__ = [
     "Error",
     "GapWarning",
     "Message",
+    "Pair",
     "Pipeline",
+    "Probe",
     "Recording",
     "Refused",
     "Result",
