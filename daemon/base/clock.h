@@ -21,3 +21,13 @@ static inline int64_t gv_clock_steady(void) {
 static inline int64_t gv_clock_wall(void) {
     return gv_wall_now();
 }
+
+/* The same for an earlier steady time. A thread that is held up between the two clocks reads them again. */
+static inline int64_t gv_clock_wall_at(int64_t steady_ns) {
+    enum { MOST_APART_NS = 250000, MOST_READINGS = 8 };
+    for (int reading = 1;; reading++) {
+        int64_t before = gv_clock_steady(), wall = gv_clock_wall(), after = gv_clock_steady();
+        if (after - before < MOST_APART_NS || reading == MOST_READINGS)
+            return wall - (after - steady_ns);
+    }
+}

@@ -194,7 +194,7 @@ static gv_source_event hand_out(playback *self, int64_t now, gv_capture *capture
         .slot = job.slot,
         .image = {self->extent.layout, self->source.slots[job.slot]},
         .frame_id = job.stamp.frame_id ? job.stamp.frame_id : (uint64_t)job.index + 1,
-        .time_ns = job.stamp.time_ns ? job.stamp.time_ns : gv_clock_wall() - (now - arrival),
+        .time_ns = job.stamp.time_ns ? job.stamp.time_ns : gv_clock_wall_at(arrival),
         .arrival_ns = arrival,
         .camera_ns = job.stamp.camera_ns,
         .position = job.index + 1,

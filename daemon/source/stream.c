@@ -110,7 +110,7 @@ static gv_source_event hand_out(stream *self, int slot, gv_capture *capture) {
         .slot = slot,
         .image = {frame.layout, self->source.slots[slot]},
         .frame_id = frame.frame_id ? frame.frame_id : self->count,
-        .time_ns = frame.time_ns ? frame.time_ns : gv_clock_wall() - (gv_clock_steady() - self->arrival_ns),
+        .time_ns = frame.time_ns ? frame.time_ns : gv_clock_wall_at(self->arrival_ns),
         .arrival_ns = self->arrival_ns,
         .camera_ns = frame.camera_ns,
     };
