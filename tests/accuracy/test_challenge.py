@@ -50,7 +50,7 @@ def test_auto_resolves_finer_than_a_fixed_subset_that_is_no_noisier():
 @pytest.mark.parametrize("step", [3, 10])
 def test_shared_work_ends_where_the_exact_solver_does(step):
     images = challenge.reference_first("open_hole_sequence", "*.tiff")[:9:2]
-    settings = {"correlation_step": step, "correlation_outputs": '["iterations"]'}
+    settings = {"backend": "cpu", "correlation_step": step, "correlation_outputs": '["iterations"]'}
     shared = challenge.analyze(images, **settings)
     exact = challenge.analyze(images, correlation_start="zero", correlation_tolerance=0.00001, **settings)
     for ours, theirs in zip(shared, exact, strict=True):
