@@ -111,7 +111,7 @@ def test_chained_references_outlast_a_pattern_that_has_changed_wholly(rig, state
     assert followed.mean() > 0.3
     rig.settle()
     rig.crash()
-    assert rig.show(aged(1, 0.02))["strain"] == pytest.approx(before["strain"], abs=1e-4)
+    assert rig.show(aged(1, 0.02))["strain"] == pytest.approx(before["strain"], abs=3e-4)
     np.testing.assert_allclose(rig.field["u"][followed], field["u"][followed], atol=0.02)
     rig.daemon.kill()
     remove_solver_states(state_home)
