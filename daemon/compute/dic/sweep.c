@@ -19,7 +19,7 @@ void gv_sweep_allocate(gv_tracker *tracker) {
     gv_track *track = &tracker->track;
     gv_overlap *overlap = &track->overlap;
     int side = 2 * track->half_subset + 1;
-        /* A GPU's build of these kernels has not been run on hardware. */
+    /* A GPU's build of these kernels has not been run on hardware. */
     if (gv_backend_has_gpu(gv_queue_backend(scene->queue)))
         return;
     if (!has_leaders(track) || track->model != GV_MODEL_AFFINE || track->channels > 1 ||
