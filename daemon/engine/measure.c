@@ -54,10 +54,10 @@ void gv_measure_abandon_look_ahead(gv_engine *engine) {
 }
 
 static void restore_recorded_states(gv_engine *engine, gv_stage_id maker, const gv_job *job) {
-    GV_EACH_STAGE(id, gv_stages_of_result(maker)) {
+    GV_EACH_STAGE(id, gv_stages_of_result(engine->plan->pipeline, maker)) {
         const gv_stage *stage = engine->plan->pipeline->stages[id];
         g_autoptr(GError) refusal = nullptr;
-        if (job->states[id] && stage && !stage->ops->restore(stage->self, job->states[id], &refusal))
+        if (job->states[id] && !stage->ops->restore(stage->self, job->states[id], &refusal))
             gv_engine_event(engine, GV_EVENT_WARNING, "replay", nullptr, "%s: %s",
                             gv_stage_ops_of(id)->fresh_start, refusal->message);
     }
@@ -66,9 +66,9 @@ static void restore_recorded_states(gv_engine *engine, gv_stage_id maker, const 
 static bool give_states(gv_engine *engine, gv_stage_id maker, const gv_job *job, GError **error) {
     GBytes *states[GV_STAGE_COUNT] = {};
     bool saved = true;
-    GV_EACH_STAGE(id, gv_stages_of_result(maker)) {
+    GV_EACH_STAGE(id, gv_stages_of_result(engine->plan->pipeline, maker)) {
         const gv_stage *stage = engine->plan->pipeline->stages[id];
-        if (saved && stage && stage->ops->save) {
+        if (saved && stage->ops->save) {
             states[id] = stage->ops->save(stage->self, error);
             saved = states[id] != nullptr;
         }

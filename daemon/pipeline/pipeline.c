@@ -28,12 +28,8 @@ const gv_stage_ops *gv_stage_ops_of(gv_stage_id id) {
     return table[id].ops;
 }
 
-gv_stage_set gv_stages_of_result(gv_stage_id maker) {
-    gv_stage_set stages = 0;
-    GV_EACH_STAGE(id, GV_ALL_STAGES) {
-        stages |= table[id].maker == maker ? 1U << id : 0;
-    }
-    return stages;
+gv_stage_set gv_stages_of_result(const gv_pipeline *pipeline, gv_stage_id maker) {
+    return (1U << maker) | pipeline->rooms[maker].extenders;
 }
 
 static const gv_stage_ops *ops_under(gv_stage_id id, const gv_settings *settings) {
@@ -281,7 +277,7 @@ static bool run_stages(gv_pipeline *pipeline, gv_stage_set stages, const gv_stag
 gv_result *gv_pipeline_run(gv_pipeline *pipeline, gv_stage_id maker, const gv_stage_input *input,
                            GError **error) {
     gv_result *result = begin_result(pipeline, maker);
-    gv_stage_set stages = (1U << maker) | pipeline->rooms[maker].extenders;
+    gv_stage_set stages = gv_stages_of_result(pipeline, maker);
     return run_stages(pipeline, stages, input, result, error) ? result : nullptr;
 }
 

@@ -101,4 +101,6 @@ bool gv_pipeline_tare(gv_pipeline *pipeline, const char *name, int64_t serial, g
 
 /* The table's own facts. */
 const gv_stage_ops *gv_stage_ops_of(gv_stage_id id);
-gv_stage_set gv_stages_of_result(gv_stage_id maker); /* it and its extenders */
+
+/* A maker that the pipeline has, and those of its extenders that it has too. */
+gv_stage_set gv_stages_of_result(const gv_pipeline *pipeline, gv_stage_id maker);
